@@ -1,0 +1,152 @@
+// Package gcode reads G-code: a Line keeps its raw text, and a State turns
+// lines into Moves in millimetres and seconds.
+package gcode
+
+import "bytes"
+
+// Letters is a set of word letters.
+type Letters uint32
+
+// LettersOf returns the set of the upper-case letters in s.
+func LettersOf(s string) Letters {
+	var set Letters
+	for i := range len(s) {
+		set |= bit(s[i])
+	}
+	return set
+}
+
+func bit(letter byte) Letters { return 1 << ((letter - 'A') & 31) }
+
+// Checksum is the verdict on a line's "*n".
+type Checksum uint8
+
+// The verdicts.
+const (
+	ChecksumNone Checksum = iota
+	ChecksumGood
+	ChecksumBad
+)
+
+// Fault says why a line's words could not all be read.
+type Fault uint8
+
+// The faults.
+const (
+	FaultNone       Fault = iota
+	FaultExpression       // a value that the firmware works out: X{pos}, Y[#1]
+	FaultComma            // X1,5
+	FaultRepeated         // X1 X2
+	FaultUnreadable
+)
+
+// span is a range of Line.Raw.
+type span struct{ start, end int32 }
+
+// Line is one parsed line. It points into the bytes it was parsed from, and is
+// meant to be reused: Parse allocates nothing.
+type Line struct {
+	Raw      []byte // the line as it came, with its ending if it had one
+	Code     Code   // the first command on the line
+	Number   int    // the N of a Numbered line
+	Numbered bool
+	Checksum Checksum
+	Fault    Fault
+	Letters  Letters // the words present, commands excluded
+
+	valued    Letters // the words that carry a number
+	commented bool    // a (comment) stands inside the command
+	more      uint8
+	moreCodes [7]Code
+	command   span
+	star      int32 // where the checksum starts
+	motion    span  // the G0-G3 word; empty if there is none
+	values    [32]float64
+	words     [32]span
+}
+
+// Has reports whether the line has a word with this upper-case letter.
+func (l *Line) Has(letter byte) bool { return l.Letters&bit(letter) != 0 }
+
+// Value returns the number of the word with this upper-case letter.
+func (l *Line) Value(letter byte) (float64, bool) {
+	if l.valued&bit(letter) == 0 {
+		return 0, false
+	}
+	return l.values[(letter-'A')&31], true
+}
+
+// Text returns a word's number as it was written, or nil if it has none.
+func (l *Line) Text(letter byte) []byte {
+	if l.valued&bit(letter) == 0 {
+		return nil
+	}
+	word := l.words[(letter-'A')&31]
+	return bytes.TrimLeft(l.Raw[word.start+1:word.end], " \t")
+}
+
+// More returns the commands after the first, as in GRBL's "G21 G90 G0 X5".
+func (l *Line) More() []Code { return l.moreCodes[:l.more] }
+
+// Readable reports whether every word is a letter with a number.
+func (l *Line) Readable() bool { return l.Fault == FaultNone && l.valued == l.Letters }
+
+// Command returns the line without its number, checksum and outer comments.
+func (l *Line) Command() []byte { return l.Raw[l.command.start:l.command.end] }
+
+// AppendCommand appends Command, less any (comments) between its words.
+func (l *Line) AppendCommand(dst []byte) []byte {
+	rest := l.Command()
+	for l.commented && len(rest) > 0 {
+		var before []byte
+		before, rest, _ = bytes.Cut(rest, []byte("("))
+		dst = append(dst, before...)
+		_, rest, _ = bytes.Cut(rest, []byte(")"))
+	}
+	return append(dst, rest...)
+}
+
+// Comment returns the text after the semicolon, without surrounding space.
+func (l *Line) Comment() []byte {
+	_, comment, _ := bytes.Cut(l.Raw[l.command.end:], []byte(";"))
+	return bytes.TrimSpace(comment)
+}
+
+// Name returns an Extended line's name, in the case it was written.
+func (l *Line) Name() []byte {
+	command := l.Command()
+	if i := bytes.IndexAny(command, " \t("); i >= 0 {
+		return command[:i]
+	}
+	return command
+}
+
+// Param returns the value of KEY=value on an Extended line, or nil.
+func (l *Line) Param(key string) []byte {
+	for field := range bytes.FieldsSeq(l.Command()) {
+		if name, value, ok := bytes.Cut(field, []byte("=")); ok && bytes.EqualFold(name, []byte(key)) {
+			return value
+		}
+	}
+	return nil
+}
+
+// Ending returns the line ending for lines that are inserted beside this one.
+func (l *Line) Ending() string {
+	switch {
+	case bytes.HasSuffix(l.Raw, []byte("\r\n")):
+		return "\r\n"
+	case bytes.HasSuffix(l.Raw, []byte("\r")):
+		return "\r"
+	}
+	return "\n"
+}
+
+// XOR returns the checksum of the bytes before a "*".
+func XOR(framed []byte) byte {
+	var sum byte
+	for _, c := range framed {
+		sum ^= c
+	}
+	return sum
+}

@@ -1,0 +1,174 @@
+package gcode
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"math/bits"
+)
+
+// MaxLineBytes bounds a line in a file. Slicers put whole scripts in one comment.
+const MaxLineBytes = 1 << 20
+
+const readBytes = 64 << 10
+
+// Errors for files that are not G-code text.
+var (
+	ErrBinaryGCode = errors.New(`this is binary G-code: in the slicer, turn off "Supports binary G-code" (Printer Settings, General) and export again`)
+	ErrNotText     = errors.New("this is a binary or UTF-16 file, want plain text (ASCII or UTF-8)")
+)
+
+// LineError is an error at one line of a file.
+type LineError struct {
+	Line int
+	Err  error
+}
+
+func (e *LineError) Error() string { return fmt.Sprintf("line %d: %v", e.Line, e.Err) }
+func (e *LineError) Unwrap() error { return e.Err }
+
+// Scanner cuts a text file into lines that end in LF, CRLF or CR.
+type Scanner struct {
+	Count int // lines so far
+
+	lines *bufio.Scanner
+}
+
+// NewScanner returns a Scanner that refuses binary files and overlong lines.
+func NewScanner(r io.Reader) *Scanner {
+	lines := bufio.NewScanner(&textReader{r: r})
+	lines.Buffer(make([]byte, readBytes), MaxLineBytes)
+	lines.Split(splitKeepingEnding)
+	return &Scanner{lines: lines}
+}
+
+// Scan returns the next line with its ending, valid until the next call, or nil at the end.
+func (s *Scanner) Scan() []byte {
+	if !s.lines.Scan() {
+		return nil
+	}
+	s.Count++
+	return s.lines.Bytes()
+}
+
+// Err returns what stopped Scan, or nil at the end of the file.
+func (s *Scanner) Err() error {
+	err := s.lines.Err()
+	if errors.Is(err, bufio.ErrTooLong) {
+		return &LineError{s.Count + 1, fmt.Errorf("longer than the limit of %d bytes", MaxLineBytes)}
+	}
+	return err
+}
+
+func splitKeepingEnding(data []byte, atEOF bool) (int, []byte, error) {
+	// A window keeps a file without any LF from being searched over and over.
+	const window = 256
+	for from := 0; from < len(data); from += window {
+		part := data[from:min(from+window, len(data))]
+		end := bytes.IndexByte(part, '\n')
+		if end >= 0 {
+			part = part[:end]
+		}
+		if cr := bytes.IndexByte(part, '\r'); cr >= 0 {
+			end = cr
+			if next := from + cr + 1; next == len(data) {
+				break // an LF may follow
+			} else if data[next] == '\n' {
+				end++
+			}
+		}
+		if end >= 0 {
+			return from + end + 1, data[:from+end+1], nil
+		}
+	}
+	if atEOF && len(data) > 0 {
+		return len(data), data, nil
+	}
+	return 0, nil, nil
+}
+
+// textReader fails at the first sign of a binary file.
+type textReader struct {
+	r       io.Reader
+	started bool
+}
+
+func (t *textReader) Read(p []byte) (int, error) {
+	n, err := t.r.Read(p)
+	first := !t.started
+	t.started = true
+	switch {
+	case first && bytes.HasPrefix(p[:n], []byte("GCDE")):
+		return 0, ErrBinaryGCode
+	case bytes.IndexByte(p[:n], 0) >= 0:
+		return 0, ErrNotText
+	}
+	return n, err
+}
+
+// Reader parses a G-code file line by line, and refuses moves that cannot be read.
+type Reader struct {
+	Scanner
+	Line Line // valid until the next call to Next
+
+	err error
+}
+
+// NewReader returns a Reader of r.
+func NewReader(r io.Reader) *Reader { return &Reader{Scanner: *NewScanner(r)} }
+
+// Next reads the next line into r.Line, and reports whether there was one.
+func (r *Reader) Next() bool {
+	raw := r.Scan()
+	if raw == nil {
+		return false
+	}
+	r.Line.Parse(raw)
+	if err := r.Line.Check(); err != nil {
+		r.err = &LineError{r.Count, err}
+		return false
+	}
+	return true
+}
+
+// Err returns what stopped Next, or nil at the end of the file.
+func (r *Reader) Err() error {
+	if err := r.Scanner.Err(); err != nil {
+		return err
+	}
+	return r.err
+}
+
+// Check returns an error for a move that no firmware would run as its author meant.
+// Expressions pass: some firmwares evaluate them, and State treats them as unknown.
+func (l *Line) Check() error {
+	if l.Checksum == ChecksumBad {
+		return l.errorf("has a wrong checksum, so the file is damaged")
+	}
+	if l.motion.end == 0 && l.Code != G|92 && (l.Code != Bare || l.Letters&axisLetters == 0) {
+		return nil
+	}
+	switch {
+	case l.Fault == FaultExpression:
+		return nil
+	case l.Fault == FaultComma:
+		return l.errorf("has a comma, want numbers with a decimal point and words apart by spaces")
+	case l.Fault == FaultRepeated && l.valued == l.Letters:
+		return l.errorf("gives one letter twice")
+	case !l.Readable():
+		return l.errorf("cannot be read, want a plain number after each letter")
+	}
+	for rest := uint32(l.valued); rest != 0; rest &= rest - 1 {
+		if math.Abs(l.values[bits.TrailingZeros32(rest)&31]) > MaxCoordinateMM {
+			return l.errorf("has a number beyond the limit of ±%.0f", MaxCoordinateMM)
+		}
+	}
+	return nil
+}
+
+func (l *Line) errorf(format string, args ...any) error {
+	return fmt.Errorf("%.80q %s", l.Command(), fmt.Sprintf(format, args...))
+}

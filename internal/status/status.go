@@ -1,0 +1,185 @@
+// Package status is what the daemon shows and what it can be told: the
+// contract between it and MQTT, the page and the command line.
+package status
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"gproxy/classify"
+)
+
+// Status is what the machine is doing.
+type Status string
+
+// The statuses.
+const (
+	Disconnected Status = "disconnected" // no controller
+	Connecting   Status = "connecting"
+	Idle         Status = "idle"
+	Printing     Status = "printing"
+	Drawing      Status = "drawing"
+	Paused       Status = "paused"
+	PrintingSD   Status = "printing, not gated"
+	Halted       Status = "halted" // needs a reset
+	Released     Status = "released"
+)
+
+// Statuses lists every Status.
+var Statuses = []Status{Disconnected, Connecting, Idle, Printing, Drawing, Paused, PrintingSD, Halted, Released}
+
+// State is the JSON of the state topic. What is unknown is null.
+type State struct {
+	Status   Status  `json:"status"`
+	Machine  string  `json:"machine"` // "table" or "printer"
+	Mode     string  `json:"mode"`
+	Firmware *string `json:"firmware"`
+	Problem  *string `json:"problem"` // the last alarm, until the next job starts
+
+	Job          *string    `json:"job"`
+	Source       *string    `json:"source"` // "host", "file" or "sd"
+	Lines        int64      `json:"lines"`
+	TotalLines   *int64     `json:"total_lines"`
+	Percent      *float64   `json:"percent"`
+	SecondsLeft  *float64   `json:"seconds_left"`
+	ETA          *time.Time `json:"eta"`
+	SecondsSaved float64    `json:"seconds_saved"` // modelled; negative where gates add time
+	Layer        *int       `json:"layer"`
+
+	Position     Position     `json:"position"`
+	Temperatures Temperatures `json:"temperatures"`
+	Link         Link         `json:"link"`
+
+	DrawSpeedMMS *float64 `json:"draw_speed"`
+	EdgeSpeedMMS *float64 `json:"edge_speed"`
+	Material     *string  `json:"material"`
+}
+
+// Position is the end of the last move sent, in millimetres.
+type Position struct {
+	X *float64 `json:"x"`
+	Y *float64 `json:"y"`
+	Z *float64 `json:"z"`
+}
+
+// Temperatures are as the firmware last reported them, in °C.
+type Temperatures struct {
+	NozzleC       *float64 `json:"nozzle"`
+	NozzleTargetC *float64 `json:"nozzle_target"`
+	BedC          *float64 `json:"bed"`
+	BedTargetC    *float64 `json:"bed_target"`
+}
+
+// Link counts what happened on the cable since the daemon started.
+type Link struct {
+	Resends        int64   `json:"resends"`
+	Probes         int64   `json:"probes"`
+	LinesPerSecond float64 `json:"lines_per_second"`
+	HeldS          float64 `json:"held_seconds"` // motion acknowledged to the host and not yet by the controller
+}
+
+// Risk is the JSON of the risk topic. All of it is modelled.
+type Risk struct {
+	Risk        float64            `json:"risk"`   // 0 to 100, the job's highest so far
+	Status      string             `json:"status"` // the score's calibration status
+	Gates       []string           `json:"gates"`  // the gates in force now
+	Reasons     map[string]string  `json:"reasons"`
+	Observables map[string]float64 `json:"observables"`
+}
+
+// Event is the JSON of the event topic.
+type Event struct {
+	Type    string    `json:"event_type"`
+	Message string    `json:"message"`
+	Alarm   bool      `json:"alarm"`
+	Time    time.Time `json:"time"`
+}
+
+// EventTypes lists every Event.Type.
+var EventTypes = []string{
+	"job_started", "job_done", "job_cancelled", "job_failed", "paused", "resumed", "pause_ignored",
+	"connected", "disconnected", "controller_reset", "controller_error", "heaters_off", "warning",
+	"outside_table", "wrong_kinematics", "material_unknown", "mid_air",
+	"gate_anchor", "gate_hot_time", "gate_gradient", "gate_span", "gate_branch",
+}
+
+// Point is the end of one stroke of the path, in millimetres on the bed or the sand.
+type Point struct {
+	X, Y float32
+	Kind classify.Kind // of the stroke that ends here; Travel and Unknown are not drawn
+	Risk uint8         // 0 to 100
+}
+
+// Path is a part of the live path: a table's pattern, or a printer's current layer.
+type Path struct {
+	Epoch  int64   // changes when the path starts over; Points then start from the first
+	Next   int     // the offset to ask for next
+	Points []Point // never more than MaxPathPoints in one epoch
+	// Outline is the table's limit as a closed polygon, and empty for a printer.
+	Outline []Point
+}
+
+// MaxPathPoints bounds the live path. A longer one is thinned, in a new epoch.
+const MaxPathPoints = 1 << 16
+
+// Upload is a file that has been checked and has not been started.
+type Upload struct {
+	ID     string `json:"id"`
+	Name   string `json:"name"`
+	Report any    `json:"report"` // as from analyze --json
+}
+
+// Receipt is the short form of a print's record.
+type Receipt struct {
+	ID      string    `json:"id"`
+	Job     string    `json:"job"`
+	Started time.Time `json:"started"`
+	Ended   string    `json:"ended"` // done, cancelled, failed or crashed
+	Risk    *float64  `json:"risk"`
+	Status  string    `json:"status"` // the score's calibration status
+	Passed  *bool     `json:"passed"`
+}
+
+// Machine is a running daemon. Every method is safe for concurrent use, and
+// none can hold up motion. Errors are fit to show to the user.
+type Machine interface {
+	State() State
+	Risk() Risk
+	// Path returns the live path from offset on, or all of it if epoch is not the current one.
+	Path(epoch int64, offset int) Path
+	// Subscribe delivers events until ctx ends, dropping those that a slow reader has no room for.
+	Subscribe(ctx context.Context) <-chan Event
+	// Materials lists the names that the material command takes.
+	Materials() []string
+
+	// Command checks and runs one of Commands, with its payload as MQTT gives it.
+	Command(name, payload string) error
+
+	// Upload stores a file and dry-runs it. Nothing moves.
+	Upload(ctx context.Context, name string, content io.Reader) (Upload, error)
+	// Preview writes an upload's picture as PNG.
+	Preview(id string, w io.Writer) error
+	// Start runs an upload.
+	Start(id string) error
+	// Receipts returns the newest records first.
+	Receipts(limit int) ([]Receipt, error)
+}
+
+// Commands lists what Machine.Command takes:
+//
+//	pause, resume, cancel     no payload, or PRESS
+//	draw_speed, edge_speed    mm/s from MinSpeedMMS to MaxSpeedMMS
+//	material                  one of Machine.Materials, or "unknown"
+//	mode                      active, observe or relay
+//	job                       {"name": "vase.gcode", "lines": 12345}
+//	outcome                   "pass" or "fail" for the last print, or {"id": "…", "passed": true}
+var Commands = []string{"pause", "resume", "cancel", "draw_speed", "edge_speed", "material", "mode", "job", "outcome"}
+
+// Bounds on what a command may ask for.
+const (
+	MinSpeedMMS     = 1
+	MaxSpeedMMS     = 5000
+	MaxPayloadBytes = 1024
+	MaxUploadBytes  = 1 << 30
+)

@@ -1,0 +1,160 @@
+package planner
+
+import (
+	"gproxy/gcode"
+	"gproxy/gcode/dialect"
+)
+
+// Decimals of the points and amounts that a split adds.
+const (
+	splitDecimals  = 4
+	splitEDecimals = 5
+	restEDecimals  = 9 // the remainder keeps whatever precision the job had
+)
+
+var splitLetters = gcode.LettersOf("XYZEF")
+
+// emitMove appends a move as its stretches ask.
+func (p *Planner) emitMove(dst []byte, line *gcode.Line) []byte {
+	d := &p.decision
+	if p.observe || len(d.Stretches) == 0 {
+		return p.emitLast(dst, line, Stretch{}, 0)
+	}
+	if len(d.Stretches) > 1 && !p.canSplit(line) {
+		p.flatten()
+	}
+	fedMM := 0.0
+	last := len(d.Stretches) - 1
+	for i, stretch := range d.Stretches[:last] {
+		if next := d.Stretches[i+1]; p.feedFor(next) != p.feedFor(stretch) || p.fanFor(next) != p.fanFor(stretch) {
+			dst, fedMM = p.emitPart(dst, line, stretch, fedMM)
+		}
+	}
+	return p.emitLast(dst, line, d.Stretches[last], fedMM)
+}
+
+// canSplit reports whether the move is a plain straight line between known points.
+func (p *Planner) canSplit(line *gcode.Line) bool {
+	s := &p.state
+	return line.Code == gcode.G1 && len(line.More()) == 0 && !line.Numbered && line.Letters&^splitLetters == 0 &&
+		!s.Relative && !s.Inches && s.Move.Measured && (!line.Has('E') || s.Move.Known.Has(gcode.AxisE))
+}
+
+// flatten gives every stretch the slowest feed and the most fan among them.
+func (p *Planner) flatten() {
+	stretches := p.decision.Stretches
+	feedMMS, fan := 0.0, 0.0
+	for _, stretch := range stretches {
+		if stretch.FeedMMS != 0 && (feedMMS == 0 || stretch.FeedMMS < feedMMS) {
+			feedMMS = stretch.FeedMMS
+		}
+		fan = max(fan, stretch.Fan)
+	}
+	for i := range stretches {
+		stretches[i].FeedMMS, stretches[i].Fan = feedMMS, fan
+	}
+}
+
+func (p *Planner) feedFor(stretch Stretch) float64 {
+	if stretch.FeedMMS != 0 {
+		return stretch.FeedMMS
+	}
+	return p.state.Move.FeedMMS
+}
+
+// fanFor returns the level to send, or 0 for the job's own.
+func (p *Planner) fanFor(stretch Stretch) float64 {
+	if p.state.FanKnown && stretch.Fan > p.state.Fan {
+		return stretch.Fan
+	}
+	return 0
+}
+
+func (p *Planner) emitFan(dst []byte, line *gcode.Line, stretch Stretch) []byte {
+	fan := p.fanFor(stretch)
+	if fan == p.sentFan {
+		return dst
+	}
+	p.sentFan, p.decision.Changed = fan, true
+	return gcode.AppendLine(dst, gcode.M|106, line.Ending(), p.state.FanWord(max(fan, p.state.Fan)))
+}
+
+// emitPart appends a new line that runs the move up to the end of stretch.
+// fedMM is the filament fed by earlier parts, and the result includes this one.
+func (p *Planner) emitPart(dst []byte, line *gcode.Line, stretch Stretch, fedMM float64) ([]byte, float64) {
+	s := &p.state
+	dst = p.emitFan(dst, line, stretch)
+	var buffer [5]gcode.Word
+	words := buffer[:0]
+	end := s.Move.At(stretch.End).Sub(s.Shift)
+	for i, value := range [...]float64{end.X, end.Y, end.Z} {
+		if line.Has("XYZ"[i]) {
+			words = append(words, gcode.Word{Letter: "XYZ"[i], Value: value, Decimals: splitDecimals})
+		}
+	}
+	if line.Has('E') {
+		e := s.EMM - s.Move.EMM*(1-stretch.End)
+		if s.RelativeE() {
+			e = gcode.Round(s.Move.EMM*stretch.End-fedMM, splitEDecimals)
+			fedMM += e
+		}
+		words = append(words, gcode.Word{Letter: 'E', Value: e, Decimals: splitEDecimals})
+	}
+	// Always stated: the line's own F, if it has one, comes only with the last part.
+	p.sentFeedMMS, p.sentMotion, p.decision.Changed = p.feedFor(stretch), gcode.Blank, true
+	if p.sentFeedMMS != 0 {
+		words = append(words, s.FeedWord(p.sentFeedMMS))
+	}
+	return gcode.AppendLine(dst, gcode.G1, line.Ending(), words...), fedMM
+}
+
+// emitLast appends the line itself, edited only as far as needed.
+func (p *Planner) emitLast(dst []byte, line *gcode.Line, stretch Stretch, fedMM float64) []byte {
+	s := &p.state
+	dst = p.emitFan(dst, line, stretch)
+	var buffer [2]gcode.Word
+	words := buffer[:0]
+	if fedMM != 0 {
+		words = append(words, gcode.Word{Letter: 'E', Value: s.Move.EMM - fedMM, Decimals: restEDecimals})
+	}
+	motion := s.Move.Code
+	if motion == gcode.G0 && stretch.FeedMMS != 0 && s.Dialect.Rapid != dialect.RapidShared {
+		motion = gcode.G1 // the only move that is sure to obey F
+	}
+	if p.needsFeed(line, motion, stretch) {
+		words = append(words, s.FeedWord(p.feedFor(stretch)))
+	}
+	stated := gcode.Blank
+	if motion != s.Move.Code || p.sentMotion != gcode.Blank && p.sentMotion != motion && !line.Code.IsMove() {
+		stated = motion
+	}
+	p.noteMotion(motion, s.Move.Code)
+	if len(words) == 0 && stated == gcode.Blank {
+		return append(dst, line.Raw...)
+	}
+	p.decision.Changed = true
+	return line.AppendEdited(dst, stated, words...)
+}
+
+// needsFeed reports whether the line must be given an F, and records the feed that it leaves in force.
+func (p *Planner) needsFeed(line *gcode.Line, motion gcode.Code, stretch Stretch) bool {
+	s := &p.state
+	ownRapidFeed := s.Move.Code == gcode.G0 && s.Dialect.Rapid == dialect.RapidSeparate
+	if ownRapidFeed && motion == gcode.G0 {
+		return false
+	}
+	inForceMMS := p.sentFeedMMS
+	if f, _ := line.Value('F'); f > 0 {
+		inForceMMS = s.Move.FeedMMS
+	} else if inForceMMS == 0 {
+		inForceMMS = s.FeedMMS
+	}
+	wantMMS := p.feedFor(stretch)
+	if wantMMS == 0 {
+		return false
+	}
+	if p.sentFeedMMS = wantMMS; wantMMS == s.FeedMMS {
+		p.sentFeedMMS = 0
+	}
+	return wantMMS != inForceMMS
+}

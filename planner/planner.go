@@ -1,0 +1,156 @@
+// Package planner decides the feed and fan of each move and rewrites lines to
+// match. A Rule decides; the Planner emits, and keeps what the job asked for
+// apart from what was sent, so that no change outlives its move.
+package planner
+
+import (
+	"bytes"
+
+	"gproxy/gcode"
+	"gproxy/gcode/dialect"
+)
+
+// Planner rewrites a stream of lines. It is not safe for concurrent use.
+type Planner struct {
+	rule     Rule
+	state    gcode.State
+	decision Decision
+	observe  bool
+
+	// What the controller was last told, where that is not what the job asked for.
+	sentFeedMMS float64    // 0 when it has the job's feed
+	sentFan     float64    // 0 when it has the job's fan
+	sentMotion  gcode.Code // Blank when it has the job's motion mode
+}
+
+// asked is what the job wanted before a line, which the line may make unknown.
+type asked struct {
+	feed   gcode.Word
+	fan    float64
+	motion gcode.Code
+}
+
+// New returns a Planner. Still lists further commands that do not move the machine.
+func New(rule Rule, d *dialect.Dialect, still []string) *Planner {
+	p := &Planner{rule: rule}
+	p.state.Still = still
+	p.decision.State = &p.state
+	p.Reset(d)
+	return p
+}
+
+// Reset starts over with a controller that has just been connected or has restarted.
+func (p *Planner) Reset(d *dialect.Dialect) {
+	still := p.state.Still
+	p.state = gcode.NewState(d)
+	p.state.Still = still
+	p.sentFeedMMS, p.sentFan, p.sentMotion = 0, 0, gcode.Blank
+}
+
+// Observe makes the planner decide without acting, or act again. What is
+// changed at that moment is put back before the next move.
+func (p *Planner) Observe(on bool) { p.observe = on }
+
+// Decision returns what the last call to Rewrite or EndJob decided. The pointer never changes.
+func (p *Planner) Decision() *Decision { return &p.decision }
+
+// Rewrite appends the line, or the lines that replace it, to dst.
+func (p *Planner) Rewrite(dst []byte, line *gcode.Line) []byte {
+	d := p.begin()
+	var before asked
+	if p.dirty() {
+		before = p.asked()
+	}
+	if line.Code != gcode.Blank {
+		d.Effect = p.state.Apply(line)
+		p.rule.Decide(d, line)
+	}
+	if d.Effect == gcode.Moved {
+		return p.emitMove(dst, line)
+	}
+	if p.dirty() {
+		if line.SetsPartFan() {
+			p.sentFan = 0
+		}
+		if d.Restore || d.Effect == gcode.Lost || exposesState(line) {
+			dst = p.restore(dst, line.Ending(), before)
+		}
+	}
+	return append(dst, line.Raw...)
+}
+
+// Restore appends the lines, if any, that give the controller the job's own feed and fan.
+func (p *Planner) Restore(dst []byte, ending string) []byte {
+	return p.restore(dst, ending, p.asked())
+}
+
+// EndJob tells the rule that the job is over. It emits nothing.
+func (p *Planner) EndJob() { p.rule.EndJob(p.begin()) }
+
+func (p *Planner) begin() *Decision {
+	d := &p.decision
+	d.Effect, d.Stretches, d.Events = gcode.NoEffect, d.Stretches[:0], d.Events[:0]
+	d.Restore, d.Changed = false, false
+	return d
+}
+
+func (p *Planner) dirty() bool {
+	return p.sentFeedMMS != 0 || p.sentFan != 0 || p.sentMotion != gcode.Blank
+}
+
+func (p *Planner) asked() asked {
+	return asked{p.state.FeedWord(p.state.FeedMMS), p.state.Fan, p.state.Motion}
+}
+
+func (p *Planner) restore(dst []byte, ending string, job asked) []byte {
+	start := len(dst)
+	code := gcode.G1
+	if p.state.Dialect.Family == dialect.FamilyGRBL && job.motion > gcode.G1 {
+		code = gcode.Bare // GRBL takes F alone, and refuses an arc without an end
+	}
+	if p.sentFeedMMS != 0 && job.feed.Value != 0 {
+		dst = gcode.AppendLine(dst, code, ending, job.feed)
+		if code == gcode.G1 {
+			p.noteMotion(gcode.G1, job.motion)
+		}
+	}
+	p.sentFeedMMS = 0
+	if p.sentFan != 0 {
+		dst = gcode.AppendLine(dst, gcode.M|106, ending, p.state.FanWord(job.fan))
+		p.sentFan = 0
+	}
+	p.decision.Changed = p.decision.Changed || len(dst) > start
+	return dst
+}
+
+func (p *Planner) noteMotion(sent, job gcode.Code) {
+	if p.sentMotion = sent; sent == job {
+		p.sentMotion = gcode.Blank
+	}
+}
+
+// exposesState reports whether a changed feed or fan must not outlast the line:
+// it saves or reports them, starts a pause, or bounds a block that a
+// cancel-object plugin may drop whole. Restoring early changes no motion, so
+// this alone may heed a comment.
+func exposesState(line *gcode.Line) bool {
+	switch line.Code {
+	case gcode.M | 0, gcode.M | 1, gcode.M | 2, gcode.M | 25, gcode.M | 30, gcode.M | 114, gcode.M | 120, gcode.M | 226,
+		gcode.M | 400, gcode.M | 486, gcode.M | 624, gcode.M | 625:
+		return true
+	case gcode.Extended:
+		return hasPrefixFold(line.Name(), "EXCLUDE_OBJECT", "SAVE_GCODE_STATE")
+	case gcode.Blank:
+		return hasPrefixFold(line.Comment(), "printing object", "stop printing object", "MESH:")
+	}
+	return false
+}
+
+func hasPrefixFold(text []byte, prefixes ...string) bool {
+	for _, prefix := range prefixes {
+		if len(text) >= len(prefix) && bytes.EqualFold(text[:len(prefix)], []byte(prefix)) {
+			return true
+		}
+	}
+	return false
+}
