@@ -1,0 +1,159 @@
+package motion
+
+import (
+	"math"
+	"math/bits"
+)
+
+// Queue is a firmware's planner: it holds a few blocks, and runs the oldest as
+// fast as still lets the machine stop at the end of the newest.
+//
+// Firmware replans backwards after every block. Here each block instead carries
+// a running sum of 2·a·d, the change in v² that the path so far allows. The
+// speed at which a block may end is then the least of (entry limit² + sum) over
+// the later blocks, less its own sum: a sliding minimum, at constant cost.
+type Queue struct {
+	blocks []queued // a ring
+	minima []bound  // a ring, ascending
+	mask   uint
+	size   uint
+
+	head, tail       uint
+	minHead, minTail uint
+
+	sumSq    float64 // at the end of the newest block
+	lastMMS  float64 // the newest block's cruising speed
+	speedMMS float64 // at the start of the oldest block
+}
+
+type queued struct {
+	lengthMM, cruiseMMS, accelMMS2 float64
+	endSumSq                       float64
+}
+
+type bound struct {
+	block   uint
+	limitSq float64
+}
+
+// rebaseSq keeps the running sum small enough to resolve a speed of 0.01 mm/s.
+const rebaseSq = 1e11
+
+// NewQueue returns an empty queue that holds that many blocks; see Limits.PlannerBlocks.
+func NewQueue(blocks int) *Queue {
+	if blocks <= 0 || blocks > MaxPlannerBlocks {
+		blocks = MaxPlannerBlocks
+	}
+	ring := uint(1) << bits.Len(uint(blocks-1))
+	return &Queue{blocks: make([]queued, ring), minima: make([]bound, ring), mask: ring - 1, size: uint(blocks)}
+}
+
+// Len returns the number of blocks held.
+func (q *Queue) Len() int { return int(q.tail - q.head) }
+
+// Full reports whether a block must be popped before the next is pushed.
+func (q *Queue) Full() bool { return q.tail-q.head == q.size }
+
+// Clear drops every block and leaves the machine at rest.
+func (q *Queue) Clear() {
+	q.head, q.minHead, q.sumSq, q.speedMMS = q.tail, q.minTail, 0, 0
+}
+
+// Push adds a block to a queue that is not Full. The feed is above zero.
+func (q *Queue) Push(b Block, feedMMS float64) {
+	cruiseMMS := lesser(feedMMS, b.MaxSpeedMMS)
+	if q.tail != q.head {
+		entryMMS := lesser(cruiseMMS, q.lastMMS)
+		limitSq := lesser(entryMMS*entryMMS, b.cornerSq) + q.sumSq
+		for q.minTail != q.minHead && q.minima[(q.minTail-1)&q.mask].limitSq >= limitSq {
+			q.minTail--
+		}
+		q.minima[q.minTail&q.mask] = bound{q.tail, limitSq}
+		q.minTail++
+	}
+	q.sumSq += 2 * b.AccelMMS2 * b.LengthMM
+	q.blocks[q.tail&q.mask] = queued{b.LengthMM, cruiseMMS, b.AccelMMS2, q.sumSq}
+	q.tail++
+	q.lastMMS = cruiseMMS
+}
+
+// Peek returns what Pop would. A later Push may shorten it, as firmware replans a running block.
+func (q *Queue) Peek() (seconds float64) {
+	seconds, _ = q.plan()
+	return seconds
+}
+
+// Pop removes the oldest block from a queue that is not empty, and returns its duration.
+func (q *Queue) Pop() (seconds float64) {
+	seconds, q.speedMMS = q.plan()
+	endSumSq := q.blocks[q.head&q.mask].endSumSq
+	q.head++
+	if q.minHead != q.minTail && q.minima[q.minHead&q.mask].block == q.head {
+		q.minHead++
+	}
+	if endSumSq > rebaseSq {
+		q.rebase(endSumSq)
+	}
+	return seconds
+}
+
+func (q *Queue) rebase(bySq float64) {
+	q.sumSq -= bySq
+	for i := range q.blocks {
+		q.blocks[i].endSumSq -= bySq
+		q.minima[i].limitSq -= bySq
+	}
+}
+
+// plan returns the oldest block's duration and the speed at its end.
+func (q *Queue) plan() (seconds, exitMMS float64) {
+	b := &q.blocks[q.head&q.mask]
+	limitSq := q.sumSq
+	if q.minHead != q.minTail {
+		limitSq = lesser(limitSq, q.minima[q.minHead&q.mask].limitSq)
+	}
+	entryMMS := q.speedMMS
+	entrySq, gainSq := entryMMS*entryMMS, 2*b.accelMMS2*b.lengthMM
+	exitSq := math.Abs(lesser(limitSq-b.endSumSq, entrySq+gainSq))
+	exitMMS = math.Sqrt(exitSq)
+	if peakSq := (entrySq + exitSq + gainSq) / 2; peakSq < b.cruiseMMS*b.cruiseMMS {
+		return math.Abs(2*math.Sqrt(peakSq)-entryMMS-exitMMS) / b.accelMMS2, exitMMS
+	}
+	rise, fall := b.cruiseMMS-entryMMS, b.cruiseMMS-exitMMS
+	return (gainSq + rise*rise + fall*fall) / (2 * b.accelMMS2 * b.cruiseMMS), exitMMS
+}
+
+// Timer adds up the time of blocks that reach the firmware as fast as it takes them.
+type Timer struct {
+	queue *Queue
+	doneS float64
+}
+
+// NewTimer returns a Timer with that look-ahead; see Limits.PlannerBlocks.
+func NewTimer(blocks int) Timer { return Timer{queue: NewQueue(blocks)} }
+
+// Add runs a block at a feed above zero.
+func (t *Timer) Add(b Block, feedMMS float64) {
+	if t.queue.Full() {
+		t.doneS += t.queue.Pop()
+	}
+	t.queue.Push(b, feedMMS)
+}
+
+// Wait brings the machine to rest and keeps it there for a time.
+func (t *Timer) Wait(seconds float64) {
+	for t.queue.Len() > 0 {
+		t.doneS += t.queue.Pop()
+	}
+	t.doneS += seconds
+}
+
+// SetLookAhead brings the machine to rest and changes the number of blocks.
+func (t *Timer) SetLookAhead(blocks int) {
+	t.Wait(0)
+	t.queue = NewQueue(blocks)
+}
+
+// Seconds returns the time of the blocks that have left the queue, which is all
+// of them after Wait. That is also when the firmware accepts the newest.
+func (t *Timer) Seconds() float64 { return t.doneS }

@@ -1,0 +1,115 @@
+package planner
+
+import (
+	"gproxy/gcode"
+	"gproxy/gcode/motion"
+)
+
+// assumedFeedMMS times moves whose feed nobody has stated. It is Marlin's after a reset.
+const assumedFeedMMS = 25
+
+// rapidFeedMMS times a GRBL G0 on a machine whose top speed is not known.
+const rapidFeedMMS = 1000
+
+// Clock models how long a job takes as it came and as it is rewritten. It
+// counts moves and dwells, but not homing, heating or a move from an unknown place.
+// Lengths and limits are the motors', so it serves every kinematics.
+type Clock struct {
+	limits        motion.Limits
+	path          motion.Path
+	before, after motion.Timer
+}
+
+// NewClock returns a Clock at zero.
+func NewClock(limits motion.Limits) *Clock {
+	return &Clock{limits: limits, before: motion.NewTimer(limits.PlannerBlocks), after: motion.NewTimer(limits.PlannerBlocks)}
+}
+
+// SetLimits changes the limits for later moves, as when the firmware has reported its own.
+func (c *Clock) SetLimits(limits motion.Limits) {
+	if limits.PlannerBlocks != c.limits.PlannerBlocks {
+		c.before.SetLookAhead(limits.PlannerBlocks)
+		c.after.SetLookAhead(limits.PlannerBlocks)
+	}
+	c.limits = limits
+}
+
+// Seconds returns the time so far, before and after rewriting. Until Stop, it
+// leaves out the moves that are still in the firmware's look-ahead.
+func (c *Clock) Seconds() (before, after float64) { return c.before.Seconds(), c.after.Seconds() }
+
+// Stop brings the machine to rest, as at the end of a job.
+func (c *Clock) Stop() { c.wait(0) }
+
+func (c *Clock) wait(seconds float64) {
+	c.before.Wait(seconds)
+	c.after.Wait(seconds)
+}
+
+// Add counts a line and what was decided about it.
+func (c *Clock) Add(d *Decision, line *gcode.Line) {
+	switch {
+	case d.Effect == gcode.Moved:
+		c.move(d)
+	case d.Effect == gcode.Dwelled:
+		c.wait(d.State.DwellS)
+	case d.Effect == gcode.Lost || drainsPlanner(line.Code):
+		c.Stop()
+	default:
+		c.limits.Apply(line)
+	}
+}
+
+func drainsPlanner(code gcode.Code) bool {
+	switch code {
+	case gcode.M | 0, gcode.M | 1, gcode.M | 109, gcode.M | 190, gcode.M | 191, gcode.M | 400:
+		return true
+	}
+	return false
+}
+
+func (c *Clock) move(d *Decision) {
+	m := &d.State.Move
+	ownMMS := c.ownFeedMMS(d)
+	chords := c.limits.Chords(m)
+	for i := range chords {
+		delta, eMM := motion.Chord(m, i, chords)
+		block, ok := c.path.Next(&c.limits, delta, eMM)
+		if !ok {
+			continue
+		}
+		c.before.Add(block, ownMMS)
+		if len(d.Stretches) == 0 {
+			c.after.Add(block, ownMMS)
+			continue
+		}
+		// Neighbours with one feed and fan leave as one line. An arc is never split, so all its stretches agree.
+		from := 0.0
+		for j := range d.Stretches {
+			stretch := &d.Stretches[j]
+			if next := j + 1; next < len(d.Stretches) && d.Stretches[next].FeedMMS == stretch.FeedMMS && d.Stretches[next].Fan == stretch.Fan {
+				continue
+			}
+			feedMMS := ownMMS
+			if stretch.FeedMMS != 0 {
+				feedMMS = stretch.FeedMMS * d.State.FeedFactor
+			}
+			c.after.Add(block.Part(from, stretch.End), feedMMS)
+			from = stretch.End
+		}
+	}
+}
+
+// ownFeedMMS returns the speed that the move has without gproxy.
+func (c *Clock) ownFeedMMS(d *Decision) float64 {
+	m := &d.State.Move
+	switch {
+	case m.FlatOut && c.limits.MaxSpeedMMS[0] > 0:
+		return motion.FlatOut
+	case m.FlatOut:
+		return rapidFeedMMS
+	case m.FeedMMS > 0:
+		return m.FeedMMS * d.State.FeedFactor
+	}
+	return assumedFeedMMS
+}
