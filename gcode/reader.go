@@ -114,6 +114,9 @@ type Reader struct {
 	Scanner
 	Line Line // valid until the next call to Next
 
+	Ending       string // of the first line
+	Unterminated bool   // the last line read has no ending
+
 	err error
 }
 
@@ -127,6 +130,10 @@ func (r *Reader) Next() bool {
 		return false
 	}
 	r.Line.Parse(raw)
+	if r.Count == 1 {
+		r.Ending = r.Line.Ending()
+	}
+	r.Unterminated = raw[len(raw)-1] != '\n' && raw[len(raw)-1] != '\r'
 	if err := r.Line.Check(); err != nil {
 		r.err = &LineError{r.Count, err}
 		return false

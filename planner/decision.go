@@ -55,7 +55,7 @@ type Decision struct {
 	// Stretches cover a move in order, and are empty for any other line.
 	Stretches []Stretch
 	Events    []Event
-	// Restore asks for the job's feed and fan to be put back before a line that is not a move.
+	// Restore is set on a line, never a move, before which the job's feed and fan are put back.
 	Restore bool
 	// Changed reports whether the output differs from the line.
 	Changed bool

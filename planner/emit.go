@@ -75,7 +75,7 @@ func (p *Planner) emitFan(dst []byte, line *gcode.Line, stretch Stretch) []byte 
 	if fan == p.sentFan {
 		return dst
 	}
-	p.sentFan, p.decision.Changed = fan, true
+	p.sentFan, p.cued, p.touchedFan, p.decision.Changed = fan, false, true, true
 	return gcode.AppendLine(dst, gcode.M|106, line.Ending(), p.state.FanWord(max(fan, p.state.Fan)))
 }
 
@@ -103,6 +103,7 @@ func (p *Planner) emitPart(dst []byte, line *gcode.Line, stretch Stretch, fedMM 
 	// Always stated: the line's own F, if it has one, comes only with the last part.
 	p.sentFeedMMS, p.sentMotion, p.decision.Changed = p.feedFor(stretch), gcode.Blank, true
 	if p.sentFeedMMS != 0 {
+		p.touchedFeed = true
 		words = append(words, s.FeedWord(p.sentFeedMMS))
 	}
 	return gcode.AppendLine(dst, gcode.G1, line.Ending(), words...), fedMM
@@ -122,6 +123,7 @@ func (p *Planner) emitLast(dst []byte, line *gcode.Line, stretch Stretch, fedMM 
 		motion = gcode.G1 // the only move that is sure to obey F
 	}
 	if p.needsFeed(line, motion, stretch) {
+		p.touchedFeed = true
 		words = append(words, s.FeedWord(p.feedFor(stretch)))
 	}
 	stated := gcode.Blank

@@ -21,7 +21,13 @@ type Planner struct {
 	sentFeedMMS float64    // 0 when it has the job's feed
 	sentFan     float64    // 0 when it has the job's fan
 	sentMotion  gcode.Code // Blank when it has the job's motion mode
+	cued        bool       // the fan was started early
+
+	touchedFeed, touchedFan bool // ever, since Reset
 }
+
+// unsure stands for a feed or fan that may or may not have reached the controller.
+const unsure = -1
 
 // asked is what the job wanted before a line, which the line may make unknown.
 type asked struct {
@@ -45,11 +51,39 @@ func (p *Planner) Reset(d *dialect.Dialect) {
 	p.state = gcode.NewState(d)
 	p.state.Still = still
 	p.sentFeedMMS, p.sentFan, p.sentMotion = 0, 0, gcode.Blank
+	p.cued, p.touchedFeed, p.touchedFan = false, false, false
+}
+
+// Discard says that lines already rewritten were dropped, or that the machine
+// moved by itself. The next move states its feed and fan again.
+func (p *Planner) Discard() {
+	p.state.Forget()
+	if p.touchedFeed {
+		p.sentFeedMMS = unsure
+	}
+	if p.touchedFan {
+		p.sentFan = unsure
+	}
+}
+
+// Cue appends a line that starts the fan ahead of the move that will ask for
+// it. It is no input to the rule, so it changes no later decision. That move
+// must come before the next Decision with Restore set, and the job's next M106.
+func (p *Planner) Cue(dst []byte, fan float64, ending string) []byte {
+	if p.observe {
+		return dst
+	}
+	p.cued, p.touchedFan = true, true
+	return gcode.AppendLine(dst, gcode.M|106, ending, p.state.FanWord(fan))
 }
 
 // Observe makes the planner decide without acting, or act again. What is
 // changed at that moment is put back before the next move.
-func (p *Planner) Observe(on bool) { p.observe = on }
+func (p *Planner) Observe(on bool) {
+	if p.observe = on; on && p.cued {
+		p.sentFan = unsure
+	}
+}
 
 // Decision returns what the last call to Rewrite or EndJob decided. The pointer never changes.
 func (p *Planner) Decision() *Decision { return &p.decision }
@@ -68,11 +102,12 @@ func (p *Planner) Rewrite(dst []byte, line *gcode.Line) []byte {
 	if d.Effect == gcode.Moved {
 		return p.emitMove(dst, line)
 	}
+	d.Restore = d.Restore || d.Effect == gcode.Lost || exposesState(line)
 	if p.dirty() {
 		if line.SetsPartFan() {
-			p.sentFan = 0
+			p.sentFan, p.cued = 0, false
 		}
-		if d.Restore || d.Effect == gcode.Lost || exposesState(line) {
+		if d.Restore {
 			dst = p.restore(dst, line.Ending(), before)
 		}
 	}
@@ -95,7 +130,7 @@ func (p *Planner) begin() *Decision {
 }
 
 func (p *Planner) dirty() bool {
-	return p.sentFeedMMS != 0 || p.sentFan != 0 || p.sentMotion != gcode.Blank
+	return p.sentFeedMMS != 0 || p.sentFan != 0 || p.sentMotion != gcode.Blank || p.cued
 }
 
 func (p *Planner) asked() asked {
@@ -115,9 +150,9 @@ func (p *Planner) restore(dst []byte, ending string, job asked) []byte {
 		}
 	}
 	p.sentFeedMMS = 0
-	if p.sentFan != 0 {
+	if p.sentFan != 0 || p.cued {
 		dst = gcode.AppendLine(dst, gcode.M|106, ending, p.state.FanWord(job.fan))
-		p.sentFan = 0
+		p.sentFan, p.cued = 0, false
 	}
 	p.decision.Changed = p.decision.Changed || len(dst) > start
 	return dst

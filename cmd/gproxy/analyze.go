@@ -1,0 +1,68 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/rs/zerolog"
+
+	"gproxy/internal/config"
+	"gproxy/internal/job"
+)
+
+type analyzeCmd struct {
+	Files   []string `arg:"" name:"file" help:"G-code or .thr files, or folders of them."`
+	JSON    bool     `help:"Print one JSON object for each file, not a summary."`
+	Picture string   `placeholder:"OUT.png" help:"Draw the pattern, or each risky layer, as .png or .svg."`
+	Field   string   `placeholder:"OUT.csv" help:"Export the heat field of each risky layer."`
+	Strict  bool     `help:"Fail if there is an alarm that gproxy cannot cure."`
+
+	Machine config.Machine `embed:""`
+}
+
+func (c *analyzeCmd) Validate() error {
+	if ext := strings.ToLower(filepath.Ext(c.Picture)); c.Picture != "" && ext != ".png" && ext != ".svg" {
+		return config.Invalid("picture", c.Picture, "a name that ends in .png or .svg")
+	}
+	return c.Machine.Check()
+}
+
+func (c *analyzeCmd) Run(ctx context.Context, log zerolog.Logger) error {
+	files, err := expand(c.Files)
+	if err != nil {
+		return err
+	}
+	if len(files) > 1 && c.Picture+c.Field != "" {
+		return usageError{fmt.Errorf("--picture and --field take one file, and there are %d", len(files))}
+	}
+	return eachJob(ctx, files, c.Machine, func(j *job.Job) error {
+		report, err := j.Analyze(job.Analysis{Picture: c.Picture, Field: c.Field, Compare: true})
+		if err != nil {
+			return err
+		}
+		logEvents(log, report)
+		if err := c.print(report); err != nil {
+			return err
+		}
+		return strictError(c.Strict, report)
+	})
+}
+
+func (c *analyzeCmd) print(report *job.Report) error {
+	if c.JSON {
+		return json.NewEncoder(os.Stdout).Encode(report)
+	}
+	report.WriteSummary(os.Stdout)
+	return nil
+}
+
+func strictError(strict bool, report *job.Report) error {
+	if alarms := report.Alarms(); strict && len(alarms) > 0 {
+		return fmt.Errorf("%s: line %d: %s (alarm 1 of %d, and --strict is set)", report.File, alarms[0].Line, alarms[0].Message, len(alarms))
+	}
+	return nil
+}

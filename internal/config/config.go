@@ -1,0 +1,104 @@
+// Package config declares gproxy's settings. Each is a flag, and under the
+// same name a key in the TOML file.
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"gproxy/gcode/dialect"
+)
+
+// InvalidError is a setting with a value that cannot be used.
+type InvalidError struct {
+	Key   string
+	Value any
+	Want  string
+}
+
+func (e *InvalidError) Error() string {
+	if text, ok := e.Value.(string); ok {
+		return fmt.Sprintf("%s is %q, want %s", e.Key, text, e.Want)
+	}
+	return fmt.Sprintf("%s is %v, want %s", e.Key, e.Value, e.Want)
+}
+
+// Invalid returns an InvalidError, which reads "edge-speed is 0, want above 0".
+func Invalid(key string, value any, want string) error { return &InvalidError{key, value, want} }
+
+// between checks that a number lies in a closed range.
+func between(key string, value, least, most float64) error {
+	if math.IsNaN(value) || value < least || value > most {
+		return Invalid(key, value, fmt.Sprintf("%g to %g", least, most))
+	}
+	return nil
+}
+
+// Machine describes the table or printer, for live streams and files alike.
+type Machine struct {
+	Table   Table   `embed:"" group:"Sand tables"`
+	Printer Printer `embed:"" group:"Printers"`
+	Waves   Waves   `embed:"" group:"Wave overhangs (files only)"`
+	Limits  Limits  `embed:"" group:"Time estimates"`
+
+	Firmware string   `default:"auto" placeholder:"NAME" help:"The controller's firmware: ${firmwares}."`
+	Still    []string `name:"still-commands" placeholder:"NAME" help:"Macros that do not move the machine. A final * matches any ending."`
+	Instance `embed:""`
+}
+
+// Check returns the first setting that cannot be used.
+func (m *Machine) Check() error {
+	if m.Firmware != "auto" && m.Dialect() == dialect.Unknown {
+		return Invalid("firmware", m.Firmware, "one of "+Firmwares())
+	}
+	return cmp.Or(m.Table.Check(), m.Printer.Check(), m.Waves.Check(), m.Limits.Check(), m.Instance.Check())
+}
+
+// Dialect returns the firmware that was named, or dialect.Unknown.
+func (m *Machine) Dialect() *dialect.Dialect {
+	return cmp.Or(dialect.ByName(strings.ToLower(m.Firmware)), dialect.Unknown)
+}
+
+// Firmwares lists the values of --firmware.
+func Firmwares() string {
+	names := []string{"auto"}
+	for _, d := range dialect.All {
+		names = append(names, d.Name)
+	}
+	return strings.Join(names, ", ")
+}
+
+// Instance names one daemon, and says where it keeps its files.
+type Instance struct {
+	Name  string `default:"gproxy" help:"This machine's name, in MQTT topics and the default state folder."`
+	State string `type:"path" placeholder:"DIR" help:"The folder for receipts, uploads and the control socket. Default: /var/lib/gproxy/NAME if it exists, else ~/.local/state/gproxy/NAME."`
+}
+
+// Check returns the first setting that cannot be used.
+func (i *Instance) Check() error {
+	if ok, _ := regexp.MatchString(`^[A-Za-z0-9_-]{1,64}$`, i.Name); !ok {
+		return Invalid("name", i.Name, "1 to 64 letters, digits, - or _")
+	}
+	return nil
+}
+
+// serviceStateRoot is where the systemd units keep their state.
+const serviceStateRoot = "/var/lib/gproxy"
+
+// StateDir returns the state folder, which may not exist yet.
+func (i *Instance) StateDir() string {
+	if dir := cmp.Or(i.State, os.Getenv("STATE_DIRECTORY")); dir != "" {
+		return dir
+	}
+	service := filepath.Join(serviceStateRoot, i.Name)
+	home, homeErr := os.UserHomeDir()
+	if _, err := os.Stat(service); err == nil || homeErr != nil {
+		return service
+	}
+	return filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"), filepath.Join(home, ".local", "state")), "gproxy", i.Name)
+}

@@ -1,0 +1,89 @@
+package job
+
+import (
+	"io"
+
+	"gproxy/gcode"
+	"gproxy/planner"
+)
+
+// plan runs the prepared file through a Planner with this rule, and writes the
+// result to w unless that is nil. It fills the Report's common fields. Nil
+// watchers are skipped, and an error from one is given its line.
+func (j *Job) plan(rule planner.Rule, w io.Writer, watchers ...Watcher) (*Report, error) {
+	run := &planRun{
+		planner: planner.New(rule, j.Machine.Dialect(), j.Machine.Still),
+		report:  &Report{File: j.Path, Rewritten: j.source != j.Path, kind: j.kind},
+	}
+	for _, watch := range watchers {
+		if watch != nil {
+			run.watchers = append(run.watchers, watch)
+		}
+	}
+	if w == nil {
+		w = io.Discard
+	}
+	if err := j.read(func(r io.Reader) error { return run.stream(w, r) }); err != nil {
+		return nil, err
+	}
+	return run.report, nil
+}
+
+type planRun struct {
+	planner  *planner.Planner
+	report   *Report
+	watchers []Watcher
+}
+
+func (run *planRun) stream(w io.Writer, r io.Reader) error {
+	lines := gcode.NewReader(r)
+	out := make([]byte, 0, 2*bufferBytes)
+	for lines.Next() {
+		line := &lines.Line
+		out = run.planner.Rewrite(out, line)
+		if err := run.record(line, lines.Count); err != nil {
+			return &gcode.LineError{Line: lines.Count, Err: err}
+		}
+		if len(out) >= bufferBytes {
+			if _, err := w.Write(out); err != nil {
+				return err
+			}
+			out = out[:0]
+		}
+	}
+	if err := lines.Err(); err != nil {
+		return err
+	}
+	run.planner.EndJob()
+	if restored := run.planner.Restore(nil, lines.Ending); len(restored) > 0 {
+		if lines.Unterminated {
+			out = append(out, lines.Ending...)
+		}
+		out = append(out, restored...)
+	}
+	if err := run.record(nil, lines.Count); err != nil {
+		return err
+	}
+	_, err := w.Write(out)
+	return err
+}
+
+func (run *planRun) record(line *gcode.Line, number int) error {
+	d, report := run.planner.Decision(), run.report
+	if line != nil && line.Code != gcode.Blank {
+		report.Lines++
+	}
+	if d.Changed {
+		report.ChangedLines++
+		report.Rewritten = true
+	}
+	for _, event := range d.Events {
+		report.addEvent(number, event)
+	}
+	for _, watch := range run.watchers {
+		if err := watch(line, d); err != nil {
+			return err
+		}
+	}
+	return nil
+}

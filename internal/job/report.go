@@ -1,0 +1,83 @@
+package job
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"time"
+
+	"gproxy/planner"
+)
+
+// maxEvents bounds a report. Warnings past it are dropped, then alarms past twice as many.
+const maxEvents = 200
+
+// Report is the JSON of analyze. Its times and risks are modelled.
+type Report struct {
+	File          string  `json:"file"`
+	Lines         int64   `json:"lines"` // commands, without comments and blank lines
+	ChangedLines  int64   `json:"changed_lines"`
+	SecondsBefore float64 `json:"seconds_before"`
+	SecondsAfter  float64 `json:"seconds_after"`
+	TableReport
+	PrinterReport
+	Events []Event `json:"events,omitempty"`
+
+	// Rewritten reports whether the output differs from the input.
+	Rewritten bool `json:"-"`
+	// Cues start the fan early when the prepared file is streamed, in order of line.
+	Cues []Cue `json:"-"`
+
+	kind machine
+}
+
+// Event is a planner.Event at a line of the prepared file.
+type Event struct {
+	Line    int    `json:"line"`
+	Type    string `json:"type"`
+	Message string `json:"message"`
+	Alarm   bool   `json:"alarm"`
+}
+
+// Cue raises the fan before a line of the prepared file, counted from 1. See planner.Planner.Cue.
+type Cue struct {
+	Line int
+	Fan  float64
+}
+
+func (r *Report) addEvent(line int, event planner.Event) {
+	if len(r.Events) < maxEvents || event.Alarm && len(r.Events) < 2*maxEvents {
+		r.Events = append(r.Events, Event{line, event.Type, event.Message, event.Alarm})
+	}
+}
+
+// Alarms returns the events that gproxy cannot cure.
+func (r *Report) Alarms() []Event {
+	var alarms []Event
+	for _, event := range r.Events {
+		if event.Alarm {
+			alarms = append(alarms, event)
+		}
+	}
+	return alarms
+}
+
+// WriteSummary writes the report for a person.
+func (r *Report) WriteSummary(w io.Writer) {
+	fmt.Fprintf(w, "%s: %d of %d lines changed\n", r.File, r.ChangedLines, r.Lines)
+	fmt.Fprintf(w, "Modelled time: %s\n", DescribeTimes(r.SecondsBefore, r.SecondsAfter))
+	r.kind.summarise(w, r)
+}
+
+// DescribeTimes words a change in run time, as in "22m25s before, 14m29s after (7m56s saved, 35%)".
+func DescribeTimes(beforeS, afterS float64) string {
+	duration := func(seconds float64) time.Duration { return time.Duration(math.Round(seconds)) * time.Second }
+	if duration(beforeS) == duration(afterS) || beforeS == 0 {
+		return duration(afterS).String()
+	}
+	verb, changeS := "saved", math.Abs(beforeS-afterS)
+	if afterS > beforeS {
+		verb = "added"
+	}
+	return fmt.Sprintf("%v before, %v after (%v %s, %.1f%%)", duration(beforeS), duration(afterS), duration(changeS), verb, 100*changeS/beforeS)
+}
