@@ -1,0 +1,277 @@
+package thermal
+
+import (
+	"math"
+	"sync"
+
+	"gonum.org/v1/gonum/spatial/r2"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// Role is what holds a bead up.
+type Role uint8
+
+// The roles.
+const (
+	Supported Role = iota // it counts only where it reheats an overhang below
+	Bridge                // it is modelled, but Over does not report it
+	Overhang
+)
+
+// Bead is a straight run of plastic.
+type Bead struct {
+	From, To r2.Vec
+	ZMM      float64
+	AreaMM2  float64 // its cross-section
+	Seconds  float64
+	NozzleC  float64
+	Polymer  *Polymer
+	Role     Role
+	AnchorMM float64 // how far an unsupported bead is from support
+}
+
+// Contact is the state of the overhang that a bead was laid on or beside.
+type Contact struct {
+	LengthMM float64 // of bead that met any; the rest is meaningless if this is 0
+	ExcessK  float64 // its temperature over the air's
+	HotS     float64 // how long it had been soft
+}
+
+const (
+	// widthPerDiameter gives a bead's width from its cross-section, between
+	// a round strand (1) and one pressed to half its width (1.4).
+	widthPerDiameter = 1.25
+	// The source's standard deviation is half the width, and it is cut at two of them.
+	reachSigmas = 2
+	// anchorDepthMM is how far heat must go into the anchor to count as gone.
+	anchorDepthMM = 0.5
+	// softRangeK is the width of the glass transition.
+	softRangeK = 20
+	// minSoftK keeps a plastic that is soft in the ambient air from counting as hot for ever.
+	minSoftK = 10
+
+	strandMM     = 2    // the most that one record of a strand stands for
+	maxBeadMM    = 2000 // longer beads, on no real printer, only take time
+	maxWidthMM   = 3
+	minShare     = 1e-4
+	profileSteps = 256
+)
+
+// profile is the share of the source that lies to one side of each of
+// profileSteps+1 offsets, evenly spaced across it.
+var profile = sync.OnceValue(func() *[profileSteps + 1]float64 {
+	var shares [profileSteps + 1]float64
+	tail := distuv.UnitNormal.CDF(-reachSigmas)
+	for i := range shares {
+		shares[i] = (distuv.UnitNormal.CDF(reachSigmas*(2*float64(i)/profileSteps-1)) - tail) / (1 - 2*tail)
+	}
+	return &shares
+})
+
+// source is a bead on its way into the grid.
+type source struct {
+	*Bead
+	widthMM, excessK, softK    float64
+	capacityJMM3K, conductWMMK float64
+	anchorPerS                 float64
+	metMM, metExcessK, metHotS float64 // sums over what it has met, weighted by length
+}
+
+// Lay moves the nozzle along a bead, which takes b.Seconds.
+func (f *Field) Lay(b *Bead) Contact {
+	f.work = 0
+	along := r2.Sub(b.To, b.From)
+	lengthMM := math.Sqrt(r2.Norm2(along))
+	if b.Role == Supported && !f.near(b.From, b.To) || !(lengthMM > 0 && lengthMM < maxBeadMM && b.AreaMM2 > 0) {
+		f.pass(b.Seconds)
+		return Contact{}
+	}
+	s := f.newSource(b)
+	pieces := b.Seconds / f.stepS
+	if b.Role != Supported {
+		pieces = max(pieces, lengthMM/strandMM)
+	}
+	count := int(min(pieces, lengthMM/f.cellMM)) + 1
+	step, from := r2.Scale(1/float64(count), along), b.From
+	pieceMM := lengthMM / float64(count)
+	for range count {
+		to, before := r2.Add(from, step), s
+		f.sweep(&s, from, to, pieceMM)
+		if b.Role != Supported {
+			f.record(&s, r2.Add(from, r2.Scale(0.5, step)), pieceMM, s.metMM-before.metMM, s.metExcessK-before.metExcessK)
+		}
+		f.pass(b.Seconds / float64(count))
+		from = to
+	}
+	if s.metMM == 0 {
+		return Contact{}
+	}
+	return Contact{s.metMM, s.metExcessK / s.metMM, s.metHotS / s.metMM}
+}
+
+func (f *Field) newSource(b *Bead) source {
+	s := source{
+		Bead:          b,
+		widthMM:       min(widthPerDiameter*math.Sqrt(4/math.Pi*b.AreaMM2), maxWidthMM),
+		excessK:       max(b.NozzleC-f.airC, 0),
+		softK:         max(b.Polymer.SoftC-f.airC, minSoftK),
+		capacityJMM3K: b.Polymer.capacityJMM3K(),
+		conductWMMK:   b.Polymer.ConductivityWMK * 1e-3,
+	}
+	diffusivityMM2S, pathMM := s.conductWMMK/s.capacityJMM3K, b.AnchorMM+anchorDepthMM
+	s.anchorPerS = diffusivityMM2S / (pathMM * pathMM)
+	f.stepS = min(f.stepS, fourier*f.cellMM*f.cellMM/diffusivityMM2S)
+	return s
+}
+
+// near reports whether a move comes within the box that holds every tile.
+func (f *Field) near(from, to r2.Vec) bool {
+	s, sideMM := &f.tiles, f.cellMM*tileSide
+	lowX, lowY, highX, highY := float64(s.minX)*sideMM, float64(s.minY)*sideMM, float64(s.maxX+1)*sideMM, float64(s.maxY+1)*sideMM
+	return len(s.all) > 0 && (from.X >= lowX || to.X >= lowX) && (from.X <= highX || to.X <= highX) &&
+		(from.Y >= lowY || to.Y >= lowY) && (from.Y <= highY || to.Y <= highY)
+}
+
+// sweep lays a piece of a bead. A Gaussian that moves in a line leaves a
+// Gaussian ridge, so it walks the axis that the bead follows most, and shares
+// each cell's length of bead among the cells across.
+func (f *Field) sweep(s *source, from, to r2.Vec, lengthMM float64) {
+	perMM := 1 / f.cellMM
+	a0, a1, c0, c1 := from.X*perMM, to.X*perMM, from.Y*perMM, to.Y*perMM // along and across, in cells
+	steep := math.Abs(c1-c0) > math.Abs(a1-a0)
+	if steep {
+		a0, a1, c0, c1 = c0, c1, a0, a1
+	}
+	entry := int(math.Floor(a0)) // this column already holds the start of the bead
+	if a1 < a0 {
+		a0, a1, c0, c1 = a1, a0, c1, c0
+	}
+	if a1 == a0 {
+		return
+	}
+	slope, mmPerColumn := (c1-c0)/(a1-a0), lengthMM/(a1-a0)
+	reach := reachSigmas * s.widthMM / 2 * perMM * mmPerColumn * perMM
+	shares, stepsPerCell := profile(), profileSteps/(2*reach)
+	for column := int(math.Floor(a0)); a0 < a1; column++ {
+		end := a1
+		if edge := float64(column + 1); edge < end {
+			end = edge
+		}
+		centre, partMM := c0+slope*(end-a0)/2, (end-a0)*mmPerColumn
+		for row, before := int(math.Floor(centre-reach)), 0.0; before < 1; row++ {
+			upTo := 1.0
+			if step := (float64(row+1) - centre + reach) * stepsPerCell; step < profileSteps {
+				upTo = shares[int(step)]
+			}
+			if upTo-before < minShare && upTo < 1 {
+				continue
+			}
+			x, y := column, row
+			if steep {
+				x, y = row, column
+			}
+			f.deposit(s, x, y, partMM*(upTo-before), column != entry)
+			before = upTo
+		}
+		a0, c0 = end, c0+slope*(end-a0)
+	}
+}
+
+// deposit mixes a length of bead into one cell. Sense says that what the cell holds is not this bead's own.
+func (f *Field) deposit(s *source, x, y int, lengthMM float64, sense bool) {
+	tileX, tileY, i := locate(x, y)
+	t, bit := f.tiles.find(tileX, tileY), uint64(1)<<i
+	if s.Role == Supported {
+		if t == nil || t.plastic&bit == 0 || !Reheats(s.ZMM, float64(t.cells[i].baseZMM)) {
+			return
+		}
+	} else if t = f.prepare(s, t, tileX, tileY, i); t == nil || lengthMM < minShare*minShare {
+		return
+	}
+	f.wake(t)
+	c, cellMM2 := &t.cells[i], f.cellMM*f.cellMM
+	coveredMM := lengthMM * float64(c.coverMM2) / cellMM2
+	if sense {
+		s.metMM += coveredMM
+		s.metExcessK += coveredMM * t.excessK[i]
+		s.metHotS += coveredMM * float64(c.hotS)
+	}
+	volumeMM3 := lengthMM * s.AreaMM2
+	if s.Role == Supported {
+		volumeMM3 = coveredMM * s.AreaMM2 // the rest lands beside the overhang
+	}
+	c.capacityJK += volumeMM3 * s.capacityJMM3K
+	share, beforeK := volumeMM3*s.capacityJMM3K/c.capacityJK, t.excessK[i]
+	t.excessK[i] += share * (s.excessK - beforeK)
+	t.conductanceWK[i] += volumeMM3 * s.conductWMMK / cellMM2
+	t.stale = true
+	if t.plastic&bit != 0 && Reheats(s.ZMM, float64(c.baseZMM)) {
+		c.aboveMM += float32(lengthMM * s.AreaMM2 / cellMM2)
+		c.reheats += float32(softness(t.excessK[i]-t.softK) - softness(beforeK-t.softK))
+	}
+	if s.Role != Supported {
+		t.plastic |= bit
+		c.coverMM2 = min(c.coverMM2+float32(lengthMM*s.widthMM), float32(cellMM2))
+		c.anchorPerS += float32(share) * (float32(s.anchorPerS) - c.anchorPerS)
+	}
+}
+
+// prepare readies a cell for an unsupported bead, emptying it of a buried one.
+func (f *Field) prepare(s *source, t *tile, tileX, tileY, i int) *tile {
+	if t == nil {
+		if t = f.tiles.create(tileX, tileY); t == nil {
+			return nil
+		}
+	}
+	c, bit := &t.cells[i], uint64(1)<<i
+	if t.plastic&bit == 0 || math.Abs(s.ZMM-float64(c.baseZMM)) > DepthMM {
+		// The totals run on, since strands that were laid here are measured by their rise.
+		*c = cell{baseZMM: float32(s.ZMM), aboveMM: c.aboveMM, hotS: c.hotS, reheats: c.reheats}
+		t.excessK[i], t.conductanceWK[i] = 0, 0
+		t.plastic, t.overhang = t.plastic&^bit, t.overhang&^bit
+	}
+	if s.Role == Overhang {
+		t.overhang |= bit
+	}
+	t.softK, t.topZMM = s.softK, s.ZMM
+	return t
+}
+
+// softness rises from 0 to 1 across the glass transition.
+func softness(overK float64) float64 {
+	switch {
+	case overK <= -softRangeK/2:
+		return 0
+	case overK >= softRangeK/2:
+		return 1
+	}
+	return overK/softRangeK + 0.5
+}
+
+// Over returns the part of a move at zMM, as fractions of it, from the first to
+// the last place where it would reheat an overhang. They are equal if there is none.
+func (f *Field) Over(from, to r2.Vec, zMM float64) (start, end float64) {
+	along := r2.Sub(to, from)
+	lengthMM := math.Sqrt(r2.Norm2(along))
+	if !f.near(from, to) || lengthMM > maxBeadMM {
+		return 0, 0
+	}
+	count := int(lengthMM/f.cellMM) + 1
+	step := 1 / float64(count)
+	over := func(piece int) bool {
+		tileX, tileY, i := locate(f.cellAt(r2.Add(from, r2.Scale((float64(piece)+0.5)*step, along))))
+		t := f.tiles.find(tileX, tileY)
+		return t != nil && t.overhang&(1<<i) != 0 && Reheats(zMM, float64(t.cells[i].baseZMM))
+	}
+	first, last := 0, count-1
+	for first < count && !over(first) {
+		first++
+	}
+	if first == count {
+		return 0, 0
+	}
+	for !over(last) {
+		last--
+	}
+	return float64(first) * step, float64(last+1) * step
+}

@@ -1,0 +1,65 @@
+package thermal
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/spatial/r2"
+)
+
+// Map is a copy of part of the field. Rows run up Y and columns along X, and
+// a cell without plastic is NaN.
+type Map struct {
+	Origin       r2.Vec // the low corner of the first cell
+	CellMM       float64
+	TemperatureC *mat.Dense
+	HotS         *mat.Dense
+	Reheats      *mat.Dense // how many times the layers above have softened the cell
+	Cover        *mat.Dense // the share of the cell that is overhang
+}
+
+// Map copies the cells in a box whose plastic was laid within DepthMM below zMM,
+// or returns nil if there are none. It does not change what the field does next.
+func (f *Field) Map(box r2.Box, zMM float64) *Map {
+	lowX, lowY := f.cellAt(box.Min)
+	highX, highY := f.cellAt(box.Max)
+	lowX, lowY = max(lowX, f.tiles.minX*tileSide), max(lowY, f.tiles.minY*tileSide)
+	highX, highY = min(highX, (f.tiles.maxX+1)*tileSide-1), min(highY, (f.tiles.maxY+1)*tileSide-1)
+	rows, columns := highY-lowY+1, highX-lowX+1
+	if f.Empty() || rows <= 0 || columns <= 0 || float64(rows)*float64(columns) > maxTiles*tileCells {
+		return nil
+	}
+	blank := func() *mat.Dense {
+		values := make([]float64, rows*columns)
+		for i := range values {
+			values[i] = math.NaN()
+		}
+		return mat.NewDense(rows, columns, values)
+	}
+	m := &Map{r2.Scale(f.cellMM, r2.Vec{X: float64(lowX), Y: float64(lowY)}), f.cellMM, blank(), blank(), blank(), blank()}
+	for y := lowY; y <= highY; y++ {
+		for x := lowX; x <= highX; x++ {
+			f.copyCell(m, y-lowY, x-lowX, x, y, zMM)
+		}
+	}
+	return m
+}
+
+func (f *Field) copyCell(m *Map, row, column, x, y int, zMM float64) {
+	tileX, tileY, i := locate(x, y)
+	t := f.tiles.find(tileX, tileY)
+	if t == nil || t.plastic&(1<<i) == 0 {
+		return
+	}
+	c, excessK := &t.cells[i], t.excessK[i]
+	if baseZMM := float64(c.baseZMM); !Reheats(zMM, baseZMM) && math.Abs(zMM-baseZMM) > sameLayerMM {
+		return
+	}
+	if !t.awake {
+		excessK *= decay(c.folds(f.stepped.since(t.slept), 1/c.capacityJK))
+	}
+	m.TemperatureC.Set(row, column, f.airC+excessK)
+	m.HotS.Set(row, column, float64(c.hotS))
+	m.Reheats.Set(row, column, float64(c.reheats))
+	m.Cover.Set(row, column, float64(c.coverMM2)/(f.cellMM*f.cellMM))
+}

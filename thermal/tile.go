@@ -1,0 +1,241 @@
+package thermal
+
+import (
+	"math"
+	"math/bits"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// A tile is 8 by 8 cells, so that a set of its cells is one word.
+const (
+	tileShift = 3
+	tileSide  = 1 << tileShift
+	tileCells = tileSide * tileSide
+)
+
+// The sides of a tile. Opposite sides differ in bit 1.
+const (
+	east = iota
+	north
+	west
+	south
+)
+
+var sideCells = [4]uint64{east: 0x8080808080808080, north: 0xff << 56, west: 0x0101010101010101, south: 0xff}
+
+type tile struct {
+	x, y       int
+	next       *tile // in the same bucket
+	neighbours [4]*tile
+
+	plastic  uint64 // the cells that hold any
+	overhang uint64 // those whose plastic is not just a bridge
+	soft     uint64 // those that were above softK at the last step
+	softK    float64
+	topZMM   float64 // of the highest unsupported bead
+	awake    bool
+	stale    bool // eastWK and northWK are out of date
+	slept    instant
+
+	excessK         [tileCells]float64 // over the air
+	conductanceWK   [tileCells]float64 // k·d
+	eastWK, northWK [tileCells]float64 // to the next cell in the tile
+	gainW           [tileCells]float64 // by conduction, in this step
+	cells           [tileCells]cell
+}
+
+// cell is what conduction does not need to run through as a vector.
+type cell struct {
+	capacityJK float64
+	coverMM2   float32 // the underside's area
+	anchorPerS float32 // r in the equation
+	baseZMM    float32
+	aboveMM    float32 // the thickness that later layers have added
+	hotS       float32
+	reheats    float32 // how many times later layers have softened it
+}
+
+// conductWithin starts gainW with the flux between the tile's own cells.
+func (t *tile) conductWithin(scratch *[tileCells]float64) {
+	if t.stale {
+		t.joinCells()
+	}
+	first, end := bits.TrailingZeros64(t.plastic), bits.Len64(t.plastic)
+	t.conductAlong(first, end, 1, &t.eastWK, scratch)
+	t.conductAlong(first, end, tileSide, &t.northWK, scratch)
+}
+
+func (t *tile) conductAlong(first, end, stride int, linksWK, scratch *[tileCells]float64) {
+	if end-stride <= first {
+		return
+	}
+	fluxW := floats.SubTo(scratch[first:end-stride], t.excessK[first+stride:end], t.excessK[first:end-stride])
+	floats.Mul(fluxW, linksWK[first:end-stride])
+	floats.Add(t.gainW[first:end-stride], fluxW)
+	floats.Sub(t.gainW[first+stride:end], fluxW)
+}
+
+// link is the conductance between two cells. The thinner one sets it, which
+// keeps the step stable however little plastic a cell holds.
+func link(aWK, bWK float64) float64 {
+	if aWK < bWK {
+		return aWK
+	}
+	return bWK
+}
+
+func (t *tile) joinCells() {
+	for i := range tileCells - 1 {
+		t.eastWK[i] = link(t.conductanceWK[i], t.conductanceWK[i+1])
+	}
+	for i := tileSide - 1; i < tileCells; i += tileSide {
+		t.eastWK[i] = 0
+	}
+	for i := range tileCells - tileSide {
+		t.northWK[i] = link(t.conductanceWK[i], t.conductanceWK[i+tileSide])
+	}
+	t.stale = false
+}
+
+// conductAcross adds the flux over the east and north sides.
+func (t *tile) conductAcross() {
+	for side, back := range [...]int{east: tileSide - 1, north: tileCells - tileSide} {
+		other := t.neighbours[side]
+		if other == nil || !other.awake {
+			continue
+		}
+		for joined := t.plastic & sideCells[side] & (other.plastic << back); joined != 0; joined &= joined - 1 {
+			i := bits.TrailingZeros64(joined) % tileCells
+			j := (i - back) & (tileCells - 1)
+			fluxW := link(t.conductanceWK[i], other.conductanceWK[j]) * (other.excessK[j] - t.excessK[i])
+			t.gainW[i] += fluxW
+			other.gainW[j] -= fluxW
+		}
+	}
+}
+
+// cool applies gainW for conductS, then the losses to the air and the anchor,
+// which are exact for a step of any length.
+func (t *tile) cool(elapsed instant, conductS float64) {
+	t.soft = 0
+	for rest := t.plastic; rest != 0; rest &= rest - 1 {
+		i := bits.TrailingZeros64(rest) % tileCells
+		c := &t.cells[i]
+		perJK := 1 / c.capacityJK
+		beforeK := t.excessK[i] + t.gainW[i]*conductS*perJK
+		folds := c.folds(elapsed, perJK)
+		afterK := beforeK * decay(folds)
+		t.excessK[i], t.gainW[i] = afterK, 0
+		if afterK > t.softK {
+			t.soft |= 1 << i
+			c.hotS += float32(elapsed.seconds)
+		} else if beforeK > t.softK {
+			c.hotS += float32(elapsed.seconds * min(math.Log(beforeK/t.softK)/folds, 1))
+		}
+	}
+}
+
+// folds returns by how many factors of e the air and the anchor cool the cell.
+func (c *cell) folds(elapsed instant, perJK float64) float64 {
+	return elapsed.airJMM2K*float64(c.coverMM2)*perJK + elapsed.seconds*float64(c.anchorPerS)
+}
+
+// decay is exp(-x), by its series where that is good to six figures.
+func decay(x float64) float64 {
+	if x > 0.3 {
+		return math.Exp(-x)
+	}
+	return 1 - x*(1-x*(1.0/2-x*(1.0/6-x*(1.0/24-x*(1.0/120)))))
+}
+
+const (
+	bucketShift = 6
+	// maxTiles holds a bed of 500 by 500 mm at DefaultCellMM, in about 30 MB.
+	maxTiles = 6400
+)
+
+// tileSet finds tiles by position, on a bed with any origin.
+type tileSet struct {
+	buckets *[1 << (2 * bucketShift)]*tile
+	all     []*tile
+	full    bool
+	// The tiles lie within these, ends included.
+	minX, minY, maxX, maxY int
+}
+
+func (s *tileSet) bucket(x, y int) **tile {
+	const mask = 1<<bucketShift - 1
+	return &s.buckets[(y&mask)<<bucketShift|x&mask]
+}
+
+func (s *tileSet) find(x, y int) *tile {
+	if s.buckets == nil {
+		return nil
+	}
+	t := *s.bucket(x, y)
+	for t != nil && (t.x != x || t.y != y) {
+		t = t.next
+	}
+	return t
+}
+
+// create returns a new tile, or nil if there is no room.
+func (s *tileSet) create(x, y int) *tile {
+	if len(s.all) == maxTiles {
+		s.full = true
+		return nil
+	}
+	if s.buckets == nil {
+		s.buckets = new([1 << (2 * bucketShift)]*tile)
+	}
+	t := &tile{x: x, y: y}
+	for side, step := range [4][2]int{east: {1, 0}, north: {0, 1}, west: {-1, 0}, south: {0, -1}} {
+		if other := s.find(x+step[0], y+step[1]); other != nil {
+			t.neighbours[side], other.neighbours[side^2] = other, t
+		}
+	}
+	t.next, *s.bucket(x, y) = *s.bucket(x, y), t
+	s.list(t)
+	return t
+}
+
+func (s *tileSet) list(t *tile) {
+	if len(s.all) == 0 {
+		s.minX, s.minY, s.maxX, s.maxY = t.x, t.y, t.x, t.y
+	}
+	s.minX, s.minY, s.maxX, s.maxY = min(s.minX, t.x), min(s.minY, t.y), max(s.maxX, t.x), max(s.maxY, t.y)
+	s.all = append(s.all, t)
+}
+
+func (s *tileSet) keep(wanted func(*tile) bool) {
+	before := s.all
+	s.all = s.all[:0]
+	for _, t := range before {
+		if wanted(t) {
+			s.list(t)
+		} else {
+			s.unlink(t)
+		}
+	}
+	clear(before[len(s.all):])
+}
+
+func (s *tileSet) unlink(t *tile) {
+	at := s.bucket(t.x, t.y)
+	for *at != t {
+		at = &(*at).next
+	}
+	*at = t.next
+	for side, other := range t.neighbours {
+		if other != nil {
+			other.neighbours[side^2] = nil
+		}
+	}
+	t.next, t.neighbours, t.awake = nil, [4]*tile{}, false
+}
+
+// locate splits a column and row into a tile's position and an index in it.
+func locate(x, y int) (tileX, tileY, index int) {
+	return x >> tileShift, y >> tileShift, (y&(tileSide-1))<<tileShift | x&(tileSide-1)
+}
