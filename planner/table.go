@@ -1,0 +1,176 @@
+package planner
+
+import (
+	"fmt"
+
+	"gproxy/classify"
+	"gproxy/gcode"
+)
+
+// The types of a table's events.
+const (
+	EventOutsideTable    = "outside_table"
+	EventWrongKinematics = "wrong_kinematics"
+	eventTableWarning    = "warning"
+)
+
+// TableSettings are what a TableRule needs to know.
+type TableSettings struct {
+	Table classify.Table
+	// The ball's speeds. 0 leaves the job's own.
+	DrawMMS, EdgeMMS float64
+	// Home is the X and Y after G28 or $H, or nil if that is not known.
+	Home *gcode.Point
+	// MotorMMS limits X and Y on a table with kinematics. 0 is no limit.
+	MotorMMS [2]float64
+}
+
+// TableRule runs moves along a sand table's limit at one speed and all others
+// at another. Call its methods from the goroutine that drives the Planner.
+type TableRule struct {
+	settings TableSettings
+	frame    tableFrame
+	rimMM    float64 // the ball's travel along the rim per unit of motor travel
+
+	edgeMM, drawMM             float64
+	warnedFeed, warnedPosition bool
+	distrusted                 bool // the kinematics have put the ball off the table since the last homing
+}
+
+// NewTableRule returns the rule for a table.
+func NewTableRule(settings TableSettings) *TableRule {
+	r := &TableRule{settings: settings, rimMM: rimTravelMM(&settings.Table)}
+	r.frame = tableFrame{table: &r.settings.Table, home: settings.Home, configured: settings.Table.Kinematics}
+	return r
+}
+
+// Table returns the geometry, for the outline and the ball's path.
+func (r *TableRule) Table() *classify.Table { return &r.settings.Table }
+
+// Speeds returns the ball's speeds, with 0 for the job's own.
+func (r *TableRule) Speeds() (drawMMS, edgeMMS float64) {
+	return r.settings.DrawMMS, r.settings.EdgeMMS
+}
+
+// SetSpeeds changes the speeds from the next line on.
+func (r *TableRule) SetSpeeds(drawMMS, edgeMMS float64) {
+	r.settings.DrawMMS, r.settings.EdgeMMS = drawMMS, edgeMMS
+}
+
+// Lengths returns the ball's travel since the rule was made, along the edge and in open sand.
+func (r *TableRule) Lengths() (edgeMM, drawMM float64) { return r.edgeMM, r.drawMM }
+
+// EndJob implements Rule.
+func (r *TableRule) EndJob(*Decision) { r.warnedFeed, r.warnedPosition = false, false }
+
+// Decide implements Rule.
+func (r *TableRule) Decide(d *Decision, line *gcode.Line) {
+	if d.Effect != gcode.Moved {
+		if r.frame.follow(d.State, line) {
+			r.distrusted = false
+		}
+		return
+	}
+	if m := &d.State.Move; !line.Has('X') && !line.Has('Y') && !m.IsArc() {
+		return // a feed on its own, or another axis
+	}
+	switch kind, ballMM := r.classify(d); kind {
+	case classify.Edge:
+		r.edgeMM += ballMM
+		r.run(d, kind, r.edgeSpeedMMS(d), ballMM)
+	case classify.Drawing:
+		r.drawMM += ballMM
+		r.run(d, kind, r.settings.DrawMMS, ballMM)
+	default:
+		d.Stretches = append(d.Stretches, Stretch{End: 1, Kind: kind, FeedMMS: r.cautiousFeedMMS(d.State)})
+	}
+}
+
+// classify names the move, and says what a person should know about it.
+func (r *TableRule) classify(d *Decision) (kind classify.Kind, ballMM float64) {
+	s, table := d.State, &r.settings.Table
+	wasPastWall := r.frame.pastWall
+	switch {
+	case r.distrusted:
+		return classify.Unknown, 0
+	case s.Move.Known.Has(gcode.AxesXY):
+		kind, ballMM = table.Classify(&s.Move)
+	case s.Known.Has(gcode.AxesXY):
+		kind = classify.Outside // until its end says otherwise
+	default:
+		r.warnOfPosition(d)
+		return classify.Unknown, 0
+	}
+	// A move onto the table from an unknown place, or from a home beside the sand, is a stroke like any other.
+	if kind == classify.Outside && !wasPastWall && table.Holds(s.Move.To) && (!s.Move.Known.Has(gcode.AxesXY) || !table.Holds(s.Move.From)) {
+		kind, ballMM = classify.Drawing, 0
+	}
+	if r.frame.pastWall = kind == classify.Outside; r.frame.pastWall && !wasPastWall {
+		r.reportOutside(d)
+	}
+	return kind, ballMM
+}
+
+func (r *TableRule) reportOutside(d *Decision) {
+	table, to := &r.settings.Table, d.State.Move.To
+	if table.Kinematics == nil {
+		d.Events = append(d.Events, Event{Type: EventOutsideTable, Message: fmt.Sprintf(
+			"the move to %s leaves the table %s", classify.FormatPoint(to), table.Shape)})
+		return
+	}
+	r.distrusted = true
+	d.Events = append(d.Events, Event{Type: EventWrongKinematics, Alarm: true, Message: fmt.Sprintf(
+		"the move to %s would put the ball at %.0f%% of the radius, so --kinematics or its settings do not fit this table; "+
+			"no speed is changed until it has homed", classify.FormatPoint(to), 100*table.Kinematics.Ball(to).Rho)})
+}
+
+// warnOfPosition speaks up when a drawing goes on without a known position. Homing by hand takes a few moves.
+func (r *TableRule) warnOfPosition(d *Decision) {
+	const homingMoves = 10
+	if r.frame.blindMoves++; r.frame.blindMoves > homingMoves && !r.warnedPosition {
+		r.warnedPosition = true
+		d.Events = append(d.Events, Event{Type: eventTableWarning, Message: "the ball's position is not known, so no move is sped up: " +
+			"home first and give --home X,Y, or start with an absolute move"})
+	}
+}
+
+// edgeSpeedMMS returns the edge speed, unless there would be no feed to go back to.
+func (r *TableRule) edgeSpeedMMS(d *Decision) float64 {
+	if r.settings.EdgeMMS == 0 || r.settings.DrawMMS > 0 || d.State.FeedMMS > 0 {
+		return r.settings.EdgeMMS
+	}
+	if !r.warnedFeed {
+		r.warnedFeed = true
+		d.Events = append(d.Events, Event{Type: eventTableWarning, Message: "the job has set no feed (F) to return to after an edge, " +
+			"so edges are not sped up: add --draw-speed"})
+	}
+	return 0
+}
+
+// cautiousFeedMMS is for a move that may end at a wall or cross open sand: it is never sped up.
+func (r *TableRule) cautiousFeedMMS(s *gcode.State) float64 {
+	if r.distrusted && s.Move.FeedMMS > 0 {
+		return 0
+	}
+	drawMMS := r.plainFeedMMS()
+	if own := s.Move.FeedMMS; own > 0 && own <= drawMMS {
+		if s.Move.Code == gcode.G0 && !s.Move.FlatOut {
+			return own // as a G1, in case this G0 ignores F
+		} else if !s.Move.FlatOut {
+			return 0
+		}
+	}
+	return drawMMS
+}
+
+// run gives the move the feed at which the ball has that speed.
+func (r *TableRule) run(d *Decision, kind classify.Kind, ballMMS, ballMM float64) {
+	if ballMMS == 0 && d.State.Move.FeedMMS == 0 {
+		ballMMS = r.settings.DrawMMS // the firmware may refuse a move without a feed
+	}
+	if r.settings.Table.Kinematics == nil || ballMMS == 0 {
+		d.Stretches = append(d.Stretches, Stretch{End: 1, Kind: kind, FeedMMS: ballMMS})
+		return
+	}
+	r.runMotors(d, kind, ballMMS, ballMM)
+}
