@@ -50,6 +50,7 @@ type Polymer struct {
 	HeatJKgK        float64 `json:"heat_capacity_j_kgk" toml:"heat-capacity"`
 	SoftC           float64 `json:"soft_c" toml:"soft"` // the glass transition, or what stands in for it
 	ExpansionPPMK   float64 `json:"expansion_ppm_k" toml:"expansion"`
+	StiffnessGPa    float64 `json:"stiffness_gpa" toml:"stiffness"`
 	Filled          bool    `json:"filled" toml:"filled"` // with carbon or glass fibre
 }
 
