@@ -57,6 +57,8 @@ type Decision struct {
 	Events    []Event
 	// Restore is set on a line, never a move, before which the job's feed and fan are put back.
 	Restore bool
+	// DefaultFeedMMS is restored where the job has stated no feed. A Rule may set it, and it lasts from line to line.
+	DefaultFeedMMS float64
 	// Changed reports whether the output differs from the line.
 	Changed bool
 }

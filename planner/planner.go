@@ -5,6 +5,7 @@ package planner
 
 import (
 	"bytes"
+	"cmp"
 
 	"gproxy/gcode"
 	"gproxy/gcode/dialect"
@@ -134,7 +135,7 @@ func (p *Planner) dirty() bool {
 }
 
 func (p *Planner) asked() asked {
-	return asked{p.state.FeedWord(p.state.FeedMMS), p.state.Fan, p.state.Motion}
+	return asked{p.state.FeedWord(cmp.Or(p.state.FeedMMS, p.decision.DefaultFeedMMS)), p.state.Fan, p.state.Motion}
 }
 
 func (p *Planner) restore(dst []byte, ending string, job asked) []byte {

@@ -73,9 +73,12 @@ func Firmwares() string {
 	return strings.Join(names, ", ")
 }
 
+// DefaultName is the name of a machine that was given none.
+const DefaultName = "gproxy"
+
 // Instance names one daemon, and says where it keeps its files.
 type Instance struct {
-	Name  string `default:"gproxy" help:"This machine's name, in MQTT topics and the default state folder."`
+	Name  string `default:"${name}" help:"This machine's name, in MQTT topics and the default state folder."`
 	State string `type:"path" placeholder:"DIR" help:"The folder for receipts, uploads and the control socket. Default: /var/lib/gproxy/NAME if it exists, else ~/.local/state/gproxy/NAME."`
 }
 

@@ -148,6 +148,8 @@ type Machine interface {
 	Risk() Risk
 	// Path returns the live path from offset on, or all of it if epoch is not the current one.
 	Path(epoch int64, offset int) Path
+	// Changed returns a channel that is closed once State, Risk or Path may differ from what they give now.
+	Changed() <-chan struct{}
 	// Subscribe delivers events until ctx ends, dropping those that a slow reader has no room for.
 	Subscribe(ctx context.Context) <-chan Event
 	// Materials lists the names that the material command takes.
