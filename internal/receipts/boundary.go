@@ -1,0 +1,197 @@
+package receipts
+
+import (
+	"bytes"
+	"slices"
+	"time"
+
+	"gproxy/gcode"
+	"gproxy/planner"
+)
+
+// What tells a print from a purge line, which has few beads and at most two heights.
+const (
+	printBeads  = 48
+	printLayers = 3
+)
+
+const (
+	layerStepMM = 0.04 // the least rise that is a new layer
+	bedLevelMM  = 0.6  // no first layer is thicker
+	parkLiftMM  = 2    // more than a z-hop
+	donePercent = 90   // M73 can be this low when a short print's end script starts
+)
+
+// LapseAfter is how long a host may be silent before a job that is Lapsing counts as over.
+const LapseAfter = 30 * time.Second
+
+// Boundary is what one line did to the job. When both are set, the end comes first.
+type Boundary struct {
+	Ended   Ending // Running, unless a job ended
+	Started bool
+}
+
+// Detector finds where jobs start and end in a host's stream, which has no
+// comments and no file names. The zero value is ready to use.
+//
+// A job starts once it has laid more than a purge does. It ends when the
+// nozzle and either the bed or the motors are switched off with no bead in
+// between, which no pause does, or when the next job shows.
+type Detector struct {
+	started  bool
+	beads    int
+	layers   int
+	heightMM float64 // of the last bead
+	progress float64 // the last M73 P, or 0
+	since    sinceBead
+}
+
+// sinceBead is what has happened since plastic was last laid.
+type sinceBead struct {
+	nozzleOff, bedOff, motorsOff bool
+	bedOn                        bool
+	parked, paused               bool
+	restarted                    bool // Z was homed, or a start macro ran
+	abrupt                       bool // the motors went off over the part with the nozzle hot
+}
+
+// Step takes each line, after the planner has decided on it.
+func (t *Detector) Step(line *gcode.Line, d *planner.Decision) Boundary {
+	if d.Effect != gcode.Moved {
+		return Boundary{Ended: t.command(line, d.State)}
+	}
+	move := &d.State.Move
+	if move.Extrudes() {
+		return t.bead(move.To.Z)
+	}
+	t.since.parked = t.since.parked || move.To.Z >= t.heightMM+parkLiftMM
+	return Boundary{}
+}
+
+// Active reports whether a job has started and not ended.
+func (t *Detector) Active() bool { return t.started }
+
+// Paused reports whether the job has asked for a pause and laid nothing since.
+func (t *Detector) Paused() bool { return t.started && t.since.paused }
+
+// Lapsing reports whether the job has left every heater off without clearly
+// ending. If the host then stays silent for LapseAfter, call Close.
+func (t *Detector) Lapsing() bool {
+	return t.started && t.since.nozzleOff && !t.since.bedOn && !t.since.paused
+}
+
+// Close ends the job, as when the host has gone. It returns Running if there was none.
+func (t *Detector) Close() Ending {
+	finished := t.since.nozzleOff && !t.since.paused && !t.since.abrupt
+	if t.progress >= 100 || finished && (t.progress == 0 || t.progress >= donePercent) {
+		return t.end(Done)
+	}
+	return t.end(Cancelled)
+}
+
+func (t *Detector) end(how Ending) Ending {
+	if !t.started {
+		how = Running
+	}
+	*t = Detector{}
+	return how
+}
+
+func (t *Detector) bead(heightMM float64) Boundary {
+	var b Boundary
+	// Objects printed one after another also return to the bed, but neither home nor cool down.
+	dropped := heightMM < t.heightMM-bedLevelMM
+	if t.since.restarted && (dropped || heightMM <= bedLevelMM) || t.since.nozzleOff && dropped {
+		b.Ended = t.Close()
+	}
+	if t.beads == 0 || heightMM >= t.heightMM+layerStepMM {
+		t.layers++
+	}
+	t.beads, t.heightMM, t.since = min(t.beads+1, printBeads), heightMM, sinceBead{}
+	if !t.started && (t.beads >= printBeads || t.layers >= printLayers) {
+		t.started, b.Started = true, true
+	}
+	return b
+}
+
+func (t *Detector) command(line *gcode.Line, state *gcode.State) Ending {
+	s := &t.since
+	switch line.Code {
+	case gcode.Blank:
+		return Running
+	case gcode.Extended:
+		return t.macro(line)
+	case gcode.M | 112, gcode.M | 410, gcode.M | 524:
+		return t.end(Cancelled)
+	case gcode.M | 2, gcode.M | 81:
+		s.nozzleOff = true
+		return t.Close()
+	case gcode.M | 0, gcode.M | 1, gcode.M | 25, gcode.M | 125, gcode.M | 226, gcode.M | 600, gcode.M | 601:
+		s.paused = true
+	case gcode.M | 73:
+		t.noteProgress(line)
+	case gcode.G | 28:
+		s.parked = true
+		s.restarted = s.restarted || line.Has('Z') || !line.Has('X') && !line.Has('Y')
+	case gcode.G | 27:
+		s.parked = true
+	case gcode.G | 9111: // Anycubic's start macro
+		s.restarted = true
+	case gcode.M | 104, gcode.M | 109:
+		// The next job's heating must not hide that the last one cooled down.
+		s.nozzleOff = s.nozzleOff || switchesOff(line) && state.NozzleC[state.Tool] == 0
+	case gcode.M | 140, gcode.M | 190:
+		s.bedOff = switchesOff(line)
+	case gcode.M | 18, gcode.M | 84:
+		if !line.Has('S') && line.Letters != gcode.LettersOf("E") {
+			s.motorsOff, s.abrupt = true, s.abrupt || !s.nozzleOff && !s.parked
+		}
+	}
+	s.bedOn = state.BedC > 0
+	return t.closeIfShutDown()
+}
+
+func (t *Detector) closeIfShutDown() Ending {
+	// A pause may also release the motors, to be homed in X and Y afterwards.
+	if s := &t.since; s.nozzleOff && (s.bedOff || s.motorsOff && !s.paused || t.progress >= 100) {
+		return t.Close()
+	}
+	return Running
+}
+
+func (t *Detector) noteProgress(line *gcode.Line) {
+	percent, ok := line.Value('P')
+	switch {
+	case !ok:
+	case percent == 0 && t.progress > 0:
+		t.since.restarted = true
+	default:
+		t.progress = percent
+	}
+}
+
+// macro reads the names that Klipper's users give their scripts by convention.
+func (t *Detector) macro(line *gcode.Line) Ending {
+	name := line.Name()
+	is := func(names ...string) bool {
+		return slices.ContainsFunc(names, func(n string) bool { return len(n) == len(name) && bytes.EqualFold(name, []byte(n)) })
+	}
+	switch {
+	case is("PRINT_START", "START_PRINT"):
+		t.since.restarted = true
+	case is("PRINT_END", "END_PRINT"):
+		return t.end(Done)
+	case is("CANCEL_PRINT"):
+		return t.end(Cancelled)
+	case is("PAUSE"):
+		t.since.paused = true
+	case is("TURN_OFF_HEATERS"):
+		t.since.nozzleOff, t.since.bedOff = true, true
+	}
+	return t.closeIfShutDown()
+}
+
+func switchesOff(line *gcode.Line) bool {
+	targetC, ok := line.Value('S')
+	return ok && targetC == 0
+}

@@ -1,0 +1,100 @@
+package receipts
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+)
+
+// Bounds on what can be recorded.
+const (
+	MaxCurlMM      = 100
+	MaxRoughnessUM = 10000
+	MaxNoteBytes   = 2000
+)
+
+// Outcome is how a print came out, as a person judged it. What nobody has said is null.
+type Outcome struct {
+	Passed      *bool    `json:"passed"`
+	CurlMM      *float64 `json:"curl_mm"`
+	Detached    *bool    `json:"detached"`
+	BeadBreak   *bool    `json:"bead_break"`
+	RoughnessUM *float64 `json:"roughness_um"`
+	PhotoSHA256 *string  `json:"photo_sha256"`
+	Note        *string  `json:"note"`
+}
+
+// Entry is what a person adds to a receipt. Its nil fields leave the receipt's as they are.
+type Entry struct {
+	Outcome
+	Label       *string // names the geometry, so that prints of one shape are held out together
+	CoolingDuct *string
+	Clear       bool // forget the earlier outcome first
+}
+
+// Check refuses values that no print can have.
+func (e *Entry) Check() error {
+	if curl := orZero(e.CurlMM); !(curl >= 0 && curl <= MaxCurlMM) {
+		return fmt.Errorf("curl is %g mm, want 0 to %d", curl, MaxCurlMM)
+	}
+	if roughness := orZero(e.RoughnessUM); !(roughness >= 0 && roughness <= MaxRoughnessUM) {
+		return fmt.Errorf("roughness is %g µm, want 0 to %d", roughness, MaxRoughnessUM)
+	}
+	if e.PhotoSHA256 != nil {
+		if hash, err := hex.DecodeString(*e.PhotoSHA256); err != nil || len(hash) != sha256.Size {
+			return fmt.Errorf("the photo's hash is %.80q, want the 64 hex digits of a SHA-256", *e.PhotoSHA256)
+		}
+	}
+	for _, text := range []*string{e.Note, e.Label, e.CoolingDuct} {
+		if len(orZero(text)) > MaxNoteBytes {
+			return fmt.Errorf("the text %.20q… has %d bytes, want at most %d", *text, len(*text), MaxNoteBytes)
+		}
+	}
+	return nil
+}
+
+func (e *Entry) applyTo(r *Receipt) {
+	o := &r.Outcome
+	if e.Clear {
+		*o = Outcome{}
+	}
+	override(&o.Passed, e.Passed)
+	override(&o.CurlMM, e.CurlMM)
+	override(&o.Detached, e.Detached)
+	override(&o.BeadBreak, e.BeadBreak)
+	override(&o.RoughnessUM, e.RoughnessUM)
+	override(&o.Note, e.Note)
+	override(&r.Material.CoolingDuct, e.CoolingDuct)
+	override(&r.Geometry.Label, e.Label)
+	if e.PhotoSHA256 != nil {
+		o.PhotoSHA256 = new(strings.ToLower(*e.PhotoSHA256))
+	}
+}
+
+// entry returns all that people have added to the receipt.
+func (r *Receipt) entry() *Entry {
+	return &Entry{Outcome: r.Outcome, Label: r.Geometry.Label, CoolingDuct: r.Material.CoolingDuct}
+}
+
+func override[T any](field **T, value *T) {
+	if value != nil {
+		*field = value
+	}
+}
+
+// HashPhoto returns the SHA-256 of a file, which ties it to a receipt without storing it.
+func HashPhoto(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	if _, err := io.Copy(hash, file); err != nil {
+		return "", err
+	}
+	return hex.EncodeToString(hash.Sum(nil)), nil
+}

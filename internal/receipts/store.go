@@ -1,0 +1,218 @@
+package receipts
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"gproxy/internal/atomicfile"
+	"gproxy/internal/status"
+)
+
+const (
+	extension    = ".json"
+	maxFileBytes = 16 << 20
+	lockPatience = 10 * time.Second
+	lockRetry    = 5 * time.Millisecond
+)
+
+// ErrNone says that the store holds no receipt.
+var ErrNone = errors.New("there are no receipts")
+
+// Store is a folder of receipts. Any number of goroutines and processes may use it at once.
+type Store struct{ dir string }
+
+// NewStore returns the store under a state folder. Nothing is created until something is saved.
+func NewStore(stateDir string) *Store { return &Store{filepath.Join(stateDir, "receipts")} }
+
+// Path returns the file that holds a receipt.
+func (s *Store) Path(id string) string { return filepath.Join(s.dir, id+extension) }
+
+// Save writes a receipt, keeping whatever people have added to an earlier copy.
+func (s *Store) Save(r *Receipt) error {
+	return s.locked(func() error {
+		merged := *r
+		if earlier, err := s.Get(r.ID); err == nil {
+			earlier.entry().applyTo(&merged)
+		}
+		return s.write(&merged)
+	})
+}
+
+// Record adds an entry to a receipt.
+func (s *Store) Record(id string, e *Entry) error {
+	if err := e.Check(); err != nil {
+		return err
+	}
+	return s.update(id, e.applyTo)
+}
+
+// RecordVerdict runs the daemon's outcome command: "pass" or "fail" for the
+// last print, or {"id": "…", "passed": true}.
+func (s *Store) RecordVerdict(payload string) error {
+	var verdict struct {
+		ID     string `json:"id"`
+		Passed *bool  `json:"passed"`
+	}
+	if word := strings.ToLower(strings.TrimSpace(payload)); word == "pass" || word == "fail" {
+		verdict.Passed = new(word == "pass")
+	} else if json.Unmarshal([]byte(payload), &verdict) != nil || verdict.Passed == nil {
+		return fmt.Errorf(`outcome is %.80q, want pass, fail or {"id": "…", "passed": true}`, payload)
+	}
+	if verdict.ID == "" {
+		last, err := s.lastPrint()
+		if err != nil {
+			return err
+		}
+		verdict.ID = last.ID
+	}
+	return s.Record(verdict.ID, &Entry{Outcome: Outcome{Passed: verdict.Passed}})
+}
+
+// lastPrint returns the newest print that ran here, which a file that was only analyzed did not.
+func (s *Store) lastPrint() (*Receipt, error) {
+	ids, err := s.ids()
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range ids {
+		if r, err := s.Get(id); err != nil || r.Ended != Analyzed {
+			return r, err
+		}
+	}
+	return nil, ErrNone
+}
+
+// Get reads a receipt by its whole ID.
+func (s *Store) Get(id string) (*Receipt, error) {
+	if !isID(id) {
+		return nil, fmt.Errorf("%.80q is not a receipt's ID, such as 20270102-081500-k3xqa", id)
+	}
+	file, err := os.Open(s.Path(id))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("receipt %s: %w", id, fs.ErrNotExist)
+	} else if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	r, err := decode(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file.Name(), err)
+	}
+	r.ID = id // a copied file is a receipt of its own
+	return r, nil
+}
+
+func decode(content io.Reader) (*Receipt, error) {
+	var r Receipt
+	err := json.NewDecoder(io.LimitReader(content, maxFileBytes)).Decode(&r)
+	switch {
+	case r.Version > Version || err == nil && r.Version != Version:
+		return nil, fmt.Errorf("version is %d, and this gproxy reads %d", r.Version, Version)
+	case err != nil:
+		return nil, fmt.Errorf("not a receipt: %w", err)
+	}
+	return &r, r.entry().Check()
+}
+
+// List returns up to limit receipts, or all for 0, newest first and without
+// their lists of changes. Files that cannot be read are named in the error,
+// and the rest are still returned.
+func (s *Store) List(limit int) ([]*Receipt, error) {
+	ids, err := s.ids()
+	problems := []error{err}
+	var list []*Receipt
+	for _, id := range ids {
+		if limit > 0 && len(list) == limit {
+			break
+		}
+		r, err := s.Get(id)
+		if err != nil {
+			problems = append(problems, err)
+			continue
+		}
+		r.Changes = nil
+		list = append(list, r)
+	}
+	return list, errors.Join(problems...)
+}
+
+// Summaries is List in the short form. One damaged file does not hide the others.
+func (s *Store) Summaries(limit int) ([]status.Receipt, error) {
+	list, err := s.List(limit)
+	summaries := make([]status.Receipt, len(list))
+	for i, r := range list {
+		summaries[i] = r.Summary()
+	}
+	if len(list) > 0 {
+		err = nil
+	}
+	return summaries, err
+}
+
+// ids lists the receipts, newest first.
+func (s *Store) ids() ([]string, error) { return s.idsWith(extension) }
+
+func (s *Store) idsWith(suffix string) ([]string, error) {
+	entries, err := os.ReadDir(s.dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var ids []string
+	for _, entry := range slices.Backward(entries) {
+		if id, ok := strings.CutSuffix(entry.Name(), suffix); ok && isID(id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids, err
+}
+
+func (s *Store) update(id string, change func(*Receipt)) error {
+	return s.locked(func() error {
+		r, err := s.Get(id)
+		if err != nil {
+			return err
+		}
+		change(r)
+		return s.write(r)
+	})
+}
+
+// locked runs a read-modify-write alone, so that a daemon's snapshot cannot overwrite an outcome.
+func (s *Store) locked(action func() error) error {
+	if err := os.MkdirAll(s.dir, 0o777); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
+	defer cancel()
+	lock := newLock(filepath.Join(s.dir, ".lock"))
+	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
+		return fmt.Errorf("locking %s: %w", s.dir, err)
+	}
+	defer lock.Close()
+	return action()
+}
+
+// newLock returns a lock that the daemon's user and the host's can both take.
+func newLock(path string) *flock.Flock { return flock.New(path, flock.SetPermissions(0o644)) }
+
+func (s *Store) write(r *Receipt) error {
+	return atomicfile.Write(s.Path(r.ID), r.WriteJSON)
+}
+
+// WriteJSON writes the receipt in its stored form.
+func (r *Receipt) WriteJSON(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(r)
+}
