@@ -83,6 +83,33 @@ func (q *Queue) Peek() (seconds float64) {
 	return seconds
 }
 
+// Profile is how one block is run: up to a peak, along it, and down again.
+type Profile struct {
+	Seconds, LengthMM, AccelMMS2 float64
+	EntryMMS, PeakMMS, ExitMMS   float64
+}
+
+// Profile returns how the oldest block would run if it were popped now.
+func (q *Queue) Profile() Profile {
+	b := &q.blocks[q.head&q.mask]
+	p := Profile{LengthMM: b.lengthMM, AccelMMS2: b.accelMMS2, EntryMMS: q.speedMMS}
+	p.Seconds, p.ExitMMS = q.plan()
+	p.PeakMMS = min(b.cruiseMMS, math.Sqrt((p.EntryMMS*p.EntryMMS+p.ExitMMS*p.ExitMMS)/2+b.accelMMS2*b.lengthMM))
+	return p
+}
+
+// At returns the distance covered and the speed at a time into the block.
+func (p *Profile) At(seconds float64) (distanceMM, speedMMS float64) {
+	seconds = min(max(seconds, 0), p.Seconds)
+	leftS := p.Seconds - seconds
+	if speedMMS = p.ExitMMS + p.AccelMMS2*leftS; speedMMS < p.PeakMMS {
+		return p.LengthMM - (speedMMS+p.ExitMMS)/2*leftS, speedMMS
+	}
+	riseS := min(seconds, (p.PeakMMS-p.EntryMMS)/p.AccelMMS2)
+	speedMMS = p.EntryMMS + p.AccelMMS2*riseS
+	return (p.EntryMMS+speedMMS)/2*riseS + speedMMS*(seconds-riseS), speedMMS
+}
+
 // Pop removes the oldest block from a queue that is not empty, and returns its duration.
 func (q *Queue) Pop() (seconds float64) {
 	seconds, q.speedMMS = q.plan()

@@ -1,12 +1,149 @@
 package config
 
+import (
+	"cmp"
+	"strings"
+
+	"gproxy/classify"
+	"gproxy/gcode/motion"
+	"gproxy/internal/status"
+	"gproxy/planner"
+)
+
+// DefaultToleranceMM is how close to the limit an edge move stays, unless --edge-tolerance says otherwise.
+const DefaultToleranceMM = 0.5
+
+// The kinematics.
+const (
+	KinematicsCartesian = "cartesian"
+	KinematicsSCARA     = "scara"
+	KinematicsPolar     = "polar"
+)
+
+// sandifyUnitsPerTurn is the default of Sandify's SCARA export.
+const sandifyUnitsPerTurn = 6
+
 // Table describes a sand table.
 type Table struct {
-	Shape string `name:"table" placeholder:"SHAPE" help:"Makes the machine a sand table: 500x500, 15,22.5:785,447.5, round:250, round:250@0,0 or auto."`
-}
+	Shape        string   `name:"table" placeholder:"SHAPE" help:"Makes the machine a sand table: 500x500, 15,22.5:785,447.5, round:250 (centred on 250,250), round:250@0,0, polygon:X,Y:X,Y:X,Y or, for files, auto (each file's own extent)."`
+	DrawSpeedMMS *float64 `name:"draw-speed" placeholder:"MM/S" help:"The ball's speed in open sand. Default: the job's own."`
+	EdgeSpeedMMS *float64 `name:"edge-speed" placeholder:"MM/S" help:"The ball's speed along the table's limit. Default: the job's own."`
+	ToleranceMM  *float64 `name:"edge-tolerance" placeholder:"MM" help:"How close to the limit an edge move stays. Default: 0.5, or 0 with --table auto."`
+	Masks        []string `name:"edge-mask" sep:"none" placeholder:"SHAPE" help:"A mask whose border counts as edge too, written like --table. May be repeated."`
+	Home         string   `placeholder:"X,Y" help:"The position after G28 or $$H."`
+	TrimEdges    bool     `help:"In files, reorder and reverse strokes to shorten the edge travel. Crossings may then stack differently."`
 
-// Check returns the first setting that cannot be used.
-func (t *Table) Check() error { return nil }
+	Kinematics     string   `placeholder:"NAME" help:"What X and Y are: cartesian (the default), scara or polar."`
+	UnitsPerTurn   *float64 `placeholder:"N" help:"SCARA and polar: the X of one turn. Default for SCARA: 6."`
+	UnitsPerRadius *float64 `placeholder:"N" help:"Polar: the Y from the centre to the rim."`
+	Coupling       float64  `placeholder:"K" help:"Polar: the Y that holds the radius still, per unit of X."`
+	CentreY        float64  `placeholder:"Y" help:"Polar: the Y that puts the ball at the centre when X is 0."`
+}
 
 // IsSet reports whether the machine is a table.
 func (t *Table) IsSet() bool { return t.Shape != "" }
+
+// IsAuto reports whether each file's extent is to be taken for the table.
+func (t *Table) IsAuto() bool { return strings.EqualFold(t.Shape, "auto") }
+
+// IsCartesian reports whether X and Y are the ball's own.
+func (t *Table) IsCartesian() bool {
+	return t.Kinematics == "" || strings.EqualFold(t.Kinematics, KinematicsCartesian)
+}
+
+// Speeds returns the ball's speeds, with 0 for the job's own.
+func (t *Table) Speeds() (drawMMS, edgeMMS float64) {
+	return valueOr(t.DrawSpeedMMS, 0), valueOr(t.EdgeSpeedMMS, 0)
+}
+
+func valueOr(value *float64, fallback float64) float64 {
+	if value == nil {
+		return fallback
+	}
+	return *value
+}
+
+// Check returns the first setting that cannot be used.
+func (t *Table) Check() error {
+	const mostUnits = 1e5
+	_, err := t.settings()
+	return cmp.Or(
+		betweenIfSet("draw-speed", t.DrawSpeedMMS, status.MinSpeedMMS, status.MaxSpeedMMS),
+		betweenIfSet("edge-speed", t.EdgeSpeedMMS, status.MinSpeedMMS, status.MaxSpeedMMS),
+		betweenIfSet("edge-tolerance", t.ToleranceMM, 0, 50),
+		betweenIfSet("units-per-turn", t.UnitsPerTurn, 0.1, mostUnits),
+		betweenIfSet("units-per-radius", t.UnitsPerRadius, 0.1, mostUnits),
+		between("coupling", t.Coupling, -100, 100), between("centre-y", t.CentreY, -mostUnits, mostUnits), err)
+}
+
+// NewTableRule returns the rule for a machine that is a table. The settings have passed Check.
+func (m *Machine) NewTableRule() (*planner.TableRule, error) {
+	settings, err := m.Table.settings()
+	if err != nil {
+		return nil, err
+	}
+	if settings.Table.Shape == nil {
+		return nil, Invalid("table", m.Table.Shape, "the table's size, such as 500x500 or round:250, since a live stream has no extent to take it from")
+	}
+	speeds, _ := m.Limits.MaxSpeedMMS.values()
+	settings.MotorMMS = [2]float64(speeds[:2])
+	return planner.NewTableRule(settings), nil
+}
+
+// settings leaves the shape nil where a file has yet to supply it.
+func (t *Table) settings() (s planner.TableSettings, err error) {
+	s.DrawMMS, s.EdgeMMS = t.Speeds()
+	s.Table.ToleranceMM = valueOr(t.ToleranceMM, DefaultToleranceMM)
+	if t.IsSet() && !t.IsAuto() {
+		if s.Table.Shape, err = parseShape("table", t.Shape); err != nil {
+			return s, err
+		}
+	}
+	for _, text := range t.Masks {
+		mask, err := parseShape("edge-mask", text)
+		if err != nil {
+			return s, err
+		}
+		s.Table.Masks = append(s.Table.Masks, mask)
+	}
+	if t.Home != "" {
+		home, ok := classify.ParsePoint(t.Home)
+		if !ok {
+			return s, Invalid("home", t.Home, "X,Y, such as 0,0")
+		}
+		s.Home = &home
+	}
+	if s.Table.Kinematics, err = t.kinematics(); s.Table.Kinematics != nil {
+		if _, round := s.Table.Shape.(classify.Circle); !round {
+			return s, Invalid("table", t.Shape, "round:RADIUS with --kinematics "+t.Kinematics)
+		}
+	}
+	return s, err
+}
+
+func parseShape(key, text string) (classify.Shape, error) {
+	shape, err := classify.ParseShape(text)
+	if err != nil {
+		return nil, Invalid(key, text, strings.TrimPrefix(err.Error(), "want "))
+	}
+	return shape, nil
+}
+
+func (t *Table) kinematics() (motion.Kinematics, error) {
+	name := strings.ToLower(t.Kinematics)
+	switch {
+	case name != KinematicsPolar && (t.UnitsPerRadius != nil || t.Coupling != 0 || t.CentreY != 0):
+		return nil, Invalid("kinematics", t.Kinematics, "polar, since --units-per-radius, --coupling or --centre-y is set")
+	case t.IsCartesian() && t.UnitsPerTurn != nil:
+		return nil, Invalid("kinematics", t.Kinematics, "scara or polar, since --units-per-turn is set")
+	case t.IsCartesian():
+		return nil, nil
+	case name == KinematicsSCARA:
+		return motion.SCARA{UnitsPerTurn: valueOr(t.UnitsPerTurn, sandifyUnitsPerTurn)}, nil
+	case name != KinematicsPolar:
+		return nil, Invalid("kinematics", t.Kinematics, "cartesian, scara or polar")
+	case t.UnitsPerTurn == nil || t.UnitsPerRadius == nil:
+		return nil, Invalid("kinematics", t.Kinematics, "--units-per-turn and --units-per-radius with it")
+	}
+	return motion.Rotary{UnitsPerTurn: *t.UnitsPerTurn, UnitsPerRadius: *t.UnitsPerRadius, Coupling: t.Coupling, CentreY: t.CentreY}, nil
+}

@@ -1,0 +1,130 @@
+package picture
+
+import (
+	"fmt"
+	"image/color"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"gproxy/classify"
+	"gproxy/gcode"
+)
+
+// A pattern is kept as runs of a few points. Past mostPoints or mostMM, where
+// the picture is a blot anyway, every other run is dropped.
+const (
+	runPoints  = 64
+	mostPoints = 200_000
+	mostMM     = 2e6
+)
+
+// Pattern collects a sand table's path, in bounded memory.
+type Pattern struct {
+	table *classify.Table
+	runs  []run
+	open  run
+	trace []gcode.Point
+
+	points   int
+	lengthMM float64
+	seen     uint64 // runs, kept or not
+	keepOne  uint64 // in this many
+}
+
+type run struct {
+	number   uint64
+	edge     bool
+	points   []gcode.Point
+	lengthMM float64
+}
+
+// NewPattern returns an empty pattern on a table.
+func NewPattern(table *classify.Table) *Pattern { return &Pattern{table: table, keepOne: 1} }
+
+// Add draws a move between known places.
+func (p *Pattern) Add(m *gcode.Move, kind classify.Kind) {
+	at, edge := p.table.Ball(m.From), kind == classify.Edge
+	p.trace = p.table.AppendTrace(p.trace[:0], m)
+	for _, to := range p.trace {
+		if n := len(p.open.points); n == 0 || n == runPoints || p.open.edge != edge || p.open.points[n-1].Sub(at).NormXY() > 1e-6 {
+			p.closeRun()
+			p.open = run{edge: edge, points: []gcode.Point{at}}
+		}
+		p.open.points = append(p.open.points, to)
+		p.open.lengthMM += to.Sub(at).NormXY()
+		at = to
+	}
+}
+
+func (p *Pattern) closeRun() {
+	if len(p.open.points) == 0 {
+		return
+	}
+	p.open.number = p.seen
+	p.seen++
+	p.keep(p.open)
+	p.open = run{}
+	for (p.points > mostPoints || p.lengthMM > mostMM) && len(p.runs) > 1 {
+		all := p.runs
+		p.runs, p.points, p.lengthMM, p.keepOne = nil, 0, 0, 2*p.keepOne
+		for _, r := range all {
+			p.keep(r)
+		}
+	}
+}
+
+// keep chooses by a hash, since edge and drawing runs take turns.
+func (p *Pattern) keep(r run) {
+	const goldenRatio = 0x9e3779b97f4a7c15
+	if (r.number*goldenRatio>>32)%p.keepOne == 0 {
+		p.runs, p.points, p.lengthMM = append(p.runs, r), p.points+len(r.points), p.lengthMM+r.lengthMM
+	}
+}
+
+// Panel returns the picture: drawing thin and dark, edge moves thick and orange.
+func (p *Pattern) Panel(title, drawLabel, edgeLabel string) Panel {
+	p.closeRun()
+	if p.keepOne > 1 {
+		title += fmt.Sprintf("\none stroke in %d is shown", p.keepOne)
+	}
+	panel := NewPlan(title)
+	extent := p.table.Outline().Extent()
+	size := extent.Max.Sub(extent.Min)
+	padMM := max(size.X, size.Y, 1) / 50
+	panel.X.Min, panel.X.Max = extent.Min.X-padMM, extent.Max.X+padMM
+	panel.Y.Min, panel.Y.Max = extent.Min.Y-padMM, extent.Max.Y+4*padMM // room for the legend
+	panel.Add(p)
+	panel.Legend.Add(drawLabel, &plotter.Line{LineStyle: strokeStyle(false)})
+	panel.Legend.Add(edgeLabel, &plotter.Line{LineStyle: strokeStyle(true)})
+	return panel
+}
+
+func strokeStyle(edge bool) draw.LineStyle {
+	if edge {
+		return draw.LineStyle{Color: color.RGBA{R: 0xe6, G: 0x55, A: 0xff}, Width: 2.5}
+	}
+	return draw.LineStyle{Color: color.RGBA{R: 0x1f, G: 0x3a, B: 0x5f, A: 0xff}, Width: 0.5}
+}
+
+// Plot implements plot.Plotter.
+func (p *Pattern) Plot(c draw.Canvas, plt *plot.Plot) {
+	x, y := plt.Transforms(&c)
+	place := func(points []gcode.Point) []vg.Point {
+		placed := make([]vg.Point, len(points))
+		for i, point := range points {
+			placed[i] = vg.Point{X: x(point.X), Y: y(point.Y)}
+		}
+		return placed
+	}
+	c.FillPolygon(color.RGBA{R: 0xf6, G: 0xee, B: 0xdc, A: 0xff}, place(p.table.Outline()))
+	for _, edge := range []bool{false, true} {
+		for _, r := range p.runs {
+			if r.edge == edge {
+				c.StrokeLines(strokeStyle(edge), place(r.points))
+			}
+		}
+	}
+}
