@@ -152,7 +152,7 @@ func (l *Line) scanText(frame, i int) {
 	rest, _, _ := bytes.Cut(l.Raw[i:], []byte(";"))
 	rest = trimSpace(rest)
 	// In an unnumbered message, "3*4" is arithmetic.
-	if star := bytes.LastIndexByte(rest, '*'); star >= 0 && (l.Numbered || !l.Code.TakesText() && l.Code != Extended) {
+	if star := bytes.LastIndexByte(rest, '*'); star >= 0 && (l.Numbered || !l.Code.TakesText()) {
 		if sum, end, ok := scanNumber(rest, star+1); ok && end == len(rest) {
 			l.Checksum, l.star = ChecksumBad, int32(i+star)
 			if sum == float64(XOR(l.Raw[frame:i+star])) {

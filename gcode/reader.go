@@ -152,7 +152,7 @@ func (r *Reader) Err() error {
 // Check returns an error for a move that no firmware would run as its author meant.
 // Expressions pass: some firmwares evaluate them, and State treats them as unknown.
 func (l *Line) Check() error {
-	if l.Checksum == ChecksumBad {
+	if l.Checksum == ChecksumBad && (l.Numbered || l.Code != Extended) {
 		return l.errorf("has a wrong checksum, so the file is damaged")
 	}
 	if l.motion.end == 0 && l.Code != G|92 && (l.Code != Bare || l.Letters&axisLetters == 0) {

@@ -166,18 +166,26 @@ func (p *Planner) noteMotion(sent, job gcode.Code) {
 }
 
 // exposesState reports whether a changed feed or fan must not outlast the line:
-// it saves or reports them, starts a pause, or bounds a block that a
-// cancel-object plugin may drop whole. Restoring early changes no motion, so
-// this alone may heed a comment.
+// it saves or reports them, starts a pause, or bounds an object.
 func exposesState(line *gcode.Line) bool {
 	switch line.Code {
-	case gcode.M | 0, gcode.M | 1, gcode.M | 2, gcode.M | 25, gcode.M | 30, gcode.M | 114, gcode.M | 120, gcode.M | 226,
-		gcode.M | 400, gcode.M | 486, gcode.M | 624, gcode.M | 625:
+	case gcode.M | 0, gcode.M | 1, gcode.M | 2, gcode.M | 25, gcode.M | 30, gcode.M | 114, gcode.M | 120, gcode.M | 226, gcode.M | 400:
+		return true
+	}
+	return BoundsObject(line) || line.Code == gcode.Extended && hasPrefixFold(line.Name(), "SAVE_GCODE_STATE")
+}
+
+// BoundsObject reports whether the line starts or ends a block that a
+// cancel-object plugin may drop whole. Restoring before one changes no motion,
+// so this alone may heed a comment.
+func BoundsObject(line *gcode.Line) bool {
+	switch line.Code {
+	case gcode.M | 486, gcode.M | 624, gcode.M | 625:
 		return true
 	case gcode.Extended:
-		return hasPrefixFold(line.Name(), "EXCLUDE_OBJECT", "SAVE_GCODE_STATE")
+		return hasPrefixFold(line.Name(), "EXCLUDE_OBJECT")
 	case gcode.Blank:
-		return hasPrefixFold(line.Comment(), "printing object", "stop printing object", "MESH:")
+		return hasPrefixFold(line.Comment(), "printing object", "start printing object", "stop printing object", "MESH:")
 	}
 	return false
 }
