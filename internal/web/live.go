@@ -1,0 +1,157 @@
+package web
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"math"
+	"net/http"
+	"time"
+
+	"gproxy/internal/status"
+)
+
+const (
+	maxStreams   = 64
+	liveInterval = 250 * time.Millisecond
+	// A reader that takes nothing for this long is dropped. It starts afresh when it returns.
+	writeTimeout = 30 * time.Second
+	// heartbeatInterval lets a page tell a quiet machine from a dead network.
+	heartbeatInterval = 15 * time.Second
+)
+
+// live streams state, risk, events and, with ?path, the path, as server-sent events.
+func (a *api) live(w http.ResponseWriter, r *http.Request) {
+	select {
+	case a.streams <- struct{}{}:
+		defer func() { <-a.streams }()
+	default:
+		refuse(w, http.StatusServiceUnavailable, fmt.Errorf("%d live streams are open, which is the limit", maxStreams))
+		return
+	}
+	// The subscription outlives the request's context, to pass on a shutdown's last events.
+	subscription, unsubscribe := context.WithCancel(context.Background())
+	defer unsubscribe()
+	events := a.machine.Subscribe(subscription)
+
+	w.Header().Set("Content-Type", "text/event-stream")
+	w.Header().Set("X-Accel-Buffering", "no") // or nginx holds the stream back
+	s := &stream{w: w, machine: a.machine, sent: map[string][]byte{}, withPath: r.URL.Query().Has("path")}
+	s.run(r.Context(), events)
+}
+
+// stream is one reader's view of the machine. It sends only what has changed.
+type stream struct {
+	w       http.ResponseWriter
+	machine status.Machine
+	pending bytes.Buffer
+	sent    map[string][]byte
+
+	withPath, pathSent bool
+	epoch              int64
+	offset             int
+}
+
+func (s *stream) run(ctx context.Context, events <-chan status.Event) {
+	heartbeat := time.NewTicker(heartbeatInterval)
+	defer heartbeat.Stop()
+	changed := s.machine.Changed()
+	var rested <-chan time.Time // set in place of changed while a change waits its turn
+	s.addChanges()
+	for s.flush() == nil {
+		select {
+		case <-changed:
+			changed, rested = nil, time.After(liveInterval)
+		case <-rested:
+			changed, rested = s.machine.Changed(), nil
+			s.addChanges()
+		case event, open := <-events:
+			if !open {
+				return
+			}
+			s.addEvent(event)
+		case <-heartbeat.C:
+			s.pending.WriteString(":\n\n")
+		case <-ctx.Done():
+			for len(events) > 0 {
+				s.addEvent(<-events)
+			}
+			_ = s.flush()
+			return
+		}
+	}
+}
+
+// addEvent sends the state first, so that a reader who stops at job_done has the job's last figures.
+func (s *stream) addEvent(event status.Event) {
+	s.addIfChanged("state", s.machine.State())
+	s.add("event", event)
+}
+
+func (s *stream) addChanges() {
+	s.addIfChanged("state", s.machine.State())
+	s.addIfChanged("risk", s.machine.Risk())
+	if s.withPath {
+		s.addPath()
+	}
+}
+
+func (s *stream) addIfChanged(kind string, value any) {
+	if data, err := json.Marshal(value); err == nil && !bytes.Equal(data, s.sent[kind]) {
+		s.sent[kind] = data
+		s.add(kind, json.RawMessage(data))
+	}
+}
+
+func (s *stream) add(kind string, value any) {
+	if data, err := json.Marshal(value); err == nil {
+		fmt.Fprintf(&s.pending, "event: %s\ndata: %s\n\n", kind, data)
+	}
+}
+
+// pathUpdate continues the path or, with Restart, replaces it.
+type pathUpdate struct {
+	Restart bool   `json:"restart"`
+	Points  []byte `json:"points"`
+	Outline []byte `json:"outline,omitempty"`
+}
+
+func (s *stream) addPath() {
+	path := s.machine.Path(s.epoch, s.offset)
+	update := pathUpdate{Restart: !s.pathSent || path.Epoch != s.epoch, Points: pack(path.Points)}
+	s.pathSent, s.epoch, s.offset = true, path.Epoch, path.Next
+	if update.Restart {
+		update.Outline = pack(path.Outline)
+	}
+	if update.Restart || len(path.Points) > 0 {
+		s.add("path", update)
+	}
+}
+
+const packedPointBytes = 10
+
+// pack writes each point as little-endian float32 X and Y, its kind and its
+// risk, which costs a Pi far less than formatting numbers.
+func pack(points []status.Point) []byte {
+	packed := make([]byte, 0, packedPointBytes*len(points))
+	for _, p := range points {
+		packed = binary.LittleEndian.AppendUint32(packed, math.Float32bits(p.X))
+		packed = binary.LittleEndian.AppendUint32(packed, math.Float32bits(p.Y))
+		packed = append(packed, byte(p.Kind), p.Risk)
+	}
+	return packed
+}
+
+func (s *stream) flush() error {
+	if s.pending.Len() == 0 {
+		return nil
+	}
+	control := http.NewResponseController(s.w)
+	_ = control.SetWriteDeadline(time.Now().Add(writeTimeout)) // every real connection supports it
+	if _, err := s.pending.WriteTo(s.w); err != nil {
+		return err
+	}
+	return control.Flush()
+}
