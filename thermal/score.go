@@ -1,9 +1,9 @@
 package thermal
 
 import (
-	_ "embed"
-	"encoding/json"
-	"sync"
+	"fmt"
+	"math"
+	"slices"
 )
 
 // Features is what the curl score knows of a region.
@@ -14,42 +14,139 @@ type Features struct {
 	Polymer Polymer `json:"polymer"`
 }
 
-// Weights turn Features into a score.
-type Weights struct {
-	Version  int     `json:"version"`
-	Status   string  `json:"status"`
-	Gradient float64 `json:"gradient"`
-	Reheat   float64 `json:"reheat"`
-	HotTime  float64 `json:"hot_time"`
-	Span     float64 `json:"span"`
-	Anchor   float64 `json:"anchor"`
-	Filled   float64 `json:"filled"`
+// Term is one addend of the curl score. None is negative.
+type Term uint8
+
+// The terms.
+const (
+	TermBase Term = iota // 1: what any print deviates by
+	TermSpan
+	TermSpanSquared
+	TermGradient
+	TermReheat
+	TermHotTime
+	TermHotTimeAbove
+	TermLooseness // 1 - anchor, so that a firm anchor lowers the score with a positive weight
+	TermCount
+)
+
+// Values returns each Term of a region.
+func (f *Features) Values() [TermCount]float64 {
+	return [...]float64{1, f.SpanMM, f.SpanMM * f.SpanMM, f.GradientKMM, f.Reheat, f.HotS, max(f.HotAboveS, 0), max(1-f.Anchor, 0)}
 }
 
-//go:embed weights.json
-var defaultWeights []byte
+// Scale is the property of a plastic that multiplies the score. Each is 1 for PLA.
+type Scale string
 
-// DefaultWeights returns the weights that gproxy ships with.
-var DefaultWeights = sync.OnceValue(func() *Weights {
-	var w Weights
-	if err := json.Unmarshal(defaultWeights, &w); err != nil {
-		panic(err)
+// The scales.
+const (
+	ScaleNone        Scale = "none"
+	ScaleExpansion   Scale = "expansion"
+	ScaleContraction Scale = "contraction" // expansion times the fall from soft to room temperature
+	ScaleCompliance  Scale = "contraction_over_stiffness"
+)
+
+// Of returns the scale's value for a plastic.
+func (s Scale) Of(p *Polymer) float64 {
+	const plaExpansionPPMK, plaFallK, plaStiffnessGPa = 68, 60 - RoomC, 3.5
+	// A rubber is never frozen, and would otherwise count as not shrinking at all.
+	contraction := p.ExpansionPPMK / plaExpansionPPMK * max(p.SoftC-RoomC, plaFallK/2) / plaFallK
+	switch {
+	case s == ScaleExpansion:
+		return p.ExpansionPPMK / plaExpansionPPMK
+	case s == ScaleCompliance && p.StiffnessGPa > 0:
+		return contraction * plaStiffnessGPa / p.StiffnessGPa
+	case s == ScaleCompliance, s == ScaleContraction:
+		return contraction
 	}
-	return &w
-})
+	return 1
+}
 
-// Curl returns the curl score: the five weighted terms, scaled by the plastic's expansion and fibre fill.
+// Curl returns the curl score, in millimetres: the weighted terms, times the material factor.
 func (w *Weights) Curl(f *Features) float64 {
-	const plaExpansionPPMK = 68
-	curl := w.Gradient*f.GradientKMM + w.Reheat*f.Reheat + w.HotTime*f.HotS + w.Span*f.SpanMM*f.SpanMM - w.Anchor*f.Anchor
-	if f.Polymer.Filled {
-		curl *= w.Filled
+	sum := 0.0
+	for term, value := range f.Values() {
+		sum += w.Terms[term] * value
 	}
-	return max(curl, 0) * f.Polymer.ExpansionPPMK / plaExpansionPPMK
+	if f.Polymer.Filled {
+		sum *= w.Filled
+	}
+	return sum * w.Scale.Of(&f.Polymer)
 }
 
-// Risk returns the curl score on a scale from 0 to 100.
-func (w *Weights) Risk(f *Features) float64 {
-	curl := w.Curl(f)
-	return 100 * curl / (1 + curl)
+// Risk returns the curl score on a scale from 0 to 100, where 0.25 mm is 20, 1 mm is 50 and 3 mm is 75.
+func (w *Weights) Risk(f *Features) float64 { return RiskOf(w.Curl(f)) }
+
+// RiskOf puts a curl score on the scale of Weights.Risk.
+func RiskOf(curlMM float64) float64 { return 100 * curlMM / (1 + curlMM) }
+
+// The levels of a score's status.
+const (
+	Uncalibrated = "UNCALIBRATED"
+	// EngineeringDelta ranks measured deviations, and says nothing of failure.
+	EngineeringDelta = "CALIBRATED_ENGINEERING_DELTA"
+	// FailureRisk has also risen with failures, within each of several geometries and materials.
+	FailureRisk = "CALIBRATED_FAILURE_RISK"
+)
+
+// Status says how far the score of a kind of region, such as "wave", can be
+// trusted. Show it wherever the score is shown.
+func (w *Weights) Status(kind string) string {
+	switch {
+	case w.Failure != nil && w.Failure.General && w.Failure.covers(kind):
+		return FailureRisk + w.Failure.counts()
+	case w.Fit != nil && w.Fit.covers(kind):
+		return EngineeringDelta + w.Fit.counts()
+	}
+	return Uncalibrated
 }
+
+func (e *Evidence) covers(kind string) bool { return slices.Contains(e.Kinds, kind) }
+
+func (e *Evidence) counts() string {
+	return fmt.Sprintf(" (%d prints, %d geometries, %d materials)", e.Prints, e.Geometries, e.Materials)
+}
+
+// Deviation is how far a region is expected to end up from its intended shape.
+type Deviation struct {
+	MM      float64 `json:"mm"`
+	LowMM   float64 `json:"low_mm"` // eight in ten held-out prints fell between low and high
+	HighMM  float64 `json:"high_mm"`
+	Measure string  `json:"measure"`
+	// Extrapolated says that no print behind the fit had such a span or such a plastic.
+	Extrapolated bool `json:"extrapolated"`
+}
+
+// Deviation returns what to expect of a region, or nil for a kind that the fit has not seen.
+func (w *Weights) Deviation(kind string, f *Features) *Deviation {
+	fit := w.Fit
+	if fit == nil || !fit.covers(kind) {
+		return nil
+	}
+	const spanSlack = 1.1
+	curlMM := w.Curl(f)
+	hundredths := func(ratio float64) float64 { return math.Round(100*curlMM*ratio) / 100 }
+	return &Deviation{
+		MM: hundredths(1), LowMM: hundredths(fit.LowRatio), HighMM: hundredths(fit.HighRatio), Measure: fit.Measure,
+		Extrapolated: f.SpanMM > spanSlack*fit.MaxSpanMM || !slices.Contains(fit.SoftC, f.Polymer.SoftC),
+	}
+}
+
+func (d *Deviation) String() string {
+	text := fmt.Sprintf("%.2f mm %s (%.2f to %.2f)", d.MM, d.Measure, d.LowMM, d.HighMM)
+	if d.Extrapolated {
+		return text + ", extrapolated"
+	}
+	return text
+}
+
+// FailureChance returns the probability that a region fails, or nil without outcomes for its kind.
+func (w *Weights) FailureChance(kind string, f *Features) *float64 {
+	if w.Failure == nil || !w.Failure.covers(kind) {
+		return nil
+	}
+	return new(w.Failure.Chance(w.Risk(f)))
+}
+
+// Chance returns the probability of failure at a risk.
+func (f *Failure) Chance(risk float64) float64 { return 1 / (1 + math.Exp(-f.Intercept-f.Slope*risk)) }
