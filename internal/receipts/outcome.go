@@ -98,3 +98,11 @@ func HashPhoto(path string) (string, error) {
 	}
 	return hex.EncodeToString(hash.Sum(nil)), nil
 }
+
+// ParseVerdict returns true for "pass", false for "fail", and nil for any other word.
+func ParseVerdict(word string) *bool {
+	if word = strings.ToLower(strings.TrimSpace(word)); word == "pass" || word == "fail" {
+		return new(word == "pass")
+	}
+	return nil
+}

@@ -35,6 +35,9 @@ type Store struct{ dir string }
 // NewStore returns the store under a state folder. Nothing is created until something is saved.
 func NewStore(stateDir string) *Store { return &Store{filepath.Join(stateDir, "receipts")} }
 
+// Dir returns the folder.
+func (s *Store) Dir() string { return s.dir }
+
 // Path returns the file that holds a receipt.
 func (s *Store) Path(id string) string { return filepath.Join(s.dir, id+extension) }
 
@@ -64,9 +67,8 @@ func (s *Store) RecordVerdict(payload string) error {
 		ID     string `json:"id"`
 		Passed *bool  `json:"passed"`
 	}
-	if word := strings.ToLower(strings.TrimSpace(payload)); word == "pass" || word == "fail" {
-		verdict.Passed = new(word == "pass")
-	} else if json.Unmarshal([]byte(payload), &verdict) != nil || verdict.Passed == nil {
+	verdict.Passed = ParseVerdict(payload)
+	if verdict.Passed == nil && (json.Unmarshal([]byte(payload), &verdict) != nil || verdict.Passed == nil) {
 		return fmt.Errorf(`outcome is %.80q, want pass, fail or {"id": "…", "passed": true}`, payload)
 	}
 	if verdict.ID == "" {

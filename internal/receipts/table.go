@@ -1,0 +1,53 @@
+package receipts
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+)
+
+// WriteTable lists receipts for a person.
+func WriteTable(w io.Writer, list []*Receipt) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "ID\tJOB\tMATERIAL\tENDED\tOUTCOME\tRISK")
+	for _, r := range list {
+		risk := ""
+		if r.Simulation.Risk != nil {
+			risk = fmt.Sprintf("%.0f %s", *r.Simulation.Risk, orZero(r.Simulation.Status))
+		}
+		cells := []string{r.ID, cmp.Or(orZero(r.Job), orZero(r.Geometry.Model)), orZero(r.Material.Name), r.Ended.String(), r.Outcome.brief(), risk}
+		for i, cell := range cells {
+			cells[i] = cmp.Or(strings.Map(printable, cell), "-")
+		}
+		fmt.Fprintln(table, strings.Join(cells, "\t"))
+	}
+	return table.Flush()
+}
+
+// printable keeps a file's name from steering the terminal.
+func printable(c rune) rune {
+	if unicode.IsControl(c) {
+		return '?'
+	}
+	return c
+}
+
+func (o *Outcome) brief() string {
+	var parts []string
+	if o.Passed != nil {
+		parts = append(parts, map[bool]string{true: "pass", false: "fail"}[*o.Passed])
+	}
+	if o.CurlMM != nil {
+		parts = append(parts, fmt.Sprintf("%g mm", *o.CurlMM))
+	}
+	if orZero(o.Detached) {
+		parts = append(parts, "detached")
+	}
+	if orZero(o.BeadBreak) {
+		parts = append(parts, "bead break")
+	}
+	return strings.Join(parts, ", ")
+}
