@@ -8,11 +8,9 @@ import (
 )
 
 const (
-	// WallSlackMM is how far past the limit a move may reach and still be on the
+	// wallSlackMM is how far past the limit a move may reach and still be on the
 	// table. It covers hosts' rounding, and does not grow with the edge tolerance.
-	WallSlackMM = 0.5
-	// RhoSlack is the same for radii from 0 to 1. Published patterns reach 1.005.
-	RhoSlack = 0.01
+	wallSlackMM = 0.5
 
 	roundingMM = 1e-7 // lets a tolerance of 0 mean "equal as written"
 	arcSagMM   = 0.005
@@ -38,7 +36,7 @@ func (t *Table) Classify(m *gcode.Move) (kind Kind, ballMM float64) {
 	}
 	ballMM = m.To.Sub(m.From).NormXY()
 	switch {
-	case !t.Shape.Holds(m.From, m.To, WallSlackMM):
+	case !t.Shape.Holds(m.From, m.To, wallSlackMM):
 		return Outside, ballMM
 	case ballMM > 0 && t.hugs(m.From, m.To, t.ToleranceMM):
 		return Edge, ballMM
@@ -64,7 +62,7 @@ func (t *Table) classifyArc(m *gcode.Move) Kind {
 	kind, from, chords := Edge, m.From, m.Chords(arcSagMM)
 	for i := 1; i <= chords; i++ {
 		to := m.At(float64(i) / float64(chords))
-		if !t.Shape.Holds(from, to, WallSlackMM) {
+		if !t.Shape.Holds(from, to, wallSlackMM) {
 			return Outside
 		}
 		if kind == Edge && !t.hugs(from, to, t.ToleranceMM-arcSagMM) {
@@ -82,7 +80,7 @@ func (t *Table) classifyTurn(m *gcode.Move) (Kind, float64) {
 		return Unknown, 0
 	}
 	from, to := t.Kinematics.Ball(m.From), t.Kinematics.Ball(m.To)
-	if !holdsRho(from.Rho) || !holdsRho(to.Rho) {
+	if !from.OnTable() || !to.OnTable() {
 		return Outside, 0
 	}
 	disc := t.Disc()
@@ -97,8 +95,6 @@ func (t *Table) classifyTurn(m *gcode.Move) (Kind, float64) {
 	}
 	return Drawing, ballMM
 }
-
-func holdsRho(rho float64) bool { return rho >= -RhoSlack && rho <= 1+RhoSlack }
 
 // turnSagMM bounds how far the ball strays from the chord of a motor move. A
 // change of radius counts as a bend too, because it swings a SCARA's arms.
@@ -129,9 +125,9 @@ func (t *Table) turnLength(a, b gcode.Point, from, to motion.Polar) float64 {
 // Holds reports whether a motor position puts the ball on the table.
 func (t *Table) Holds(motors gcode.Point) bool {
 	if t.Kinematics != nil {
-		return holdsRho(t.Kinematics.Ball(motors).Rho)
+		return t.Kinematics.Ball(motors).OnTable()
 	}
-	return t.Shape.DepthMM(motors) >= -WallSlackMM
+	return t.Shape.DepthMM(motors) >= -wallSlackMM
 }
 
 // Disc returns the largest circle about the table's middle, which is where a .thr pattern is drawn.

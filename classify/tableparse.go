@@ -115,7 +115,7 @@ func parseTableMM(text string) (float64, bool) {
 	return mm, err == nil && math.Abs(mm) <= maxTableMM
 }
 
-func formatTableMM(mm float64) string { return string(gcode.AppendNumber(nil, mm, 3)) }
+func formatTableMM(mm float64) string { return string(gcode.AppendNumber(nil, mm, 7)) }
 
 // FormatPoint writes what ParsePoint reads.
 func FormatPoint(p gcode.Point) string { return formatTableMM(p.X) + "," + formatTableMM(p.Y) }

@@ -110,6 +110,8 @@ func (c *Clock) ownFeedMMS(d *Decision) float64 {
 		return rapidFeedMMS
 	case m.FeedMMS > 0:
 		return m.FeedMMS * d.State.FeedFactor
+	case d.DefaultFeedMMS > 0:
+		return d.DefaultFeedMMS * d.State.FeedFactor
 	}
 	return assumedFeedMMS
 }

@@ -31,6 +31,8 @@ type TableRule struct {
 	settings TableSettings
 	frame    tableFrame
 	rimMM    float64 // the ball's travel along the rim per unit of motor travel
+	// plainFeedMMS is the one feed that has the drawing speed where the ball is fastest, at the rim.
+	plainFeedMMS float64
 
 	edgeMM, drawMM             float64
 	warnedFeed, warnedPosition bool
@@ -41,6 +43,7 @@ type TableRule struct {
 func NewTableRule(settings TableSettings) *TableRule {
 	r := &TableRule{settings: settings, rimMM: rimTravelMM(&settings.Table)}
 	r.frame = tableFrame{table: &r.settings.Table, home: settings.Home, configured: settings.Table.Kinematics}
+	r.SetSpeeds(settings.DrawMMS, settings.EdgeMMS)
 	return r
 }
 
@@ -55,6 +58,9 @@ func (r *TableRule) Speeds() (drawMMS, edgeMMS float64) {
 // SetSpeeds changes the speeds from the next line on.
 func (r *TableRule) SetSpeeds(drawMMS, edgeMMS float64) {
 	r.settings.DrawMMS, r.settings.EdgeMMS = drawMMS, edgeMMS
+	if r.plainFeedMMS = drawMMS; drawMMS > 0 && r.settings.Table.Kinematics != nil {
+		r.plainFeedMMS = shortFeedMMS(drawMMS / r.rimMM)
+	}
 }
 
 // Lengths returns the ball's travel since the rule was made, along the edge and in open sand.
@@ -65,6 +71,7 @@ func (r *TableRule) EndJob(*Decision) { r.warnedFeed, r.warnedPosition = false, 
 
 // Decide implements Rule.
 func (r *TableRule) Decide(d *Decision, line *gcode.Line) {
+	d.DefaultFeedMMS = r.plainFeedMMS
 	if d.Effect != gcode.Moved {
 		if r.frame.follow(d.State, line) {
 			r.distrusted = false
@@ -149,24 +156,20 @@ func (r *TableRule) edgeSpeedMMS(d *Decision) float64 {
 
 // cautiousFeedMMS is for a move that may end at a wall or cross open sand: it is never sped up.
 func (r *TableRule) cautiousFeedMMS(s *gcode.State) float64 {
-	if r.distrusted && s.Move.FeedMMS > 0 {
+	switch m := &s.Move; {
+	case r.distrusted && m.FeedMMS > 0:
 		return 0
+	case m.FeedMMS == 0 || m.FlatOut:
+		return r.plainFeedMMS
+	default:
+		return min(m.FeedMMS, r.plainFeedMMS)
 	}
-	drawMMS := r.plainFeedMMS()
-	if own := s.Move.FeedMMS; own > 0 && own <= drawMMS {
-		if s.Move.Code == gcode.G0 && !s.Move.FlatOut {
-			return own // as a G1, in case this G0 ignores F
-		} else if !s.Move.FlatOut {
-			return 0
-		}
-	}
-	return drawMMS
 }
 
 // run gives the move the feed at which the ball has that speed.
 func (r *TableRule) run(d *Decision, kind classify.Kind, ballMMS, ballMM float64) {
 	if ballMMS == 0 && d.State.Move.FeedMMS == 0 {
-		ballMMS = r.settings.DrawMMS // the firmware may refuse a move without a feed
+		ballMMS = r.settings.DrawMMS // it stands in for the job's own
 	}
 	if r.settings.Table.Kinematics == nil || ballMMS == 0 {
 		d.Stretches = append(d.Stretches, Stretch{End: 1, Kind: kind, FeedMMS: ballMMS})

@@ -25,19 +25,11 @@ func rimTravelMM(table *classify.Table) float64 {
 	return table.Disc().RadiusMM / radian.NormXY()
 }
 
-// plainFeedMMS returns the one feed that draws at the drawing speed where the ball is fastest, at the rim.
-func (r *TableRule) plainFeedMMS() float64 {
-	if r.settings.Table.Kinematics == nil || r.settings.DrawMMS == 0 {
-		return r.settings.DrawMMS
-	}
-	return shortFeedMMS(r.settings.DrawMMS / r.rimMM)
-}
-
 // runMotors appends the stretches that hold the ball at one speed on a table with kinematics.
 func (r *TableRule) runMotors(d *Decision, kind classify.Kind, ballMMS, ballMM float64) {
 	m := &d.State.Move
 	if !m.Known.Has(gcode.AxesXY) || m.From == m.To {
-		d.Stretches = append(d.Stretches, Stretch{End: 1, Kind: kind, FeedMMS: r.plainFeedMMS()})
+		d.Stretches = append(d.Stretches, Stretch{End: 1, Kind: kind, FeedMMS: r.plainFeedMMS})
 		return
 	}
 	travel := m.To.Sub(m.From)

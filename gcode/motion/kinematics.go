@@ -14,6 +14,12 @@ type Polar struct {
 	Rho      float64 // 0 at the centre and 1 at the rim
 }
 
+// rhoSlack covers rounding, and the published patterns that reach 1.005.
+const rhoSlack = 0.01
+
+// OnTable reports whether the ball can be there.
+func (p Polar) OnTable() bool { return p.Rho >= -rhoSlack && p.Rho <= 1+rhoSlack }
+
 // Toward returns the place at a fraction of the spiral from p to q.
 func (p Polar) Toward(q Polar, fraction float64) Polar {
 	return Polar{p.ThetaRad + (q.ThetaRad-p.ThetaRad)*fraction, p.Rho + (q.Rho-p.Rho)*fraction}

@@ -1,11 +1,217 @@
 package job
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
 
-// TableReport is a table's part of the Report.
+	"gproxy/gcode"
+	"gproxy/gcode/thr"
+	"gproxy/internal/picture"
+	"gproxy/planner"
+	"gproxy/planner/trim"
+)
+
+// TableReport is a table's part of the Report. Lengths are the ball's.
 type TableReport struct {
 	EdgeMM float64 `json:"edge_mm"`
 	DrawMM float64 `json:"draw_mm"`
+	// Table is the shape that was used, as --table takes it.
+	Table string `json:"table,omitempty"`
+	// TrimmedMM is the edge travel that --trim-edges took out.
+	TrimmedMM float64 `json:"trimmed_mm,omitempty"`
 }
 
-func prepareTable(*Job) (machine, error) { return nil, errors.ErrUnsupported }
+// table is the machine for a sand table's file.
+type table struct {
+	drawMMS, edgeMMS float64
+	origin           string  // of the shape, where that is not --table
+	untrimmed        *Report // of the file before --trim-edges
+}
+
+func prepareTable(j *Job) (machine, error) {
+	t := &table{}
+	t.drawMMS, t.edgeMMS = j.Machine.Table.Speeds()
+	var err error
+	if t.origin, err = j.findTable(); err != nil {
+		return nil, err
+	}
+	if j.IsThetaRho() {
+		if err := j.pass(j.convertThetaRho); err != nil {
+			return nil, err
+		}
+	}
+	if j.Machine.Table.TrimEdges {
+		err = t.trim(j)
+	}
+	return t, err
+}
+
+func (j *Job) convertThetaRho(w io.Writer, r io.Reader) error {
+	rule, err := j.Machine.NewTableRule()
+	if err != nil {
+		return err
+	}
+	geometry := rule.Table()
+	disc := geometry.Disc()
+	if disc.RadiusMM <= 0 {
+		return fmt.Errorf("the middle of the table %s lies outside it, so there is no circle to draw a .thr pattern in", geometry.Shape)
+	}
+	target := thr.Machine{Kinematics: geometry.Kinematics, RadiusMM: disc.RadiusMM}
+	if target.Kinematics == nil {
+		target.Kinematics = disc
+	}
+	return thr.Convert(&boundedWriter{w: w, left: MaxFileBytes}, r, target)
+}
+
+// boundedWriter stops a few lines of endless spirals from filling the disk.
+type boundedWriter struct {
+	w    io.Writer
+	left int64
+}
+
+func (b *boundedWriter) Write(p []byte) (int, error) {
+	if b.left -= int64(len(p)); b.left < 0 {
+		return 0, fmt.Errorf("as G-code it is %w", errTooLarge)
+	}
+	return b.w.Write(p)
+}
+
+func (t *table) trim(j *Job) error {
+	// A mask's border is part of the drawing, however fast it runs.
+	settings := j.Machine
+	settings.Table.Masks = nil
+	rule, err := settings.NewTableRule()
+	if err != nil {
+		return err
+	}
+	trimmed, err := j.spool(func(w io.Writer) (err error) {
+		t.untrimmed, err = t.timed(j, rule, trim.New(w, rule.Table()).Add)
+		return err
+	})
+	j.source = trimmed
+	return err
+}
+
+// run is j.plan for a pattern, which is refused if it leaves the table.
+func (t *table) run(j *Job, rule *planner.TableRule, w io.Writer, watchers ...Watcher) (*Report, error) {
+	report, err := j.plan(rule, w, append([]Watcher{t.refuseOutside}, watchers...)...)
+	if err != nil {
+		return nil, err
+	}
+	report.EdgeMM, report.DrawMM = rule.Lengths()
+	report.Table = rule.Table().Shape.String()
+	if j.IsThetaRho() && t.drawMMS == 0 && t.edgeMMS == 0 {
+		report.addEvent(1, planner.Event{Type: "warning", Message: "a .thr file has no speeds, and GRBL refuses moves without one: add --draw-speed"})
+	}
+	return report, nil
+}
+
+func (t *table) refuseOutside(_ *gcode.Line, d *planner.Decision) error {
+	for _, event := range d.Events {
+		switch event.Type {
+		case planner.EventOutsideTable:
+			return fmt.Errorf("%s%s; check --table, or export the pattern for this size", event.Message, t.origin)
+		case planner.EventWrongKinematics:
+			cause, _, _ := strings.Cut(event.Message, ";")
+			return errors.New(cause)
+		}
+	}
+	return nil
+}
+
+// timed is run without output, and with the times.
+func (t *table) timed(j *Job, rule *planner.TableRule, watchers ...Watcher) (*Report, error) {
+	clock := planner.NewClock(j.Machine.Limits.Motion(true))
+	report, err := t.run(j, rule, nil, append(watchers, func(line *gcode.Line, d *planner.Decision) error {
+		if line != nil {
+			clock.Add(d, line)
+		}
+		return nil
+	})...)
+	if err == nil {
+		clock.Stop()
+		report.SecondsBefore, report.SecondsAfter = clock.Seconds()
+	}
+	return report, err
+}
+
+func (t *table) rewrite(j *Job, w io.Writer) (*Report, error) {
+	rule, err := j.Machine.NewTableRule()
+	if err != nil {
+		return nil, err
+	}
+	report, err := t.run(j, rule, w)
+	if err == nil && t.drawMMS == 0 && t.edgeMMS == 0 && !report.Rewritten {
+		report.addEvent(1, planner.Event{Type: "warning", Message: "nothing was changed: add --draw-speed, --edge-speed or both"})
+	}
+	return report, err
+}
+
+func (t *table) analyze(j *Job, options Analysis) (*Report, error) {
+	if options.Field != "" {
+		return nil, errors.New("is a sand pattern, which has no heat field; leave out --field")
+	}
+	rule, err := j.Machine.NewTableRule()
+	if err != nil {
+		return nil, err
+	}
+	pattern := picture.NewPattern(rule.Table())
+	var sketch Watcher
+	if options.Picture != "" {
+		sketch = func(_ *gcode.Line, d *planner.Decision) error {
+			if m := &d.State.Move; len(d.Stretches) > 0 && m.Known.Has(gcode.AxesXY) {
+				pattern.Add(m, d.Stretches[0].Kind)
+			}
+			return nil
+		}
+	}
+	report, err := t.timed(j, rule, sketch, options.Watch)
+	if err != nil {
+		return nil, err
+	}
+	if t.untrimmed != nil {
+		report.SecondsBefore = t.untrimmed.SecondsBefore
+		report.TrimmedMM = max(0, t.untrimmed.EdgeMM+t.untrimmed.DrawMM-report.EdgeMM-report.DrawMM)
+	}
+	if options.Picture == "" {
+		return report, nil
+	}
+	title := j.Name() + "\nModelled time: " + DescribeTimes(report.SecondsBefore, report.SecondsAfter)
+	panel := pattern.Panel(title, "drawing: "+describeTravel(report.DrawMM, t.drawMMS), "edge: "+describeTravel(report.EdgeMM, t.edgeMMS))
+	return report, picture.Save(options.Picture, panel)
+}
+
+func (t *table) outputTag() string {
+	var tag strings.Builder
+	if t.drawMMS > 0 {
+		fmt.Fprintf(&tag, "-draw%g", t.drawMMS)
+	}
+	if t.edgeMMS > 0 {
+		fmt.Fprintf(&tag, "-edge%g", t.edgeMMS)
+	}
+	if t.untrimmed != nil {
+		tag.WriteString("-trimmed")
+	}
+	if tag.Len() == 0 {
+		return "-gproxy"
+	}
+	return tag.String()
+}
+
+func (t *table) summarise(w io.Writer, r *Report) {
+	fmt.Fprintf(w, "Table: %s%s\n", r.Table, t.origin)
+	fmt.Fprintf(w, "Drawing: %s\n", describeTravel(r.DrawMM, t.drawMMS))
+	fmt.Fprintf(w, "Edge: %s, %.0f%% of the path\n", describeTravel(r.EdgeMM, t.edgeMMS), 100*r.EdgeMM/max(r.EdgeMM+r.DrawMM, 1))
+	if t.untrimmed != nil {
+		fmt.Fprintf(w, "Trimmed: %.1f m of edge travel\n", r.TrimmedMM/1000)
+	}
+}
+
+func describeTravel(lengthMM, speedMMS float64) string {
+	if speedMMS == 0 {
+		return fmt.Sprintf("%.1f m at the job's own speed", lengthMM/1000)
+	}
+	return fmt.Sprintf("%.1f m at %g mm/s", lengthMM/1000, speedMMS)
+}

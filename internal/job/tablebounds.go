@@ -1,0 +1,130 @@
+package job
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+
+	"gproxy/classify"
+	"gproxy/gcode"
+	"gproxy/internal/config"
+	"gproxy/planner"
+)
+
+// boundless is a table that no real pattern leaves, for passes that only measure.
+const boundless = "-100000,-100000:100000,100000"
+
+// findTable settles j.Machine.Table's shape, and words where it came from if not from --table.
+func (j *Job) findTable() (origin string, err error) {
+	settings := &j.Machine.Table
+	header, err := j.readHeader()
+	switch {
+	case err != nil:
+		return "", err
+	case header.isSCARA() && !j.IsThetaRho() && !strings.EqualFold(settings.Kinematics, config.KinematicsSCARA):
+		return "", errors.New("is a SCARA export, whose X and Y are angles: add --kinematics scara --table round:RADIUS")
+	case settings.IsSet() && !settings.IsAuto():
+		return "", nil
+	case !settings.IsAuto() && header.shape() != nil:
+		settings.Shape = header.shape().String()
+		return " (from the file's header)", nil
+	case j.IsThetaRho():
+		return "", errors.New("a .thr file has no size: add --table round:RADIUS, or your table's shape")
+	}
+	extent, err := j.extent()
+	if err != nil {
+		return "", err
+	}
+	if _, err := classify.ParseShape(extent.String()); err != nil {
+		return "", errors.New("has no extent to take a table from: add --table with your table's size, such as 500x500 or round:250")
+	}
+	if !settings.IsAuto() {
+		return "", fmt.Errorf("does not say what table it is for. It spans X %.6g to %.6g and Y %.6g to %.6g: "+
+			"add your table's size, such as --table %s, or --table auto to take the pattern's extent for the walls",
+			extent.Min.X, extent.Max.X, extent.Min.Y, extent.Max.Y, roundedOut(extent))
+	}
+	settings.Shape, settings.ToleranceMM = extent.String(), cmp.Or(settings.ToleranceMM, new(0.0))
+	return " (the pattern's own extent)", nil
+}
+
+// roundedOut moves the walls out to the next half millimetre, unless only rounding put a point past one.
+func roundedOut(r classify.Rectangle) classify.Rectangle {
+	return classify.Rectangle{
+		Min: gcode.Point{X: -halfUp(-r.Min.X), Y: -halfUp(-r.Min.Y)},
+		Max: gcode.Point{X: halfUp(r.Max.X), Y: halfUp(r.Max.Y)},
+	}
+}
+
+func halfUp(mm float64) float64 { return math.Ceil(2*mm-0.1) / 2 }
+
+// eachMove shows a Cartesian pattern's moves that end at a known place, whatever the table.
+func (j *Job) eachMove(see func(m *gcode.Move, trace []gcode.Point) error) error {
+	settings := config.Machine{Table: config.Table{Shape: boundless, Home: j.Machine.Table.Home}}
+	rule, err := settings.NewTableRule()
+	if err != nil {
+		return err
+	}
+	var trace []gcode.Point
+	_, err = j.plan(rule, nil, func(_ *gcode.Line, d *planner.Decision) error {
+		if len(d.Stretches) == 0 || !d.State.Known.Has(gcode.AxesXY) {
+			return nil
+		}
+		trace = rule.Table().AppendTrace(trace[:0], &d.State.Move)
+		return see(&d.State.Move, trace)
+	})
+	return err
+}
+
+func (j *Job) extent() (classify.Rectangle, error) {
+	extent := classify.NoExtent()
+	err := j.eachMove(func(_ *gcode.Move, trace []gcode.Point) error {
+		for _, p := range trace {
+			extent.Grow(p)
+		}
+		return nil
+	})
+	return extent, err
+}
+
+// sandifyHeader is the "Key: value" comments at the top of a file, in lower case.
+type sandifyHeader map[string]string
+
+func (j *Job) readHeader() (sandifyHeader, error) {
+	const mostLines = 1000
+	header := sandifyHeader{}
+	err := j.read(func(r io.Reader) error {
+		lines := gcode.NewScanner(r)
+		for line := lines.Scan(); line != nil && lines.Count <= mostLines; line = lines.Scan() {
+			line = bytes.TrimSpace(bytes.TrimLeft(line, "\ufeff"))
+			if len(line) > 0 && line[0] != ';' && line[0] != '#' {
+				continue
+			}
+			key, value, _ := strings.Cut(strings.ToLower(string(line[:min(len(line), 100)])), ":")
+			// The machine comes first. A layer may use the same words.
+			if key = strings.Join(strings.Fields(strings.TrimLeft(key, ";#")), " "); header[key] == "" {
+				header[key] = strings.TrimSpace(value)
+			}
+		}
+		return lines.Err()
+	})
+	return header, err
+}
+
+func (h sandifyHeader) isSCARA() bool { return strings.HasPrefix(h["file type"], "scara") }
+
+// shape returns the machine that Sandify wrote down until 2023, or nil.
+func (h sandifyHeader) shape() classify.Shape {
+	var text string
+	switch h["machine type"] {
+	case "rectangular":
+		text = h["min x (mm)"] + "," + h["min y (mm)"] + ":" + h["max x (mm)"] + "," + h["max y (mm)"]
+	case "polar":
+		text = "round:" + h["max radius (mm)"]
+	}
+	shape, _ := classify.ParseShape(text)
+	return shape
+}
