@@ -5,6 +5,7 @@ import (
 
 	"gproxy/classify"
 	"gproxy/gcode"
+	"gproxy/gcode/thr"
 )
 
 // The types of a table's events.
@@ -81,7 +82,11 @@ func (r *TableRule) Decide(d *Decision, line *gcode.Line) {
 	if m := &d.State.Move; !line.Has('X') && !line.Has('Y') && !m.IsArc() {
 		return // a feed on its own, or another axis
 	}
-	switch kind, ballMM := r.classify(d); kind {
+	kind, ballMM := r.classify(d)
+	if kind == classify.Edge && thr.IsSpiral(line) {
+		kind = classify.Drawing
+	}
+	switch kind {
 	case classify.Edge:
 		r.edgeMM += ballMM
 		r.run(d, kind, r.edgeSpeedMMS(d), ballMM)

@@ -23,6 +23,8 @@ const (
 const (
 	// sagMM is how far a move may stray from its spiral. With rounding it stays within 0.1 mm.
 	sagMM = 0.06
+	// roundingMM is the most that writing a point moves it.
+	roundingMM = 0.005
 	// widestRad keeps the middle of a piece a fair test of all of it.
 	widestRad = 0.5
 	// finestRho ends the cutting at a SCARA's straight elbow, where angles change infinitely fast.
@@ -33,7 +35,19 @@ const (
 type Machine struct {
 	Kinematics motion.Kinematics
 	RadiusMM   float64
+	// ToleranceMM is how close to the rim both ends of a line are if it is an edge move.
+	ToleranceMM float64
 }
+
+// spiralComment marks a piece at the rim that was cut from a stroke in open sand.
+const spiralComment = "spiral"
+
+// SpiralEnding returns the line ending with which a move carries that mark.
+func SpiralEnding(ending string) string { return " ;" + spiralComment + ending }
+
+// IsSpiral reports whether a move is the part of a spiral that runs into or out
+// of the rim. The .thr line was drawing as a whole, which its pieces cannot show.
+func IsSpiral(line *gcode.Line) bool { return string(line.Comment()) == spiralComment }
 
 // Convert writes a pattern as absolute G1 moves without a feed. Comments carry over.
 func Convert(w io.Writer, r io.Reader, m Machine) error {
@@ -64,6 +78,7 @@ type converter struct {
 
 	started   bool
 	at        motion.Polar
+	drawing   bool    // the line being cut is no edge move
 	offsetRad float64 // whole turns that the first point need not wind up
 }
 
@@ -91,6 +106,7 @@ func (c *converter) line(line []byte) error {
 	if turns := sweepRad / (2 * math.Pi); turns > MaxTurnsPerLine {
 		return fmt.Errorf("%.80q makes %.0f turns, over the limit of %d; the angle is wanted in radians", line, turns, MaxTurnsPerLine)
 	}
+	c.drawing = !c.atRim(c.at, to, 0)
 	c.cut(c.at, to, math.Ceil(sweepRad/widestRad))
 	c.at = to
 	return nil
@@ -128,14 +144,26 @@ func (c *converter) cut(from, to motion.Polar, pieces float64) {
 		end := c.Kinematics.Motors(to)
 		// A chord's sag falls with the square of its length.
 		if pieces = math.Ceil(math.Sqrt(c.strayMM(from, to, end) / sagMM)); pieces <= 1 {
-			c.out = gcode.AppendLine(c.out, gcode.G1, "\n",
-				gcode.Word{Letter: 'X', Value: end.X, Decimals: c.decimals}, gcode.Word{Letter: 'Y', Value: end.Y, Decimals: c.decimals})
+			c.write(end, c.drawing && c.atRim(from, to, roundingMM))
 			return
 		}
 	}
 	for i := 0.0; i < pieces; i++ {
 		c.cut(from.Toward(to, i/pieces), from.Toward(to, (i+1)/pieces), 1)
 	}
+}
+
+func (c *converter) atRim(from, to motion.Polar, marginMM float64) bool {
+	return min(from.Rho, to.Rho) >= 1-(c.ToleranceMM+marginMM)/c.RadiusMM
+}
+
+func (c *converter) write(end gcode.Point, marked bool) {
+	ending := "\n"
+	if marked {
+		ending = SpiralEnding(ending)
+	}
+	c.out = gcode.AppendLine(c.out, gcode.G1, ending,
+		gcode.Word{Letter: 'X', Value: end.X, Decimals: c.decimals}, gcode.Word{Letter: 'Y', Value: end.Y, Decimals: c.decimals})
 }
 
 // strayMM returns how far the middle of a straight motor move lies from the middle of the spiral.

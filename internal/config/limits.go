@@ -20,24 +20,24 @@ type Limits struct {
 }
 
 // PerAxis is one number for X and Y, or one each for X, Y, Z and E, apart by commas.
-type PerAxis struct{ text string }
+type PerAxis struct{ Text string }
 
 // Decode takes a flag's text, or a TOML number, text or array.
 func (p *PerAxis) Decode(ctx *kong.DecodeContext) error {
 	token, err := ctx.Scan.PopValue("number")
-	p.text = fmt.Sprint(token.Value)
+	p.Text = fmt.Sprint(token.Value)
 	if _, isArray := token.Value.([]any); isArray {
-		p.text = strings.ReplaceAll(strings.Trim(p.text, "[]"), " ", ",")
+		p.Text = strings.ReplaceAll(strings.Trim(p.Text, "[]"), " ", ",")
 	}
 	return err
 }
 
 // values returns 0 for the axes that are not given.
 func (p PerAxis) values() (axes [4]float64, ok bool) {
-	if p.text == "" {
+	if p.Text == "" {
 		return axes, true
 	}
-	fields := strings.Split(p.text, ",")
+	fields := strings.Split(p.Text, ",")
 	if len(fields) > len(axes) {
 		return axes, false
 	}
@@ -54,7 +54,7 @@ func (p PerAxis) values() (axes [4]float64, ok bool) {
 
 func (p PerAxis) check(key string) error {
 	if _, ok := p.values(); !ok {
-		return Invalid(key, p.text, fmt.Sprintf("a number above 0 and up to %.0f, or one for each axis as X,Y[,Z[,E]]", motion.MostLimit))
+		return Invalid(key, p.Text, fmt.Sprintf("a number above 0 and up to %.0f, or one for each axis as X,Y[,Z[,E]]", motion.MostLimit))
 	}
 	return nil
 }
@@ -93,7 +93,7 @@ func (l *Limits) Motion(isTable bool) motion.Limits {
 // Over returns limits, such as a firmware's, with those that are set here in their place.
 func (l *Limits) Over(limits motion.Limits) motion.Limits {
 	l.MaxSpeedMMS.over(&limits.MaxSpeedMMS)
-	if l.AccelMMS2.text != "" {
+	if l.AccelMMS2.Text != "" {
 		l.AccelMMS2.over(&limits.MaxAccelMMS2)
 		// GRBL limits each axis alone. A printer also limits the path, and E shows that this is one.
 		limits.AccelMMS2, limits.TravelAccelMMS2 = 0, 0

@@ -58,7 +58,7 @@ func (j *Job) convertThetaRho(w io.Writer, r io.Reader) error {
 	if disc.RadiusMM <= 0 {
 		return fmt.Errorf("the middle of the table %s lies outside it, so there is no circle to draw a .thr pattern in", geometry.Shape)
 	}
-	target := thr.Machine{Kinematics: geometry.Kinematics, RadiusMM: disc.RadiusMM}
+	target := thr.Machine{Kinematics: geometry.Kinematics, RadiusMM: disc.RadiusMM, ToleranceMM: geometry.ToleranceMM}
 	if target.Kinematics == nil {
 		target.Kinematics = disc
 	}

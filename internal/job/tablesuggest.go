@@ -29,7 +29,7 @@ type Suggestion struct {
 	patterns []string
 }
 
-// SuggestTable measures the Cartesian G-code patterns among the files, and
+// SuggestTable measures the patterns for a Cartesian table among the files, and
 // returns nil if there are none. A table that is already set is kept, and only
 // the tolerance is suggested. Files that cannot be read are passed over.
 func SuggestTable(ctx context.Context, files []string, m config.Machine) *Suggestion {
@@ -38,6 +38,9 @@ func SuggestTable(ctx context.Context, files []string, m config.Machine) *Sugges
 	}
 	shape, _ := classify.ParseShape(m.Table.Shape)
 	m.Table = config.Table{Shape: boundless, Home: m.Table.Home}
+	if shape != nil {
+		m.Table.Shape = shape.String()
+	}
 	var patterns []*measured
 	for _, path := range files {
 		if p := measure(ctx, path, m); p != nil {
@@ -86,8 +89,8 @@ type measured struct {
 var errPrints = errors.New("feeds filament")
 
 func measure(ctx context.Context, path string, m config.Machine) *measured {
-	if (&Job{Path: path}).IsThetaRho() {
-		return nil
+	if (&Job{Path: path}).IsThetaRho() && m.Table.Shape == boundless {
+		return nil // it has no size of its own
 	}
 	j, err := Open(ctx, path, m)
 	if err != nil {

@@ -1,6 +1,9 @@
 package trim
 
-import "gproxy/gcode"
+import (
+	"gproxy/gcode"
+	"gproxy/gcode/thr"
+)
 
 // decimals keep every number that a real file has, and the sum of many relative moves true.
 const decimals = 6
@@ -30,7 +33,11 @@ func (t *Trimmer) write(moves []move) {
 		if m.feedMMS != 0 && (m.feedMMS != last.feedMMS || (m.code == gcode.G0) != (last.code == gcode.G0)) {
 			words = append(words, s.FeedWord(m.feedMMS))
 		}
-		t.out, last = gcode.AppendLine(t.out, m.code, section.ending, words...), m
+		ending := section.ending
+		if m.spiral {
+			ending = thr.SpiralEnding(ending)
+		}
+		t.out, last = gcode.AppendLine(t.out, m.code, ending, words...), m
 	}
 	if own := section.moves[len(section.moves)-1]; own.feedMMS != last.feedMMS {
 		t.out = gcode.AppendLine(t.out, min(own.code, gcode.G1), section.ending, s.FeedWord(own.feedMMS))
