@@ -193,7 +193,7 @@ func parseMarlin(line string) marlinCommand {
 	if !strings.ContainsRune("GMT", rune(line[0])) || digits == "" || !isDigit(digits[0]) {
 		return c
 	}
-	c.code = gcode.Code(line[0])<<24 | gcode.Code(leadingInteger(digits)&0xffff) //nolint:gosec // masked
+	c.code = gcode.Code(line[0])<<24 | gcode.Code(leadingInteger(digits)&0xffff)
 	c.rest = strings.TrimLeft(strings.TrimLeft(digits, "0123456789"), " ")
 	for i := range len(c.rest) {
 		if isUpper(c.rest[i]) {

@@ -40,7 +40,7 @@ func NewNoise(faults Faults) *Noise {
 	if len(faults.Kinds) == 0 {
 		faults.Kinds = []Damage{Flip, Drop, Double}
 	}
-	return &Noise{faults: faults, random: rand.New(rand.NewPCG(faults.Seed, 0))} //nolint:gosec // seeded on purpose
+	return &Noise{faults: faults, random: rand.New(rand.NewPCG(faults.Seed, 0))}
 }
 
 // Append appends p to dst as it comes out of the cable.
