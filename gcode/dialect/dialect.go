@@ -1,6 +1,11 @@
 // Package dialect describes what each firmware does, as data.
 package dialect
 
+import (
+	"slices"
+	"strings"
+)
+
 // Family is a wire protocol.
 type Family uint8
 
@@ -35,29 +40,62 @@ const (
 type Dialect struct {
 	Name   string
 	Family Family
+	// Signs identify the firmware: one of them is in its greeting or its reply to M115 or $I.
+	Signs []string
 
 	Extruder       ExtruderMode
 	Rapid          RapidFeed
 	OneCodePerLine bool // "G90 G1 X5" runs only G90, and a bare "X5" is no move
 	DwellPSeconds  bool // G4 P is seconds, not milliseconds
 	FanFraction    bool // M106 S up to 1 is a fraction of full speed
+	FanEarly       bool // M106 acts at once, ahead of the moves already planned
+	FanDrains      bool // a change of fan stops the machine until its planner is empty
+
+	ReceiveBytes int // the serial buffer
+	LineBytes    int // the longest line, with its number and checksum and without its ending
+
+	Greeting      string   // what a host expects on opening the port
+	LimitsQueries []string // their replies hold the speed and acceleration limits
+	Drain         string   // answered only when all motion has ended
+	HeatersOff    string   // one command for every heater, where there is one
+	NoCard        bool     // M28 stores nothing, and M27 is not worth asking
+	NoM108        bool     // a wait for temperature cannot be broken
+
+	Acks Acks // of the Marlin family
 }
 
-// The firmwares.
-var (
-	// Unknown is the most careful reading, used for files and unidentified firmware.
-	Unknown = &Dialect{Name: "unknown", Extruder: ExtruderEither}
-	Marlin  = &Dialect{Name: "marlin", Rapid: RapidShared, OneCodePerLine: true}
-	GRBL    = &Dialect{Name: "grbl", Family: FamilyGRBL, Rapid: RapidIgnored, DwellPSeconds: true}
-)
-
-// All lists every dialect that --firmware can name.
-var All = []*Dialect{Marlin, GRBL}
+// Acks says how a firmware of the Marlin family acknowledges lines and asks for them again.
+type Acks struct {
+	Unnumbered   bool // N and the checksum are ignored, so they are not sent
+	SkipsNumbers bool // a line out of sequence runs, so a lost line is never asked for
+	ShortNumbers bool // line numbers are 16 bits wide
+	NoOKOnResend bool // no ok follows a request to resend
+	PlainM105    bool // M105's temperatures come on a line of their own, not on its ok
+	Blank        bool // a blank line earns an ok
+	Busy         bool // it says "busy:" while a command blocks
+	Rewinds      bool // after a crash or a runout it asks for lines that it has acknowledged
+	MayErase     bool // its line reader may honour backspace, which is then tested
+	LastStar     bool // the checksum follows the last "*", so text may hold one
+}
 
 // ByName returns the dialect called name, or nil.
 func ByName(name string) *Dialect {
 	for _, d := range All {
 		if d.Name == name {
+			return d
+		}
+	}
+	return nil
+}
+
+// Detect returns the dialect of a family that a greeting or a reply to M115 or $I names, or nil.
+func Detect(family Family, reply string) *Dialect {
+	reply = strings.ToLower(reply)
+	// A fork's address or machine type may name any firmware.
+	reply, _, _ = strings.Cut(reply, "source_code_url:")
+	reply, _, _ = strings.Cut(reply, "machine_type:")
+	for _, d := range bySpecificity {
+		if d.Family == family && slices.ContainsFunc(d.Signs, func(sign string) bool { return strings.Contains(reply, sign) }) {
 			return d
 		}
 	}
