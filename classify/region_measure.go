@@ -1,0 +1,197 @@
+package classify
+
+import (
+	"math"
+
+	"gproxy/classify/raster"
+	"gproxy/gcode"
+)
+
+const (
+	// A region's grid has cells between these sizes, unless it would then pass
+	// one of the counts, which bound the longest piece of work.
+	finestCellMM, usualCellMM = 0.05, 0.15
+	aimedCells                = 6_000
+	maxRegionCells            = 30_000
+	maxGridCells              = 120_000
+
+	slitMM       = 0.25 // gaps between beads up to twice this are filled
+	leastHoleMM2 = 1.5
+	widestNeckMM = 3
+)
+
+// gridFor returns a grid over a zone that is as fine as the work allows.
+func gridFor(zone *plane) raster.Grid {
+	areaMM2, w, h := zone.AreaMM2(), float64(zone.W)*cellMM, float64(zone.H)*cellMM
+	sizeMM := min(max(math.Sqrt(areaMM2/aimedCells), finestCellMM), usualCellMM)
+	sizeMM = max(sizeMM, math.Sqrt(areaMM2/maxRegionCells), math.Sqrt(w*h/maxGridCells))
+	rimMM := 2 * sizeMM
+	return raster.GridOver(zone.X0-rimMM, zone.Y0-rimMM, zone.X0+w+rimMM, zone.Y0+h+rimMM, sizeMM)
+}
+
+// measure draws a flat region from its beads and takes its dimensions.
+func (s *survey) measure(r *Region, zone *plane, sum *tally) {
+	grid := gridFor(zone)
+	cells := grid.W * grid.H
+	cover, support := raster.NewMask(grid), s.solid(grid)
+	s.paint(cover, s.layer)
+	for _, l := range s.below {
+		s.paint(support, l)
+	}
+	s.spend(4 * cells)
+	closeSlits(cover)
+	closeSlits(support)
+	// What the layer covers away from its hanging stretches is held, by whichever rule.
+	reach := zone.Clone()
+	reach.Grow(1)
+	mask := raster.NewMask(grid)
+	mask.Sample(reach)
+	mask.And(cover)
+	mask.AndNot(support)
+	cover.AndNot(mask)
+	support.Or(cover)
+	dropCrumbs(mask)
+	if mask.Empty() {
+		s.sketch(r, zone, sum)
+		return
+	}
+	r.Holes = fillPinholes(mask, support)
+	r.Mask, r.Box, r.AreaMM2 = mask, boxOf(mask), mask.AreaMM2()
+	r.Anchor = mask.Clone()
+	r.Anchor.Grow(1)
+	r.Anchor.And(support)
+	if r.Anchored = !r.Anchor.Empty(); !r.Anchored {
+		r.SpanMM = math.Hypot(r.Box.MaxX-r.Box.MinX, r.Box.MaxY-r.Box.MinY)
+		r.AnchorMM = r.SpanMM
+		return
+	}
+	s.spend(6*cells + 60*mask.Count())
+	ways := measureSpan(r)
+	s.measureNeck(r, support, ways)
+}
+
+func closeSlits(m *raster.Mask) {
+	n := int(math.Round(slitMM / m.CellMM))
+	m.Grow(n)
+	m.Shrink(n)
+}
+
+func cellsIn(runs []raster.Run) int {
+	n := 0
+	for _, r := range runs {
+		n += r.To - r.From
+	}
+	return n
+}
+
+// dropCrumbs removes the slivers where a supported wall shows past the one below.
+func dropCrumbs(m *raster.Mask) {
+	thick := m.Clone()
+	thick.Shrink(int(math.Round(overMM / m.CellMM)))
+	crumbs := m.Clone()
+	crumbs.TakeTouching(nil, thick)
+	m.AndNot(crumbs)
+}
+
+// fillPinholes adds to the mask the gaps that are too small to be holes, and counts the holes.
+func fillPinholes(mask, support *raster.Mask) (holes int) {
+	open := mask.Clone()
+	open.Or(support)
+	open.Invert()
+	rim := mask.Clone()
+	rim.Grow(1)
+	for runs := range open.Components() {
+		enclosed, borders := true, false
+		for _, r := range runs {
+			enclosed = enclosed && r.Row > 0 && r.Row < open.H-1 && r.From > 0 && r.To < open.W
+			borders = borders || rim.At(r.From, r.Row) || rim.At(r.To-1, r.Row)
+		}
+		switch {
+		case !enclosed || !borders:
+		case float64(cellsIn(runs))*mask.CellMM*mask.CellMM >= leastHoleMM2:
+			holes++
+		default:
+			for _, r := range runs {
+				mask.SetRun(r)
+			}
+		}
+	}
+	return holes
+}
+
+// measureSpan returns the way from support to each cell, and sets the figures that follow from it.
+func measureSpan(r *Region) *raster.Field {
+	ways, slowness := raster.NewField(r.Mask.Grid), make([]float32, r.Mask.W*r.Mask.H)
+	halfCellMM := ways.CellMM / 2
+	for run := range r.Anchor.Runs() {
+		for i := run.From; i < run.To; i++ {
+			ways.Row(run.Row)[i] = float32(-halfCellMM)
+		}
+	}
+	for run := range r.Mask.Runs() {
+		for i := run.From; i < run.To; i++ {
+			slowness[run.Row*ways.W+i] = 1
+		}
+	}
+	raster.March(ways, slowness)
+	var farI, farJ, reached int
+	var farthestMM, sumMM float64
+	for run := range r.Mask.Runs() {
+		for i, way := range ways.Row(run.Row)[run.From:run.To] {
+			if way == raster.Unreached() {
+				break
+			}
+			reached, sumMM = reached+1, sumMM+float64(way)
+			if float64(way) > farthestMM {
+				farthestMM, farI, farJ = float64(way), run.From+i, run.Row
+			}
+		}
+	}
+	r.SpanMM, r.AnchorMM = farthestMM+halfCellMM, sumMM/float64(max(reached, 1))
+	r.Concavity = max(1, r.SpanMM/(ways.CellMM*r.Anchor.Nearest(farI, farJ, int(r.SpanMM/ways.CellMM)+2)))
+	return ways
+}
+
+// measureNeck wears the region away from its edges until a part that is still wide comes off its support.
+func (s *survey) measureNeck(r *Region, support *raster.Mask, ways *raster.Field) {
+	const widerMM = 0.3 // by which the part beyond must outlast the neck, on each side
+	cells, sizeMM := ways.W*ways.H, ways.CellMM
+	s.spend(15 * cells)
+	open := r.Mask.Clone()
+	open.Or(support)
+	open.Invert()
+	depth := raster.Distance(open)
+	// The joint with a thin wall is no neck, so support grows as fast as the edges wear.
+	held := support.Clone()
+	for wornMM := sizeMM; 2*wornMM-sizeMM < widestNeckMM; wornMM += sizeMM {
+		s.spend(2 * cells)
+		held.Grow(1)
+		held.AndNot(open)
+		core := depth.Within(float32(wornMM + sizeMM/4))
+		core.Invert()
+		core.Or(held)
+		core.TakeTouching(nil, support)
+		for runs := range core.Components() {
+			if i, j, ok := entrance(runs, depth, ways, float32(wornMM+max(widerMM, sizeMM))); ok {
+				x, y := ways.Centre(i, j)
+				r.NeckMM, r.Neck = 2*wornMM-sizeMM/2, gcode.Point{X: x, Y: y, Z: r.ZMM}
+				return
+			}
+		}
+	}
+}
+
+// entrance returns the cell of a part that is reached first, if the part is anywhere deeper than depthMM.
+func entrance(runs []raster.Run, depth, ways *raster.Field, depthMM float32) (i, j int, ok bool) {
+	first, deep := raster.Unreached(), false
+	for _, r := range runs {
+		for column := r.From; column < r.To; column++ {
+			at := r.Row*ways.W + column
+			deep = deep || depth.V[at] > depthMM
+			if ways.V[at] < first {
+				first, i, j = ways.V[at], column, r.Row
+			}
+		}
+	}
+	return i, j, deep && first < raster.Unreached()
+}

@@ -1,0 +1,173 @@
+package classify
+
+import (
+	"math"
+
+	"gproxy/gcode"
+)
+
+const (
+	// FarMM is where a Stretch's distance from support stops counting.
+	FarMM = 12
+
+	bedMM       = 0.55  // a bead laid this low lies on the bed
+	chordMM     = 0.03  // how closely straight pieces follow an arc
+	worldMM     = 10000 // moves farther from the origin are not mapped
+	maxBeadMM   = 2
+	leastBeadMM = 0.42
+)
+
+// Hangs reports whether the kind is one of those with nothing underneath.
+func (k Kind) Hangs() bool { return k >= Slope }
+
+// Stretch is a part of a move that is supported in one way.
+type Stretch struct {
+	End        float64 // as a fraction of the move; the last stretch ends at 1
+	Kind       Kind
+	DistanceMM float64 // the farthest that it gets from the edge of support, up to FarMM
+	MidAir     bool    // for most of its length no earlier strand lies beside it
+}
+
+// Step is what a SupportMap made of one move.
+type Step struct {
+	Stretches []Stretch // cover the move in order
+	// NewLayer marks a layer's first bead. A spiral starts one every 0.04 mm,
+	// and Z drops for the next object or a low wipe tower.
+	NewLayer bool
+	// Regions belong to layers that have ended. They come with NewLayer or,
+	// where there is much to measure, over the next few moves.
+	Regions []Region
+}
+
+// SupportMap follows a print's moves and says what holds each of them up. Its
+// answers depend only on the moves so far. It is not safe for concurrent use.
+type SupportMap struct {
+	// Unhurried measures all of a layer's regions as it ends, however long that takes.
+	Unhurried bool
+
+	stack    stack
+	ground   ground
+	strand   strandState
+	surveyor *surveyor
+	step     Step
+	corners  []vec // of the move in hand
+}
+
+// NewSupportMap returns the map of an empty bed.
+func NewSupportMap() *SupportMap {
+	m := new(SupportMap)
+	m.surveyor = newSurveyor(m)
+	m.ground.blind = true
+	return m
+}
+
+// Add takes the job's next move, extruding or not. The Step is valid until the
+// next call, but its Regions are the caller's to keep.
+func (m *SupportMap) Add(move *gcode.Move) *Step {
+	step := &m.step
+	step.Stretches, step.NewLayer, step.Regions = step.Stretches[:0], false, nil
+	kind := Travel
+	if move.Extrudes() {
+		kind = m.extrude(move)
+	} else if !move.Known.Has(gcode.AxesXY) {
+		kind = Unknown
+	}
+	if len(step.Stretches) == 0 {
+		step.Stretches = append(step.Stretches, Stretch{End: 1, Kind: kind})
+	}
+	if m.surveyor.busy() {
+		step.Regions = m.surveyor.work(m.Unhurried)
+	}
+	return step
+}
+
+// End returns the regions that are still to come, and clears the bed for the next job.
+func (m *SupportMap) End() []Region {
+	m.surveyor.add(m.stack.top, &m.ground)
+	regions := m.surveyor.work(true)
+	m.stack, m.ground, m.strand = stack{}, ground{blind: true}, strandState{}
+	return regions
+}
+
+// LayerZ returns the height of the layer that is being printed.
+func (m *SupportMap) LayerZ() float64 {
+	if m.stack.top == nil {
+		return 0
+	}
+	return m.stack.top.z
+}
+
+// Supported reports whether a point of the layer that is being printed has support, or may have.
+func (m *SupportMap) Supported(x, y float64) bool {
+	return m.ground.blind || !inWorld(gcode.Point{X: x, Y: y}) || !m.ground.hangs(vec{float32(x), float32(y)})
+}
+
+// extrude lays a bead. It returns the whole move's kind, unless it has listed the stretches.
+func (m *SupportMap) extrude(move *gcode.Move) Kind {
+	if !m.trace(move) {
+		if m.stack.top != nil {
+			m.stack.top.partial = true
+		}
+		return Unknown
+	}
+	// Where Z is unknown the last known height is the best guess, and a bead left out would read as a hole.
+	if m.stack.startsLayer(move) {
+		m.surveyor.add(m.stack.top, &m.ground)
+		m.stack.push(move, &m.ground, !m.surveyor.busy())
+		m.step.NewLayer, m.strand = true, strandState{}
+	}
+	top, lengthMM := m.stack.top, float32(move.LengthMM)
+	half := beadHalfMM(move)
+	if !top.lay(m.corners, half, lengthMM) || !move.Known.Has(gcode.AxesXYZ) {
+		return Unknown
+	}
+	if m.ground.blind || m.ground.holdsPath(m.corners, lengthMM) {
+		m.strand = strandState{}
+	} else {
+		m.divide(move, half)
+	}
+	return Supported
+}
+
+// trace puts the move's corners in m.corners, and reports whether it can be mapped.
+func (m *SupportMap) trace(move *gcode.Move) bool {
+	if !move.Known.Has(gcode.AxesXY) || !inWorld(move.From) || !inWorld(move.To) || !(move.LengthMM <= math.Pi*maxLayerMM) {
+		return false
+	}
+	m.corners = append(m.corners[:0], plan(move.From))
+	for i, n := 1, move.Chords(chordMM); i < n; i++ {
+		m.corners = append(m.corners, plan(move.At(float64(i)/float64(n))))
+	}
+	m.corners = append(m.corners, plan(move.To))
+	return true
+}
+
+func inWorld(p gcode.Point) bool {
+	return math.Abs(p.X) <= worldMM && math.Abs(p.Y) <= worldMM && math.Abs(p.Z) <= worldMM
+}
+
+// beadHalfMM guesses half a bead's width from its cross-section, taking 1.75 mm
+// filament and a bead 2.4 times as wide as it is high. Moves tell no more.
+func beadHalfMM(move *gcode.Move) float32 {
+	const filamentMM2, aspect = 2.405, 2.4
+	square := move.EMM * filamentMM2 * aspect / move.LengthMM
+	switch {
+	case square > maxBeadMM*maxBeadMM:
+		return maxBeadMM / 2
+	case square > leastBeadMM*leastBeadMM:
+		return float32(math.Sqrt(square)) / 2
+	}
+	return leastBeadMM / 2
+}
+
+// vec is a point or a direction in plan, in mm.
+type vec struct{ x, y float32 }
+
+func plan(p gcode.Point) vec { return vec{float32(p.X), float32(p.Y)} }
+
+func (v vec) add(w vec) vec       { return vec{v.x + w.x, v.y + w.y} }
+func (v vec) sub(w vec) vec       { return vec{v.x - w.x, v.y - w.y} }
+func (v vec) scale(k float32) vec { return vec{v.x * k, v.y * k} }
+func (v vec) dot(w vec) float32   { return v.x*w.x + v.y*w.y }
+func (v vec) square() float32     { return v.dot(v) }
+func (v vec) norm() float32       { return float32(math.Sqrt(float64(v.dot(v)))) }

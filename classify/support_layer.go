@@ -1,0 +1,245 @@
+package classify
+
+import "unsafe"
+
+// A layer keeps its beads twice: as exact strands, and as the coarse cells
+// that their centrelines cross. Cells come in tiles of 8 by 8, and each tile
+// lists its strands, so cost follows the plastic and not the size of the bed.
+const (
+	cellMM     = 0.4
+	originCell = 1 << 15 // the cell at 0 mm, so that every cell of the world is positive
+	slotsWide  = 256     // tiles, after which a layer's directory wraps
+
+	// A layer past one of these limits is partial.
+	maxLayerMM = 800
+	maxStrands = 250_000
+	maxLinks   = 600_000
+
+	seamMM = 1 // a path that ends this close to its start is a loop
+)
+
+type cell struct{ i, j int32 }
+
+func cellAt(p vec) cell {
+	return cell{int32(p.x*(1/cellMM) + originCell), int32(p.y*(1/cellMM) + originCell)}
+}
+
+func (c cell) tile() cell  { return cell{c.i >> 3, c.j >> 3} }
+func (c cell) bit() uint64 { return 1 << (c.j&7<<3 | c.i&7) }
+
+// extent is a box of tiles, with both corners inside it.
+type extent struct{ low, high cell }
+
+func (e extent) union(o extent) extent {
+	return extent{cell{min(e.low.i, o.low.i), min(e.low.j, o.low.j)}, cell{max(e.high.i, o.high.i), max(e.high.j, o.high.j)}}
+}
+
+func (e extent) tooWide() bool {
+	return max(e.high.i-e.low.i, e.high.j-e.low.j) > maxLayerMM/(8*cellMM)
+}
+
+// strand is a straight piece of bead.
+type strand struct {
+	from, along vec
+	halfMM      float32
+	odometerMM  float32 // at its start
+}
+
+// toward returns the way from the strand's nearest point to p, and how far along that point is, from 0 to 1.
+func (s *strand) toward(p vec) (vec, float32) {
+	d := p.sub(s.from)
+	t, whole := d.dot(s.along), s.along.square()
+	switch {
+	case t <= 0:
+		return d, 0
+	case t >= whole:
+		return d.sub(s.along), 1
+	}
+	t /= whole
+	return d.sub(s.along.scale(t)), t
+}
+
+type tile struct {
+	at      cell
+	head    int32  // its newest link, or -1
+	cells   uint64 // crossed by any centreline
+	fresh   uint64 // by the path that is being laid
+	loops   uint64 // by paths that closed, as walls do
+	hanging uint64 // by stretches without support
+}
+
+// link puts a strand on a tile's list.
+type link struct{ strand, next int32 }
+
+type layer struct {
+	z        float64
+	spiral   bool // it began with a rising move
+	partial  bool // some of its beads are missing, so a gap in it proves nothing
+	hasLoops bool
+
+	strands []strand
+	links   []link
+	tiles   []tile
+	slots   []uint16 // index into tiles; never cleared, since a tile knows where it is
+	extent  extent
+	hung    []hungStretch
+
+	odometerMM float32
+	pathStart  vec
+	pathEnd    vec
+	pathTiles  []uint16
+}
+
+// reuse empties the layer and keeps its memory.
+func (l *layer) reuse() {
+	*l = layer{strands: l.strands[:0], links: l.links[:0], tiles: l.tiles[:0], slots: l.slots, hung: l.hung[:0], pathTiles: l.pathTiles[:0]}
+	if l.slots == nil {
+		l.slots = make([]uint16, slotsWide*slotsWide)
+	}
+}
+
+func (l *layer) bytes() int {
+	return cap(l.strands)*int(unsafe.Sizeof(strand{})) + cap(l.links)*int(unsafe.Sizeof(link{})) +
+		cap(l.tiles)*int(unsafe.Sizeof(tile{})) + cap(l.hung)*int(unsafe.Sizeof(hungStretch{}))
+}
+
+func slotOf(at cell) int32 { return at.j&(slotsWide-1)*slotsWide + at.i&(slotsWide-1) }
+
+// find returns a tile, or nil if nothing crosses it.
+func (l *layer) find(at cell) *tile {
+	if n := int(l.slots[slotOf(at)]); n < len(l.tiles) && l.tiles[n].at == at {
+		return &l.tiles[n]
+	}
+	return nil
+}
+
+// create adds a tile, or returns nil if the layer would grow too wide.
+func (l *layer) create(at cell) *tile {
+	grown := extent{at, at}
+	if len(l.tiles) > 0 {
+		grown = grown.union(l.extent)
+	}
+	if grown.tooWide() {
+		return nil
+	}
+	l.extent, l.slots[slotOf(at)] = grown, uint16(len(l.tiles))
+	l.tiles = append(l.tiles, tile{at: at, head: -1})
+	return &l.tiles[len(l.tiles)-1]
+}
+
+// lay adds a move by its evenly spaced corners, and reports whether it fitted.
+func (l *layer) lay(corners []vec, halfMM, lengthMM float32) bool {
+	if corners[0] != l.pathEnd || len(l.strands) == 0 {
+		l.endPath()
+		l.pathStart = corners[0]
+		l.odometerMM += ownTrailMM
+	}
+	l.pathEnd = corners[len(corners)-1]
+	pieceMM := lengthMM
+	if len(corners) > 2 {
+		pieceMM /= float32(len(corners) - 1)
+	}
+	for n, to := range corners[1:] {
+		from := corners[n]
+		if len(l.strands) >= maxStrands || len(l.links) >= maxLinks {
+			l.partial = true
+			return false
+		}
+		l.strands = append(l.strands, strand{from, to.sub(from), halfMM, l.odometerMM})
+		l.odometerMM += pieceMM
+		if !l.draw(cellAt(from), from, to) {
+			l.partial = true
+			return false
+		}
+	}
+	return true
+}
+
+// draw marks the newest strand's cells, in steps of at most one cell each way.
+func (l *layer) draw(first cell, from, to vec) bool {
+	// Positions are in cells from the first one's tile, with 16 bits of fraction.
+	const one = 1 << 16
+	base := first.tile()
+	corner := vec{float32(base.i<<3-originCell) * cellMM, float32(base.j<<3-originCell) * cellMM}
+	start, way := from.sub(corner).scale(one/cellMM), to.sub(from).scale(one/cellMM)
+	x, y, dx, dy := int32(start.x), int32(start.y), int32(way.x), int32(way.y)
+	steps := max(dx, -dx, dy, -dy)>>16 + 1
+	if steps > 1 {
+		dx, dy = dx/steps, dy/steps
+	}
+	for steps >= 0 {
+		i, j := x>>19, y>>19
+		var cells uint64
+		for ; steps >= 0 && x>>19 == i && y>>19 == j; steps-- {
+			cells |= 1 << (y>>13&56 | x>>16&7)
+			x, y = x+dx, y+dy
+		}
+		at := cell{base.i + i, base.j + j}
+		t := l.find(at)
+		if t == nil {
+			if t = l.create(at); t == nil {
+				return false
+			}
+		}
+		if t.fresh == 0 {
+			l.pathTiles = append(l.pathTiles, l.slots[slotOf(at)])
+		}
+		l.links = append(l.links, link{int32(len(l.strands) - 1), t.head})
+		t.head, t.cells, t.fresh = int32(len(l.links)-1), t.cells|cells, t.fresh|cells
+	}
+	return true
+}
+
+func (l *layer) endPath() {
+	closed := len(l.pathTiles) > 0 && l.pathEnd.sub(l.pathStart).square() <= seamMM*seamMM
+	for _, n := range l.pathTiles {
+		t := &l.tiles[n]
+		if closed {
+			t.loops |= t.fresh
+		}
+		t.fresh = 0
+	}
+	l.hasLoops, l.pathTiles = l.hasLoops || closed, l.pathTiles[:0]
+}
+
+// nearness is the best strand so far in a search about a point.
+type nearness struct {
+	gapMM float32 // from the strand's edge; the search looks no farther
+	away  vec     // from its centreline to the point
+	layer *layer  // nil until one is found
+	index int32
+}
+
+// search improves on best with the strands that began before an odometer
+// reading, and stops early at a gap of enoughMM.
+func (l *layer) search(p vec, best *nearness, enoughMM, beforeMM float32) {
+	// A centreline passes within half a step of a marked cell; few beads are wider than this allows.
+	const slackMM = 0.5
+	reach := vec{best.gapMM + slackMM, best.gapMM + slackMM}
+	low, high := cellAt(p.sub(reach)), cellAt(p.add(reach))
+	for j := low.j >> 3; j <= high.j>>3; j++ {
+		rows := ^uint64(0) << (max(low.j-j<<3, 0) * 8 & 63) & (^uint64(0) >> (max(j<<3+7-high.j, 0) * 8 & 63))
+		for i := low.i >> 3; i <= high.i>>3; i++ {
+			columns := uint64(0xff<<(max(low.i-i<<3, 0)&7)&(0xff>>(max(i<<3+7-high.i, 0)&7))) * 0x0101010101010101
+			if t := l.find(cell{i, j}); t != nil && t.cells&rows&columns != 0 && l.searchTile(t, p, best, enoughMM, beforeMM) {
+				return
+			}
+		}
+	}
+}
+
+func (l *layer) searchTile(t *tile, p vec, best *nearness, enoughMM, beforeMM float32) bool {
+	for at := t.head; at >= 0; at = l.links[at].next {
+		index := l.links[at].strand
+		s := &l.strands[index]
+		away, share := s.toward(p)
+		if within := best.gapMM + s.halfMM; away.square() >= within*within || s.odometerMM+share*s.along.norm() > beforeMM {
+			continue
+		}
+		*best = nearness{away.norm() - s.halfMM, away, l, index}
+		if best.gapMM <= enoughMM {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,106 @@
+package classify
+
+import (
+	"cmp"
+	"slices"
+
+	"gproxy/gcode"
+)
+
+const (
+	sameZMM      = 0.004 // heights this close are one layer
+	spiralStepMM = 0.04  // a spiral is cut into layers this far apart
+
+	// Material counts as support down to three layers below the nozzle, within
+	// these bounds: a support's Z gap plus a thick bridging bead.
+	leastDepthMM = 0.9
+	mostDepthMM  = 2.5
+
+	maxLayers  = 48
+	stackBytes = 24 << 20 // past either limit the oldest layers are forgotten
+)
+
+// stack holds the layers that may yet carry a bead.
+type stack struct {
+	top   *layer
+	older []*layer // oldest first
+	spare []*layer
+	// recent are the heights that could carry the last few layers. They are
+	// remembered so that a visit to a low wipe tower or a high purge loses nothing.
+	recent [4]heights
+}
+
+type heights struct{ low, high float64 }
+
+func (h heights) has(z float64) bool { return z >= h.low && z <= h.high }
+
+func (s *stack) startsLayer(move *gcode.Move) bool {
+	if s.top == nil {
+		return true
+	}
+	rise := move.To.Z - s.top.z
+	switch {
+	case rise < -sameZMM:
+		// A scarf seam climbs to its own layer from the one below.
+		return move.From.Z == move.To.Z || rise < -leastDepthMM
+	case s.top.spiral:
+		return rise > spiralStepMM
+	}
+	return rise > sameZMM
+}
+
+// push starts the move's layer and sets g to what lies under it. Layers that
+// are forgotten are reused if nothing else is looking at them.
+func (s *stack) push(move *gcode.Move, g *ground, reuse bool) {
+	z, dropped := move.To.Z, false
+	if s.top != nil {
+		s.top.endPath()
+		s.older, dropped = append(s.older, s.top), z < s.top.z
+	}
+	riseMM := float64(mostDepthMM)
+	for _, l := range s.older {
+		if l.z < z-sameZMM {
+			riseMM = min(riseMM, z-l.z)
+		}
+	}
+	depthMM := min(max(3*riseMM, leastDepthMM), mostDepthMM) + sameZMM
+	copy(s.recent[1:], s.recent[:])
+	s.recent[0] = heights{z - depthMM, z + sameZMM}
+	s.forget(reuse)
+
+	s.top = new(layer)
+	if n := len(s.spare) - 1; n >= 0 {
+		s.top, s.spare = s.spare[n], s.spare[:n]
+	}
+	s.top.reuse()
+	s.top.z, s.top.spiral = z, move.From.Z != z
+
+	below := g.layers[:0]
+	for _, l := range s.older {
+		if (heights{z - depthMM, z - sameZMM}).has(l.z) {
+			below = append(below, l)
+		}
+	}
+	slices.SortStableFunc(below, func(a, b *layer) int { return cmp.Compare(b.z, a.z) })
+	g.reset(s.top, below, riseMM)
+	// What was printed down here before may have been forgotten.
+	g.blind = g.blind || dropped
+	s.top.partial = dropped && len(below) == 0 && z > mostDepthMM
+}
+
+func (s *stack) forget(reuse bool) {
+	bytes := 0
+	for n := len(s.older) - 1; n >= 0; n-- {
+		l, newer := s.older[n], len(s.older)-1-n
+		wanted := slices.ContainsFunc(s.recent[:], func(h heights) bool { return h.has(l.z) })
+		fits := newer == 0 || bytes+l.bytes() <= stackBytes && newer < maxLayers
+		if wanted && fits {
+			bytes += l.bytes()
+			continue
+		}
+		s.older = slices.Delete(s.older, n, n+1)
+		if reuse && len(s.spare) < 2 {
+			s.spare = append(s.spare, l)
+		}
+	}
+}
