@@ -20,7 +20,7 @@ func (p *Planner) emitMove(dst []byte, line *gcode.Line) []byte {
 	if p.observe || len(d.Stretches) == 0 {
 		return p.emitLast(dst, line, Stretch{}, 0)
 	}
-	if len(d.Stretches) > 1 && !p.canSplit(line) {
+	if len(d.Stretches) > 1 && !canSplit(&p.state, line) {
 		p.flatten()
 	}
 	fedMM := 0.0
@@ -34,8 +34,7 @@ func (p *Planner) emitMove(dst []byte, line *gcode.Line) []byte {
 }
 
 // canSplit reports whether the move is a plain straight line between known points.
-func (p *Planner) canSplit(line *gcode.Line) bool {
-	s := &p.state
+func canSplit(s *gcode.State, line *gcode.Line) bool {
 	return line.Code == gcode.G1 && len(line.More()) == 0 && !line.Numbered && line.Letters&^splitLetters == 0 &&
 		!s.Relative && !s.Inches && s.Move.Measured && (!line.Has('E') || s.Move.Known.Has(gcode.AxisE))
 }

@@ -3,7 +3,9 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -39,7 +41,12 @@ func (c *analyzeCmd) Run(ctx context.Context, log zerolog.Logger) error {
 	if len(files) > 1 && c.Picture+c.Field != "" {
 		return usageError{fmt.Errorf("--picture and --field take one file, and there are %d", len(files))}
 	}
-	return eachJob(ctx, files, c.Machine, func(j *job.Job) error {
+	var suggestion *job.Suggestion
+	if len(files) > 1 || isFolder(c.Files[0]) {
+		suggestion = job.SuggestTable(ctx, files, c.Machine)
+	}
+	machine := func(path string) config.Machine { return suggestion.Apply(c.Machine, path) }
+	err = eachJob(ctx, files, machine, func(j *job.Job) error {
 		report, err := j.Analyze(job.Analysis{Picture: c.Picture, Field: c.Field, Compare: true})
 		if err != nil {
 			return err
@@ -50,9 +57,13 @@ func (c *analyzeCmd) Run(ctx context.Context, log zerolog.Logger) error {
 		}
 		return strictError(c.Strict, report)
 	})
+	if suggestion != nil {
+		err = errors.Join(err, c.print(suggestion))
+	}
+	return err
 }
 
-func (c *analyzeCmd) print(report *job.Report) error {
+func (c *analyzeCmd) print(report interface{ WriteSummary(io.Writer) }) error {
 	if c.JSON {
 		return json.NewEncoder(os.Stdout).Encode(report)
 	}

@@ -49,10 +49,10 @@ func isFolder(path string) bool {
 }
 
 // eachJob opens each file in turn. A file that fails does not stop the others.
-func eachJob(ctx context.Context, files []string, machine config.Machine, use func(*job.Job) error) error {
+func eachJob(ctx context.Context, files []string, machine func(path string) config.Machine, use func(*job.Job) error) error {
 	var failures []error
 	for _, path := range files {
-		j, err := job.Open(ctx, path, machine)
+		j, err := job.Open(ctx, path, machine(path))
 		if err == nil {
 			err = use(j)
 			j.Close()

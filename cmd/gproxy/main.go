@@ -86,7 +86,8 @@ func (c *cli) parse(args []string, options ...kong.Option) (*kong.Context, error
 		kong.Name("gproxy"),
 		kong.Description("A G-code proxy for 3D printers and sand tables. Speeds are in mm/s and lengths in mm."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
-		kong.Vars{"version": "gproxy " + buildVersion(), "firmwares": config.Firmwares(), "name": config.DefaultName},
+		kong.Vars{"version": "gproxy " + buildVersion()},
+		config.Vars(),
 		kong.Bind(c),
 	)...)
 	return parser.Parse(args)

@@ -34,7 +34,7 @@ func (c *rewriteCmd) Run(ctx context.Context, log zerolog.Logger) error {
 		return config.Invalid("output", c.Output, fmt.Sprintf("a folder, since there are %d files", len(files)))
 	}
 	written := map[string]string{}
-	return eachJob(ctx, files, c.Machine, func(j *job.Job) error {
+	return eachJob(ctx, files, func(string) config.Machine { return c.Machine }, func(j *job.Job) error {
 		path, err := c.destination(j)
 		if err != nil {
 			return err

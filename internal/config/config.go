@@ -11,6 +11,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/alecthomas/kong"
+
 	"gproxy/gcode/dialect"
 )
 
@@ -54,7 +56,7 @@ type Machine struct {
 // Check returns the first setting that cannot be used.
 func (m *Machine) Check() error {
 	if m.Firmware != "auto" && m.Dialect() == dialect.Unknown {
-		return Invalid("firmware", m.Firmware, "one of "+Firmwares())
+		return Invalid("firmware", m.Firmware, "one of "+firmwares())
 	}
 	return cmp.Or(m.Table.Check(), m.Printer.Check(), m.Waves.Check(), m.Limits.Check(), m.Instance.Check())
 }
@@ -64,8 +66,10 @@ func (m *Machine) Dialect() *dialect.Dialect {
 	return cmp.Or(dialect.ByName(strings.ToLower(m.Firmware)), dialect.Unknown)
 }
 
-// Firmwares lists the values of --firmware.
-func Firmwares() string {
+// Vars are what the flags' tags refer to.
+func Vars() kong.Vars { return kong.Vars{"firmwares": firmwares(), "name": DefaultName} }
+
+func firmwares() string {
 	names := []string{"auto"}
 	for _, d := range dialect.All {
 		names = append(names, d.Name)

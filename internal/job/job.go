@@ -36,6 +36,7 @@ type Job struct {
 	source    string // the file that Lines reads
 	temporary []string
 	kind      machine
+	written   int64 // bytes of output before the line that the watchers are being shown
 }
 
 // machine is what differs between a table's file and a printer's.

@@ -12,6 +12,7 @@ import (
 // watchers are skipped, and an error from one is given its line.
 func (j *Job) plan(rule planner.Rule, w io.Writer, watchers ...Watcher) (*Report, error) {
 	run := &planRun{
+		job:     j,
 		planner: planner.New(rule, j.Machine.Dialect(), j.Machine.Still),
 		report:  &Report{File: j.Path, Rewritten: j.source != j.Path, kind: j.kind},
 	}
@@ -30,6 +31,7 @@ func (j *Job) plan(rule planner.Rule, w io.Writer, watchers ...Watcher) (*Report
 }
 
 type planRun struct {
+	job      *Job
 	planner  *planner.Planner
 	report   *Report
 	watchers []Watcher
@@ -38,8 +40,10 @@ type planRun struct {
 func (run *planRun) stream(w io.Writer, r io.Reader) error {
 	lines := gcode.NewReader(r)
 	out := make([]byte, 0, 2*bufferBytes)
+	flushed := int64(0)
 	for lines.Next() {
 		line := &lines.Line
+		run.job.written = flushed + int64(len(out))
 		out = run.planner.Rewrite(out, line)
 		if err := run.record(line, lines.Count); err != nil {
 			return &gcode.LineError{Line: lines.Count, Err: err}
@@ -48,7 +52,7 @@ func (run *planRun) stream(w io.Writer, r io.Reader) error {
 			if _, err := w.Write(out); err != nil {
 				return err
 			}
-			out = out[:0]
+			flushed, out = flushed+int64(len(out)), out[:0]
 		}
 	}
 	if err := lines.Err(); err != nil {

@@ -33,6 +33,7 @@ var Statuses = []Status{Disconnected, Connecting, Idle, Printing, Drawing, Pause
 type State struct {
 	Status   Status  `json:"status"`
 	Machine  string  `json:"machine"` // "table" or "printer"
+	Device   string  `json:"device"`
 	Mode     string  `json:"mode"`
 	Firmware *string `json:"firmware"`
 	Problem  *string `json:"problem"` // the last alarm, until the next job starts
