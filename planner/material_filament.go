@@ -102,6 +102,10 @@ func (f *Filament) EndJob() {
 func (f *Filament) See(s *gcode.State, effect gcode.Effect, line *gcode.Line) (contradiction string) {
 	f.tool = &f.tools[s.Tool]
 	if effect != gcode.Moved {
+		// With every heater off the job is over, whether or not anybody says so.
+		if line.Code == gcode.M|104 && s.NozzleC == [gcode.MaxTools]float64{} {
+			f.EndJob()
+		}
 		return f.seeCommand(line)
 	}
 	// Start scripts wipe and flush with other temperatures and the fan full on, so only printing counts.

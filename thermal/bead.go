@@ -28,25 +28,29 @@ type Bead struct {
 	Polymer  *Polymer
 	Role     Role
 	AnchorMM float64 // how far an unsupported bead is from support
+	Marks    uint8   // the caller's own flags, which Patch.Marks gives back
 }
+
+// Middle returns the point half way along.
+func (b *Bead) Middle() r2.Vec { return r2.Scale(0.5, r2.Add(b.From, b.To)) }
 
 // Contact is the state of the overhang that a bead was laid on or beside.
 type Contact struct {
-	LengthMM float64 // of bead that met any; the rest is meaningless if this is 0
-	ExcessK  float64 // its temperature over the air's
-	HotS     float64 // how long it had been soft
+	LengthMM float64 // of bead that met any
+	ExcessK  float64 // its temperature over the air's; under a supported bead, as the last layer left it
 }
 
 const (
 	// widthPerDiameter gives a bead's width from its cross-section, between
 	// a round strand (1) and one pressed to half its width (1.4).
 	widthPerDiameter = 1.25
-	// The source's standard deviation is half the width, and it is cut at two of them.
-	reachSigmas = 2
+	// sigmaPerWidth sets the source's standard deviation, and reachSigmas where it is cut.
+	sigmaPerWidth = 0.8
+	reachSigmas   = 2
 	// anchorDepthMM is how far heat must go into the anchor to count as gone.
 	anchorDepthMM = 0.5
 	// softRangeK is the width of the glass transition.
-	softRangeK = 20
+	softRangeK = 40
 	// minSoftK keeps a plastic that is soft in the ambient air from counting as hot for ever.
 	minSoftK = 10
 
@@ -74,7 +78,7 @@ type source struct {
 	widthMM, excessK, softK    float64
 	capacityJMM3K, conductWMMK float64
 	anchorPerS                 float64
-	metMM, metExcessK, metHotS float64 // sums over what it has met, weighted by length
+	metMM, metExcessK          float64 // sums over what it has met, weighted by length
 }
 
 // Lay moves the nozzle along a bead, which takes b.Seconds.
@@ -82,7 +86,7 @@ func (f *Field) Lay(b *Bead) Contact {
 	f.work = 0
 	along := r2.Sub(b.To, b.From)
 	lengthMM := math.Sqrt(r2.Norm2(along))
-	if b.Role == Supported && !f.near(b.From, b.To) || !(lengthMM > 0 && lengthMM < maxBeadMM && b.AreaMM2 > 0) {
+	if b.Role == Supported && !f.Near(b.From, b.To) || !(lengthMM > 0 && lengthMM < maxBeadMM && b.AreaMM2 > 0) {
 		f.pass(b.Seconds)
 		return Contact{}
 	}
@@ -106,7 +110,7 @@ func (f *Field) Lay(b *Bead) Contact {
 	if s.metMM == 0 {
 		return Contact{}
 	}
-	return Contact{s.metMM, s.metExcessK / s.metMM, s.metHotS / s.metMM}
+	return Contact{s.metMM, s.metExcessK / s.metMM}
 }
 
 func (f *Field) newSource(b *Bead) source {
@@ -124,8 +128,8 @@ func (f *Field) newSource(b *Bead) source {
 	return s
 }
 
-// near reports whether a move comes within the box that holds every tile.
-func (f *Field) near(from, to r2.Vec) bool {
+// Near reports whether a move comes within the box that holds every tile.
+func (f *Field) Near(from, to r2.Vec) bool {
 	s, sideMM := &f.tiles, f.cellMM*tileSide
 	lowX, lowY, highX, highY := float64(s.minX)*sideMM, float64(s.minY)*sideMM, float64(s.maxX+1)*sideMM, float64(s.maxY+1)*sideMM
 	return len(s.all) > 0 && (from.X >= lowX || to.X >= lowX) && (from.X <= highX || to.X <= highX) &&
@@ -150,7 +154,7 @@ func (f *Field) sweep(s *source, from, to r2.Vec, lengthMM float64) {
 		return
 	}
 	slope, mmPerColumn := (c1-c0)/(a1-a0), lengthMM/(a1-a0)
-	reach := reachSigmas * s.widthMM / 2 * perMM * mmPerColumn * perMM
+	reach := reachSigmas * sigmaPerWidth * s.widthMM * perMM * mmPerColumn * perMM
 	shares, stepsPerCell := profile(), profileSteps/(2*reach)
 	for column := int(math.Floor(a0)); a0 < a1; column++ {
 		end := a1
@@ -191,10 +195,13 @@ func (f *Field) deposit(s *source, x, y int, lengthMM float64, sense bool) {
 	f.wake(t)
 	c, cellMM2 := &t.cells[i], f.cellMM*f.cellMM
 	coveredMM := lengthMM * float64(c.coverMM2) / cellMM2
+	if s.Role == Supported {
+		sense = c.lastZMM < float32(s.ZMM-sameLayerMM)
+	}
+	c.lastZMM, c.marks = float32(s.ZMM), c.marks|s.Marks
 	if sense {
 		s.metMM += coveredMM
 		s.metExcessK += coveredMM * t.excessK[i]
-		s.metHotS += coveredMM * float64(c.hotS)
 	}
 	volumeMM3 := lengthMM * s.AreaMM2
 	if s.Role == Supported {
@@ -224,9 +231,8 @@ func (f *Field) prepare(s *source, t *tile, tileX, tileY, i int) *tile {
 		}
 	}
 	c, bit := &t.cells[i], uint64(1)<<i
-	if t.plastic&bit == 0 || math.Abs(s.ZMM-float64(c.baseZMM)) > DepthMM {
-		// The totals run on, since strands that were laid here are measured by their rise.
-		*c = cell{baseZMM: float32(s.ZMM), aboveMM: c.aboveMM, hotS: c.hotS, reheats: c.reheats}
+	if t.plastic&bit == 0 || Buried(s.ZMM, float64(c.baseZMM)) {
+		*c = cell{baseZMM: float32(s.ZMM), aboveMM: c.aboveMM, hotS: c.hotS, reheats: c.reheats, buriedHotS: c.hotS, buriedReheats: c.reheats}
 		t.excessK[i], t.conductanceWK[i] = 0, 0
 		t.plastic, t.overhang = t.plastic&^bit, t.overhang&^bit
 	}
@@ -248,12 +254,22 @@ func softness(overK float64) float64 {
 	return overK/softRangeK + 0.5
 }
 
+// HotS returns how long the overhang at a point will have been soft if nothing more is laid on it.
+func (f *Field) HotS(at r2.Vec) (seconds float64, found bool) {
+	tileX, tileY, i := locate(f.cellAt(at))
+	t := f.tiles.find(tileX, tileY)
+	if t == nil || t.overhang&(1<<i) == 0 {
+		return 0, false
+	}
+	return t.hotS(i, f.airWMM2K) - float64(t.cells[i].buriedHotS), true
+}
+
 // Over returns the part of a move at zMM, as fractions of it, from the first to
 // the last place where it would reheat an overhang. They are equal if there is none.
 func (f *Field) Over(from, to r2.Vec, zMM float64) (start, end float64) {
 	along := r2.Sub(to, from)
 	lengthMM := math.Sqrt(r2.Norm2(along))
-	if !f.near(from, to) || lengthMM > maxBeadMM {
+	if !f.Near(from, to) || lengthMM > maxBeadMM {
 		return 0, 0
 	}
 	count := int(lengthMM/f.cellMM) + 1

@@ -90,6 +90,22 @@ func NewField(cellMM float64) *Field {
 	return &Field{cellMM: cellMM, airC: RoomC, airWMM2K: stillAirWMM2K, stepS: cellMM * stepSPerMM}
 }
 
+// Settings describe the model, for a print's record.
+type Settings struct {
+	CellMM        float64 `json:"cell_mm"`
+	StepS         float64 `json:"step_s"`
+	AirC          float64 `json:"air_c"`
+	StillAirWM2K  float64 `json:"still_air_w_m2k"`
+	FullFanWM2K   float64 `json:"full_fan_w_m2k"`
+	DepthMM       float64 `json:"reheat_depth_mm"`
+	SigmaPerWidth float64 `json:"source_sigma_per_width"`
+}
+
+// Settings returns those in force.
+func (f *Field) Settings() Settings {
+	return Settings{f.cellMM, f.stepS, f.airC, stillAirWMM2K * 1e6, fullFanWMM2K * 1e6, DepthMM, sigmaPerWidth}
+}
+
 // SetAir sets the temperature of the air, and the part fan from 0 to 1.
 func (f *Field) SetAir(airC, fan float64) { f.airC, f.airWMM2K = airC, airWMM2K(fan) }
 
@@ -122,7 +138,7 @@ func (f *Field) pass(seconds float64) {
 		f.cool()
 	}
 	f.tick(seconds)
-	if len(f.awake) == 0 || f.untilStepS() == 0 {
+	if len(f.awake) == 0 || f.work >= maxTileSteps {
 		f.cool()
 	}
 }
@@ -185,8 +201,7 @@ func (f *Field) catchUp(t *tile) {
 // NextLayer says that the nozzle now prints at zMM, and forgets what it can no longer reheat.
 func (f *Field) NextLayer(zMM float64) {
 	f.layer++
-	f.strands = f.strands[:0]
-	f.tiles.keep(func(t *tile) bool { return Reheats(zMM, t.topZMM) || zMM <= t.topZMM && zMM > t.topZMM-DepthMM })
+	f.tiles.keep(func(t *tile) bool { return !Buried(zMM, t.topZMM) })
 	awake := f.awake[:0]
 	for _, t := range f.awake {
 		if t.awake {
@@ -201,6 +216,10 @@ func (f *Field) NextLayer(zMM float64) {
 func Reheats(zMM, baseZMM float64) bool {
 	return zMM > baseZMM+sameLayerMM && zMM < baseZMM+DepthMM+sameLayerMM
 }
+
+// Buried reports whether an overhang that was laid at baseZMM is done with, now
+// that the nozzle prints at zMM. Far below it, the nozzle is on another object.
+func Buried(zMM, baseZMM float64) bool { return math.Abs(zMM-baseZMM) >= DepthMM+sameLayerMM }
 
 // cellAt returns the column and row that hold a point.
 func (f *Field) cellAt(p r2.Vec) (x, y int) {

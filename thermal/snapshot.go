@@ -19,14 +19,12 @@ type Map struct {
 }
 
 // Map copies the cells in a box whose plastic was laid within DepthMM below zMM,
-// or returns nil if there are none. It does not change what the field does next.
+// or returns nil if the box is larger than the field can be. It does not change what the field does next.
 func (f *Field) Map(box r2.Box, zMM float64) *Map {
 	lowX, lowY := f.cellAt(box.Min)
 	highX, highY := f.cellAt(box.Max)
-	lowX, lowY = max(lowX, f.tiles.minX*tileSide), max(lowY, f.tiles.minY*tileSide)
-	highX, highY = min(highX, (f.tiles.maxX+1)*tileSide-1), min(highY, (f.tiles.maxY+1)*tileSide-1)
 	rows, columns := highY-lowY+1, highX-lowX+1
-	if f.Empty() || rows <= 0 || columns <= 0 || float64(rows)*float64(columns) > maxTiles*tileCells {
+	if rows <= 0 || columns <= 0 || float64(rows)*float64(columns) > maxTiles*tileCells {
 		return nil
 	}
 	blank := func() *mat.Dense {
@@ -59,7 +57,19 @@ func (f *Field) copyCell(m *Map, row, column, x, y int, zMM float64) {
 		excessK *= decay(c.folds(f.stepped.since(t.slept), 1/c.capacityJK))
 	}
 	m.TemperatureC.Set(row, column, f.airC+excessK)
-	m.HotS.Set(row, column, float64(c.hotS))
-	m.Reheats.Set(row, column, float64(c.reheats))
+	m.HotS.Set(row, column, t.hotS(i, f.airWMM2K)-float64(c.buriedHotS))
+	m.Reheats.Set(row, column, float64(c.reheats-c.buriedReheats))
 	m.Cover.Set(row, column, float64(c.coverMM2)/(f.cellMM*f.cellMM))
 }
+
+// Dims returns the size of the map.
+func (m *Map) Dims() (columns, rows int) {
+	rows, columns = m.HotS.Dims()
+	return columns, rows
+}
+
+// X returns the middle of a column.
+func (m *Map) X(column int) float64 { return m.Origin.X + (float64(column)+0.5)*m.CellMM }
+
+// Y returns the middle of a row.
+func (m *Map) Y(row int) float64 { return m.Origin.Y + (float64(row)+0.5)*m.CellMM }

@@ -54,6 +54,10 @@ type cell struct {
 	aboveMM    float32 // the thickness that later layers have added
 	hotS       float32
 	reheats    float32 // how many times later layers have softened it
+	// The totals above run on when a new overhang takes a buried one's cell. These are where they stood.
+	buriedHotS, buriedReheats float32
+	lastZMM                   float32 // of the last bead
+	marks                     uint8
 }
 
 // conductWithin starts gainW with the flux between the tile's own cells.
@@ -123,17 +127,31 @@ func (t *tile) cool(elapsed instant, conductS float64) {
 		i := bits.TrailingZeros64(rest) % tileCells
 		c := &t.cells[i]
 		perJK := 1 / c.capacityJK
-		beforeK := t.excessK[i] + t.gainW[i]*conductS*perJK
-		folds := c.folds(elapsed, perJK)
-		afterK := beforeK * decay(folds)
+		beforeK := t.excessK[i]
+		conductedK, folds := beforeK+t.gainW[i]*conductS*perJK, c.folds(elapsed, perJK)
+		afterK := conductedK * decay(folds)
 		t.excessK[i], t.gainW[i] = afterK, 0
 		if afterK > t.softK {
 			t.soft |= 1 << i
+		}
+		switch {
+		case afterK > t.softK && beforeK > t.softK:
 			c.hotS += float32(elapsed.seconds)
-		} else if beforeK > t.softK {
-			c.hotS += float32(elapsed.seconds * min(math.Log(beforeK/t.softK)/folds, 1))
+		case afterK > t.softK:
+			c.hotS += float32(elapsed.seconds * (afterK - t.softK) / (afterK - beforeK))
+		case beforeK > t.softK:
+			c.hotS += float32(elapsed.seconds * math.Log(beforeK/t.softK) / (math.Log(beforeK/conductedK) + folds))
 		}
 	}
+}
+
+// hotS returns how long a cell will have been soft if nothing more is laid on it.
+func (t *tile) hotS(i int, airWMM2K float64) float64 {
+	c := &t.cells[i]
+	if !t.awake || t.excessK[i] <= t.softK {
+		return float64(c.hotS)
+	}
+	return float64(c.hotS) + math.Log(t.excessK[i]/t.softK)/c.folds(instant{1, airWMM2K}, 1/c.capacityJK)
 }
 
 // folds returns by how many factors of e the air and the anchor cool the cell.
