@@ -22,6 +22,7 @@ type board struct {
 	toBoard, toHost wire
 	deaf            bool // in the bootloader
 	rx              fifo[byte]
+	received        int64
 	text            []byte
 	stepper         stepper
 
@@ -69,6 +70,15 @@ func (b *board) await(deadline time.Duration) {
 	b.changed = false
 }
 
+// compute is spend for work that the receive interrupt takes time from.
+func (b *board) compute(d time.Duration) {
+	for d > 0 {
+		before := b.received
+		b.spend(d)
+		d = time.Duration(b.received-before) * min(b.CPU.Byte, b.toBoard.byteTime/2)
+	}
+}
+
 // spend keeps the firmware busy, while interrupts go on.
 func (b *board) spend(d time.Duration) {
 	for deadline := b.now + d; b.now < deadline; {
@@ -99,6 +109,7 @@ func (b *board) tick(deadline time.Duration) {
 
 func (b *board) receive(c byte) {
 	b.changed = true
+	b.received++
 	switch {
 	case b.deaf || !b.firmware.receive(c):
 	case b.rx.len() < b.RXBytes:
@@ -106,13 +117,6 @@ func (b *board) receive(c byte) {
 	default:
 		b.stats.LostBytes++
 	}
-}
-
-// read takes a byte from a receive buffer that is not empty.
-func (b *board) read() byte {
-	c := b.rx.pop()
-	b.spend(b.CPU.Byte)
-	return c
 }
 
 // printf sends text, and waits until the rest of it fits the transmit buffer and the UART's own register.

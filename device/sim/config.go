@@ -35,7 +35,7 @@ type Config struct {
 type CPU struct {
 	Command time.Duration // to parse and run any command
 	Move    time.Duration // to plan one block, on top of that
-	Byte    time.Duration // to take one byte from the receive buffer
+	Byte    time.Duration // lost to interrupts for each byte that arrives meanwhile
 }
 
 // Build is Marlin's version and compile-time options.
@@ -105,9 +105,9 @@ func Named(name string) (Config, error) {
 // the real firmwares under emulation, in testdata/timing.
 func (c Config) EightBit() Config {
 	const µs = time.Microsecond
-	c.CPU = CPU{Command: 300 * µs, Move: 2950 * µs, Byte: 32 * µs}
+	c.CPU = CPU{Command: 300 * µs, Move: 2750 * µs, Byte: 29 * µs}
 	if c.Family == dialect.FamilyGRBL {
-		c.CPU = CPU{Command: 400 * µs, Move: 1450 * µs, Byte: 48 * µs}
+		c.CPU = CPU{Command: 400 * µs, Move: 1450 * µs, Byte: 43 * µs}
 	}
 	return c
 }

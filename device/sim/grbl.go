@@ -75,7 +75,7 @@ func (g *grbl) run(greet bool) {
 		g.restart(greet)
 		for !g.resetAsked {
 			if g.rx.len() > 0 {
-				g.add(g.read())
+				g.add(g.rx.pop())
 			} else if g.poll(); g.rx.len() == 0 && !g.resetAsked {
 				g.await(Never)
 			}

@@ -13,7 +13,7 @@ func (g *grbl) originIn(modal grblModal) gcode.Point { return g.workOrigin[modal
 
 // execute runs a line of G-code, or changes nothing and says what is wrong with it.
 func (g *grbl) execute(line string, jog bool) grblError {
-	g.spend(g.CPU.Command)
+	g.compute(g.CPU.Command)
 	b := grblBlock{modal: g.modal}
 	if jog {
 		b.modal.motion, b.modal.feedMode, b.modal.feed = 1, 94, 0
@@ -182,7 +182,7 @@ func (g *grbl) plan(move Move) {
 	}
 	g.position = move.To
 	if g.mode != modeCheck && move.To != move.From {
-		g.spend(g.CPU.Move)
+		g.compute(g.CPU.Move)
 		g.stepper.push(g.now, block{Move: move}, move.FeedMMS, &g.Limits, 0)
 	}
 }

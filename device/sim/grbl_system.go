@@ -55,7 +55,7 @@ func (g *grbl) system(line string) grblError {
 		}
 		return g.execute(line, true)
 	}
-	g.spend(g.CPU.Command)
+	g.compute(g.CPU.Command)
 	g.ran(line)
 	switch state := g.stateName(); {
 	case line == "$":

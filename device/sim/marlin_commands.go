@@ -14,7 +14,7 @@ var marlinSilent = []gcode.Code{
 }
 
 func (m *marlin) execute(line marlinLine) {
-	m.spend(m.CPU.Command)
+	m.compute(m.CPU.Command)
 	c := parseMarlin(line.text)
 	if m.sd.saving != "" {
 		m.save(&c)

@@ -125,7 +125,7 @@ func (m *marlin) plan(b block) {
 	if stops != s.stops {
 		return
 	}
-	m.spend(m.CPU.Move)
+	m.compute(m.CPU.Move)
 	lengthMM := cmp.Or(b.To.Sub(b.From).Norm(), math.Abs(b.EMM))
 	m.stepper.push(m.now, b, m.slowDown(lengthMM, b.FeedMMS*s.feedPercent/100), &s.limits, firstMoveDelay)
 	s.position = b.To

@@ -71,7 +71,7 @@ func (m *marlin) obeyEmergency() {
 func (m *marlin) readLines() {
 	r := &m.reader
 	for m.rx.len() > 0 && m.queue.len() < m.Build.QueueLines {
-		c := m.read()
+		c := m.rx.pop()
 		if !isEOL(c) {
 			r.add(c, !m.Build.NoBackspace)
 			continue
@@ -156,7 +156,7 @@ func leadingInteger(text string) int {
 // error is being printed is lost with the rest of the buffer.
 func (m *marlin) refuse(reason string) bool {
 	m.stats.Refused++
-	m.spend(m.CPU.Command / 2)
+	m.compute(m.CPU.Command / 2)
 	m.printf("Error:%s, Last Line: %d\n", reason, m.reader.lastNumber)
 	m.rx.clear()
 	m.printf("Resend: %d\n", m.reader.lastNumber+1)
@@ -169,7 +169,7 @@ func (m *marlin) refuse(reason string) bool {
 // marlinCommand is a parsed line.
 type marlinCommand struct {
 	words
-	number string // as written, with its N
+	number string // what ADVANCED_OK repeats
 	text   string // without number and checksum
 	code   gcode.Code
 	rest   string // what follows the code
@@ -178,10 +178,14 @@ type marlinCommand struct {
 // parseMarlin reads one code, and after it every capital letter as a word. The last of two wins.
 func parseMarlin(line string) marlinCommand {
 	var c marlinCommand
+	indented := strings.HasPrefix(line, " ")
 	line = strings.TrimLeft(line, " ")
 	if len(line) > 1 && line[0] == 'N' && (isDigit(line[1]) || line[1] == '-') {
 		rest := strings.TrimLeft(line[2:], "0123456789")
-		c.number, line = line[:len(line)-len(rest)], strings.TrimLeft(rest, " ")
+		if !indented {
+			c.number = line[:len(line)-len(rest)]
+		}
+		line = strings.TrimLeft(rest, " ")
 	}
 	if c.text = line; line == "" {
 		return c

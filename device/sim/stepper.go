@@ -15,8 +15,7 @@ type block struct {
 }
 
 // stepper runs the planner's blocks in the background, as the stepper
-// interrupt does. motion.Queue says how long each takes. Inside a block,
-// position is taken to change evenly.
+// interrupt does. motion.Queue gives each its speed profile.
 type stepper struct {
 	config   *Config
 	stats    *Stats
@@ -26,10 +25,10 @@ type stepper struct {
 	position gcode.Point // where the first pending block starts
 
 	running bool
-	seconds float64       // the first block's duration, at full rate
-	doneS   float64       // how much of that had passed
-	since   time.Duration // at this time
-	endAt   time.Duration // when it ends, or if not running when it starts
+	profile motion.Profile // of the first block, at full rate
+	doneS   float64        // how much of that had passed
+	since   time.Duration  // at this time
+	endAt   time.Duration  // when it ends, or if not running when it starts
 
 	held                bool
 	feedRate, rapidRate float64 // GRBL's overrides
@@ -72,7 +71,7 @@ func (s *stepper) push(now time.Duration, b block, speedMMS float64, limits *mot
 	switch {
 	case s.running && s.replans():
 		s.catchUp(now)
-		s.seconds = s.queue.Peek()
+		s.profile = s.queue.Profile()
 		s.schedule()
 	case s.running:
 	case s.blocks() == 1:
@@ -95,7 +94,7 @@ func (s *stepper) advance() {
 		s.endAt, s.dryAt = Never, now
 		return
 	}
-	if s.seconds = s.queue.Peek(); !s.replans() {
+	if s.profile = s.queue.Profile(); !s.replans() {
 		s.queue.Pop()
 	}
 	s.pending.all()[0].Start, s.since, s.doneS = now, now, 0
@@ -131,16 +130,15 @@ func (s *stepper) schedule() {
 	if s.held {
 		s.endAt = Never
 	} else if s.running {
-		s.endAt = s.since + duration((s.seconds-s.doneS)/s.rate())
+		s.endAt = s.since + duration((s.profile.Seconds-s.doneS)/s.rate())
 	}
 }
 
-func (s *stepper) fraction(now time.Duration) float64 {
+// progress returns how much of the running block is done, from 0 to 1.
+func (s *stepper) progress(now time.Duration) (fraction, speedMMS float64) {
 	s.catchUp(now)
-	if !(s.doneS < s.seconds) {
-		return 1
-	}
-	return s.doneS / s.seconds
+	distanceMM, speedMMS := s.profile.At(s.doneS)
+	return distanceMM / s.profile.LengthMM, speedMMS * s.rate()
 }
 
 func (s *stepper) where(now time.Duration) (position gcode.Point, speedMMS float64) {
@@ -148,14 +146,14 @@ func (s *stepper) where(now time.Duration) (position gcode.Point, speedMMS float
 		return s.position, 0
 	}
 	b := &s.pending.all()[0]
-	delta := b.To.Sub(b.From)
-	return b.From.Add(delta.Scale(s.fraction(now))), delta.Norm() / s.seconds * s.rate()
+	fraction, speedMMS := s.progress(now)
+	return b.From.Add(b.To.Sub(b.From).Scale(fraction)), speedMMS
 }
 
 // hold stops the motors where braking would, and returns how long that takes.
 func (s *stepper) hold(now time.Duration) time.Duration {
 	_, speedMMS := s.where(now)
-	brakingS := speedMMS / max(s.config.Limits.MaxAccelMMS2[0], s.config.Limits.AccelMMS2, 1)
+	brakingS := speedMMS / max(s.profile.AccelMMS2, 1)
 	s.doneS, s.held = s.doneS+brakingS/2, true
 	s.schedule()
 	return duration(brakingS)
@@ -180,7 +178,8 @@ func (s *stepper) abort(now time.Duration) gcode.Point {
 	if s.running {
 		b := s.pending.all()[0]
 		b.To, _ = s.where(now)
-		b.EMM *= s.fraction(now)
+		fraction, _ := s.progress(now)
+		b.EMM *= fraction
 		s.record(b, now)
 	}
 	s.pending.clear()
