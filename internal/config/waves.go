@@ -1,9 +1,67 @@
 package config
 
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"gproxy/planner/wave"
+)
+
 // Waves are the settings of wave overhangs.
 type Waves struct {
-	On bool `name:"waves" help:"Replace flat overhangs with wave paths."`
+	On         bool    `name:"waves" help:"Replace flat overhangs with wave paths."`
+	Order      string  `name:"wave-order" default:"smart" placeholder:"ORDER" help:"The order of tracks: smart, monotonic or zigzag. Default: ${default}."`
+	SpacingMM  float64 `name:"wave-spacing" default:"0.35" help:"The distance between tracks, in mm."`
+	WidthMM    float64 `name:"wave-width" default:"0.4" help:"The width of a track, in mm: the nozzle's."`
+	Flow       float64 `name:"wave-flow" default:"1.2" help:"The plastic in a track, as a multiple of a round strand of that width."`
+	SpeedMMS   float64 `name:"wave-speed" default:"2" help:"The speed along tracks, in mm/s."`
+	TravelMMS  float64 `name:"wave-travel-speed" default:"40" help:"The speed between tracks, in mm/s."`
+	FanPercent float64 `name:"wave-fan" default:"100" help:"The fan on waves, in percent. The material's ceiling limits it."`
+	OverlapMM  float64 `name:"wave-overlap" default:"0.1" help:"How far tracks overlap the outer wall and the edge of the support, in mm."`
+	MinWidthMM float64 `name:"wave-min-width" default:"0.7" help:"Waves stop at a neck that leaves them less than this between its walls, in mm."`
+	MinTimeS   float64 `name:"wave-min-time" default:"0" help:"The least time between the starts of neighbouring tracks, in seconds."`
+	Weight     float64 `name:"wave-corner-weight" default:"0.9" help:"The spacing in corners and narrow arms, as a share of --wave-spacing."`
+	MaxSpanMM  float64 `name:"wave-max-span" default:"60" help:"An overhang that reaches farther, in mm, keeps the slicer's paths and is reported."`
+	FilamentMM float64 `name:"wave-filament-diameter" placeholder:"MM" help:"Default: 1.75, 2.85 or volumetric E, whichever fits the file."`
+}
+
+func (w *Waves) order() wave.Order {
+	return wave.Order(strings.ReplaceAll(strings.ToLower(w.Order), "-", ""))
 }
 
 // Check returns the first setting that cannot be used.
-func (w *Waves) Check() error { return nil }
+func (w *Waves) Check() error {
+	if *w == (Waves{}) {
+		return nil
+	}
+	if !slices.Contains(wave.Orders(), w.order()) {
+		return Invalid("wave-order", w.Order, "smart, monotonic or zigzag")
+	}
+	var filament error
+	if w.FilamentMM != 0 {
+		filament = between("wave-filament-diameter", w.FilamentMM, 1, 4)
+	}
+	return cmp.Or(
+		between("wave-spacing", w.SpacingMM, 0.1, 1.5),
+		between("wave-width", w.WidthMM, 0.1, 1.5),
+		between("wave-flow", w.Flow, 0.3, 3),
+		between("wave-speed", w.SpeedMMS, 0.1, 100),
+		between("wave-travel-speed", w.TravelMMS, 1, 1000),
+		between("wave-fan", w.FanPercent, 0, 100),
+		between("wave-overlap", w.OverlapMM, 0, w.WidthMM/2),
+		between("wave-min-width", w.MinWidthMM, 0, 20),
+		between("wave-min-time", w.MinTimeS, 0, 120),
+		between("wave-corner-weight", w.Weight, 0.5, 1),
+		between("wave-max-span", w.MaxSpanMM, 1, 500),
+		filament)
+}
+
+// Settings returns the settings for a wave.Pass.
+func (w *Waves) Settings() wave.Settings {
+	return wave.Settings{
+		Order: w.order(), SpacingMM: w.SpacingMM, WidthMM: w.WidthMM, Flow: w.Flow, SpeedMMS: w.SpeedMMS, TravelMMS: w.TravelMMS,
+		Fan: w.FanPercent / 100, OverlapMM: w.OverlapMM, MinWidthMM: w.MinWidthMM, MinTimeS: w.MinTimeS, Weight: w.Weight,
+		MaxSpanMM: w.MaxSpanMM, FilamentMM: w.FilamentMM,
+	}
+}

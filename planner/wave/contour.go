@@ -1,0 +1,112 @@
+package wave
+
+import (
+	"math"
+	"slices"
+
+	"gproxy/classify/raster"
+	"gproxy/gcode"
+)
+
+// A crossing is a level set's way through one square of four cell centres, from
+// one edge to another. Edge 2n joins cell n to the next in its row, and 2n+1 to the one above.
+type crossing struct{ in, out int32 }
+
+// levelSets returns the curves on which a field equals first + k·step, for each
+// k from 0, with lower values on their left (marching squares). They end where the field is unreached.
+func levelSets(f *raster.Field, first, step float64) [][]path {
+	var levels [][]crossing
+	value := func(k int) float32 { return float32(first + float64(k)*step) }
+	for j := range f.H - 1 {
+		row, above := f.Row(j), f.Row(j+1)
+		for i := range f.W - 1 {
+			if row[i]+row[i+1]+above[i]+above[i+1] == raster.Unreached() {
+				continue
+			}
+			corners := [4]float32{row[i], row[i+1], above[i+1], above[i]} // anticlockwise
+			low, high := corners[0], corners[0]
+			for _, corner := range corners[1:] {
+				if corner < low {
+					low = corner
+				} else if corner > high {
+					high = corner
+				}
+			}
+			at, up := int32(2*(j*f.W+i)), int32(2*f.W)
+			for k := max(int(math.Floor((float64(low)-first)/step)), 0); value(k) <= high; k++ {
+				for len(levels) <= k {
+					levels = append(levels, nil)
+				}
+				if value(k) > low {
+					levels[k] = appendCrossings(levels[k], &corners, [4]int32{at, at + 3, at + up, at + 1}, value(k))
+				}
+			}
+		}
+	}
+	tracer := tracer{Field: f, next: make([]int32, 2*len(f.V))}
+	sets := make([][]path, len(levels))
+	for k, crossings := range levels {
+		sets[k] = tracer.trace(crossings, value(k))
+	}
+	return sets
+}
+
+// levelSet returns the curves of one level.
+func levelSet(f *raster.Field, level float64) []path {
+	const noSecondLevel = 1e9
+	return slices.Concat(levelSets(f, level, noSecondLevel)...)
+}
+
+// appendCrossings cuts off each run of high corners, so fronts that meet at a saddle join.
+func appendCrossings(dst []crossing, corners *[4]float32, edges [4]int32, level float32) []crossing {
+	for i := range 4 {
+		if corners[i] < level && corners[(i+1)&3] >= level {
+			out := (i + 1) & 3
+			for corners[(out+1)&3] >= level {
+				out = (out + 1) & 3
+			}
+			dst = append(dst, crossing{edges[i], edges[out]})
+		}
+	}
+	return dst
+}
+
+// A tracer chains crossings into paths.
+type tracer struct {
+	*raster.Field
+	next []int32 // by edge: the edge after it plus 1, and all 0 between levels
+}
+
+func (t *tracer) trace(crossings []crossing, level float32) (paths []path) {
+	const entered = 1 << 30 // marks an edge that a crossing leads to
+	for _, c := range crossings {
+		t.next[c.in] |= c.out + 1
+		t.next[c.out] |= entered
+	}
+	// Open paths first, so that only loops are left for the second round.
+	for _, skip := range [...]int32{entered, 0} {
+		for _, c := range crossings {
+			if t.next[c.in] == 0 || t.next[c.in]&skip != 0 {
+				continue
+			}
+			var p path
+			for edge := c.in; edge >= 0; {
+				p = append(p, t.point(edge, level))
+				edge, t.next[edge] = t.next[edge]&^entered-1, 0
+			}
+			if p = slices.Compact(p); len(p) > 1 {
+				paths = append(paths, p)
+			}
+		}
+	}
+	return paths
+}
+
+func (t *tracer) point(edge int32, level float32) gcode.Point {
+	at := int(edge >> 1)
+	x, y := t.Centre(at%t.W, at/t.W)
+	if edge&1 == 0 {
+		return gcode.Point{X: x + t.CellMM*float64((level-t.V[at])/(t.V[at+1]-t.V[at])), Y: y}
+	}
+	return gcode.Point{X: x, Y: y + t.CellMM*float64((level-t.V[at])/(t.V[at+t.W]-t.V[at]))}
+}

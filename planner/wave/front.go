@@ -1,0 +1,159 @@
+package wave
+
+import (
+	"math"
+
+	"gproxy/classify"
+	"gproxy/classify/raster"
+	"gproxy/gcode"
+)
+
+// A front is the arrival field of a wave that spreads over a site from the plastic below.
+type front struct {
+	*site
+	*Settings
+	insetMM float64       // from the outer wall's centreline to the nearest track's
+	outer   *index        // those centrelines
+	domain  *raster.Mask  // where tracks may run: inside the walls, and short of narrow necks
+	arrival *raster.Field // in mm; also one cell beyond the domain, so that tracks reach its edge
+}
+
+// spread marches the front. It returns nil if the front has nowhere to start.
+func spread(s *site, settings *Settings) *front {
+	f := &front{site: s, Settings: settings, insetMM: s.pitchMM/2 + settings.WidthMM/2 - settings.OverlapMM}
+	f.outer = newIndex(s.Grid, f.insetMM+1, s.wallLines...)
+	room, shore := f.room(0), stroked(s.Grid, s.below.segments, s.pitchMM/2+1.5*s.CellMM)
+
+	// An opening: what a disc of the least width can reach from the support, with its corners put back.
+	coreMM := max((settings.MinWidthMM-settings.WidthMM)/2, s.CellMM/2)
+	core := touching(f.room(coreMM), shore)
+	if f.domain = touching(both(room, grown(core, math.Sqrt2*coreMM+s.CellMM)), core); f.domain.Empty() {
+		return nil
+	}
+	f.arrival = sampled(both(f.domain, shore), s.hangMM)
+	raster.March(f.arrival, f.slowness())
+	f.extend()
+	return f
+}
+
+// room returns the cells in which a track has marginMM to spare.
+func (f *front) room(marginMM float64) *raster.Mask {
+	clearMM := f.insetMM + marginMM
+	room := without(f.body, stroked(f.Grid, f.wallLines, clearMM))
+	// The air is coarser than the walls, and decides only where they have a gap.
+	room.AndNot(grown(f.air, crackPitches*f.pitchMM+clearMM-2*f.CellMM))
+	return room
+}
+
+// roomMM returns how much nearer to the wall than this point a track may come.
+func (f *front) roomMM(p gcode.Point) float64 { return f.outer.distanceMM(p) - f.insetMM }
+
+func (f *front) inside(p gcode.Point) bool { return f.roomMM(p) > -f.CellMM/4 }
+
+// slowness returns 1/c. The front slows in corners and narrow arms, where a
+// track is short or ends in the open, so that it lies closer to the one before.
+func (f *front) slowness() []float32 {
+	const openRadiusMM, rampMM = 1, 0.4
+	tight := f.domain.Clone()
+	tight.Or(f.solid)
+	tight.Invert()
+	open := grown(tight, openRadiusMM)
+	open.Invert()
+	fromOpen := raster.Distance(open).V
+	slowness := make([]float32, len(fromOpen))
+	for at := range cells(f.domain) {
+		slowness[at] = 1
+		if pastMM := float64(fromOpen[at]) - openRadiusMM - f.CellMM; pastMM > 0 {
+			slowness[at] = float32(1 / (1 - (1-f.Weight)*min(pastMM/rampMM, 1)))
+		}
+	}
+	return slowness
+}
+
+// extend continues the field in a straight line into the cells round the domain.
+// Marching through them instead would let the front cut corners that tracks cannot.
+func (f *front) extend() {
+	t, w := f.arrival.V, f.W
+	for at, centre := range cells(without(grown(f.domain, f.CellMM), f.domain)) {
+		i, j := f.Cell(centre.X, centre.Y)
+		var sum, weights float32
+		for _, step := range [...][2]int{{1, 0}, {-1, 0}, {0, 1}, {0, -1}, {1, 1}, {-1, 1}, {1, -1}, {-1, -1}} {
+			switch di, dj := step[0], step[1]; {
+			case !f.domain.At(i+di, j+dj):
+			case f.domain.At(i+2*di, j+2*dj):
+				sum, weights = sum+2*t[at+dj*w+di]-t[at+2*(dj*w+di)], weights+1
+			default:
+				const lastResort = 1e-3
+				sum, weights = sum+lastResort*t[at+dj*w+di], weights+lastResort
+			}
+		}
+		t[at] = sum / weights
+	}
+}
+
+// arrivalMM returns the field at a point of a track.
+func (f *front) arrivalMM(p gcode.Point) float64 {
+	i, j := f.Cell(p.X, p.Y)
+	return min(float64(f.arrival.V[j*f.W+i]), f.MaxSpanMM)
+}
+
+// hold returns the share of a small half disc that earlier plastic fills round a point.
+func (f *front) hold(p gcode.Point, arrivalMM float64) float64 {
+	const radiusSpacings = 3
+	radius := int(radiusSpacings * f.SpacingMM / f.CellMM)
+	centreI, centreJ := f.Cell(p.X, p.Y)
+	held, all := 0, 0
+	for dj := -radius; dj <= radius; dj++ {
+		for di := -radius; di <= radius; di++ {
+			if i, j := centreI+di, centreJ+dj; di*di+dj*dj <= radius*radius {
+				all++
+				if f.solid.At(i, j) || f.domain.At(i, j) && float64(f.arrival.V[j*f.W+i]) < arrivalMM-f.SpacingMM/2 {
+					held++
+				}
+			}
+		}
+	}
+	return min(2*float64(held)/float64(all), 1)
+}
+
+// Pruned is a part of a region that waves do not reach. It keeps the slicer's paths.
+type Pruned struct {
+	Box     classify.Box `json:"box"`
+	AreaMM2 float64      `json:"area_mm2"`
+}
+
+func (f *front) pruned() (parts []Pruned) {
+	// Smaller parts are the tips of corners, and a ledge beside the support holds itself up.
+	const leastMM2, ledgeMM = 0.5, 1
+	left := without(both(f.body, f.region), grown(f.domain, f.insetMM+f.pitchMM/2+2*f.CellMM))
+	left.AndNot(grown(f.solid, ledgeMM))
+	for runs := range left.Components() {
+		part := Pruned{Box: classify.Box{MinX: math.Inf(1), MinY: math.Inf(1), MaxX: math.Inf(-1), MaxY: math.Inf(-1)}}
+		for _, run := range runs {
+			left, y := f.Centre(run.From, run.Row)
+			right, _ := f.Centre(run.To-1, run.Row)
+			part.Box = classify.Box{MinX: min(part.Box.MinX, left), MinY: min(part.Box.MinY, y), MaxX: max(part.Box.MaxX, right), MaxY: max(part.Box.MaxY, y)}
+			part.AreaMM2 += float64(run.To-run.From) * f.CellMM * f.CellMM
+		}
+		if part.AreaMM2 >= leastMM2 {
+			parts = append(parts, part)
+		}
+	}
+	return parts
+}
+
+// unreached returns the stretches of the slicer's fill that no wave replaces.
+func (f *front) unreached() (kept []piece) {
+	const crumbMM = 0.5
+	covered := grown(f.domain, f.insetMM)
+	var parts []piece
+	for _, whole := range f.fill {
+		parts = whole.split(parts[:0], func(p gcode.Point) bool { return !covered.Contains(p.X, p.Y) })
+		for _, part := range parts {
+			if part == whole || part.lengthMM() >= crumbMM {
+				kept = append(kept, part)
+			}
+		}
+	}
+	return kept
+}

@@ -1,0 +1,85 @@
+package wave_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"gproxy/gcode/dialect"
+	"gproxy/gcode/motion"
+	"gproxy/planner"
+	"gproxy/planner/wave"
+)
+
+// tester is what testing.T and rapid.T share.
+type tester interface {
+	Helper()
+	Fatalf(format string, args ...any)
+	Errorf(format string, args ...any)
+}
+
+// newPass returns a pass for PLA with the default settings, and gates that nothing trips.
+func newPass(changes ...func(*wave.Pass)) *wave.Pass {
+	p := &wave.Pass{
+		Settings: wave.Settings{
+			Order: wave.Smart, SpacingMM: 0.35, WidthMM: 0.4, Flow: 1.2, SpeedMMS: 2, TravelMMS: 40, Fan: 1,
+			OverlapMM: 0.1, MinWidthMM: 0.7, Weight: 0.9, MaxSpanMM: 60,
+		},
+		Gates:   wave.Gates{HotS: 1e6, GradientKMM: 1e6},
+		Dialect: dialect.Unknown, Limits: motion.PrinterLimits(), Filament: planner.NewFilament(planner.BuiltInMaterials()),
+	}
+	material("PLA")(p)
+	for _, change := range changes {
+		change(p)
+	}
+	return p
+}
+
+func material(name string) func(*wave.Pass) {
+	return func(p *wave.Pass) {
+		if err := p.Filament.Set(name); err != nil {
+			panic(err)
+		}
+	}
+}
+
+func inOrder(order wave.Order) func(*wave.Pass) { return func(p *wave.Pass) { p.Order = order } }
+
+func run(t tester, p *wave.Pass, text string) (string, *wave.Result) {
+	t.Helper()
+	var out strings.Builder
+	result, err := p.Run(&out, strings.NewReader(text))
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	return out.String(), result
+}
+
+// runChecked waves a part that has one flat underside, and has the checker go over the result.
+func runChecked(t tester, p *wave.Pass, text string, wallMM float64) (string, *wave.Result, verdict) {
+	t.Helper()
+	out, result := run(t, p, text)
+	c := check{layerMM: 0.2, wallMM: wallMM, spacingMM: p.SpacingMM, widthMM: p.WidthMM}
+	for _, region := range result.Regions {
+		if region.Outcome == wave.Waved {
+			c.z, c.prunedMM2 = region.ZMM, c.prunedMM2+region.PrunedMM2
+		}
+	}
+	if c.z == 0 {
+		t.Fatalf("nothing was waved: %+v", result.Regions)
+	}
+	v := c.run(text, out)
+	for _, fault := range v.faults {
+		t.Errorf("%s", fault)
+	}
+	return out, result, v
+}
+
+func read(t testing.TB, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}

@@ -1,0 +1,83 @@
+package wave
+
+import (
+	"cmp"
+	"slices"
+
+	"gproxy/classify"
+	"gproxy/classify/raster"
+	"gproxy/gcode"
+)
+
+const (
+	// depthMM is how far down plastic still counts as support, as in the support map.
+	depthMM = 0.7
+	// mostCourses bounds the history where Z creeps up, as in a vase, or starts again for another object.
+	mostCourses = 24
+)
+
+// A course is the centrelines of one layer.
+type course struct {
+	zMM   float64
+	lines []segment
+
+	eMM, lengthMM float64 // of all its beads
+}
+
+func (c *course) add(m *gcode.Move, zMM float64) {
+	c.zMM, c.lines = zMM, appendChords(c.lines, m, 0, 1)
+	c.eMM, c.lengthMM = c.eMM+m.EMM, c.lengthMM+m.LengthMM
+}
+
+// history holds the last few layers. Waves start from their exact edges, which the support map has only to a cell.
+type history struct {
+	courses []course
+	// Over the whole job: the E fed, and each bead's length times its layer's height.
+	eMM, sideMM2 float64
+}
+
+// ePerMM2 returns the E that the job's beads take for each mm of length and of height.
+func (h *history) ePerMM2() float64 { return h.eMM / h.sideMM2 }
+
+// add takes a layer, and returns the memory of one that is now too deep, if any.
+func (h *history) add(c course) (spare []segment) {
+	riseMM := c.zMM
+	if n := len(h.courses); n > 0 && h.courses[n-1].zMM <= c.zMM {
+		riseMM -= h.courses[n-1].zMM
+	}
+	h.eMM, h.sideMM2 = h.eMM+c.eMM, h.sideMM2+c.lengthMM*min(riseMM, depthMM)
+	if at := slices.IndexFunc(h.courses, func(old course) bool { return old.zMM < c.zMM-depthMM }); at >= 0 || len(h.courses) == mostCourses {
+		at = max(at, 0)
+		spare = h.courses[at].lines[:0]
+		h.courses = slices.Delete(h.courses, at, at+1)
+	}
+	h.courses = append(h.courses, c)
+	return spare
+}
+
+// under returns the centrelines that a region hangs from. That is not always
+// the last layer: supports have layers of their own between the part's.
+func (h *history) under(region *classify.Region, g *raster.Grid) (lines []segment) {
+	const sameMM, nearMM, enough = 0.02, 0.6, 0.7
+	courses := slices.SortedFunc(slices.Values(h.courses), func(a, b course) int { return cmp.Compare(b.zMM, a.zMM) })
+	bare, zMM := region.Anchor.Clone(), 0.0
+	for _, c := range courses {
+		if c.zMM > region.ZMM-sameMM || c.zMM < region.ZMM-depthMM {
+			continue
+		}
+		bareCells := bare.Count()
+		if c.zMM < zMM-sameMM && float64(bareCells) < (1-enough)*float64(region.Anchor.Count()) {
+			break
+		}
+		before := len(lines)
+		for _, line := range c.lines {
+			if reaches(g, line) {
+				lines = append(lines, line)
+			}
+		}
+		if bare.AndNot(stroked(bare.Grid, lines[before:], nearMM)); bare.Count() < bareCells {
+			zMM = c.zMM
+		}
+	}
+	return lines
+}

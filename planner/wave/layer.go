@@ -1,0 +1,124 @@
+package wave
+
+import (
+	"iter"
+
+	"gproxy/gcode"
+	"gproxy/gcode/motion"
+	"gproxy/planner"
+)
+
+// A job is what is known at one line of the file.
+type job struct {
+	state  gcode.State
+	style  style
+	limits motion.Limits
+}
+
+func (j *job) run(line *gcode.Line) gcode.Effect {
+	effect := j.state.Apply(line)
+	j.style.note(line, effect, &j.state)
+	if effect == gcode.NoEffect {
+		j.limits.Apply(line)
+	}
+	return effect
+}
+
+// A layer is the text from one layer's first bead up to the next layer's.
+type layer struct {
+	start job // before the first line
+	text  []byte
+	ends  []int32 // of each line in text
+}
+
+func (l *layer) add(raw []byte) {
+	l.text = append(l.text, raw...)
+	l.ends = append(l.ends, int32(len(l.text)))
+}
+
+func (l *layer) restart() { l.text, l.ends = l.text[:0], l.ends[:0] }
+
+// lines parses the layer again. The Line is reused.
+func (l *layer) lines() iter.Seq2[int, *gcode.Line] {
+	return func(yield func(int, *gcode.Line) bool) {
+		var line gcode.Line
+		start := int32(0)
+		for i, end := range l.ends {
+			line.Parse(l.text[start:end])
+			if start = end; !yield(i, &line) {
+				return
+			}
+		}
+	}
+}
+
+// An owner is whose plastic a bead is. No path moves from one to another.
+type owner struct {
+	tool  int
+	label string
+}
+
+// A bead is a move that lays plastic.
+type bead struct {
+	gcode.Move
+	owner
+	line int
+	fan  float64
+	tags *tags
+	// plain says that the bead is in millimetres, between known absolute points.
+	plain bool
+	// fenced says that the travel before the bead must stay, since a command on the way depends on it.
+	fenced bool
+
+	removed []span  // the stretches that leave this place in the file
+	then    []*plan // the waves to lay after the bead
+}
+
+// A span is a stretch of a move, in fractions of it.
+type span struct{ from, to float64 }
+
+func (b *bead) ePerMM() float64 { return b.EMM / b.LengthMM }
+
+func (l *layer) beads() []bead {
+	var beads []bead
+	job, fenced := l.start, false
+	current := new(tags)
+	for i, line := range l.lines() {
+		effect := job.run(line)
+		s := &job.state
+		if effect != gcode.Moved || !s.Move.Extrudes() {
+			fenced = fenced || fences(line, effect) || s.Relative
+			continue
+		}
+		if *current != job.style.tags {
+			current = new(job.style.tags)
+		}
+		plain := s.Move.Measured && s.Move.Known.Has(gcode.AxesXYZ|gcode.AxisE) && !s.Relative && !s.Inches &&
+			s.Move.FeedMMS > 0 && len(line.More()) == 0 && line.Code.IsMove() && !line.Numbered
+		beads = append(beads, bead{
+			Move: s.Move, owner: owner{s.Tool, job.style.label}, line: i, fan: s.Fan, tags: current,
+			plain: plain, fenced: fenced || !plain,
+		})
+		fenced = !plain
+	}
+	return beads
+}
+
+// fences reports whether a line may need the nozzle where the job put it. Moves and
+// the settings that slicers scatter between them do not.
+func fences(line *gcode.Line, effect gcode.Effect) bool {
+	switch line.Code {
+	case gcode.G | 92:
+		return line.Letters != gcode.LettersOf("E")
+	case gcode.G0, gcode.G1, gcode.G2, gcode.G3, gcode.G | 10, gcode.G | 11, gcode.G | 17, gcode.Blank, gcode.Extended,
+		gcode.M | 73, gcode.M | 104, gcode.M | 106, gcode.M | 107, gcode.M | 117, gcode.M | 201, gcode.M | 204, gcode.M | 205,
+		gcode.M | 566, gcode.M | 572, gcode.M | 900:
+		return effect == gcode.Lost || planner.BoundsObject(line)
+	}
+	return true
+}
+
+// travels reports whether a line that is not a bead moves the nozzle or the filament.
+func travels(line *gcode.Line) bool {
+	return line.Code.IsMove() || (line.Code == gcode.G|10 || line.Code == gcode.G|11) && !line.Has('P')
+}

@@ -1,0 +1,66 @@
+package wave
+
+import (
+	"iter"
+	"math"
+
+	"gproxy/classify/raster"
+	"gproxy/gcode"
+)
+
+// stroked returns the cells within radiusMM of any segment.
+func stroked(g raster.Grid, segments []segment, radiusMM float64) *raster.Mask {
+	m := raster.NewMask(g)
+	for _, s := range segments {
+		m.Stroke(s.a.X, s.a.Y, s.b.X, s.b.Y, radiusMM)
+	}
+	return m
+}
+
+func grown(m *raster.Mask, mm float64) *raster.Mask {
+	m = m.Clone()
+	m.Grow(int(math.Round(mm / m.CellMM)))
+	return m
+}
+
+func both(a, b *raster.Mask) *raster.Mask {
+	a = a.Clone()
+	a.And(b)
+	return a
+}
+
+func without(a, b *raster.Mask) *raster.Mask {
+	a = a.Clone()
+	a.AndNot(b)
+	return a
+}
+
+// touching returns the components of m that have a cell in seeds.
+func touching(m, seeds *raster.Mask) *raster.Mask {
+	rest := m.Clone()
+	rest.TakeTouching(nil, seeds)
+	return without(m, rest)
+}
+
+// cells yields the place in a Field, and the centre, of each set cell.
+func cells(m *raster.Mask) iter.Seq2[int, gcode.Point] {
+	return func(yield func(int, gcode.Point) bool) {
+		for run := range m.Runs() {
+			for i := run.From; i < run.To; i++ {
+				x, y := m.Centre(i, run.Row)
+				if !yield(run.Row*m.W+i, gcode.Point{X: x, Y: y}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// sampled returns a field that has a function's values on a mask, and is unreached elsewhere.
+func sampled(m *raster.Mask, value func(gcode.Point) float64) *raster.Field {
+	f := raster.NewField(m.Grid)
+	for at, centre := range cells(m) {
+		f.V[at] = float32(value(centre))
+	}
+	return f
+}

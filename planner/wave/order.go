@@ -1,0 +1,151 @@
+package wave
+
+import (
+	"math"
+	"slices"
+
+	"gproxy/gcode"
+)
+
+// A track is a piece of one level set, with earlier plastic on its left.
+type track struct {
+	path
+	level     int
+	arrivalMM float64 // the front's distance from support
+	parents   []int32 // the tracks that it leans on, all of lower level
+}
+
+// A stroke is a track as it is printed.
+type stroke struct {
+	path
+	track  int32
+	joined bool    // it is reached by extruding from the end of the stroke before
+	waitS  float64 // before it
+	startS float64 // since the first stroke
+}
+
+// ground is what ordering needs to know of the region.
+type ground interface {
+	// hold returns how well supported a track's point is, from 0 to 1.
+	hold(p gcode.Point, arrivalMM float64) float64
+	// inside reports whether a track may pass through a point.
+	inside(p gcode.Point) bool
+}
+
+// An orderer turns tracks into strokes. In every order a track follows all that it leans on.
+type orderer struct {
+	*Settings
+	ground
+	tracks   []track
+	children [][]int32
+	waiting  []int // parents not yet laid
+	ready    []int32
+	startS   []float64
+	strokes  []stroke
+	at       gcode.Point
+	nowS     float64
+	backward bool // the last stroke ran against its track
+}
+
+func order(tracks []track, g ground, s *Settings, from gcode.Point) []stroke {
+	o := orderer{
+		Settings: s, ground: g, tracks: tracks, at: from, backward: true,
+		children: make([][]int32, len(tracks)), waiting: make([]int, len(tracks)), startS: make([]float64, len(tracks)),
+	}
+	for i, t := range tracks {
+		for _, parent := range t.parents {
+			o.children[parent] = append(o.children[parent], int32(i))
+		}
+		if o.waiting[i] = len(t.parents); len(t.parents) == 0 {
+			o.ready = append(o.ready, int32(i))
+		}
+	}
+	for len(o.ready) > 0 {
+		o.lay(o.takeNext())
+	}
+	return o.strokes
+}
+
+// takeNext picks the nearest ready track. Only zig-zag may leave a front unfinished for it.
+func (o *orderer) takeNext() int32 {
+	best, bestLevel, bestMM := 0, math.MaxInt, math.Inf(1)
+	for i, id := range o.ready {
+		t := &o.tracks[id]
+		level := t.level
+		if o.Order == ZigZag {
+			level = 0
+		}
+		if level > bestLevel {
+			continue
+		}
+		mm := min(distance(o.at, t.first()), distance(o.at, t.last()))
+		if t.closed() && len(o.ready) > 1 {
+			_, mm = t.nearest(o.at)
+		}
+		if level < bestLevel || mm < bestMM {
+			best, bestLevel, bestMM = i, level, mm
+		}
+	}
+	id := o.ready[best]
+	o.ready = slices.Delete(o.ready, best, best+1)
+	return id
+}
+
+func (o *orderer) lay(id int32) {
+	t := &o.tracks[id]
+	s := stroke{path: t.path, track: id}
+	if t.closed() {
+		s.path = t.startingNear(o.at)
+	}
+	if o.backward = o.runsBackward(t); o.backward {
+		s.path = s.reversed()
+	}
+	speedMMS := o.TravelMMS
+	if s.joined = o.Order == ZigZag && o.canJoin(s.first()); s.joined {
+		speedMMS = o.SpeedMMS
+	}
+	if len(o.strokes) > 0 {
+		o.nowS += distance(o.at, s.first()) / speedMMS
+	}
+	for _, parent := range t.parents {
+		s.waitS = max(s.waitS, o.startS[parent]+o.MinTimeS-o.nowS)
+	}
+	s.startS = o.nowS + s.waitS
+	o.startS[id], o.nowS, o.at = s.startS, s.startS+s.lengthMM()/o.SpeedMMS, s.last()
+	o.strokes = append(o.strokes, s)
+	for _, child := range o.children[id] {
+		if o.waiting[child]--; o.waiting[child] == 0 {
+			o.ready = append(o.ready, child)
+		}
+	}
+}
+
+func (o *orderer) runsBackward(t *track) bool {
+	// Between ends that are held alike, running the same way as the last track meets the cooler plastic.
+	const alike = 0.03
+	switch {
+	case o.Order == ZigZag && t.closed():
+		return !o.backward
+	case o.Order == ZigZag:
+		return distance(o.at, t.last()) < distance(o.at, t.first())
+	case o.Order == Smart && !t.closed():
+		return o.hold(t.last(), t.arrivalMM) > o.hold(t.first(), t.arrivalMM)+alike
+	}
+	return false
+}
+
+// canJoin reports whether a straight bead to a point would lean on the last stroke all the way.
+func (o *orderer) canJoin(to gcode.Point) bool {
+	const mostSpacings, samples = 3, 8
+	if len(o.strokes) == 0 || distance(o.at, to) > mostSpacings*o.SpacingMM {
+		return false
+	}
+	last := o.strokes[len(o.strokes)-1].path
+	for i := 1; i <= samples; i++ {
+		p := segment{o.at, to}.at(float64(i) / samples)
+		if _, mm := last.nearest(p); mm > reachSpacings*o.SpacingMM || !o.inside(p) {
+			return false
+		}
+	}
+	return true
+}

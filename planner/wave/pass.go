@@ -1,0 +1,164 @@
+package wave
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+
+	"gproxy/classify"
+	"gproxy/gcode"
+	"gproxy/gcode/dialect"
+	"gproxy/gcode/motion"
+	"gproxy/planner"
+	"gproxy/thermal"
+)
+
+const (
+	// leastSpanMM is the reach below which an overhang is the step of a slope, which walls carry.
+	leastSpanMM = 1.5
+	// maxLayerBytes bounds the text that is held. A full bed of fine infill has about 5 MB in a layer.
+	maxLayerBytes = 16 << 20
+)
+
+// Pass is the whole-file pass that adds waves.
+type Pass struct {
+	Settings
+	Gates     Gates
+	Dialect   *dialect.Dialect
+	Still     []string
+	Limits    motion.Limits
+	Filament  *planner.Filament // at the start of a job; the pass uses it up
+	KeepPaths bool
+}
+
+// run is a Pass under way.
+type run struct {
+	*Pass
+	out     io.Writer
+	lines   int // written
+	result  Result
+	job     job
+	before  job // the last line with an E
+	support *classify.SupportMap
+	nozzles [gcode.MaxTools]nozzle
+
+	layer    layer
+	course   course
+	overlong bool // a part of the layer has been written out already
+	history  history
+}
+
+// Run copies G-code from r to w with waves in place of its flat overhangs. Layers that have none keep every byte.
+func (p *Pass) Run(w io.Writer, r io.Reader) (*Result, error) {
+	run := &run{Pass: p, out: w, support: classify.NewSupportMap(), result: Result{Regions: []Region{}}}
+	run.support.Unhurried = true
+	run.job = job{state: gcode.NewState(p.Dialect), limits: p.Limits}
+	run.job.state.Still = p.Still
+	run.layer.start = run.job
+	lines := gcode.NewReader(r)
+	for lines.Next() {
+		if marksWaves(&lines.Line) {
+			return &Result{AlreadyWaved: true, Regions: []Region{}}, nil
+		}
+		if err := run.take(&lines.Line); err != nil {
+			return nil, err
+		}
+	}
+	if err := lines.Err(); err != nil {
+		return nil, err
+	}
+	return &run.result, run.endLayer(run.support.End())
+}
+
+// marksWaves knows the comments of gproxy and of both slicer forks.
+func marksWaves(line *gcode.Line) bool {
+	if line.Code != gcode.Blank {
+		return false
+	}
+	comment := line.Comment()
+	return bytes.HasPrefix(comment, []byte(startMark)) || bytes.HasPrefix(comment, []byte("TYPE:Wave"))
+}
+
+func (p *run) take(line *gcode.Line) error {
+	// Any bead may turn out to start a layer.
+	if line.Has('E') {
+		p.before = p.job
+	}
+	effect := p.job.run(line)
+	state := &p.job.state
+	p.Filament.See(state, effect, line)
+	if effect == gcode.Moved {
+		if step := p.support.Add(&state.Move); step.NewLayer {
+			if err := p.endLayer(step.Regions); err != nil {
+				return err
+			}
+			p.layer.start = p.before
+		}
+		if state.Move.Extrudes() && state.Move.Known.Has(gcode.AxesXYZ) {
+			p.course.add(&state.Move, p.support.LayerZ())
+			p.nozzles[state.Tool] = nozzle{p.Filament.Material(), p.Filament.FanCeiling(), p.Filament.NozzleC(), max(state.ChamberC, thermal.RoomC)}
+		}
+	}
+	if p.layer.add(line.Raw); len(p.layer.text) > maxLayerBytes {
+		p.overlong, p.course.lines = true, p.course.lines[:0]
+		return p.flush()
+	}
+	return nil
+}
+
+func (p *run) endLayer(regions []classify.Region) error {
+	var beads []bead
+	waved := false
+	for i := range regions {
+		region := &regions[i]
+		if region.Kind != classify.Cantilever && region.Kind != classify.Bridge || region.SpanMM < leastSpanMM && region.Anchored {
+			continue
+		}
+		if beads == nil && region.Kind == classify.Cantilever {
+			beads = p.layer.beads()
+		}
+		report := p.treat(region, beads)
+		p.result.Regions, waved = append(p.result.Regions, report), waved || report.Outcome == Waved
+	}
+	p.course, p.overlong = course{lines: p.history.add(p.course)}, false
+	if !waved {
+		return p.flush()
+	}
+	text, lines, delays := p.layer.splice(beads, p.job.style.habits)
+	for _, delay := range delays {
+		p.result.Delays = append(p.result.Delays, Delay{p.lines + delay.Line, delay.Seconds})
+	}
+	p.layer.restart()
+	return p.write(text, lines)
+}
+
+func (p *run) treat(region *classify.Region, beads []bead) Region {
+	report := Region{ZMM: gcode.Round(region.ZMM, 4), Box: region.Box, SpanMM: region.SpanMM, AreaMM2: region.AreaMM2, Outcome: NeedsSupport, Line: p.lines + 1}
+	switch {
+	case region.Kind == classify.Bridge:
+		report.Outcome = Bridged
+		return report
+	case p.overlong:
+		report.Reason = fmt.Sprintf("its layer is longer than the limit of %d MiB", maxLayerBytes>>20)
+		return report
+	}
+	plan, err := p.planRegion(region, beads)
+	if err != nil {
+		report.Reason = err.Error()
+		return report
+	}
+	report.Outcome, report.Waves = Waved, plan.describe(p.KeepPaths)
+	return report
+}
+
+func (p *run) flush() error {
+	text, lines := p.layer.text, len(p.layer.ends)
+	p.layer.restart()
+	return p.write(text, lines)
+}
+
+func (p *run) write(text []byte, lines int) error {
+	p.lines += lines
+	_, err := p.out.Write(text)
+	return err
+}

@@ -1,0 +1,164 @@
+package wave
+
+import (
+	"math"
+	"slices"
+
+	"gproxy/gcode"
+)
+
+// A segment is a straight line in plan.
+type segment struct{ a, b gcode.Point }
+
+func distance(p, q gcode.Point) float64 { return p.Sub(q).NormXY() }
+
+func (s segment) at(fraction float64) gcode.Point { return s.a.Add(s.b.Sub(s.a).Scale(fraction)) }
+
+// distance2 returns the square of the distance in plan.
+func (s *segment) distance2(x, y float64) float64 {
+	dx, dy, px, py := s.b.X-s.a.X, s.b.Y-s.a.Y, x-s.a.X, y-s.a.Y
+	along, length2 := px*dx+py*dy, dx*dx+dy*dy
+	switch {
+	case along <= 0:
+	case along >= length2:
+		px, py = px-dx, py-dy
+	default:
+		across := px*dy - py*dx
+		return across * across / length2
+	}
+	return px*px + py*py
+}
+
+// chordToleranceMM is how closely straight lines follow an arc.
+const chordToleranceMM = 0.01
+
+// appendChords appends the straight lines that follow a move between two fractions of it.
+func appendChords(dst []segment, m *gcode.Move, from, to float64) []segment {
+	n := max(1, int(math.Ceil(float64(m.Chords(chordToleranceMM))*(to-from))))
+	a := m.At(from)
+	for i := 1; i < n; i++ {
+		b := m.At(from + (to-from)*float64(i)/float64(n))
+		dst, a = append(dst, segment{a, b}), b
+	}
+	return append(dst, segment{a, m.At(to)})
+}
+
+// A path is a polyline. A closed one ends with its first point.
+type path []gcode.Point
+
+func (p path) first() gcode.Point { return p[0] }
+func (p path) last() gcode.Point  { return p[len(p)-1] }
+func (p path) closed() bool       { return len(p) > 2 && p.first() == p.last() }
+
+func (p path) lengthMM() (sum float64) {
+	for i := 1; i < len(p); i++ {
+		sum += distance(p[i-1], p[i])
+	}
+	return sum
+}
+
+func (p path) reversed() path {
+	back := slices.Clone(p)
+	slices.Reverse(back)
+	return back
+}
+
+// nearest returns the segment, by its first point, that is closest to a point, and the distance.
+func (p path) nearest(to gcode.Point) (index int, mm float64) {
+	least := math.Inf(1)
+	for i := range len(p) - 1 {
+		if d := (&segment{p[i], p[i+1]}).distance2(to.X, to.Y); d < least {
+			index, least = i, d
+		}
+	}
+	return index, math.Sqrt(least)
+}
+
+// farthest returns the index of the corner that is farthest from a point.
+func (p path) farthest(from gcode.Point) (index int) {
+	for i := range p {
+		if distance(p[i], from) > distance(p[index], from) {
+			index = i
+		}
+	}
+	return index
+}
+
+// startingNear returns a closed path that starts at its closest point to another.
+func (p path) startingNear(to gcode.Point) path {
+	i, _ := p.nearest(to)
+	along := p[i+1].Sub(p[i])
+	start := segment{p[i], p[i+1]}.at(min(max(to.Sub(p[i]).Dot(along)/max(along.Dot(along), 1e-12), 0), 1))
+	return slices.Compact(slices.Concat(path{start}, p[i+1:], p[1:i+1], path{start}))
+}
+
+// smooth eases the grid's ripple out of the path, in place. No point moves by more than limitMM, so corners stay.
+func (p path) smooth(limitMM float64) {
+	before := p.first()
+	for i := 1; i < len(p)-1; i++ {
+		chord := p[i+1].Sub(before)
+		normal := gcode.Point{X: -chord.Y, Y: chord.X}.Scale(1 / max(chord.NormXY(), 1e-9))
+		offMM := before.Sub(p[i]).Dot(normal) / 2
+		before = p[i]
+		p[i] = p[i].Add(normal.Scale(min(max(offMM, -limitMM), limitMM)))
+	}
+}
+
+// simplified drops the points that lie within toleranceMM of the rest (Douglas and Peucker).
+func (p path) simplified(toleranceMM float64) path {
+	return p.appendCorners(path{p.first()}, toleranceMM*toleranceMM)
+}
+
+func (p path) appendCorners(dst path, tolerance2 float64) path {
+	chord := segment{p.first(), p.last()}
+	corner, worst := 0, tolerance2
+	for i := 1; i < len(p)-1; i++ {
+		if d := chord.distance2(p[i].X, p[i].Y); d > worst {
+			corner, worst = i, d
+		}
+	}
+	if corner == 0 {
+		return append(dst, p.last())
+	}
+	return p[corner:].appendCorners(p[:corner+1].appendCorners(dst, tolerance2), tolerance2)
+}
+
+// where returns the parts of the path on which slack is not negative. Slack is
+// in mm and changes no faster than the point moves, so it is also a safe step.
+func (p path) where(slack func(gcode.Point) float64) []path {
+	const leastStepMM, mostStepMM = 0.02, 1
+	var parts []path
+	var part path
+	for i := range len(p) - 1 {
+		edge := segment{p[i], p[i+1]}
+		lengthMM := distance(edge.a, edge.b)
+		var lastGood gcode.Point
+		for alongMM := 0.0; ; {
+			point := edge.b
+			if alongMM < lengthMM {
+				point = edge.at(alongMM / lengthMM)
+			}
+			slackMM := slack(point)
+			switch {
+			case slackMM >= 0:
+				if lastGood = point; part == nil || alongMM >= lengthMM {
+					part = append(part, point)
+				}
+			case part != nil:
+				parts, part = append(parts, slices.Compact(append(part, lastGood))), nil
+			}
+			if alongMM >= lengthMM {
+				break
+			}
+			alongMM += min(max(math.Abs(slackMM), leastStepMM), mostStepMM)
+		}
+	}
+	if part == nil {
+		return parts
+	}
+	if p.closed() && len(parts) > 0 && parts[0].first() == p.first() {
+		parts[0] = append(part, parts[0][1:]...)
+		return parts
+	}
+	return append(parts, part)
+}

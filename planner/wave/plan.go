@@ -1,0 +1,109 @@
+package wave
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"gproxy/classify"
+	"gproxy/classify/raster"
+	"gproxy/gcode"
+	"gproxy/planner"
+	"gproxy/thermal"
+)
+
+// A plan is the waves of one region, ready to be spliced in.
+type plan struct {
+	Settings // as the gates have steered them
+	z        float64
+	strokes  []stroke
+	// The slicer's paths that follow the waves: the outer wall, then the fill of the pruned parts.
+	walls, unreached []piece
+	pruned           []Pruned
+	below            []segment
+
+	material    *planner.Material
+	fan         float64
+	filamentMM2 float64
+	heat        thermal.Observables
+	tripped     planner.Gates
+}
+
+// A nozzle is what one tool was last printing with.
+type nozzle struct {
+	material      *planner.Material
+	fanCeiling    float64
+	nozzleC, airC float64
+}
+
+var (
+	errNoAnchor = errors.New("nothing below it is wide enough to start waves from")
+	errShared   = errors.New("more than one tool or object prints it")
+	errModes    = errors.New("its layer is not plain absolute moves in millimetres")
+)
+
+// planRegion plans a region and marks on the layer's beads what changes. An error says why it cannot, and changes nothing.
+func (p *run) planRegion(region *classify.Region, beads []bead) (*plan, error) {
+	grid := gridFor(region.Box, p.SpacingMM)
+	switch {
+	case !region.Anchored:
+		return nil, errors.New("it starts in mid-air")
+	case region.SpanMM > p.MaxSpanMM:
+		return nil, fmt.Errorf("it spans %.1f mm, and --wave-max-span is %g", region.SpanMM, p.MaxSpanMM)
+	case float64(grid.W)*float64(grid.H) > maxCells:
+		return nil, fmt.Errorf("it is too large to plan at --wave-spacing %g", p.SpacingMM)
+	}
+	site := survey(grid, region.Mask, beads, p.history.under(region, &grid))
+	cut := slices.Concat(site.walls, site.fill)
+	if err := checkCut(cut); err != nil {
+		return nil, err
+	}
+	nozzle := p.nozzles[cut[0].tool]
+	anchor := lastAnchor(site, cut, beads)
+	steering := steering{site: site, nozzle: nozzle, gates: p.Gates, from: anchor.To, fan: min(p.Fan, nozzle.fanCeiling)}
+	plan := steering.plan(p.Settings)
+	if plan == nil {
+		return nil, errNoAnchor
+	}
+	plan.z, plan.filamentMM2 = region.ZMM, discAreaMM2(p.FilamentMM)
+	if p.FilamentMM == 0 {
+		plan.filamentMM2 = filamentMM2(site.pitchMM, p.history.ePerMM2())
+	}
+	for _, piece := range cut {
+		piece.removed = append(piece.removed, piece.span)
+	}
+	anchor.then = append(anchor.then, plan)
+	return plan, nil
+}
+
+func checkCut(cut []piece) error {
+	if len(cut) == 0 {
+		return errNoAnchor
+	}
+	for _, piece := range cut {
+		if piece.owner != cut[0].owner {
+			return errShared
+		}
+		if !piece.plain {
+			return errModes
+		}
+	}
+	return nil
+}
+
+// lastAnchor returns the bead that the waves follow: their owner's last that is cut or touches them.
+func lastAnchor(s *site, cut []piece, beads []bead) *bead {
+	const touchMM = 0.7
+	last := slices.MaxFunc(cut, func(a, b piece) int { return a.line - b.line }).bead
+	around := grown(s.body, touchMM)
+	for i := len(beads) - 1; beads[i].line > last.line; i-- {
+		if b := &beads[i]; b.owner == last.owner && b.plain && crosses(b, around) {
+			return b
+		}
+	}
+	return last
+}
+
+func crosses(b *bead, m *raster.Mask) bool {
+	return len(piece{b, span{0, 1}}.split(nil, func(p gcode.Point) bool { return m.Contains(p.X, p.Y) })) > 0
+}

@@ -1,0 +1,157 @@
+package wave
+
+import (
+	"fmt"
+
+	"gproxy/classify"
+	"gproxy/gcode"
+	"gproxy/planner"
+)
+
+// Result is what a pass did.
+type Result struct {
+	// AlreadyWaved says that the input has waves of its own. The output is then to be thrown away.
+	AlreadyWaved bool     `json:"already_waved"`
+	Regions      []Region `json:"regions"`
+	Delays       []Delay  `json:"-"`
+}
+
+// Changed reports whether the output differs from the input.
+func (r *Result) Changed() bool { return len(r.Delays) > 0 }
+
+// AddedS returns the modelled time that waves add to the print.
+func (r *Result) AddedS() (seconds float64) {
+	for _, delay := range r.Delays {
+		seconds += delay.Seconds
+	}
+	return seconds
+}
+
+// Outcome says what became of a region.
+type Outcome string
+
+// The outcomes. All but the first keep the slicer's paths.
+const (
+	Waved        Outcome = "waved"
+	Bridged      Outcome = "bridge"
+	NeedsSupport Outcome = "needs_support"
+)
+
+// Region is a flat overhang and what was done about it.
+type Region struct {
+	ZMM     float64      `json:"z"`
+	Box     classify.Box `json:"box"`
+	SpanMM  float64      `json:"span_mm"`
+	AreaMM2 float64      `json:"area_mm2"`
+	Outcome Outcome      `json:"outcome"`
+	Reason  string       `json:"reason,omitempty"` // why it needs support
+	*Waves
+	Line int `json:"-"` // of the output, where its layer starts
+}
+
+// Waves describe the tracks of a waved region. Times and heat are modelled.
+type Waves struct {
+	Order       Order    `json:"order"`
+	Tracks      int      `json:"tracks"`
+	LengthMM    float64  `json:"length_mm"`
+	Seconds     float64  `json:"seconds"`
+	OverlapMM   float64  `json:"overlap_mm"`
+	FanPercent  float64  `json:"fan_percent"`
+	HotS        float64  `json:"hot_time_s"`
+	GradientKMM float64  `json:"gradient_k_mm"`
+	Gates       []string `json:"gates"` // that tripped on the first plan
+	PrunedMM2   float64  `json:"pruned_mm2"`
+	Pruned      []Pruned `json:"pruned"`
+
+	fanHeld string // why the fan is lower than asked
+	// Paths are kept only if Pass.KeepPaths asks for them.
+	Paths *Paths `json:"-"`
+}
+
+// Paths are the lines of a waved region, for a picture.
+type Paths struct {
+	Tracks               [][]gcode.Point // in printing order
+	Below, Walls, Pruned [][]gcode.Point
+}
+
+// The types of a pass's events.
+const (
+	EventNeedsSupport = "wave_needs_support"
+	EventPruned       = "wave_pruned"
+	EventFan          = "wave_fan"
+)
+
+// Events returns what a person should hear about the region.
+func (r *Region) Events() (events []planner.Event) {
+	if r.Outcome == NeedsSupport {
+		return []planner.Event{{Type: EventNeedsSupport, Alarm: true, Message: fmt.Sprintf(
+			"the overhang at %s needs support: %s. It keeps the slicer's paths", place(r.ZMM, r.Box), r.Reason)}}
+	}
+	if r.Waves == nil {
+		return nil
+	}
+	for _, part := range r.Pruned {
+		// A bead or two past the last wave still leans on it.
+		const alarmMM2 = 3
+		events = append(events, planner.Event{Type: EventPruned, Alarm: part.AreaMM2 >= alarmMM2, Message: fmt.Sprintf(
+			"%.1f mm² at %s is too narrow for waves, or lies beyond a neck that is. It keeps the slicer's paths, and needs support or a wider neck",
+			part.AreaMM2, place(r.ZMM, part.Box))})
+	}
+	if r.fanHeld != "" {
+		events = append(events, planner.Event{Type: EventFan, Message: fmt.Sprintf(
+			"the waves at %s get only %.0f%% fan: %s", place(r.ZMM, r.Box), r.FanPercent, r.fanHeld)})
+	}
+	return events
+}
+
+func place(zMM float64, b classify.Box) string {
+	return fmt.Sprintf("Z %.2f, X %.0f to %.0f, Y %.0f to %.0f", zMM, b.MinX, b.MaxX, b.MinY, b.MaxY)
+}
+
+func (p *plan) describe(keepPaths bool) *Waves {
+	w := &Waves{
+		Order: p.Order, Tracks: len(p.strokes), OverlapMM: p.OverlapMM, FanPercent: 100 * p.fan,
+		HotS: p.heat.HotS, GradientKMM: p.heat.GradientKMM, Gates: p.tripped.Names(), Pruned: append([]Pruned{}, p.pruned...),
+	}
+	for i, s := range p.strokes {
+		if w.LengthMM += s.lengthMM(); s.joined {
+			w.LengthMM += distance(p.strokes[i-1].last(), s.first())
+		}
+		w.Seconds = s.startS + s.lengthMM()/p.SpeedMMS
+	}
+	for _, part := range p.pruned {
+		w.PrunedMM2 += part.AreaMM2
+	}
+	switch {
+	case p.fan >= p.Fan-0.01:
+	case p.material.Known():
+		w.fanHeld = "that is the ceiling for " + p.material.Name
+	default:
+		w.fanHeld = "the material is unknown, and the job has used no more. Name it with --material"
+	}
+	if keepPaths {
+		w.Paths = p.paths()
+	}
+	return w
+}
+
+func (p *plan) paths() *Paths {
+	lines := func(segments []segment) (lines [][]gcode.Point) {
+		for _, s := range segments {
+			if last := len(lines) - 1; last >= 0 && path(lines[last]).last() == s.a {
+				lines[last] = append(lines[last], s.b)
+			} else {
+				lines = append(lines, path{s.a, s.b})
+			}
+		}
+		return lines
+	}
+	paths := &Paths{Below: lines(p.below), Walls: lines(centrelines(p.walls)), Pruned: lines(centrelines(p.unreached))}
+	for i, s := range p.strokes {
+		if s.joined {
+			s.path = append(path{p.strokes[i-1].last()}, s.path...)
+		}
+		paths.Tracks = append(paths.Tracks, s.path)
+	}
+	return paths
+}

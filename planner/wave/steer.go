@@ -1,0 +1,162 @@
+package wave
+
+import (
+	"gonum.org/v1/gonum/spatial/r2"
+
+	"gproxy/gcode"
+	"gproxy/planner"
+	"gproxy/thermal"
+)
+
+// Gates are the thresholds that steer a plan.
+type Gates struct {
+	HotS, GradientKMM float64
+}
+
+const (
+	// The anchor gate trips when more than looseShare of the tracks start with less than leastHold.
+	// A track that starts square to a wall has about 0.3.
+	leastHold, looseShare = 0.2, 0.05
+	// moreOverlapMM is what the anchor gate adds when smart starts are not enough.
+	moreOverlapMM = 0.1
+	// leastGain is the improvement that is worth leaving the order that was asked for.
+	leastGain = 0.02
+)
+
+// steering plans a site's waves, and changes the plan where it trips a gate.
+type steering struct {
+	*site
+	nozzle
+	gates Gates
+	from  gcode.Point
+	fan   float64
+}
+
+// A draft is a front with its tracks in one order.
+type draft struct {
+	*front
+	tracks  []track
+	order   Order
+	strokes []stroke
+	heat    thermal.Observables
+}
+
+// plan returns nil if no track can be laid.
+func (s *steering) plan(settings Settings) *plan {
+	d, ok := s.draft(settings)
+	if !ok {
+		return nil
+	}
+	var tripped planner.Gates
+	if d.startsLoosely() {
+		tripped |= planner.GateAnchor
+		d = s.anchor(d)
+	}
+	d.heat = s.model(d)
+	hot, steep := d.heat.HotS > s.gates.HotS, d.heat.GradientKMM > s.gates.GradientKMM
+	if hot {
+		tripped |= planner.GateHotTime
+	}
+	if steep {
+		tripped |= planner.GateGradient
+	}
+	if hot || steep {
+		d = s.coolest(d)
+	}
+	p := &plan{
+		Settings: *d.Settings, strokes: d.strokes, walls: s.walls, unreached: d.unreached(), pruned: d.pruned(),
+		below: s.below.segments, fan: s.fan, heat: d.heat, tripped: tripped, material: s.material,
+	}
+	if p.Order = d.order; len(p.pruned) > 0 {
+		p.tripped |= planner.GateBranch
+	}
+	return p
+}
+
+func (s *steering) draft(settings Settings) (draft, bool) {
+	f := spread(s.site, &settings)
+	if f == nil {
+		return draft{}, false
+	}
+	d := s.reordered(draft{front: f, tracks: f.draw()}, settings.Order)
+	return d, len(d.tracks) > 0
+}
+
+func (s *steering) reordered(d draft, policy Order) draft {
+	settings := *d.Settings
+	settings.Order = policy
+	d.order, d.strokes = policy, order(d.tracks, d.front, &settings, s.from)
+	return d
+}
+
+// looseStarts counts the tracks that begin with little to hold on to. A joined track hangs from the one before.
+func (d draft) looseStarts() (count int) {
+	for _, s := range d.strokes {
+		if !s.joined && d.hold(s.first(), d.tracks[s.track].arrivalMM) < leastHold {
+			count++
+		}
+	}
+	return count
+}
+
+func (d draft) startsLoosely() bool { return float64(d.looseStarts()) > looseShare*float64(len(d.strokes)) }
+
+// anchor tries smart starts, and then more overlap.
+func (s *steering) anchor(d draft) draft {
+	if d.order != Smart {
+		if smart := s.reordered(d, Smart); smart.looseStarts() < d.looseStarts() {
+			d = smart
+		}
+	}
+	settings := *d.Settings
+	settings.Order, settings.OverlapMM = d.order, min(settings.OverlapMM+moreOverlapMM, settings.WidthMM/2)
+	if settings.OverlapMM > d.OverlapMM && d.startsLoosely() {
+		if tighter, ok := s.draft(settings); ok {
+			return tighter
+		}
+	}
+	return d
+}
+
+// coolest tries the other orders, and returns the one that is least over the gates, unless it would trip the anchor's.
+func (s *steering) coolest(first draft) draft {
+	excess := func(d draft) float64 {
+		return max(d.heat.HotS/s.gates.HotS, 1) * max(d.heat.GradientKMM/s.gates.GradientKMM, 1)
+	}
+	best, least := first, excess(first)*(1-leastGain)
+	for _, policy := range Orders() {
+		if policy == first.order {
+			continue
+		}
+		d := s.reordered(first, policy)
+		if d.startsLoosely() && d.looseStarts() > first.looseStarts() {
+			continue
+		}
+		if d.heat = s.model(d); excess(d) < least {
+			best, least = d, excess(d)
+		}
+	}
+	return best
+}
+
+// model lays a draft on the heat model.
+func (s *steering) model(d draft) thermal.Observables {
+	field := thermal.NewField(thermal.DefaultCellMM)
+	field.SetAir(s.airC, s.fan)
+	bead := thermal.Bead{AreaMM2: d.volumeMM3PerMM(), NozzleC: s.nozzleC, Polymer: &s.material.Polymer, Role: thermal.Overhang}
+	at := d.strokes[0].first()
+	for _, stroke := range d.strokes {
+		if field.Wait(stroke.waitS); !stroke.joined {
+			field.Wait(distance(at, stroke.first()) / d.TravelMMS)
+			at = stroke.first()
+		}
+		bead.AnchorMM = max(d.tracks[stroke.track].arrivalMM, 0)
+		for _, to := range stroke.path {
+			bead.From, bead.To, bead.Seconds = r2.Vec{X: at.X, Y: at.Y}, r2.Vec{X: to.X, Y: to.Y}, distance(at, to)/d.SpeedMMS
+			field.Lay(&bead)
+			at = to
+		}
+	}
+	field.Settle()
+	return field.Observe()
+}

@@ -1,0 +1,103 @@
+package wave
+
+import (
+	"slices"
+
+	"gproxy/gcode"
+)
+
+const (
+	// reachSpacings is the farthest that a track may lie from earlier plastic.
+	// Level sets are one spacing apart; whatever the grid puts beyond this is cut off.
+	reachSpacings = 1.19
+	// toleranceMM is how far smoothing, and then simplifying, may move a track.
+	toleranceMM = 0.015
+	// leastTrackMM is the shortest strand that is more than a dot.
+	leastTrackMM = 0.15
+)
+
+// A drawing is the tracks of a front so far.
+type drawing struct {
+	*front
+	tracks []track
+	laid   *index  // the tracks of earlier levels
+	owners []int32 // the track of each segment in laid
+	level  int
+}
+
+// draw returns the tracks, level by level.
+func (f *front) draw() []track {
+	d := drawing{front: f, laid: newIndex(f.Grid, (reachSpacings+0.1)*f.SpacingMM)}
+	for _, curves := range levelSets(f.arrival, f.firstTrackMM(), f.SpacingMM) {
+		var paths []path
+		for _, curve := range curves {
+			curve.smooth(toleranceMM)
+			paths = append(paths, curve.simplified(toleranceMM).where(f.roomMM)...)
+		}
+		d.addLevel(paths, leastTrackMM)
+	}
+	d.addLevel(d.rims(), 2*f.SpacingMM)
+	d.addLevel(d.seams(), 2*f.SpacingMM)
+	return d.tracks
+}
+
+// addLevel adds the parts of paths that lean on support or on an earlier level.
+func (d *drawing) addLevel(paths []path, leastMM float64) {
+	first := len(d.tracks)
+	for _, p := range paths {
+		var parents []int32
+		parts := p.where(func(point gcode.Point) float64 {
+			id, mm := d.laid.nearest(point)
+			if id >= 0 && !slices.Contains(parents, d.owners[id]) {
+				parents = append(parents, d.owners[id])
+			}
+			if mm > d.SpacingMM*1.1 {
+				mm = min(mm, d.hangMM(point))
+			}
+			return reachSpacings*d.SpacingMM - mm
+		})
+		for _, part := range parts {
+			if part.lengthMM() >= leastMM {
+				d.tracks = append(d.tracks, track{part, d.level, d.arrivalMM(part[len(part)/2]), parents})
+			}
+		}
+	}
+	for id := first; id < len(d.tracks); id++ {
+		for p, i := d.tracks[id].path, 1; i < len(p); i++ {
+			d.laid.add(segment{p[i-1], p[i]})
+			d.owners = append(d.owners, int32(id))
+		}
+	}
+	d.level++
+}
+
+// rims run along the outer wall where the last front stops short of it, so that the wall has something to lean on.
+func (d *drawing) rims() (paths []path) {
+	const gapSpacings = 0.3
+	outside := d.domain.Clone()
+	outside.Invert()
+	edge := both(grown(d.domain, d.CellMM), grown(outside, 2*d.CellMM))
+	for _, curve := range levelSet(sampled(edge, d.roomMM), 0) {
+		paths = append(paths, curve.simplified(toleranceMM).where(func(p gcode.Point) float64 {
+			return min(d.laid.distanceMM(p)-gapSpacings*d.SpacingMM, d.hangMM(p)-d.firstTrackMM())
+		})...)
+	}
+	return paths
+}
+
+// seams close the slits that are left where two fronts meet head on.
+func (d *drawing) seams() (paths []path) {
+	const slitSpacings = 0.62
+	radiusMM := slitSpacings * d.SpacingMM
+	slits := without(d.domain, stroked(d.Grid, d.laid.segments, radiusMM))
+	if slits.Empty() {
+		return nil
+	}
+	// The outline of a slit is two long sides. One of them fills it.
+	for _, outline := range levelSet(sampled(both(grown(slits, d.CellMM), d.domain), d.laid.distanceMM), radiusMM) {
+		a := outline.farthest(outline.first())
+		b := outline.farthest(outline[a])
+		paths = append(paths, outline[min(a, b):max(a, b)+1].simplified(3*toleranceMM).where(d.roomMM)...)
+	}
+	return paths
+}
