@@ -41,10 +41,11 @@ func (g *ground) reset(top *layer, below []*layer, riseMM float64) {
 	whole, loops := below[0].extent, false
 	for _, l := range below {
 		whole, loops = whole.union(l.extent), loops || l.hasLoops
-		g.blind = g.blind || l.partial
-		if top.spiral || top.z-l.z <= max(1.5*riseMM, leastGapMM) {
+		touches := top.spiral || top.z-l.z <= max(1.5*riseMM, leastGapMM)
+		if touches {
 			g.contact++
 		}
+		g.blind = g.blind || l.partial && (touches || l.z > bedMM)
 	}
 	// A first layer that is thick, or has a Z offset, lies above its purge line.
 	onlyPurge := below[0].z <= bedMM && !loops && riseMM > leastGapMM

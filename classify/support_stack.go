@@ -52,8 +52,8 @@ func (s *stack) startsLayer(move *gcode.Move) bool {
 // push starts the move's layer and sets g to what lies under it. Layers that
 // are forgotten are reused if nothing else is looking at them.
 func (s *stack) push(move *gcode.Move, g *ground, reuse bool) {
-	z, dropped := move.To.Z, false
-	if s.top != nil {
+	z, first, dropped := move.To.Z, s.top == nil, false
+	if !first {
 		s.top.endPath()
 		s.older, dropped = append(s.older, s.top), z < s.top.z
 	}
@@ -83,9 +83,9 @@ func (s *stack) push(move *gcode.Move, g *ground, reuse bool) {
 	}
 	slices.SortStableFunc(below, func(a, b *layer) int { return cmp.Compare(b.z, a.z) })
 	g.reset(s.top, below, riseMM)
-	// What was printed down here before may have been forgotten.
+	// What was printed at this height before may have been forgotten, or never seen.
 	g.blind = g.blind || dropped
-	s.top.partial = dropped && len(below) == 0 && z > mostDepthMM
+	s.top.partial = len(below) == 0 && (first || z > bedMM)
 }
 
 func (s *stack) forget(reuse bool) {
