@@ -46,8 +46,7 @@ const (
 	ScaleCompliance  Scale = "contraction_over_stiffness"
 )
 
-// Of returns the scale's value for a plastic.
-func (s Scale) Of(p *Polymer) float64 {
+func (s Scale) of(p *Polymer) float64 {
 	const plaExpansionPPMK, plaFallK, plaStiffnessGPa = 68, 60 - RoomC, 3.5
 	// A rubber is never frozen, and would otherwise count as not shrinking at all.
 	contraction := p.ExpansionPPMK / plaExpansionPPMK * max(p.SoftC-RoomC, plaFallK/2) / plaFallK
@@ -68,10 +67,15 @@ func (w *Weights) Curl(f *Features) float64 {
 	for term, value := range f.Values() {
 		sum += w.Terms[term] * value
 	}
-	if f.Polymer.Filled {
-		sum *= w.Filled
+	return sum * w.MaterialFactor(&f.Polymer)
+}
+
+// MaterialFactor returns how much more a plastic curls than plain PLA.
+func (w *Weights) MaterialFactor(p *Polymer) float64 {
+	if p.Filled {
+		return w.Filled * w.Scale.of(p)
 	}
-	return sum * w.Scale.Of(&f.Polymer)
+	return w.Scale.of(p)
 }
 
 // Risk returns the curl score on a scale from 0 to 100, where 0.25 mm is 20, 1 mm is 50 and 3 mm is 75.

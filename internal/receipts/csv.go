@@ -8,7 +8,6 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
-	"strconv"
 	"time"
 
 	"gproxy/internal/sheet"
@@ -38,32 +37,18 @@ func exportRow(r *Receipt) []exportCell {
 	o := &r.Outcome
 	return []exportCell{
 		{"id", r.ID}, {"job", textCell(r.Job)}, {"started", r.Started.Format(time.RFC3339)}, {"ended", sheet.Text(r.Ended.String())},
-		{"model", textCell(r.Geometry.Model)}, {"span_mm", numberCell(r.Geometry.SpanMM)}, {"area_mm2", numberCell(r.Geometry.AreaMM2)},
-		{"material", textCell(r.Material.Name)}, {"nozzle_c", numberCell(r.Material.NozzleC)}, {"bed_c", numberCell(r.Material.BedC)},
-		{"speed_mm_s", numberCell(r.Slicer.SpeedMMS)}, {"fan_percent", numberCell(r.Slicer.FanPercent)},
-		{"risk", numberCell(r.Simulation.Risk)}, {"status", textCell(r.Simulation.Status)}, {"seconds_added", sheet.Number(r.SecondsAdded)},
+		{"model", textCell(r.Geometry.Model)}, {"span_mm", sheet.Number(r.Geometry.SpanMM)}, {"area_mm2", sheet.Number(r.Geometry.AreaMM2)},
+		{"material", textCell(r.Material.Name)}, {"nozzle_c", sheet.Number(r.Material.NozzleC)}, {"bed_c", sheet.Number(r.Material.BedC)},
+		{"speed_mm_s", sheet.Number(r.Slicer.SpeedMMS)}, {"fan_percent", sheet.Number(r.Slicer.FanPercent)},
+		{"risk", sheet.Number(r.Simulation.Risk)}, {"status", textCell(r.Simulation.Status)}, {"seconds_added", sheet.Number(&r.SecondsAdded)},
 		{"geometry", textCell(r.Geometry.Label)}, {"cooling_duct", textCell(r.Material.CoolingDuct)},
-		{"passed", boolCell(o.Passed)}, {"curl_mm", numberCell(o.CurlMM)}, {"detached", boolCell(o.Detached)},
-		{"bead_break", boolCell(o.BeadBreak)}, {"roughness_um", numberCell(o.RoughnessUM)},
+		{"passed", sheet.Bool(o.Passed)}, {"curl_mm", sheet.Number(o.CurlMM)}, {"detached", sheet.Bool(o.Detached)},
+		{"bead_break", sheet.Bool(o.BeadBreak)}, {"roughness_um", sheet.Number(o.RoughnessUM)},
 		{"photo_sha256", textCell(o.PhotoSHA256)}, {"note", textCell(o.Note)},
 	}
 }
 
 func textCell(text *string) string { return sheet.Text(orZero(text)) }
-
-func numberCell(number *float64) string {
-	if number == nil {
-		return ""
-	}
-	return sheet.Number(*number)
-}
-
-func boolCell(answer *bool) string {
-	if answer == nil {
-		return ""
-	}
-	return strconv.FormatBool(*answer)
-}
 
 func exportHeadings() (headings []string) {
 	for _, cell := range exportRow(&Receipt{}) {

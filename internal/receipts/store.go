@@ -192,7 +192,7 @@ func (s *Store) update(id string, change func(*Receipt)) error {
 
 // locked runs a read-modify-write alone, so that a daemon's snapshot cannot overwrite an outcome.
 func (s *Store) locked(action func() error) error {
-	if err := os.MkdirAll(s.dir, 0o777); err != nil {
+	if err := s.create(); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
@@ -203,6 +203,21 @@ func (s *Store) locked(action func() error) error {
 	}
 	defer lock.Close()
 	return action()
+}
+
+// create gives a new folder its parent's permissions. Otherwise a user whose
+// umask is 022 could make one that the daemon cannot write to.
+func (s *Store) create() error {
+	if _, err := os.Stat(s.dir); err == nil {
+		return nil
+	}
+	if err := os.MkdirAll(s.dir, 0o777); err != nil {
+		return err
+	}
+	if parent, err := os.Stat(filepath.Dir(s.dir)); err == nil {
+		_ = os.Chmod(s.dir, parent.Mode()) // refused for the service, whose umask is right
+	}
+	return nil
 }
 
 // newLock returns a lock that the daemon's user and the host's can both take.

@@ -23,8 +23,21 @@ func isFormula(text string) bool {
 	return strings.IndexAny(strings.TrimLeft(text, " '"), formulaStarts) == 0
 }
 
-// Number returns a cell for a number.
-func Number(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }
+// Number returns a cell for a number, which is empty for nil.
+func Number(value *float64) string {
+	if value == nil {
+		return ""
+	}
+	return strconv.FormatFloat(*value, 'f', -1, 64)
+}
+
+// Bool returns a cell for a yes or no, which is empty for nil.
+func Bool(answer *bool) string {
+	if answer == nil {
+		return ""
+	}
+	return strconv.FormatBool(*answer)
+}
 
 // Text returns a cell's text, undoing the function of that name. It is empty for a missing column.
 func (r Row) Text(column string) string {
@@ -42,7 +55,7 @@ func (r Row) Text(column string) string {
 // value returns a cell in lower case, and whether it says anything.
 func (r Row) value(column string) (string, bool) {
 	text := strings.ToLower(r.Text(column))
-	return text, !slices.Contains([]string{"", "-", "–", "—", "?", "na", "n/a", "#n/a", "null", "none"}, text)
+	return text, !slices.Contains([]string{"", "-", "–", "—", "?", "na", "n/a", "#n/a", "null"}, text)
 }
 
 // Number returns a cell's number, or nil if it is empty. It may have a decimal comma, and end in one of the units.
@@ -65,7 +78,7 @@ func (r Row) Number(column string, units ...string) (*float64, error) {
 func (r Row) Bool(column string, yes, no []string) (*bool, error) {
 	text, ok := r.value(column)
 	yes = slices.Concat(yes, []string{"yes", "y", "true", "t", "1", "1.0", "wahr", "vrai", "waar", "verdadero", "ja"})
-	no = slices.Concat(no, []string{"no", "n", "false", "f", "0", "0.0", "falsch", "faux", "onwaar", "falso", "nein"})
+	no = slices.Concat(no, []string{"no", "n", "none", "false", "f", "0", "0.0", "falsch", "faux", "onwaar", "falso", "nein"})
 	switch {
 	case !ok:
 		return nil, nil

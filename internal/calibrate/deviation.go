@@ -1,0 +1,146 @@
+package calibrate
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"gproxy/thermal"
+)
+
+// What a fit of the weights needs.
+const (
+	minPrints     = 12
+	minGeometries = 3
+	minMaterials  = 2
+)
+
+// DeviationFit is the weights fitted to measured deviations, and how they did.
+type DeviationFit struct {
+	thermal.Evidence
+	Form     string      `json:"form"`
+	Material HoldOut     `json:"material_held_out"`
+	Geometry HoldOut     `json:"geometry_held_out"`
+	Forms    []FormScore `json:"forms"`
+	New      Skill       `json:"new"`
+	InUse    Skill       `json:"in_use"`
+	// Refused says why the weights should not be used, or is empty.
+	Refused string `json:"refused"`
+
+	weights *thermal.Weights
+	samples []Sample
+}
+
+// HoldOut is the pooled result of hiding each group in turn, from the choice of form as well as from the fit.
+type HoldOut struct {
+	Spearman    Interval       `json:"spearman"`
+	Baseline    Interval       `json:"span_only"`
+	Chosen      map[string]int `json:"forms_chosen"` // in how many folds
+	PredictedMM []float64      `json:"-"`
+}
+
+// FormScore is one form's held-out result. The best of many is flattered by the choosing, as HoldOut is not.
+type FormScore struct {
+	Form        string  `json:"form"`
+	Material    float64 `json:"material_held_out"`
+	Geometry    float64 `json:"geometry_held_out"`
+	ErrorFactor float64 `json:"error_factor"`
+}
+
+// Skill is how well some weights predict prints that they were not fitted to.
+type Skill struct {
+	Spearman    float64 `json:"spearman"`
+	ErrorFactor float64 `json:"error_factor"`
+}
+
+func lackForDeviation(samples []Sample) []string {
+	e := evidence(samples)
+	return lacks(
+		need{"prints with a measured curl", e.Prints, minPrints},
+		need{"geometries among them", e.Geometries, minGeometries},
+		need{"materials among them", e.Materials, minMaterials},
+	)
+}
+
+func fitDeviation(set *Set, samples []Sample, inUse *thermal.Weights) *DeviationFit {
+	form, trials := choose(samples, inUse.Filled)
+	d := &DeviationFit{
+		Evidence: evidence(samples), Form: form.String(), samples: samples, weights: form.fit(samples, inUse.Filled),
+		Material: holdOut(samples, byMaterial, inUse.Filled), Geometry: holdOut(samples, byGeometry, inUse.Filled),
+	}
+	measured := each(samples, measuredMM)
+	for _, t := range trials {
+		d.Forms = append(d.Forms, FormScore{
+			t.form.String(), spearman(t.predictedMM[0], measured), spearman(t.predictedMM[1], measured), math.Exp(math.Sqrt(t.loss())),
+		})
+	}
+	for term, weight := range d.weights.Terms {
+		d.weights.Terms[term] = significant(weight)
+	}
+	d.weights.Filled, d.weights.Fit = significant(d.weights.Filled), d.describe(set)
+	d.New, d.InUse = skill(d.weights, samples), skill(inUse, samples)
+	d.Refused = d.objection()
+	return d
+}
+
+func holdOut(samples []Sample, by grouping, usualFilled float64) HoldOut {
+	h := HoldOut{Chosen: map[string]int{}}
+	h.PredictedMM = heldOutMM(samples, by, func(seen []Sample) *thermal.Weights {
+		form, _ := choose(seen, usualFilled)
+		h.Chosen[form.String()]++
+		return form.fit(seen, usualFilled)
+	})
+	spanOnlyMM := heldOutMM(samples, by, func(seen []Sample) *thermal.Weights { return baseline.fit(seen, 1) })
+	measured := each(samples, measuredMM)
+	h.Spearman, h.Baseline = bootstrap(spearman, h.PredictedMM, measured), bootstrap(spearman, spanOnlyMM, measured)
+	return h
+}
+
+func (d *DeviationFit) describe(set *Set) *thermal.Fit {
+	fit := &thermal.Fit{Evidence: d.Evidence, Credit: set.Credit, Measure: set.Measure, HeldOutMM: map[string]float64{}}
+	var ratios []float64
+	for i := range d.samples {
+		s, byMaterialMM, byGeometryMM := &d.samples[i], d.Material.PredictedMM[i], d.Geometry.PredictedMM[i]
+		ratios = append(ratios, measuredMM(s)/byMaterialMM, measuredMM(s)/byGeometryMM)
+		fit.HeldOutMM[s.ID] = significant(math.Sqrt(byMaterialMM * byGeometryMM))
+		fit.MaxSpanMM = max(fit.MaxSpanMM, significant(s.Features.SpanMM))
+		fit.SoftC = append(fit.SoftC, s.Features.Polymer.SoftC)
+	}
+	slices.Sort(fit.SoftC)
+	fit.SoftC = slices.Compact(fit.SoftC)
+	low, high := quantiles(ratios, 0.1)
+	fit.LowRatio, fit.HighRatio = significant(min(low, 1)), significant(max(high, 1))
+	return fit
+}
+
+// unseenMM predicts a print without the advantage of having been fitted to it.
+func unseenMM(w *thermal.Weights, s *Sample) float64 {
+	if w.Fit != nil && w.Fit.HeldOutMM[s.ID] > 0 {
+		return w.Fit.HeldOutMM[s.ID]
+	}
+	return predictMM(w, s)
+}
+
+func skill(w *thermal.Weights, samples []Sample) Skill {
+	predicted, measured := each(samples, func(s *Sample) float64 { return unseenMM(w, s) }), each(samples, measuredMM)
+	return Skill{spearman(predicted, measured), errorFactor(predicted, measured)}
+}
+
+func (d *DeviationFit) objection() string {
+	switch {
+	case min(d.Material.Spearman.Low, d.Geometry.Spearman.Low) <= 0:
+		return "its ranking of held-out prints cannot be told from chance"
+	case d.New.Spearman < d.InUse.Spearman:
+		return fmt.Sprintf("it ranks these prints worse than the weights in use (%.3f against %.3f)", d.New.Spearman, d.InUse.Spearman)
+	case d.New.ErrorFactor > d.InUse.ErrorFactor:
+		return fmt.Sprintf("it errs more than the weights in use (by a factor of %.3f against %.3f)", d.New.ErrorFactor, d.InUse.ErrorFactor)
+	}
+	return ""
+}
+
+// significant keeps four digits, so that every processor writes the same file.
+func significant(value float64) float64 {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', 4, 64), 64)
+	return rounded
+}

@@ -1,0 +1,156 @@
+package calibrate
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"gproxy/thermal"
+)
+
+const (
+	minOfEach = 5 // passes, and failures
+	several   = 3 // geometries and materials that must each show the rise
+)
+
+// FailureFit is the probability of failure against the score.
+type FailureFit struct {
+	thermal.Failure
+	Failures int      `json:"failures"`
+	AUC      Interval `json:"auc"`
+	// These count the groups within which failure rises with the score.
+	RisingGeometries int         `json:"rising_geometries"`
+	RisingMaterials  int         `json:"rising_materials"`
+	Thresholds       []Threshold `json:"thresholds"`
+	// Refused says why the curve should not be used, or is empty.
+	Refused string `json:"refused"`
+}
+
+// Threshold is the setting of a gate that best parts failures from passes.
+type Threshold struct {
+	Flag        string  `json:"flag"`
+	Value       float64 `json:"value"`
+	Caught      int     `json:"failures_above"`
+	FalseAlarms int     `json:"passes_above"`
+}
+
+func failed(s *Sample) float64 {
+	if *s.Passed {
+		return 0
+	}
+	return 1
+}
+
+func lackForFailure(samples []Sample) []string {
+	failures := int(floats.Sum(each(samples, failed)))
+	return lacks(need{"prints that passed", len(samples) - failures, minOfEach}, need{"prints that failed", failures, minOfEach})
+}
+
+func fitFailure(samples []Sample, w *thermal.Weights) *FailureFit {
+	// A print's curl and its verdict go together, so a score fitted to the one would flatter the other.
+	risks := each(samples, func(s *Sample) float64 { return thermal.RiskOf(unseenMM(w, s)) })
+	outcomes := each(samples, failed)
+	f := &FailureFit{Failures: int(floats.Sum(outcomes)), AUC: bootstrap(auc, risks, outcomes), Thresholds: thresholds(samples)}
+	f.Evidence = evidence(samples)
+	intercept, slope := logistic(risks, outcomes)
+	f.Intercept, f.Slope = significant(intercept), significant(slope)
+
+	var mixedGeometries, mixedMaterials int
+	f.RisingGeometries, mixedGeometries = risingWithin(samples, byGeometry, risks)
+	f.RisingMaterials, mixedMaterials = risingWithin(samples, byMaterial, risks)
+	if f.AUC.Low <= 0.5 || slope <= 0 {
+		f.Refused = "these prints do not show failure rising with the score"
+		return f
+	}
+	f.General = min(f.RisingGeometries, f.RisingMaterials) >= several &&
+		3*f.RisingGeometries > 2*mixedGeometries && 3*f.RisingMaterials > 2*mixedMaterials
+	return f
+}
+
+// risingWithin counts the groups where failures score higher, and those that hold both outcomes.
+func risingWithin(samples []Sample, by grouping, risks []float64) (rising, mixed int) {
+	_, members := groups(samples, by)
+	for _, indices := range members {
+		outcomes := each(pick(samples, indices), failed)
+		if slices.Contains(outcomes, 0) && slices.Contains(outcomes, 1) {
+			mixed++
+		}
+		if auc(pick(risks, indices), outcomes) > 0.5 {
+			rising++
+		}
+	}
+	return rising, mixed
+}
+
+// logistic fits by Newton's method. A weak prior keeps the slope finite when the score parts the outcomes perfectly.
+func logistic(x, y []float64) (intercept, slope float64) {
+	const priorPrecision, rounds = 0.16, 50 // the slope per standard deviation is 0 ± 2.5
+	mean, spread := stat.MeanStdDev(x, nil)
+	if spread == 0 {
+		spread = 1
+	}
+	var curve thermal.Failure
+	for range rounds {
+		gradient := mat.NewVecDense(2, []float64{0, -priorPrecision * curve.Slope})
+		curvature := mat.NewSymDense(2, []float64{0, 0, 0, priorPrecision})
+		for i := range x {
+			row := mat.NewVecDense(2, []float64{1, (x[i] - mean) / spread})
+			chance := curve.Chance(row.AtVec(1))
+			gradient.AddScaledVec(gradient, y[i]-chance, row)
+			curvature.SymRankOne(curvature, chance*(1-chance), row)
+		}
+		var step mat.VecDense
+		if step.SolveVec(curvature, gradient) != nil {
+			break
+		}
+		step.ScaleVec(1/math.Max(1, step.Norm(2)), &step)
+		curve.Intercept, curve.Slope = curve.Intercept+step.AtVec(0), curve.Slope+step.AtVec(1)
+	}
+	return curve.Intercept - curve.Slope*mean/spread, curve.Slope / spread
+}
+
+// thresholds suggests a setting for each gate whose observable is higher in the prints that failed.
+func thresholds(samples []Sample) []Threshold {
+	suggested := []Threshold{}
+	outcomes := each(samples, failed)
+	for _, gate := range []struct {
+		flag  string
+		value func(*Sample) float64
+	}{
+		{"gate-span", func(s *Sample) float64 { return s.Features.SpanMM }},
+		{"gate-hot-time", func(s *Sample) float64 { return s.Features.HotS }},
+		{"gate-gradient", func(s *Sample) float64 { return s.Features.GradientKMM }},
+	} {
+		if values := each(samples, gate.value); bootstrap(auc, values, outcomes).Low > 0.5 {
+			t := bestCut(values, outcomes)
+			t.Flag = gate.flag
+			suggested = append(suggested, t)
+		}
+	}
+	return suggested
+}
+
+// bestCut maximises the share of failures above the cut less the share of passes above it.
+func bestCut(values, outcomes []float64) Threshold {
+	order := make([]int, len(values))
+	floats.Argsort(values, order)
+	failures := floats.Sum(outcomes)
+	var best, above Threshold
+	bestGain := 0.0
+	for place := len(values) - 1; place > 0; place-- {
+		if outcomes[order[place]] == 1 {
+			above.Caught++
+		} else {
+			above.FalseAlarms++
+		}
+		gain := float64(above.Caught)/failures - float64(above.FalseAlarms)/(float64(len(values))-failures)
+		if values[place-1] < values[place] && gain >= bestGain {
+			best, bestGain = above, gain
+			best.Value = significant((values[place-1] + values[place]) / 2)
+		}
+	}
+	return best
+}

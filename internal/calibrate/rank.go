@@ -1,0 +1,84 @@
+package calibrate
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+)
+
+// Interval is a statistic with its 95% bootstrap interval.
+type Interval struct {
+	Value float64 `json:"value"`
+	Low   float64 `json:"low"`
+	High  float64 `json:"high"`
+}
+
+func (i Interval) String() string { return fmt.Sprintf("%.2f (%.2f to %.2f)", i.Value, i.Low, i.High) }
+
+// bootstrap resamples the prints, always with the same seed.
+func bootstrap(statistic func(x, y []float64) float64, x, y []float64) Interval {
+	const resamples = 2000
+	random := rand.New(rand.NewPCG(1, 1))
+	values, drawn := make([]float64, resamples), make([]int, len(x))
+	for i := range values {
+		for j := range drawn {
+			drawn[j] = random.IntN(len(x))
+		}
+		values[i] = statistic(pick(x, drawn), pick(y, drawn))
+	}
+	low, high := quantiles(values, 0.025)
+	return Interval{statistic(x, y), low, high}
+}
+
+// quantiles sorts the values, and returns those that cut a share off each end.
+func quantiles(values []float64, share float64) (low, high float64) {
+	slices.Sort(values)
+	return stat.Quantile(share, stat.Empirical, values, nil), stat.Quantile(1-share, stat.Empirical, values, nil)
+}
+
+// ranks counts from 0, and gives tied values the mean of their places.
+func ranks(values []float64) []float64 {
+	sorted, order := slices.Clone(values), make([]int, len(values))
+	floats.Argsort(sorted, order)
+	ranked := make([]float64, len(values))
+	for first, end := 0, 1; first < len(sorted); first, end = end, end+1 {
+		for end < len(sorted) && sorted[end] == sorted[first] {
+			end++
+		}
+		for _, i := range order[first:end] {
+			ranked[i] = float64(first+end-1) / 2
+		}
+	}
+	return ranked
+}
+
+// spearman returns the rank correlation, which is 0 if either side is constant.
+func spearman(x, y []float64) float64 {
+	if correlation := stat.Correlation(ranks(x), ranks(y), nil); !math.IsNaN(correlation) {
+		return correlation
+	}
+	return 0
+}
+
+// auc returns the chance that a failed print, marked 1, scores above one that passed, marked 0.
+func auc(scores, failed []float64) float64 {
+	failures := floats.Sum(failed)
+	passes := float64(len(failed)) - failures
+	if failures == 0 || passes == 0 {
+		return 0.5
+	}
+	return (floats.Dot(ranks(scores), failed) - failures*(failures-1)/2) / (failures * passes)
+}
+
+// errorFactor returns the typical ratio between a prediction and its measurement, either way round.
+func errorFactor(predictedMM, measuredMM []float64) float64 {
+	sum := 0.0
+	for i := range predictedMM {
+		sum += math.Pow(math.Log(measuredMM[i]/predictedMM[i]), 2)
+	}
+	return math.Exp(math.Sqrt(sum / float64(len(predictedMM))))
+}

@@ -1,0 +1,150 @@
+package calibrate
+
+import (
+	"cmp"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gproxy/gcode"
+	"gproxy/internal/receipts"
+	"gproxy/internal/sheet"
+)
+
+// creditPrefix starts the row, above a table's header, that says whose measurements it holds.
+const creditPrefix = "# Credit: "
+
+type numberColumn struct {
+	name  string
+	field *float64
+}
+
+func (s *Sample) boxColumns() []numberColumn {
+	return []numberColumn{{"x_min", &s.BoxMM[0]}, {"y_min", &s.BoxMM[1]}, {"x_max", &s.BoxMM[2]}, {"y_max", &s.BoxMM[3]}}
+}
+
+func (s *Sample) featureColumns() []numberColumn {
+	f := &s.Features
+	return []numberColumn{
+		{"span_mm", &f.SpanMM}, {"gradient_k_mm", &f.GradientKMM}, {"hot_time_s", &f.HotS}, {"hot_time_above_s", &f.HotAboveS},
+		{"reheat", &f.Reheat}, {"anchor", &f.Anchor},
+		{"expansion_ppm_k", &f.Polymer.ExpansionPPMK}, {"soft_c", &f.Polymer.SoftC}, {"stiffness_gpa", &f.Polymer.StiffnessGPa},
+	}
+}
+
+func headings(measures ...string) []string {
+	names := []string{"id", "material", "geometry"}
+	for _, measure := range measures {
+		names = append(names, measure+"_mm")
+	}
+	names = append(names, "passed", "kind", "filled")
+	for _, column := range slices.Concat(new(Sample).featureColumns(), new(Sample).boxColumns()) {
+		names = append(names, column.name)
+	}
+	return append(names, "gcode")
+}
+
+// ReadTable reads a table of prints. It needs their features or, with fromGCode, where to find each print.
+func ReadTable(r io.Reader, fromGCode bool) (*Set, error) {
+	var columns []sheet.Column
+	for _, name := range headings("rms", "curl") {
+		columns = append(columns, sheet.Column{name})
+	}
+	table, err := sheet.Read(r, columns)
+	if err != nil {
+		return nil, err
+	}
+	set := &Set{Measure: "curl"}
+	if table.Has("rms_mm") {
+		if set.Measure = "rms"; table.Has("curl_mm") {
+			return nil, errors.New("has both rms_mm and curl_mm, want one")
+		}
+	}
+	for _, title := range table.Title {
+		if credit, ok := strings.CutPrefix(title, creditPrefix); ok {
+			set.Credit = strings.TrimRight(credit, ",;\t ")
+		}
+	}
+	seen := map[string]int{}
+	for _, row := range table.Rows {
+		s, err := readSample(row, set.Measure, fromGCode)
+		if err != nil {
+			return nil, err
+		}
+		if seen[s.ID]++; seen[s.ID] > 1 {
+			s.ID += "/" + strconv.Itoa(seen[s.ID])
+		}
+		set.Samples = append(set.Samples, s)
+	}
+	return set, nil
+}
+
+func readSample(row sheet.Row, measure string, fromGCode bool) (Sample, error) {
+	s := Sample{Material: strings.ToUpper(row.Text("material")), Geometry: row.Text("geometry"), Kind: row.Text("kind"), File: row.Text("gcode")}
+	s.ID = cmp.Or(row.Text("id"), s.Material+"/"+s.Geometry)
+	required := []string{"material", "geometry", "gcode"}
+	if !fromGCode {
+		required = []string{"material", "geometry", "kind", "filled"}
+		for _, column := range s.featureColumns() {
+			required = append(required, column.name)
+		}
+	}
+	for _, name := range required {
+		if row.Text(name) == "" {
+			return s, row.Errorf("%s is missing", name)
+		}
+	}
+	for _, column := range slices.Concat(s.featureColumns(), s.boxColumns()) {
+		if value, err := row.Number(column.name); err != nil {
+			return s, err
+		} else if value != nil && math.Abs(*value) <= gcode.MaxCoordinateMM {
+			*column.field = *value
+		} else if value != nil || slices.Contains(required, column.name) {
+			return s, row.Errorf("%s is %.40q, want a number within ±%g", column.name, row.Text(column.name), gcode.MaxCoordinateMM)
+		}
+	}
+	return s, s.readOutcome(row, measure)
+}
+
+func (s *Sample) readOutcome(row sheet.Row, measure string) error {
+	filled, filledErr := row.Bool("filled", nil, nil)
+	s.Features.Polymer.Filled = filled != nil && *filled
+	var passedErr, err error
+	s.Passed, passedErr = receipts.ReadPassed(row)
+	if s.MeasuredMM, err = row.Number(measure+"_mm", "mm"); s.MeasuredMM != nil && (*s.MeasuredMM < 0 || *s.MeasuredMM > receipts.MaxCurlMM) {
+		return row.Errorf("%s_mm is %g, want 0 to %d", measure, *s.MeasuredMM, receipts.MaxCurlMM)
+	}
+	return cmp.Or(err, passedErr, filledErr)
+}
+
+// WriteTable writes the CSV that ReadTable reads.
+func (set *Set) WriteTable(w io.Writer) error {
+	var rows [][]string
+	if set.Credit != "" {
+		rows = append(rows, []string{creditPrefix + set.Credit})
+	}
+	rows = append(rows, headings(set.Measure))
+	for _, s := range set.Samples {
+		row := []string{
+			sheet.Text(s.ID), sheet.Text(s.Material), sheet.Text(s.Geometry), sheet.Number(s.MeasuredMM), sheet.Bool(s.Passed),
+			sheet.Text(s.Kind), fmt.Sprint(s.Features.Polymer.Filled),
+		}
+		for _, column := range slices.Concat(s.featureColumns(), s.boxColumns()) {
+			row = append(row, sheet.Number(column.field))
+		}
+		rows = append(rows, append(row, sheet.Text(s.File)))
+	}
+	return csv.NewWriter(w).WriteAll(rows)
+}
+
+// round gives the features the digits that a table keeps, so that a fit to either is the same.
+func (s *Sample) round() {
+	for _, column := range s.featureColumns() {
+		*column.field = significant(*column.field)
+	}
+}
