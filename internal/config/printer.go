@@ -1,9 +1,98 @@
 package config
 
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+
+	"gproxy/planner"
+)
+
 // Printer describes a printer and its gates.
 type Printer struct {
-	Material string `placeholder:"NAME" help:"The filament, such as PLA or PETG-CF."`
+	Material   string  `placeholder:"NAME" help:"The filament, such as PLA or PETG-CF; or one for each tool, as in PLA,PETG. Without it the fan rises no higher than the job sets it."`
+	Materials  string  `type:"path" placeholder:"FILE" help:"A TOML file of your own materials, or of changes to the built-in ones."`
+	FilamentMM float64 `name:"filament-diameter" default:"1.75" placeholder:"MM" help:"The filament's diameter, for the heat model."`
+
+	OverhangMMS  float64 `name:"overhang-speed" default:"10" placeholder:"MM/S" help:"The ceiling on an unsupported stretch."`
+	CoolingMMS   float64 `name:"cooling-speed" default:"15" placeholder:"MM/S" help:"The ceiling on and just above an overhang that stays hot."`
+	AddedPercent float64 `name:"max-added-time" default:"30" placeholder:"PERCENT" help:"The most time that the gates may add. A job under ten minutes counts as ten."`
+	FanLeadS     float64 `name:"fan-lead" default:"2" placeholder:"SECONDS" help:"How early the fan starts before an overhang, in files."`
+
+	Anchor       float64 `name:"min-anchor" default:"0.9" placeholder:"0..1" help:"Gate a stretch whose anchor, exp(-distance / 2 mm), is below this. 0 turns the gate off."`
+	HotS         float64 `name:"max-hot-time" default:"10" placeholder:"SECONDS" help:"Gate an overhang that stays soft for longer."`
+	GradientKMM  float64 `name:"max-gradient" default:"400" placeholder:"K/MM" help:"Gate an overhang with a steeper bead-scale gradient."`
+	SpanMM       float64 `name:"max-span" default:"5" placeholder:"MM" help:"Raise an alarm for a cantilever or slope that reaches further from support."`
+	BridgeSpanMM float64 `name:"max-bridge-span" default:"40" placeholder:"MM" help:"The same for the middle of a bridge, so half its length."`
+	WaveSpanMM   float64 `name:"max-wave-span" default:"60" placeholder:"MM" help:"The same for a wave overhang."`
+	NeckMM       float64 `name:"min-neck" default:"0.7" placeholder:"MM" help:"Raise an alarm for an overhang that hangs by a narrower neck."`
+	CellMM       float64 `name:"heat-cell" default:"0.8" placeholder:"MM" help:"The heat field's cell. Halve it to check a result, or for a finer picture."`
 }
 
 // Check returns the first setting that cannot be used.
-func (p *Printer) Check() error { return nil }
+func (p *Printer) Check() error {
+	const slowestMMS, never = 8, 1e6 // slower strands count as waves
+	_, err := p.NewFilament()
+	return cmp.Or(err, between("filament-diameter", p.FilamentMM, 0.5, 5),
+		between("overhang-speed", p.OverhangMMS, slowestMMS, 1000), between("cooling-speed", p.CoolingMMS, slowestMMS, 1000),
+		between("max-added-time", p.AddedPercent, 0, 1000), between("fan-lead", p.FanLeadS, 0, 30), between("min-anchor", p.Anchor, 0, 1),
+		between("max-hot-time", p.HotS, 0, never), between("max-gradient", p.GradientKMM, 0, never),
+		between("max-span", p.SpanMM, 0, never), between("max-bridge-span", p.BridgeSpanMM, 0, never),
+		between("max-wave-span", p.WaveSpanMM, 0, never), between("min-neck", p.NeckMM, 0, 3), between("heat-cell", p.CellMM, 0.2, 2))
+}
+
+// NewFilament returns a tracker that starts from --material.
+func (p *Printer) NewFilament() (*planner.Filament, error) {
+	table, err := p.materials()
+	if err != nil {
+		return nil, err
+	}
+	filament := planner.NewFilament(table)
+	if err := filament.Set(p.Material); err != nil {
+		return nil, Invalid("material", p.Material, err.Error())
+	}
+	return filament, nil
+}
+
+func (p *Printer) materials() (*planner.Materials, error) {
+	const mostBytes = 256 << 10
+	if p.Materials == "" {
+		return planner.BuiltInMaterials(), nil
+	}
+	file, err := os.Open(p.Materials)
+	if err != nil {
+		return nil, fmt.Errorf("materials: %w", err)
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, mostBytes+1))
+	if err != nil {
+		return nil, fmt.Errorf("materials: %w", err)
+	}
+	if len(text) > mostBytes {
+		return nil, Invalid("materials", p.Materials, "a file of at most 256 KiB")
+	}
+	table, err := planner.BuiltInMaterials().With(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", p.Materials, err)
+	}
+	return table, nil
+}
+
+// Gates returns the thresholds and ceilings.
+func (p *Printer) Gates() planner.GateSettings {
+	return planner.GateSettings{
+		Anchor: p.Anchor, HotS: p.HotS, GradientKMM: p.GradientKMM, NeckMM: p.NeckMM,
+		SpanMM: p.SpanMM, BridgeSpanMM: p.BridgeSpanMM, WaveSpanMM: p.WaveSpanMM,
+		OverhangMMS: p.OverhangMMS, CoolingMMS: p.CoolingMMS, AddedShare: p.AddedPercent / 100,
+	}
+}
+
+// NewRule returns the printer's Rule. The caller gives only the options that are not settings.
+func (p *Printer) NewRule(options planner.OverhangOptions) (rule *planner.Overhang, err error) {
+	if options.Filament, err = p.NewFilament(); err != nil {
+		return nil, err
+	}
+	options.Gates, options.FilamentMM, options.CellMM = p.Gates(), p.FilamentMM, p.CellMM
+	return planner.NewOverhang(options), nil
+}

@@ -1,11 +1,146 @@
 package job
 
-import "errors"
+import (
+	"io"
 
-// PrinterReport is a printer's part of the Report.
-type PrinterReport struct {
-	Risk    float64 `json:"risk"`
-	Regions []any   `json:"regions"`
+	"gproxy/gcode"
+	"gproxy/planner"
+	"gproxy/thermal"
+)
+
+// printer is the machine for a printer's file.
+type printer struct {
+	weights *thermal.Weights
+	marked  bool            // gproxy has rewritten it before
+	notes   []planner.Event // from before the Planner
+	// What the passes before the Planner have done to the time, in order of line.
+	delays []delay
+	waved  bool
 }
 
-func preparePrinter(*Job) (machine, error) { return nil, errors.ErrUnsupported }
+// delay is time added just before a line of the prepared file.
+type delay struct {
+	line    int
+	seconds float64
+}
+
+func preparePrinter(j *Job) (machine, error) {
+	p := &printer{}
+	var err error
+	if p.weights, err = j.Machine.Weights(); err != nil {
+		return nil, err
+	}
+	if err := p.readHeader(j); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// run plans the file, and returns what the passes after the Planner need.
+func (p *printer) run(j *Job, options planner.OverhangOptions, w io.Writer, watchers ...Watcher) (*Report, *timeline, error) {
+	options.Weights = p.weights
+	rule, err := j.Machine.Printer.NewRule(options)
+	if err != nil {
+		return nil, nil, err
+	}
+	t := &timeline{
+		job: j, clock: planner.NewClock(j.Machine.Limits.Motion(false)), delays: p.delays,
+		fan: fanLead{leadS: j.Machine.Printer.FanLeadS},
+	}
+	report, err := j.plan(rule, w, append(watchers, t.watch)...)
+	if err != nil {
+		return nil, nil, err
+	}
+	report.SecondsBefore, report.SecondsAfter = t.seconds()
+	for _, cue := range t.fan.cues {
+		report.Cues = append(report.Cues, cue.Cue)
+	}
+	later := report.Events
+	report.Events = nil
+	for _, note := range p.notes {
+		report.addEvent(1, note)
+	}
+	report.Events = append(report.Events, later...)
+	report.PrinterReport = newPrinterReport(rule, options.Compare)
+	return report, t, nil
+}
+
+func (p *printer) analyze(j *Job, options Analysis) (report *Report, err error) {
+	if options.Picture == "" && options.Field == "" {
+		report, _, err = p.run(j, planner.OverhangOptions{Compare: options.Compare}, nil, options.Watch)
+		return report, err
+	}
+	return p.inspect(j, options)
+}
+
+func (p *printer) rewrite(j *Job, w io.Writer) (*Report, error) {
+	if p.marked && !p.waved {
+		report := &Report{File: j.Path, kind: p}
+		report.addEvent(1, planner.Event{Type: "warning", Message: "gproxy has rewritten this file before, so it is left as it is"})
+		return report, j.read(func(r io.Reader) error { return copyAll(w, r) })
+	}
+	var report *Report
+	var t *timeline
+	gated, err := j.spool(func(w io.Writer) (err error) {
+		report, t, err = p.run(j, planner.OverhangOptions{}, w)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	report.Rewritten = report.ChangedLines > 0 || p.waved
+	return report, j.readFile(gated, func(r io.Reader) error {
+		if !report.Rewritten {
+			return copyAll(w, r)
+		}
+		return p.finish(j, w, r, t)
+	})
+}
+
+func copyAll(w io.Writer, r io.Reader) error {
+	_, err := io.CopyBuffer(struct{ io.Writer }{w}, r, make([]byte, bufferBytes))
+	return err
+}
+
+// finish copies the gated file, starting the fan early, correcting its times and marking it.
+func (p *printer) finish(j *Job, w io.Writer, r io.Reader, t *timeline) error {
+	state, progress := gcode.NewState(j.Machine.Dialect()), newProgress(t)
+	out, cues, ending := make([]byte, 0, 2*bufferBytes), t.fan.cues, "\n"
+	lines, offset, ended := gcode.NewScanner(r), int64(0), true
+	for raw := lines.Scan(); raw != nil; raw = lines.Scan() {
+		if last := raw[len(raw)-1]; offset == 0 || len(cues) > 0 && cues[0].offset <= offset {
+			if last == '\n' || last == '\r' {
+				ending = (&gcode.Line{Raw: raw}).Ending()
+			}
+		}
+		for ; len(cues) > 0 && cues[0].offset <= offset; cues = cues[1:] {
+			out = gcode.AppendLine(out, gcode.M|106, ending, state.FanWord(cues[0].Fan))
+		}
+		out = progress.appendCorrected(out, raw, offset)
+		offset, ended = offset+int64(len(raw)), raw[len(raw)-1] == '\n' || raw[len(raw)-1] == '\r'
+		if len(out) >= bufferBytes {
+			if _, err := w.Write(out); err != nil {
+				return err
+			}
+			out = out[:0]
+		}
+	}
+	if err := lines.Err(); err != nil {
+		return err
+	}
+	if !ended {
+		out = append(out, ending...)
+	}
+	if !p.marked {
+		out = append(out, "; "+marker+ending...)
+	}
+	_, err := w.Write(out)
+	return err
+}
+
+func (p *printer) outputTag() string {
+	if p.waved {
+		return "-waves"
+	}
+	return "-gated"
+}

@@ -1,0 +1,91 @@
+package job
+
+import (
+	"gproxy/gcode"
+	"gproxy/planner"
+)
+
+const (
+	// fanRestS is how long the fan stays down before a cue may raise it again.
+	fanRestS = 1.5
+	// markS is the spacing of the lines at which a cue may go.
+	markS = 0.1
+)
+
+// fanLead finds where to start the fan, so that it is up to speed when a gate asks for it.
+type fanLead struct {
+	leadS float64
+	cues  []placedCue
+
+	nowS, restedS float64
+	raised        bool
+	marks         []fanMark // since the last line that a cue may not cross
+	ownFan        bool      // the job has set the fan since the last move
+}
+
+// placedCue is a Cue with its place in the gated file.
+type placedCue struct {
+	Cue
+	offset int64
+}
+
+// fanMark is a move before which a cue may go.
+type fanMark struct {
+	line   int
+	offset int64
+	atS    float64
+	jobFan float64
+	ownFan bool // the job has just set the fan, which undoes an earlier cue
+}
+
+func (f *fanLead) watch(line *gcode.Line, d *planner.Decision, number int, offset int64) {
+	s := d.State
+	if d.Effect != gcode.Moved {
+		f.ownFan = f.ownFan || line.SetsPartFan()
+		if d.Restore || d.Effect == gcode.Dwelled || !s.FanKnown || line.Code == gcode.M|109 || line.Code == gcode.M|190 {
+			f.marks = f.marks[:0]
+		}
+		return
+	}
+	if n := len(f.marks); !f.raised && f.nowS >= f.restedS && (n == 0 || f.ownFan || f.nowS >= f.marks[n-1].atS+markS) {
+		f.mark(fanMark{number, offset, f.nowS, s.Fan, f.ownFan})
+	}
+	f.ownFan = false
+	from := 0.0
+	for i := range d.Stretches {
+		stretch := &d.Stretches[i]
+		raised := stretch.Fan > s.Fan && s.FanKnown
+		switch {
+		case raised && !f.raised:
+			f.cue(stretch.Fan)
+		case f.raised && !raised:
+			f.restedS = f.nowS + fanRestS
+		}
+		if feedMMS := s.Move.FeedMMS; feedMMS > 0 {
+			f.nowS += (stretch.End - from) * s.Move.LengthMM / feedMMS
+		}
+		f.raised, from = raised, stretch.End
+	}
+}
+
+func (f *fanLead) mark(m fanMark) {
+	const mostMarks = 1024
+	if len(f.marks) == mostMarks {
+		f.marks = f.marks[:copy(f.marks, f.marks[mostMarks/2:])]
+	}
+	f.marks = append(f.marks, m)
+}
+
+// cue starts the fan at the last mark that gives it leadS, or else at the first.
+func (f *fanLead) cue(fan float64) {
+	first := len(f.marks) - 1
+	for first > 0 && f.marks[first].atS > f.nowS-f.leadS {
+		first--
+	}
+	for i, m := range f.marks[max(first, 0):] {
+		if (i == 0 || m.ownFan) && fan > m.jobFan && m.atS < f.nowS && f.leadS > 0 {
+			f.cues = append(f.cues, placedCue{Cue{m.line, fan}, m.offset})
+		}
+	}
+	f.marks = f.marks[:0]
+}

@@ -1,0 +1,113 @@
+package job
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"gproxy/gcode"
+	"gproxy/planner"
+)
+
+const (
+	// marker ends a printer's file that gproxy has changed. Slicers and firmware look for their own marks at the top.
+	marker = "rewritten by gproxy, format 1"
+	// headerBytes is how much of each end of a file can hold the slicer's settings, thumbnails included.
+	headerBytes = 512 << 10
+)
+
+// materialKeys start the comments in which slicers name the filament, with one name for each tool.
+var materialKeys = []string{"filament_type", "filament type", "material_type", "material type", "printMaterial", "material"}
+
+// readHeader looks for the marker, and for a material that contradicts --material.
+func (p *printer) readHeader(j *Job) error {
+	ends, err := readEnds(j.source)
+	if err != nil {
+		return err
+	}
+	var named []string
+	for raw := range bytes.FieldsFuncSeq(ends, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		comment, ok := bytes.CutPrefix(bytes.TrimLeft(raw, " \t\ufeff"), []byte(";"))
+		if comment = bytes.TrimSpace(comment); !ok {
+			continue
+		}
+		p.marked = p.marked || bytes.HasPrefix(comment, []byte(marker[:strings.IndexByte(marker, ',')]))
+		if named == nil {
+			named = materialNames(comment)
+		}
+	}
+	return p.checkMaterial(j, named)
+}
+
+// readEnds returns the start and the end of a file, with a line break between.
+func readEnds(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if info.Size() <= 2*headerBytes {
+		ends := make([]byte, info.Size())
+		_, err := io.ReadFull(file, ends)
+		return ends, err
+	}
+	ends := make([]byte, 2*headerBytes)
+	if _, err := file.ReadAt(ends[:headerBytes], 0); err != nil {
+		return nil, err
+	}
+	_, err = file.ReadAt(ends[headerBytes:], info.Size()-headerBytes)
+	ends[headerBytes] = '\n'
+	return ends, err
+}
+
+// materialNames returns the filaments that a comment such as "filament_type = PLA;PETG" names, or nil.
+func materialNames(comment []byte) []string {
+	for _, key := range materialKeys {
+		if len(comment) <= len(key) || !bytes.EqualFold(comment[:len(key)], []byte(key)) {
+			continue
+		}
+		rest := strings.TrimSpace(strings.TrimPrefix(string(comment[len(key):]), " #1"))
+		if rest == "" || !strings.ContainsAny(rest[:1], "=:,") {
+			continue
+		}
+		names := strings.FieldsFunc(rest[1:], func(r rune) bool { return r == ';' || r == ',' })
+		for i := range names {
+			names[i] = strings.Trim(names[i], " \t\"")
+		}
+		if len(names) > 0 {
+			return names[:min(len(names), gcode.MaxTools)]
+		}
+	}
+	return nil
+}
+
+// checkMaterial makes unknown, in the job's settings, each tool whose material the header contradicts.
+func (p *printer) checkMaterial(j *Job, named []string) error {
+	filament, err := j.Machine.Printer.NewFilament()
+	if err != nil || len(named) == 0 {
+		return err
+	}
+	settled, contradicted := make([]string, gcode.MaxTools), false
+	for tool := range settled {
+		m, name := filament.Named(tool), named[min(tool, len(named)-1)]
+		if settled[tool] = m.Name; !m.Known() || m.Matches(name) || tool >= len(named) && len(named) > 1 {
+			continue
+		}
+		if settled[tool] = planner.UnknownMaterial; tool < len(named) {
+			contradicted = true
+			p.notes = append(p.notes, planner.Event{Type: "material_unknown", Message: fmt.Sprintf(
+				"the file names %.32q for tool %d and --material says %s, so the material counts as unknown and the fan rises no higher than the job itself has set it",
+				name, tool, m.Name)})
+		}
+	}
+	if contradicted {
+		j.Machine.Printer.Material = strings.Join(settled, ",")
+	}
+	return nil
+}

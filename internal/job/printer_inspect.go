@@ -1,0 +1,70 @@
+package job
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"math"
+
+	"gproxy/gcode"
+	"gproxy/internal/atomicfile"
+	"gproxy/internal/picture"
+	"gproxy/planner"
+	"gproxy/thermal"
+)
+
+// fieldHeader starts the export of the heat field, which has a row for each cell of each region.
+const fieldHeader = "version,region,z_mm,x_mm,y_mm,cell_mm,cover,layer_end_c,hot_time_s,reheats\n"
+
+// inspect is analyze with a picture, an export of the field, or both.
+func (p *printer) inspect(j *Job, options Analysis) (report *Report, err error) {
+	var sheets picture.HeatSheets
+	var sketch Watcher
+	if options.Picture != "" {
+		sketch = func(_ *gcode.Line, d *planner.Decision) error {
+			sheets.Sketch(d)
+			return nil
+		}
+	}
+	run := func(field io.Writer) error {
+		rows, count := bufio.NewWriterSize(field, bufferBytes), 0
+		rows.WriteString(fieldHeader) //nolint:errcheck // Flush reports it
+		report, _, err = p.run(j, planner.OverhangOptions{Compare: options.Compare, Inspect: func(r *planner.Region, laid, buried *thermal.Map) {
+			if count++; laid == nil || buried == nil {
+				return
+			}
+			if options.Picture != "" {
+				sheets.Add(r, buried)
+			}
+			if options.Field != "" {
+				writeCells(rows, count, r.ZMM, laid, buried)
+			}
+		}}, nil, sketch, options.Watch)
+		if err != nil {
+			return err
+		}
+		return rows.Flush()
+	}
+	if options.Field == "" {
+		err = run(io.Discard)
+	} else {
+		err = atomicfile.Write(options.Field, run)
+	}
+	if err != nil || options.Picture == "" {
+		return report, err
+	}
+	return report, picture.Save(options.Picture, sheets.Panels(j.Name())...)
+}
+
+func writeCells(w io.Writer, region int, zMM float64, laid, buried *thermal.Map) {
+	columns, rows := laid.Dims()
+	for row := range rows {
+		for column := range columns {
+			temperatureC, hotS := laid.TemperatureC.At(row, column), buried.HotS.At(row, column)
+			if !math.IsNaN(temperatureC + hotS) {
+				fmt.Fprintf(w, "1,%d,%.3f,%.2f,%.2f,%g,%.3f,%.1f,%.2f,%.2f\n", region, zMM, laid.X(column), laid.Y(row), laid.CellMM,
+					laid.Cover.At(row, column), temperatureC, hotS, buried.Reheats.At(row, column))
+			}
+		}
+	}
+}

@@ -1,0 +1,114 @@
+package job
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"gproxy/planner"
+	"gproxy/thermal"
+)
+
+// mostRows is how many regions the summary lists.
+const mostRows = 20
+
+// PrinterReport is a printer's part of the Report.
+type PrinterReport struct {
+	Risk       float64 `json:"risk"`
+	RiskStatus string  `json:"risk_status,omitempty"`
+	Regions    Regions `json:"regions"`
+	// RegionCount includes those that are left out past planner.MaxRegions.
+	RegionCount int `json:"region_count,omitempty"`
+	// The six observables, as gated and as sliced.
+	Observables       map[string]float64 `json:"observables,omitempty"`
+	ObservablesBefore map[string]float64 `json:"observables_before_gating,omitempty"`
+	Model             *thermal.Settings  `json:"heat_model,omitempty"`
+}
+
+// Region is a planner.Region with what its score means.
+type Region struct {
+	planner.Region
+	Status        string             `json:"status"`
+	Deviation     *thermal.Deviation `json:"deviation"`
+	FailureChance *float64           `json:"failure_chance"`
+}
+
+// Regions are in the order of printing.
+type Regions []Region
+
+// MarshalJSON writes [] for none.
+func (r Regions) MarshalJSON() ([]byte, error) { return json.Marshal(append([]Region{}, r...)) }
+
+func newPrinterReport(rule *planner.Overhang, compared bool) PrinterReport {
+	total, w := rule.Summary(), rule.Weights
+	report := PrinterReport{
+		Risk: total.Risk, RiskStatus: w.Status(total.Kind.String()), RegionCount: total.Regions,
+		Observables: total.Observables(), Model: new(rule.Model()),
+	}
+	if compared {
+		total.Gated, total.Curl = total.Before, total.CurlBefore
+		report.ObservablesBefore = total.Observables()
+	}
+	for _, r := range rule.Regions() {
+		kind := r.Kind.String()
+		report.Regions = append(report.Regions, Region{r, w.Status(kind), w.Deviation(kind, &r.Features), w.FailureChance(kind, &r.Features)})
+	}
+	return report
+}
+
+func (p *printer) summarise(w io.Writer, r *Report) {
+	if len(r.Regions) == 0 {
+		fmt.Fprintln(w, "No overhangs.")
+		return
+	}
+	fmt.Fprintf(w, "Modelled risk: %.0f of 100, %s\n\n", r.Risk, r.RiskStatus)
+	writeRegions(w, r.Regions, r.RegionCount)
+	if r.Observables["hot_time_s"] > 0 && r.ObservablesBefore != nil {
+		writeObservables(w, r.ObservablesBefore, r.Observables)
+	}
+}
+
+func writeRegions(w io.Writer, regions Regions, count int) {
+	shown := slices.Clone(regions)
+	if len(shown) > mostRows {
+		slices.SortStableFunc(shown, func(a, b Region) int { return cmp.Compare(b.Risk, a.Risk) })
+		shown = shown[:mostRows]
+		slices.SortStableFunc(shown, func(a, b Region) int { return cmp.Compare(a.ZMM, b.ZMM) })
+	}
+	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(columns, "Z\tKind\tX\tY\tSpan mm\tArea mm²\tHot s\tRisk\tGates\tExpected deviation")
+	for _, r := range shown {
+		gates, deviation := r.Gates.Names(), strings.ToLower(r.Status)
+		if r.MidAir {
+			gates = append(gates, "mid_air")
+		}
+		if r.Deviation != nil {
+			deviation = r.Deviation.String()
+		}
+		fmt.Fprintf(columns, "%.2f\t%v\t%.0f to %.0f\t%.0f to %.0f\t%.1f\t%.0f\t%.1f\t%.0f\t%s\t%s\n", r.ZMM, r.Kind, r.Box.MinX, r.Box.MaxX, r.Box.MinY, r.Box.MaxY,
+			r.SpanMM, r.AreaMM2, r.HotS, r.Risk, cmp.Or(strings.Join(gates, ","), "-"), deviation)
+	}
+	_ = columns.Flush() // like the rest of the summary
+	if count > len(shown) {
+		fmt.Fprintf(w, "These are the riskiest %d of %d regions; --json lists more.\n", len(shown), count)
+	}
+}
+
+func writeObservables(w io.Writer, before, after map[string]float64) {
+	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(columns, "\nModelled, not measured\tAs sliced\tGated")
+	for _, row := range [...]struct {
+		label, key string
+		decimals   int
+	}{
+		{"Gradient, K/mm", "gradient_k_mm", 0}, {"Hot time, s", "hot_time_s", 1}, {"Reheated share", "reheat", 2},
+		{"Anchor", "anchor", 2}, {"Span, mm", "span_mm", 1}, {"Curl score", "curl", 2},
+	} {
+		fmt.Fprintf(columns, "%s\t%.*f\t%.*f\n", row.label, row.decimals, before[row.key], row.decimals, after[row.key])
+	}
+	_ = columns.Flush() // like the rest of the summary
+}

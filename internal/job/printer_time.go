@@ -1,0 +1,158 @@
+package job
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"gproxy/gcode"
+	"gproxy/planner"
+)
+
+// timeline watches the Planner for when the fan rises and where time is added.
+type timeline struct {
+	job    *Job
+	clock  *planner.Clock
+	fan    fanLead
+	line   int
+	delays []delay // those still to come
+
+	delayedS float64
+	added    []addedTime // at each line that states a time
+}
+
+// addedTime is how much the job has been lengthened before a place in the gated file.
+type addedTime struct {
+	offset  int64
+	seconds float64
+}
+
+func (t *timeline) watch(line *gcode.Line, d *planner.Decision) error {
+	t.line++
+	for ; len(t.delays) > 0 && (t.delays[0].line <= t.line || line == nil); t.delays = t.delays[1:] {
+		t.delayedS += t.delays[0].seconds
+	}
+	if line == nil {
+		t.clock.Stop()
+		return nil
+	}
+	if line.Code == gcode.M|73 || line.Code == gcode.Blank && bytes.HasPrefix(line.Raw, []byte(curaElapsed)) {
+		before, after := t.seconds()
+		if n := len(t.added); n == 0 || math.Abs(after-before-t.added[n-1].seconds) >= 0.5 {
+			t.added = append(t.added, addedTime{t.job.written, after - before})
+		}
+	}
+	if line.Code != gcode.Blank {
+		t.clock.Add(d, line)
+	}
+	t.fan.watch(line, d, t.line, t.job.written)
+	return nil
+}
+
+// seconds returns the time so far of the file as it came, and as rewritten.
+func (t *timeline) seconds() (before, after float64) {
+	before, after = t.clock.Seconds()
+	return max(before-t.delayedS, 0), after
+}
+
+// Cura's comments, in seconds.
+const (
+	curaTotal   = ";TIME:"
+	curaElapsed = ";TIME_ELAPSED:"
+)
+
+// progress adds gproxy's modelled time to the slicer's own estimates, which are otherwise kept.
+type progress struct {
+	added           []addedTime
+	soFarS, addedS  float64
+	modelledS       float64
+	totalS, percent [2]float64 // for M73's normal and silent modes
+	line            gcode.Line
+}
+
+func newProgress(t *timeline) *progress {
+	before, after := t.seconds()
+	return &progress{added: t.added, addedS: after - before, modelledS: before}
+}
+
+// appendCorrected appends a line of the gated file, with any time in it corrected.
+func (p *progress) appendCorrected(dst, raw []byte, offset int64) []byte {
+	if raw[0] == 'G' {
+		return append(dst, raw...)
+	}
+	for ; len(p.added) > 0 && p.added[0].offset <= offset; p.added = p.added[1:] {
+		p.soFarS = p.added[0].seconds
+	}
+	switch {
+	case bytes.HasPrefix(raw, []byte(curaTotal)):
+		return appendSeconds(dst, raw, len(curaTotal), p.addedS, 0)
+	case bytes.HasPrefix(raw, []byte(curaElapsed)):
+		return appendSeconds(dst, raw, len(curaElapsed), p.soFarS, 6)
+	case bytes.HasPrefix(raw, []byte("; estimated printing time")), bytes.HasPrefix(raw, []byte("; model printing time")):
+		return append(dst, durationPattern().ReplaceAllFunc(raw, p.lengthen)...)
+	case raw[0] != ';':
+		if p.line.Parse(raw); p.line.Code == gcode.M|73 && p.line.Readable() {
+			return p.appendM73(dst)
+		}
+	}
+	return append(dst, raw...)
+}
+
+func appendSeconds(dst, raw []byte, start int, addedS float64, decimals int) []byte {
+	text := bytes.TrimRight(raw[start:], " \t\r\n")
+	seconds, err := strconv.ParseFloat(string(bytes.TrimSpace(text)), 64)
+	if err != nil || addedS == 0 || !(seconds >= 0 && seconds < 1e9) {
+		return append(dst, raw...)
+	}
+	return append(gcode.AppendNumber(append(dst, raw[:start]...), max(seconds+addedS, 0), decimals), raw[start+len(text):]...)
+}
+
+var durationPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b\d{1,6}[dhms]( \d{1,6}[hms])*\b`) })
+
+// lengthen adds to a duration such as "1h 2m 3s".
+func (p *progress) lengthen(duration []byte) []byte {
+	const units = "dhms"
+	unitS := [...]int64{86400, 3600, 60, 1}
+	seconds := int64(math.Round(p.addedS))
+	for part := range strings.FieldsSeq(string(duration)) {
+		count, _ := strconv.ParseInt(part[:len(part)-1], 10, 64) // the pattern has checked it
+		seconds += count * unitS[strings.IndexByte(units, part[len(part)-1])]
+	}
+	var parts []string
+	for i, left := 0, max(seconds, 0); i < len(units); i++ {
+		if left >= unitS[i] || len(parts) > 0 || unitS[i] == 1 {
+			parts = append(parts, fmt.Sprintf("%d%c", left/unitS[i], units[i]))
+		}
+		left %= unitS[i]
+	}
+	return []byte(strings.Join(parts, " "))
+}
+
+// appendM73 corrects the percent done and the minutes left, in both of Prusa's modes.
+func (p *progress) appendM73(dst []byte) []byte {
+	var words []gcode.Word
+	for mode, letters := range [...]string{"PR", "QS"} {
+		minutes, hasMinutes := p.line.Value(letters[1])
+		if hasMinutes && minutes >= 0 && minutes < 1e6 {
+			if p.totalS[mode] == 0 {
+				p.totalS[mode] = minutes * 60
+			}
+			words = append(words, gcode.Word{Letter: letters[1], Value: max(math.Round(minutes+(p.addedS-p.soFarS)/60), 0)})
+		}
+		percent, hasPercent := p.line.Value(letters[0])
+		totalS := p.totalS[mode]
+		if totalS == 0 {
+			totalS = p.modelledS
+		}
+		if hasPercent && percent > 0 && percent < 100 && totalS+p.addedS > 0 {
+			// Never backwards, and 100 only when the slicer says so.
+			p.percent[mode] = min(max(math.Round((percent*totalS+100*p.soFarS)/(totalS+p.addedS)), p.percent[mode]), 99)
+			words = append(words, gcode.Word{Letter: letters[0], Value: p.percent[mode]})
+		}
+	}
+	return p.line.AppendEdited(dst, gcode.Blank, words...)
+}

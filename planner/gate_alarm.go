@@ -1,0 +1,152 @@
+package planner
+
+import (
+	"fmt"
+	"slices"
+
+	"gproxy/classify"
+	"gproxy/thermal"
+)
+
+// episodes keeps a gate that closes again and again on one overhang to one event.
+type episodes struct {
+	inForce Gates
+	zMM     [len(gateNames)]float64 // where each last closed
+	reasons [len(gateNames)]string
+	alarms  []alarm
+}
+
+// alarm is a place that has been reported, and is not reported again while the trouble goes on above it.
+type alarm struct {
+	kind string
+	box  classify.Box
+	zMM  float64
+}
+
+// maxAlarms bounds the alarms for one height. A plate of copies has one fault many times over.
+const maxAlarms = 16
+
+// note records that gates have closed, and returns those for which that starts an episode.
+func (e *episodes) note(gates Gates, zMM float64) (started Gates) {
+	for i := range gateNames {
+		if gates&(1<<i) != 0 {
+			e.zMM[i] = zMM
+		}
+	}
+	started = gates &^ e.inForce
+	e.inForce |= gates
+	return started
+}
+
+func (e *episodes) nextLayer(zMM float64) {
+	for i := range gateNames {
+		if thermal.Buried(zMM, e.zMM[i]) {
+			e.inForce &^= 1 << i
+		}
+	}
+	e.alarms = slices.DeleteFunc(e.alarms, func(a alarm) bool { return thermal.Buried(zMM, a.zMM) })
+}
+
+// raise reports whether trouble in a region is news. Trouble that is within
+// its release margin only keeps an earlier alarm alive.
+func (e *episodes) raise(kind string, r *classify.Region, over bool) bool {
+	for i := range e.alarms {
+		a := &e.alarms[i]
+		if a.kind == kind && a.zMM != r.ZMM && a.box.MinX <= r.Box.MaxX+1 && r.Box.MinX <= a.box.MaxX+1 && a.box.MinY <= r.Box.MaxY+1 && r.Box.MinY <= a.box.MaxY+1 {
+			a.box, a.zMM = r.Box, r.ZMM
+			return false
+		}
+	}
+	if !over || len(e.alarms) == maxAlarms {
+		return false
+	}
+	e.alarms = append(e.alarms, alarm{kind, r.Box, r.ZMM})
+	return true
+}
+
+// spanLimitMM returns the longest span that a kind of region is trusted with, and what to do about a longer one.
+func (g *GateSettings) spanLimitMM(kind classify.Kind) (limitMM float64, advice string) {
+	switch kind {
+	case classify.Bridge:
+		return g.BridgeSpanMM, "add support under it"
+	case classify.Wave:
+		return g.WaveSpanMM, "add support under its far end"
+	}
+	return g.SpanMM, "add support, turn it into a bridge, or rewrite the file with --waves"
+}
+
+// alarm runs the gates that a stream cannot cure on a measured region.
+func (o *Overhang) alarm(d *Decision, r *Region, shape *classify.Region) {
+	report := func(gate Gates, kind, trouble, advice string) {
+		message := fmt.Sprintf("%s at Z %.4g, X %.0f to %.0f, Y %.0f to %.0f, %s: %s", r.Kind, r.ZMM, r.Box.MinX, r.Box.MaxX, r.Box.MinY, r.Box.MaxY, trouble, advice)
+		o.tell(d, gate, Event{kind, message, true})
+	}
+	if limitMM, advice := o.gates.spanLimitMM(r.Kind); r.SpanMM > release*limitMM {
+		if r.SpanMM > limitMM {
+			r.Gates |= GateSpan
+		}
+		if o.episodes.raise("gate_span", shape, r.SpanMM > limitMM) {
+			report(GateSpan, "gate_span", fmt.Sprintf("reaches %.1f mm from support, against a limit of %g", r.SpanMM, limitMM), advice)
+		}
+	}
+	if limitMM := o.gates.NeckMM; r.NeckMM > 0 && r.Kind != classify.Bridge && release*r.NeckMM < limitMM {
+		if r.NeckMM < limitMM {
+			r.Gates |= GateBranch
+		}
+		if o.episodes.raise("gate_branch", shape, r.NeckMM < limitMM) {
+			report(GateBranch, "gate_branch", fmt.Sprintf("hangs by a neck of %.1f mm at X %.1f Y %.1f, against a least width of %g", r.NeckMM, shape.Neck.X, shape.Neck.Y, limitMM),
+				"widen the neck, or add support beyond it")
+		}
+	}
+	if r.MidAir && o.episodes.raise("mid_air", shape, true) {
+		advice := "add support, or rewrite the file with --waves"
+		if !shape.Anchored {
+			advice = "it touches nothing, so it needs support"
+		}
+		report(0, "mid_air", fmt.Sprintf("has %.0f mm of strand laid in mid-air at X %.1f Y %.1f", shape.MidAirMM, shape.MidAirAt.X, shape.MidAirAt.Y), advice)
+	}
+	o.episodes.note(r.Gates, r.ZMM)
+}
+
+// tell appends an event, and keeps its message as the reason for a gate, if it has one.
+func (o *Overhang) tell(d *Decision, gate Gates, event Event) {
+	d.Events = append(d.Events, event)
+	for i := range gateNames {
+		if gate == 1<<i {
+			o.episodes.reasons[i] = event.Message
+		}
+	}
+}
+
+// warnOnce appends a warning unless this job has had it.
+func (o *Overhang) warnOnce(d *Decision, kind, message string) {
+	if !slices.Contains(o.warned, message) {
+		o.warned = append(o.warned, message)
+		d.Events = append(d.Events, Event{Type: kind, Message: message})
+	}
+}
+
+// announce gives the events for a gated stretch.
+func (o *Overhang) announce(d *Decision, p *piece, stretch *Stretch) {
+	s := d.State
+	if o.gates.budget.refused != 0 && !o.capped {
+		o.capped = true
+		o.warnOnce(d, "warning", fmt.Sprintf("the gates have used the %g%% of time that --max-added-time allows, so some overhang moves keep their speed", 100*o.gates.AddedShare))
+	}
+	if s.Move.FeedMMS == 0 {
+		o.warnOnce(d, "warning", "an overhang keeps its speed, because the job has not stated a feed that could be restored after it")
+	}
+	started := o.episodes.note(stretch.Gates, s.Move.To.Z)
+	if started == 0 {
+		return
+	}
+	at := s.Move.At(p.from).Sub(s.Shift)
+	for i, name := range gateNames {
+		if gate := Gates(1 << i); started&gate != 0 {
+			o.tell(d, gate, Event{Type: "gate_" + name, Message: fmt.Sprintf("at X %.1f Y %.1f Z %.4g, %s", at.X, at.Y, at.Z, o.gates.reason(gate, p, stretch, s.Fan))})
+		}
+	}
+	if !o.Filament.Named(s.Tool).Known() {
+		o.warnOnce(d, "material_unknown", "the material is unknown, so the fan rises no higher than the job itself has set it; name it with --material")
+	}
+}

@@ -1,0 +1,282 @@
+package planner
+
+import (
+	"cmp"
+	"math"
+
+	"gonum.org/v1/gonum/spatial/r2"
+
+	"gproxy/classify"
+	"gproxy/gcode"
+	"gproxy/thermal"
+)
+
+// OverhangOptions set up an Overhang.
+type OverhangOptions struct {
+	Gates      GateSettings
+	Filament   *Filament
+	Weights    *thermal.Weights // nil for the default ones
+	FilamentMM float64          // its diameter
+	CellMM     float64          // of the heat field
+	// Compare also models the motion as it came, for Region.Before.
+	Compare bool
+	// Inspect, if set, is given each region when its heat history is complete.
+	// The maps show it when its own layer ended and now, and either may be nil.
+	Inspect func(r *Region, laid, buried *thermal.Map)
+}
+
+// Overhang is the Rule for printers. It finds what hangs in the air, models its
+// heat, and gates it. Its time is length over feed, whatever the firmware's limits.
+type Overhang struct {
+	OverhangOptions
+	support *classify.SupportMap
+	pieces  []piece
+	overhangJob
+}
+
+// overhangJob is what starts afresh with each job.
+type overhangJob struct {
+	gates    gatekeeper
+	episodes episodes
+	regions  regionBook
+	warned   []string
+	capped   bool
+	layer    int
+	inRun    bool // the last move laid plastic
+	ended    bool
+}
+
+// piece is a part of a move that the gates treat as one.
+type piece struct {
+	from, to   float64 // fractions of the move
+	kind       classify.Kind
+	distanceMM float64 // from support
+	above      bool    // supported, and reheating an overhang below
+}
+
+const (
+	// chordMM is how closely the heat source follows an arc.
+	chordMM = 0.1
+	// sliverMM is the shortest piece that the hot-time gate cuts from a move.
+	sliverMM = 2
+)
+
+// NewOverhang returns the Rule for a printer.
+func NewOverhang(options OverhangOptions) *Overhang {
+	o := &Overhang{OverhangOptions: options, support: classify.NewSupportMap()}
+	o.Weights = cmp.Or(o.Weights, thermal.DefaultWeights())
+	o.startJob()
+	return o
+}
+
+func (o *Overhang) startJob() {
+	o.overhangJob = overhangJob{gates: gatekeeper{GateSettings: &o.Gates, filament: o.Filament}, regions: newRegionBook(&o.OverhangOptions)}
+}
+
+// Decide implements Rule.
+func (o *Overhang) Decide(d *Decision, line *gcode.Line) {
+	if o.ended {
+		// Hosts poll between jobs, and the last one's figures stay until the next prints.
+		if d.Effect == gcode.Moved && d.State.Move.Extrudes() {
+			o.startJob()
+		}
+	}
+	if reason := o.Filament.See(d.State, d.Effect, line); reason != "" {
+		o.warnOnce(d, "material_unknown", reason+", so the material counts as unknown and the fan rises no higher than the job itself has set it; check --material")
+	}
+	switch {
+	case d.Effect == gcode.Moved:
+		o.move(d, line)
+	case d.Effect == gcode.Dwelled:
+		o.gates.budget.freeS += d.State.DwellS
+		o.regions.wait(d.State, o.gates.fanHeld, d.State.DwellS)
+		if o.gates.idle(d.State.DwellS); o.gates.fanHeld == 0 {
+			d.Restore = true
+		}
+	case d.Effect == gcode.Lost || line.SetsPartFan() || exposesState(line):
+		o.gates.dropFan()
+	}
+}
+
+// EndJob implements Rule. The job's figures stay until the next one prints.
+func (o *Overhang) EndJob(d *Decision) {
+	o.regions.endLayer()
+	o.measure(d, o.support.End())
+	o.regions.closeAll()
+	o.Filament.EndJob()
+	o.gates.dropFan()
+	o.episodes.inForce, o.ended = 0, true
+}
+
+func (o *Overhang) move(d *Decision, line *gcode.Line) {
+	s := d.State
+	m := &s.Move
+	step := o.support.Add(m)
+	if step.NewLayer {
+		o.layer++
+		o.regions.endLayer()
+	}
+	o.measure(d, step.Regions)
+	if step.NewLayer {
+		o.regions.nextLayer(m.To.Z)
+		o.episodes.nextLayer(m.To.Z)
+		o.gates.nextLayer()
+	}
+	first := step.Stretches[0].Kind
+	lays := first != classify.Travel && first != classify.Unknown
+	if lays && (!o.inRun || step.NewLayer) {
+		o.gates.review(s)
+	}
+	if m.LengthMM > 0 { // not for a line that only sets the feed
+		o.inRun = lays
+	}
+	if len(step.Stretches) == 1 && !first.Hangs() && (!lays || !o.regions.near(m)) {
+		o.pass(d, first)
+		return
+	}
+	o.cut(m, step.Stretches)
+	o.gate(d, line)
+}
+
+// pass decides the usual move, which has nothing to do with an overhang.
+func (o *Overhang) pass(d *Decision, kind classify.Kind) {
+	s := d.State
+	lengthMM := s.Move.LengthMM
+	if lengthMM == 0 {
+		lengthMM = math.Abs(s.Move.EMM)
+	}
+	seconds, fan := ownSeconds(lengthMM, s), 0.0
+	o.gates.budget.freeS += seconds
+	if o.gates.fanHeld != 0 {
+		o.gates.idle(seconds)
+		fan = min(o.gates.fanHeld, o.Filament.FanCeiling())
+	}
+	o.regions.wait(s, fan, seconds)
+	d.Stretches = append(d.Stretches, Stretch{End: 1, Kind: kind, Fan: fan})
+}
+
+// cut divides a move where its support changes and, for the hot-time gate, where it crosses an overhang below.
+func (o *Overhang) cut(m *gcode.Move, stretches []classify.Stretch) {
+	o.pieces = o.pieces[:0]
+	from := 0.0
+	for _, stretch := range stretches {
+		p := piece{from: from, to: stretch.End, kind: stretch.Kind, distanceMM: stretch.DistanceMM}
+		if from = p.to; p.kind == classify.Supported && bool(o.gates.hot) {
+			o.cutAbove(m, p)
+		} else {
+			o.pieces = append(o.pieces, p)
+		}
+	}
+}
+
+func (o *Overhang) cutAbove(m *gcode.Move, p piece) {
+	whole, field := p.to-p.from, o.regions.fields[asGated]
+	from, to := m.At(p.from), m.At(p.to)
+	if m.IsArc() { // it cannot be split, so its middle speaks for it
+		from = m.At(p.from + whole/2)
+		to = from
+	}
+	start, end := field.Over(plan(from), plan(to), to.Z)
+	sliver := sliverMM / (whole * m.LengthMM)
+	if end-start < min(sliver, 0.5) {
+		o.pieces = append(o.pieces, p)
+		return
+	}
+	above, rest := p, p
+	above.above = true
+	if start > sliver {
+		p.to = p.from + start*whole
+		above.from = p.to
+		o.pieces = append(o.pieces, p)
+	}
+	if 1-end <= sliver {
+		o.pieces = append(o.pieces, above)
+		return
+	}
+	rest.from += end * whole
+	above.to = rest.from
+	o.pieces = append(o.pieces, above, rest)
+}
+
+// gate decides each piece, and lays it in the heat field as it will run.
+func (o *Overhang) gate(d *Decision, line *gcode.Line) {
+	s := d.State
+	var all Gates
+	for i := range o.pieces {
+		p := &o.pieces[i]
+		d.Stretches = append(d.Stretches, Stretch{End: p.to, Kind: p.kind, Gates: o.gates.gates(p)})
+		all |= d.Stretches[i].Gates
+	}
+	whole := all != 0 && len(o.pieces) > 1 && !canSplit(s, line)
+	for i := range o.pieces {
+		p, stretch := &o.pieces[i], &d.Stretches[i]
+		if whole {
+			stretch.Gates = all
+		}
+		seconds := o.gates.act(stretch, (p.to-p.from)*s.Move.LengthMM, s)
+		if p.kind.Hangs() {
+			stretch.Risk = o.regions.forecast(p.distanceMM, o.Filament.Material())
+		}
+		if stretch.Gates != 0 && (!whole || p.above || p.kind.Hangs()) {
+			o.announce(d, p, stretch)
+		}
+		o.lay(d, p, stretch, seconds)
+	}
+}
+
+func (o *Overhang) lay(d *Decision, p *piece, stretch *Stretch, seconds float64) {
+	const leastMM2, mostMM2 = 0.002, 4 // beyond any nozzle; a wrong E must not upset the field
+	s := d.State
+	m := &s.Move
+	lengthMM, fan := (p.to-p.from)*m.LengthMM, max(s.Fan, stretch.Fan)
+	if lengthMM <= 0 {
+		return
+	}
+	b := thermal.Bead{
+		AreaMM2: min(max(m.EMM*math.Pi/4*o.FilamentMM*o.FilamentMM/m.LengthMM, leastMM2), mostMM2),
+		NozzleC: o.Filament.NozzleC(), Polymer: &o.Filament.Material().Polymer, AnchorMM: p.distanceMM, Marks: uint8(stretch.Gates),
+	}
+	if p.kind.Hangs() {
+		if b.Role = thermal.Overhang; p.kind == classify.Bridge {
+			b.Role = thermal.Bridge
+		}
+		o.regions.noteLaid(o.Filament.Material(), m.To.Z, &b, lengthMM, seconds, fan)
+	}
+	chords := 1
+	if m.IsArc() {
+		const mostChords = 256
+		chords = min(int(float64(m.Chords(chordMM))*(p.to-p.from))+1, mostChords)
+	}
+	share, from := 1/float64(chords), m.At(p.from)
+	for i := 1; i <= chords; i++ {
+		to := m.At(p.from + (p.to-p.from)*share*float64(i))
+		b.From, b.To, b.ZMM, b.Seconds, from = plan(from), plan(to), to.Z, seconds*share, to
+		met := o.regions.lay(s, &b, fan, ownSeconds(lengthMM*share, s))
+		o.gates.sense(o.regions.fields[asGated], &b, met, lengthMM*share, fan)
+	}
+	if b.Role != thermal.Supported && o.regions.fields[asGated].Full() {
+		o.warnOnce(d, "warning", "there is more overhang than the heat field holds, so the heat of some is not modelled; a larger --heat-cell holds more")
+	}
+}
+
+func (o *Overhang) measure(d *Decision, shapes []classify.Region) {
+	for i := range shapes {
+		o.alarm(d, o.regions.open(&shapes[i]), &shapes[i])
+	}
+}
+
+func plan(p gcode.Point) r2.Vec { return r2.Vec{X: p.X, Y: p.Y} }
+
+// Layer returns the number of layers that the job has started.
+func (o *Overhang) Layer() int { return o.layer }
+
+// Reasons returns the gates in force on the overhang being printed, with why each has closed.
+func (o *Overhang) Reasons() (Gates, map[string]string) {
+	reasons := map[string]string{}
+	for i, name := range gateNames {
+		if o.episodes.inForce&(1<<i) != 0 {
+			reasons[name] = o.episodes.reasons[i]
+		}
+	}
+	return o.episodes.inForce, reasons
+}
