@@ -111,11 +111,9 @@ func (t *Table) BallMM(from, to gcode.Point) float64 {
 
 // turnLength returns the length in radii. It is exact at a constant radius, so only the radius needs small steps.
 func (t *Table) turnLength(a, b gcode.Point, from, to motion.Polar) float64 {
-	const stepRho = 0.02
-	outward := to.Rho - from.Rho
-	if math.Abs(outward) > stepRho {
-		middle := a.Add(b).Scale(0.5)
-		ball := t.Kinematics.Ball(middle)
+	const stepRho, bulgeRho = 0.02, 1e-4
+	outward, middle := to.Rho-from.Rho, a.Add(b).Scale(0.5)
+	if ball := t.Kinematics.Ball(middle); math.Abs(outward) > stepRho || math.Abs(ball.Rho-from.Rho-outward/2) > bulgeRho {
 		return t.turnLength(a, middle, from, ball) + t.turnLength(middle, b, ball, to)
 	}
 	around := (from.Rho + to.Rho) / 2 * (to.ThetaRad - from.ThetaRad)

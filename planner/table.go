@@ -80,7 +80,11 @@ func (r *TableRule) Decide(d *Decision, line *gcode.Line) {
 		return
 	}
 	if m := &d.State.Move; !line.Has('X') && !line.Has('Y') && !m.IsArc() {
-		return // a feed on its own, or another axis
+		// A feed on its own, or another axis, which must not inherit the edge speed.
+		if m.FeedMMS == 0 && (line.Has('Z') || line.Has('E')) {
+			d.Stretches = append(d.Stretches, Stretch{End: 1, FeedMMS: r.plainFeedMMS})
+		}
+		return
 	}
 	kind, ballMM := r.classify(d)
 	if kind == classify.Edge && thr.IsSpiral(line) {
@@ -102,12 +106,13 @@ func (r *TableRule) Decide(d *Decision, line *gcode.Line) {
 func (r *TableRule) classify(d *Decision) (kind classify.Kind, ballMM float64) {
 	s, table := d.State, &r.settings.Table
 	wasPastWall := r.frame.pastWall
+	r.frame.justHomed, r.frame.blind = 0, !s.Known.Has(gcode.AxesXY)
 	switch {
 	case r.distrusted:
 		return classify.Unknown, 0
 	case s.Move.Known.Has(gcode.AxesXY):
 		kind, ballMM = table.Classify(&s.Move)
-	case s.Known.Has(gcode.AxesXY):
+	case !r.frame.blind:
 		kind = classify.Outside // until its end says otherwise
 	default:
 		r.warnOfPosition(d)

@@ -15,8 +15,10 @@ type tableFrame struct {
 	home       *gcode.Point
 	configured motion.Kinematics // before any crash homing moved a polar table's origin
 
-	pastWall   bool // the last move was outside, so the ball may have stalled at a wall
-	blindMoves int  // since the last homing
+	pastWall   bool       // the last move was outside, so the ball may have stalled at a wall
+	blind      bool       // the last move ended at an unknown place, so it may have too
+	justHomed  gcode.Axes // since the last move: "G28 X" and "G28 Y" may be two lines
+	blindMoves int        // since the last homing
 }
 
 // follow sees every line that is not a move, and reports whether it homed the table.
@@ -28,15 +30,14 @@ func (f *tableFrame) follow(s *gcode.State, line *gcode.Line) (homed bool) {
 	case line.Code == gcode.G|28:
 		all := !line.Has('X') && !line.Has('Y') && !line.Has('Z')
 		f.homeAxes(s, all || line.Has('X'), all || line.Has('Y'))
-	case line.Code != gcode.Extended:
-		return false
-	case hasPrefixFold(line.Name(), "$H") && len(line.Name()) <= len("$HXY"):
+	case line.Code == gcode.Extended && hasPrefixFold(line.Name(), "$H") && len(line.Name()) <= len("$HXY"):
 		axes := bytes.ToUpper(line.Name()[len("$H"):])
 		f.homeAxes(s, len(axes) == 0 || bytes.Contains(axes, []byte("X")), len(axes) == 0 || bytes.Contains(axes, []byte("Y")))
 	case !f.crashToCentre(s, line):
+		f.justHomed &= s.Known
 		return false
 	}
-	f.pastWall, f.blindMoves = false, 0
+	f.pastWall, f.blind, f.blindMoves = false, false, 0
 	return true
 }
 
@@ -46,17 +47,18 @@ func (f *tableFrame) homeAxes(s *gcode.State, x, y bool) {
 		return
 	}
 	if x {
-		s.Position.X, s.Known = f.home.X, s.Known|gcode.AxisX
+		s.Position.X, f.justHomed = f.home.X, f.justHomed|gcode.AxisX
 	}
 	if y {
-		s.Position.Y, s.Known = f.home.Y, s.Known|gcode.AxisY
+		s.Position.Y, f.justHomed = f.home.Y, f.justHomed|gcode.AxisY
 	}
+	s.Known |= f.justHomed
 }
 
 // setPosition takes a G92 at its word after the ball has been driven into a
 // wall. Anywhere else it only renumbers a place that is known, as State has it.
 func (f *tableFrame) setPosition(s *gcode.State, line *gcode.Line) {
-	if !f.pastWall || f.table.Kinematics != nil {
+	if !f.pastWall && !f.blind || f.table.Kinematics != nil {
 		return
 	}
 	if line.Has('X') {
@@ -65,7 +67,7 @@ func (f *tableFrame) setPosition(s *gcode.State, line *gcode.Line) {
 	if line.Has('Y') {
 		s.Position.Y, s.Shift.Y = s.Position.Y-s.Shift.Y, 0
 	}
-	f.pastWall = !f.table.Holds(s.Position)
+	f.pastWall = f.pastWall && !f.table.Holds(s.Position)
 }
 
 // crashToCentre follows Dune Weaver's homing: a jog inwards by more than the

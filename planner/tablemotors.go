@@ -28,11 +28,11 @@ func rimTravelMM(table *classify.Table) float64 {
 // runMotors appends the stretches that hold the ball at one speed on a table with kinematics.
 func (r *TableRule) runMotors(d *Decision, kind classify.Kind, ballMMS, ballMM float64) {
 	m := &d.State.Move
-	if !m.Known.Has(gcode.AxesXY) || m.From == m.To {
+	travel := m.To.Sub(m.From)
+	if !m.Known.Has(gcode.AxesXY) || travel.NormXY() == 0 || ballMM == 0 && !r.settings.Table.Holds(m.From) {
 		d.Stretches = append(d.Stretches, Stretch{End: 1, Kind: kind, FeedMMS: r.plainFeedMMS})
 		return
 	}
-	travel := m.To.Sub(m.From)
 	pace := ballPace{table: &r.settings.Table, move: m, kind: kind, ballMMS: ballMMS, motorMM: travel.NormXY(), mostMMS: math.Inf(1)}
 	for i, share := range [...]float64{travel.X, travel.Y} {
 		if limit := r.settings.MotorMMS[i]; limit > 0 {

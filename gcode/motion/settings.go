@@ -85,10 +85,12 @@ func (l *Limits) applyExtended(line *gcode.Line) bool {
 	if !bytes.EqualFold(name, []byte("SET_VELOCITY_LIMIT")) {
 		return false
 	}
-	set(&l.SpeedMMS, number(line.Param("VELOCITY")))
+	// Klipper has no limits of its own for X and Y.
+	if set(&l.SpeedMMS, number(line.Param("VELOCITY"))) {
+		l.MaxSpeedMMS[0], l.MaxSpeedMMS[1] = 0, 0
+	}
 	set(&l.CornerSpeedMMS, number(line.Param("SQUARE_CORNER_VELOCITY")))
 	if set(&l.AccelMMS2, number(line.Param("ACCEL"))) {
-		// Klipper has no limits of its own for X and Y.
 		l.TravelAccelMMS2, l.MaxAccelMMS2[0], l.MaxAccelMMS2[1] = 0, 0, 0
 	}
 	return true

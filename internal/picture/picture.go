@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"gonum.org/v1/plot"
@@ -39,7 +40,8 @@ type Panel struct {
 func NewChart(title, xLabel, yLabel string) Panel {
 	p := plot.New()
 	p.Title.Text, p.X.Label.Text, p.Y.Label.Text = title, xLabel, yLabel
-	p.Title.Padding, p.Legend.Top = margin, true
+	p.Title.Padding, p.Legend.Top, p.Legend.Padding = margin, true, margin/4
+	p.X.Tick.Marker, p.Y.Tick.Marker = plot.TickerFunc(plainTicks), plot.TickerFunc(plainTicks)
 	for _, f := range []*font.Font{
 		&p.Title.TextStyle.Font, &p.Legend.TextStyle.Font,
 		&p.X.Label.TextStyle.Font, &p.Y.Label.TextStyle.Font, &p.X.Tick.Label.Font, &p.Y.Tick.Label.Font,
@@ -47,6 +49,17 @@ func NewChart(title, xLabel, yLabel string) Panel {
 		f.Variant = "Sans"
 	}
 	return Panel{Plot: p}
+}
+
+// plainTicks writes 250 where the library would write 250.00.
+func plainTicks(least, most float64) []plot.Tick {
+	ticks := plot.DefaultTicks{}.Ticks(least, most)
+	for i, tick := range ticks {
+		if value, err := strconv.ParseFloat(tick.Label, 64); err == nil {
+			ticks[i].Label = strconv.FormatFloat(value, 'f', -1, 64)
+		}
+	}
+	return ticks
 }
 
 // NewPlan returns an empty panel that shows a bed or a table from above, to scale.
