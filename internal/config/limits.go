@@ -17,6 +17,9 @@ type Limits struct {
 	AccelMMS2           PerAxis  `name:"accel" placeholder:"MM/S²" help:"The acceleration of X and Y, or of each axis as X,Y[,Z[,E]]. Default: 5000 on a table, 3000 on a printer."`
 	JunctionDeviationMM *float64 `name:"junction-deviation" placeholder:"MM" help:"Cornering. Default: 0.01 on a table, 0.013 on a printer."`
 	PlannerBlocks       *int     `placeholder:"N" help:"The moves that the firmware looks ahead, or 0 for no limit. Default: 15."`
+
+	// Reported holds the firmware's limits, once it has given them.
+	Reported *motion.Limits `kong:"-"`
 }
 
 // PerAxis is one number for X and Y, or one each for X, Y, Z and E, apart by commas.
@@ -82,9 +85,12 @@ func (l *Limits) Check() error {
 		betweenIfSet("planner-blocks", l.PlannerBlocks, 0, motion.MaxPlannerBlocks))
 }
 
-// Motion returns the limits to use until the firmware has reported its own.
+// Motion returns the limits to estimate with.
 func (l *Limits) Motion(isTable bool) motion.Limits {
-	if isTable {
+	switch {
+	case l.Reported != nil:
+		return l.Over(*l.Reported)
+	case isTable:
 		return l.Over(motion.TableLimits())
 	}
 	return l.Over(motion.PrinterLimits())

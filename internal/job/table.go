@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"gproxy/gcode"
@@ -101,6 +102,7 @@ func (t *table) run(j *Job, rule *planner.TableRule, w io.Writer, watchers ...Wa
 		return nil, err
 	}
 	report.EdgeMM, report.DrawMM = rule.Lengths()
+	report.Regions = slices.Grow(report.Regions, 1) // [] in JSON, not null
 	report.Table = rule.Table().Shape.String()
 	if j.IsThetaRho() && t.drawMMS == 0 && t.edgeMMS == 0 {
 		report.addEvent(1, planner.Event{Type: "warning", Message: "a .thr file has no speeds, and GRBL refuses moves without one: add --draw-speed"})

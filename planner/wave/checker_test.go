@@ -208,7 +208,9 @@ func (s section) encloses(p xy) (odd bool) {
 	return odd
 }
 
-func (s section) within(p xy, mm float64) bool { return s.encloses(p) || s.walls.within(p, s.halfMM+mm) }
+func (s section) within(p xy, mm float64) bool {
+	return s.encloses(p) || s.walls.within(p, s.halfMM+mm)
+}
 
 // A check compares a file with its waved version. The part is a prism for two layers from z up.
 type check struct {

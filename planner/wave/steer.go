@@ -99,7 +99,9 @@ func (d draft) looseStarts() (count int) {
 	return count
 }
 
-func (d draft) startsLoosely() bool { return float64(d.looseStarts()) > looseShare*float64(len(d.strokes)) }
+func (d draft) startsLoosely() bool {
+	return float64(d.looseStarts()) > looseShare*float64(len(d.strokes))
+}
 
 // anchor tries smart starts, and then more overlap.
 func (s *steering) anchor(d draft) draft {

@@ -1,0 +1,63 @@
+package picture
+
+import (
+	"bytes"
+	"image"
+	"image/png"
+	"strings"
+	"testing"
+
+	"gproxy/classify"
+	"gproxy/gcode"
+)
+
+func squarePattern() *Pattern {
+	return NewPattern(&classify.Table{Shape: classify.Rectangle{Max: gcode.Point{X: 400, Y: 100}}})
+}
+
+func TestEdgeMovesAreOrangeAndToScale(t *testing.T) {
+	p := squarePattern()
+	corners := p.table.Outline()
+	for i := range corners {
+		from, to := corners.Side(i)
+		p.Add(&gcode.Move{From: from, To: to, Known: gcode.AxesXY}, classify.Edge)
+	}
+	panel := p.Panel("", "", "")
+	panel.Legend = NewPlan("").Legend
+	var out bytes.Buffer
+	if err := Write(&out, ".PNG", panel); err != nil {
+		t.Fatal(err)
+	}
+	img, err := png.Decode(&out)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var orange image.Rectangle
+	for y := range img.Bounds().Dy() {
+		for x := range img.Bounds().Dx() {
+			if r, _, b, _ := img.At(x, y).RGBA(); r > 0xe000 && b < 0x2000 {
+				orange = orange.Union(image.Rect(x, y, x+1, y+1))
+			}
+		}
+	}
+	if ratio := float64(orange.Dx()) / float64(orange.Dy()); !(ratio > 3.9 && ratio < 4.1) {
+		t.Errorf("a 400 by 100 mm edge fills %v", orange)
+	}
+}
+
+func TestAHugePatternIsThinnedAndSaysSo(t *testing.T) {
+	p := squarePattern()
+	for i := range 3 * mostPoints {
+		p.Add(&gcode.Move{From: gcode.Point{X: float64(i % 2)}, To: gcode.Point{X: float64(1 - i%2)}, Known: gcode.AxesXY}, classify.Drawing)
+	}
+	if panel := p.Panel("big", "", ""); p.points > mostPoints || p.points < mostPoints/4 || !strings.Contains(panel.Title.Text, "one stroke in 4") {
+		t.Errorf("%d points under the title %q", p.points, panel.Title.Text)
+	}
+}
+
+func TestAFileNameStaysTextInSVG(t *testing.T) {
+	var out bytes.Buffer
+	if err := Write(&out, ".svg", squarePattern().Panel("<b>&", "", "")); err != nil || !strings.Contains(out.String(), "&lt;b&gt;&amp;") {
+		t.Errorf("%v in %s", err, &out)
+	}
+}
