@@ -11,9 +11,11 @@ import (
 const (
 	// mostOverRim caps a feed where no motor limit is set. Turning at the centre moves the ball not at all.
 	mostOverRim = 10
-	// A move is halved while its halves want feeds further apart than evenFeeds and it is longer than shortestSplitMM.
-	evenFeeds       = 1.05
-	shortestSplitMM = 5
+	// A move is halved while the ball is evenSpeeds times faster in one half than in the other,
+	// unless it is short for the ball, or for the decimals that a split is written with.
+	evenSpeeds         = 1.05
+	shortestSplitMM    = 5
+	shortestSplitUnits = 0.002
 )
 
 // rimTravelMM returns the ball's travel along the rim per unit of motor travel.
@@ -33,41 +35,42 @@ func (r *TableRule) runMotors(d *Decision, kind classify.Kind, ballMMS, ballMM f
 		d.Stretches = append(d.Stretches, Stretch{End: 1, Kind: kind, FeedMMS: r.plainFeedMMS})
 		return
 	}
-	pace := ballPace{table: &r.settings.Table, move: m, kind: kind, ballMMS: ballMMS, motorMM: travel.NormXY(), mostMMS: math.Inf(1)}
+	pace := ballPace{table: &r.settings.Table, state: d.State, kind: kind, ballMMS: ballMMS, mostMMS: math.Inf(1)}
 	for i, share := range [...]float64{travel.X, travel.Y} {
 		if limit := r.settings.MotorMMS[i]; limit > 0 {
-			pace.mostMMS = min(pace.mostMMS, limit*pace.motorMM/math.Abs(share))
+			pace.mostMMS = min(pace.mostMMS, limit*travel.NormXY()/math.Abs(share))
 		}
 	}
 	if math.IsInf(pace.mostMMS, 1) {
 		pace.mostMMS = mostOverRim * ballMMS / r.rimMM
 	}
-	d.Stretches = pace.appendEven(d.Stretches, 0, 1, ballMM)
+	d.Stretches = pace.appendEven(d.Stretches, 0, 1, m.From, m.To, ballMM)
 }
 
 // ballPace finds the feeds for one motor move.
 type ballPace struct {
 	table            *classify.Table
-	move             *gcode.Move
+	state            *gcode.State
 	kind             classify.Kind
-	ballMMS          float64
-	motorMM, mostMMS float64
+	ballMMS, mostMMS float64
 }
 
-func (p *ballPace) feedMMS(fraction, ballMM float64) float64 {
-	return min(p.ballMMS*p.motorMM*fraction/ballMM, p.mostMMS)
-}
-
-// appendEven halves, so that a part, once it is a line of its own, is not split again.
-func (p *ballPace) appendEven(stretches []Stretch, from, to, ballMM float64) []Stretch {
-	if middle := (from + to) / 2; ballMM > shortestSplitMM {
-		firstMM := p.table.BallMM(p.move.At(from), p.move.At(middle))
-		secondMM := p.table.BallMM(p.move.At(middle), p.move.At(to))
-		if first, second := p.feedMMS(middle-from, firstMM), p.feedMMS(to-middle, secondMM); max(first, second) > evenFeeds*min(first, second) {
-			return p.appendEven(p.appendEven(stretches, from, middle, firstMM), middle, to, secondMM)
+// appendEven halves a part of the move until the ball's speed is even along it.
+// It measures each part as it will be written, so that a rewritten file is not split again.
+func (p *ballPace) appendEven(stretches []Stretch, from, to float64, a, b gcode.Point, ballMM float64) []Stretch {
+	motorMM := b.Sub(a).NormXY()
+	if ballMM > shortestSplitMM && motorMM > shortestSplitUnits {
+		firstMM := p.table.BallMM(a, a.Add(b).Scale(0.5))
+		if secondMM := ballMM - firstMM; max(firstMM, secondMM) > evenSpeeds*min(firstMM, secondMM) {
+			middle := (from + to) / 2
+			written := p.state.Move.At(middle).Sub(p.state.Shift)
+			written.X, written.Y = gcode.Round(written.X, splitDecimals), gcode.Round(written.Y, splitDecimals)
+			at := written.Add(p.state.Shift)
+			stretches = p.appendEven(stretches, from, middle, a, at, p.table.BallMM(a, at))
+			return p.appendEven(stretches, middle, to, at, b, p.table.BallMM(at, b))
 		}
 	}
-	return append(stretches, Stretch{End: to, Kind: p.kind, FeedMMS: shortFeedMMS(p.feedMMS(to-from, ballMM))})
+	return append(stretches, Stretch{End: to, Kind: p.kind, FeedMMS: shortFeedMMS(min(p.ballMMS*motorMM/ballMM, p.mostMMS))})
 }
 
 // shortFeedMMS rounds down to an F of about four digits, since every line carries one.

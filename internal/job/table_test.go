@@ -131,7 +131,7 @@ func TestEdgeLengthsMatchTheReferencePatterns(t *testing.T) {
 		report, out := runPattern(t, testkit.Shared(t, "sand", cell("file")), m)
 		wantMM, _ := strconv.ParseFloat(cell("edge_mm"), 64)
 		t.Logf("%s: %.1f mm, want %v", cell("file"), report.EdgeMM, wantMM)
-		if math.Abs(report.EdgeMM-wantMM) > 0.1 || m.Table.IsCartesian() && math.Abs(fastMM(out)-wantMM) > 0.1 {
+		if math.Abs(report.EdgeMM-wantMM) > wantMM/10_000+0.1 || m.Table.IsCartesian() && math.Abs(fastMM(out)-wantMM) > 0.1 {
 			t.Errorf("that is wrong, or the %.1f mm that run fast are", fastMM(out))
 		}
 	}
