@@ -55,7 +55,7 @@ type Summary struct {
 	Kind             classify.Kind // of the riskiest
 	Curl, CurlBefore float64       // the highest
 	Regions          int
-	// Means along every strand but those of bridges, which are never gated.
+	// Means along every strand.
 	Gated, Before thermal.Observables
 }
 
@@ -64,17 +64,14 @@ func (s *Summary) add(r *Region, weights *thermal.Weights) {
 		s.Kind = r.Kind
 	}
 	if r.Before != nil {
+		s.Before.Merge(*r.Before)
 		sliced := r.Features
 		sliced.Observables = *r.Before
 		s.CurlBefore = max(s.CurlBefore, weights.Curl(&sliced))
 	}
 	s.Risk, s.SpanMM, s.Curl = max(s.Risk, r.Risk), max(s.SpanMM, r.SpanMM), max(s.Curl, weights.Curl(&r.Features))
-	if s.Regions++; r.Kind == classify.Bridge {
-		return
-	}
-	if s.Gated.Merge(r.Observables); r.Before != nil {
-		s.Before.Merge(*r.Before)
-	}
+	s.Regions++
+	s.Gated.Merge(r.Observables)
 }
 
 // The fields of a regionBook.

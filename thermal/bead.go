@@ -47,10 +47,13 @@ const (
 	// sigmaPerWidth sets the source's standard deviation, and reachSigmas where it is cut.
 	sigmaPerWidth = 0.8
 	reachSigmas   = 2
+	// gridBlur is the variance, in cells squared, that a cell's own width adds.
+	gridBlur = 1.0 / 12
 	// anchorDepthMM is how far heat must go into the anchor to count as gone.
 	anchorDepthMM = 0.5
-	// softRangeK is the width of the glass transition.
-	softRangeK = 40
+	// softSpread is how far the temperature through a reheated sheet strays from
+	// its mean, as a share of the way from the air to softening: the top is hotter than the underside.
+	softSpread = 0.75
 	// minSoftK keeps a plastic that is soft in the ambient air from counting as hot for ever.
 	minSoftK = 10
 
@@ -75,10 +78,10 @@ var profile = sync.OnceValue(func() *[profileSteps + 1]float64 {
 // source is a bead on its way into the grid.
 type source struct {
 	*Bead
-	widthMM, excessK, softK    float64
-	capacityJMM3K, conductWMMK float64
-	anchorPerS                 float64
-	metMM, metExcessK          float64 // sums over what it has met, weighted by length
+	widthMM, sigmaMM, excessK, softK float64
+	capacityJMM3K, conductWMMK       float64
+	anchorPerS                       float64
+	metMM, metExcessK                float64 // sums over what it has met, weighted by length
 }
 
 // Lay moves the nozzle along a bead, which takes b.Seconds.
@@ -122,6 +125,9 @@ func (f *Field) newSource(b *Bead) source {
 		capacityJMM3K: b.Polymer.capacityJMM3K(),
 		conductWMMK:   b.Polymer.ConductivityWMK * 1e-3,
 	}
+	// The grid blurs the source by itself, so that much variance is taken out of it.
+	sigmaMM := sigmaPerWidth * s.widthMM
+	s.sigmaMM = math.Sqrt(max(sigmaMM*sigmaMM-gridBlur*f.cellMM*f.cellMM, sigmaMM*sigmaMM/16))
 	diffusivityMM2S, pathMM := s.conductWMMK/s.capacityJMM3K, b.AnchorMM+anchorDepthMM
 	s.anchorPerS = diffusivityMM2S / (pathMM * pathMM)
 	f.stepS = min(f.stepS, fourier*f.cellMM*f.cellMM/diffusivityMM2S)
@@ -154,7 +160,7 @@ func (f *Field) sweep(s *source, from, to r2.Vec, lengthMM float64) {
 		return
 	}
 	slope, mmPerColumn := (c1-c0)/(a1-a0), lengthMM/(a1-a0)
-	reach := reachSigmas * sigmaPerWidth * s.widthMM * perMM * mmPerColumn * perMM
+	reach := reachSigmas * s.sigmaMM * perMM * mmPerColumn * perMM
 	shares, stepsPerCell := profile(), profileSteps/(2*reach)
 	for column := int(math.Floor(a0)); a0 < a1; column++ {
 		end := a1
@@ -214,11 +220,13 @@ func (f *Field) deposit(s *source, x, y int, lengthMM float64, sense bool) {
 	t.stale = true
 	if t.plastic&bit != 0 && Reheats(s.ZMM, float64(c.baseZMM)) {
 		c.aboveMM += float32(lengthMM * s.AreaMM2 / cellMM2)
-		c.reheats += float32(softness(t.excessK[i]-t.softK) - softness(beforeK-t.softK))
+		c.reheats += float32(softness(t.excessK[i]/t.softK) - softness(beforeK/t.softK))
 	}
 	if s.Role != Supported {
 		t.plastic |= bit
-		c.coverMM2 = min(c.coverMM2+float32(lengthMM*s.widthMM), float32(cellMM2))
+		coverMM2 := float32(lengthMM * s.widthMM)
+		c.baseZMM += coverMM2 / (c.coverMM2 + coverMM2) * (float32(s.ZMM) - c.baseZMM) // a slope enters a cell over several layers
+		c.coverMM2 = min(c.coverMM2+coverMM2, float32(cellMM2))
 		c.anchorPerS += float32(share) * (float32(s.anchorPerS) - c.anchorPerS)
 	}
 }
@@ -243,15 +251,15 @@ func (f *Field) prepare(s *source, t *tile, tileX, tileY, i int) *tile {
 	return t
 }
 
-// softness rises from 0 to 1 across the glass transition.
-func softness(overK float64) float64 {
+// softness returns the share of a cell that is soft when its mean temperature is this much of the way to softening.
+func softness(ratio float64) float64 {
 	switch {
-	case overK <= -softRangeK/2:
+	case ratio <= 1-softSpread:
 		return 0
-	case overK >= softRangeK/2:
+	case ratio >= 1+softSpread:
 		return 1
 	}
-	return overK/softRangeK + 0.5
+	return (ratio - 1 + softSpread) / (2 * softSpread)
 }
 
 // HotS returns how long the overhang at a point will have been soft if nothing more is laid on it.
