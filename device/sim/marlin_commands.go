@@ -2,6 +2,7 @@ package sim
 
 import (
 	"slices"
+	"strings"
 
 	"gproxy/gcode"
 )
@@ -65,13 +66,16 @@ func (m *marlin) hostCommand(c *marlinCommand) bool {
 	case gcode.M | 110:
 		m.reader.lastNumber = int(int32(c.or('N', float64(m.reader.lastNumber))))
 	case gcode.M | 113:
+		if !c.has("S") {
+			m.printf("echo:M113 S%.0f\n", m.keepalive.every.Seconds())
+		}
 		m.keepalive.every = duration(float64(int(min(c.or('S', m.keepalive.every.Seconds()), 60))))
 	case gcode.M | 114:
 		m.reportPosition()
 	case gcode.M | 115:
 		m.reportFirmware()
 	case gcode.M | 118:
-		m.printf("%s\r\n", c.rest)
+		m.printf("%s\r\n", withPrefix(c.rest))
 	case gcode.M | 119:
 		m.printLines("Reporting endstop status", "x_min: open", "y_min: open", "z_min: open")
 	case gcode.M | 503:
@@ -80,4 +84,15 @@ func (m *marlin) hostCommand(c *marlinCommand) bool {
 		return false
 	}
 	return true
+}
+
+// withPrefix resolves M118's options.
+func withPrefix(message string) string {
+	if text, ok := strings.CutPrefix(message, "E1 "); ok {
+		return "echo:" + text
+	}
+	if text, ok := strings.CutPrefix(message, "A1 "); ok {
+		return "//" + text
+	}
+	return message
 }

@@ -62,6 +62,7 @@ func (m *marlin) motionCommand(c *marlinCommand) bool {
 	case gcode.G | 92:
 		s.origin = c.originFor(s.position, s.origin, s.unitMM)
 		s.eMM = c.or('E', s.eMM/s.unitMM) * s.unitMM
+		m.reportPosition()
 	case gcode.M | 106, gcode.M | 107:
 		if c.or('P', 0) == 0 {
 			s.fan = math.Trunc(max(min(c.or('S', 255), 255), 0)) / 255 * float64(digit(c.code == gcode.M|106))

@@ -63,10 +63,16 @@ func (m *marlin) pauseCommand(c *marlinCommand) bool {
 
 func (m *marlin) changeFilament() {
 	m.park()
+	m.reportPosition()
 	m.printf("echo:Insert filament and send M108\n")
 	m.prompt("Nozzle Parked", "Continue")
 	m.waitForUser()
 	m.dwell(3 * time.Second) // loading and purging
+	if m.Build.HostActions {
+		m.prompt("Paused", "PurgeMore", "Continue")
+		m.waitForUser()
+		m.action("prompt_end")
+	}
 	m.unpark()
 }
 

@@ -135,7 +135,11 @@ func TestARunoutParksUntilTheUserAnswers(t *testing.T) {
 		t.Fatalf("said %q", said)
 	}
 	h.Write([]byte("M876 S0\n"))
+	h.until("//action:prompt_button PurgeMore")
+	h.until("//action:prompt_show")
+	h.Write([]byte("M876 S1\n"))
 	h.until("//action:resumed")
+	h.until("ok")
 	h.until("ok")
 	h.until("ok")
 	h.ask("M400")

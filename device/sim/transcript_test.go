@@ -70,6 +70,7 @@ func recordedBoard(file string) sim.Config {
 	c := sim.Marlin().EightBit()
 	c.Build.AdvancedOK = strings.Contains(file, "advok")
 	c.Build.EmergencyParser = c.Build.AdvancedOK
+	c.Build.HostActions = strings.Contains(file, "prompts")
 	if strings.Contains(file, "2.0.9.3") {
 		c.Build.Version, c.Build.RefuseRepeats = "2.0.9.3", true
 		c.Limits.MaxSpeedMMS, c.Limits.MaxAccelMMS2 = [4]float64{300, 300, 5, 25}, [4]float64{3000, 3000, 100, 10000}
@@ -118,6 +119,8 @@ func (p *player) prepare(file string) {
 		p.ask("$10=3")
 	case strings.Contains(file, "grbl"), strings.Contains(p.name, "repeated line number"), strings.Contains(p.name, "flush cuts"):
 		p.linger = 85 * time.Millisecond
+	case strings.Contains(file, "prompts"):
+		p.linger = 150 * time.Millisecond
 	case strings.Contains(p.name, "M155"):
 		p.linger = 190 * time.Millisecond
 	}
