@@ -148,7 +148,7 @@ func (f *front) unreached() (kept []piece) {
 	covered := grown(f.domain, f.insetMM)
 	var parts []piece
 	for _, whole := range f.fill {
-		parts = whole.split(parts[:0], func(p gcode.Point) bool { return !covered.Contains(p.X, p.Y) })
+		parts = whole.split(parts[:0], func(p gcode.Point) bool { return !holds(covered, p) })
 		for _, part := range parts {
 			if part == whole || part.lengthMM() >= crumbMM {
 				kept = append(kept, part)

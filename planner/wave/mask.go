@@ -17,6 +17,8 @@ func stroked(g raster.Grid, segments []segment, radiusMM float64) *raster.Mask {
 	return m
 }
 
+func holds(m *raster.Mask, p gcode.Point) bool { return m.Contains(p.X, p.Y) }
+
 func grown(m *raster.Mask, mm float64) *raster.Mask {
 	m = m.Clone()
 	m.Grow(int(math.Round(mm / m.CellMM)))

@@ -122,7 +122,7 @@ func (o *orderer) lay(id int32) {
 
 func (o *orderer) runsBackward(t *track) bool {
 	// Between ends that are held alike, running the same way as the last track meets the cooler plastic.
-	const alike = 0.03
+	const alike = 0.07
 	switch {
 	case o.Order == ZigZag && t.closed():
 		return !o.backward

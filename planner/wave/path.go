@@ -132,8 +132,10 @@ func (p path) where(slack func(gcode.Point) float64) []path {
 	for i := range len(p) - 1 {
 		edge := segment{p[i], p[i+1]}
 		lengthMM := distance(edge.a, edge.b)
-		var lastGood gcode.Point
-		for alongMM := 0.0; ; {
+		if lengthMM == 0 {
+			continue
+		}
+		for alongMM, goodMM := 0.0, 0.0; ; {
 			point := edge.b
 			if alongMM < lengthMM {
 				point = edge.at(alongMM / lengthMM)
@@ -141,11 +143,11 @@ func (p path) where(slack func(gcode.Point) float64) []path {
 			slackMM := slack(point)
 			switch {
 			case slackMM >= 0:
-				if lastGood = point; part == nil || alongMM >= lengthMM {
+				if goodMM = alongMM + min(slackMM, mostStepMM); part == nil || alongMM >= lengthMM {
 					part = append(part, point)
 				}
 			case part != nil:
-				parts, part = append(parts, slices.Compact(append(part, lastGood))), nil
+				parts, part = append(parts, slices.Compact(append(part, edge.at(min(goodMM/lengthMM, 1))))), nil
 			}
 			if alongMM >= lengthMM {
 				break

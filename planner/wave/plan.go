@@ -105,5 +105,5 @@ func lastAnchor(s *site, cut []piece, beads []bead) *bead {
 }
 
 func crosses(b *bead, m *raster.Mask) bool {
-	return len(piece{b, span{0, 1}}.split(nil, func(p gcode.Point) bool { return m.Contains(p.X, p.Y) })) > 0
+	return len(piece{b, span{0, 1}}.split(nil, func(p gcode.Point) bool { return holds(m, p) })) > 0
 }

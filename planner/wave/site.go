@@ -1,7 +1,7 @@
 package wave
 
 import (
-	"math"
+	"slices"
 
 	"gproxy/classify"
 	"gproxy/classify/raster"
@@ -14,12 +14,6 @@ const (
 	nearMM = 1.2
 	// marginMM leaves room round a site for the air outside the part.
 	marginMM = nearMM + 2
-	// stepMM is how finely the slicer's beads are cut.
-	stepMM = 0.07
-
-	// A gap between centrelines is air if somewhere it is wider than twice
-	// airPitches, and then for as long as it is wider than twice crackPitches.
-	airPitches, crackPitches = 1.05, 0.65
 )
 
 // A site is the shape of the part round one region, worked out from the beads
@@ -35,6 +29,7 @@ type site struct {
 
 	walls     []piece // what hangs of the outer wall, in printing order
 	wallLines []segment
+	bridges   []piece // beside the region; they stay as they are
 	fill      []piece // all else that hangs
 }
 
@@ -52,31 +47,13 @@ func reaches(g *raster.Grid, s segment) bool {
 		max(s.a.Y, s.b.Y) >= g.Y0 && min(s.a.Y, s.b.Y) <= g.Y0+float64(g.H)*g.CellMM
 }
 
-// beadsOn returns the beads that may lie on a grid, and their centrelines.
-func beadsOn(g *raster.Grid, beads []bead) (near []*bead, lines []segment) {
-	var chords []segment
-	for i := range beads {
-		before := len(lines)
-		chords = appendChords(chords[:0], &beads[i].Move, 0, 1)
-		for _, chord := range chords {
-			if reaches(g, chord) {
-				lines = append(lines, chord)
-			}
-		}
-		if len(lines) > before {
-			near = append(near, &beads[i])
-		}
-	}
-	return near, lines
-}
-
 func survey(g raster.Grid, region *raster.Mask, beads []bead, below []segment) *site {
 	s := &site{Grid: g, region: raster.NewMask(g)}
 	s.region.Sample(region)
-	near, lines := beadsOn(&g, beads)
+	layout := layOut(&g, beads)
 	var hanging []segment
-	for _, line := range lines {
-		if middle := line.at(0.5); s.region.Contains(middle.X, middle.Y) {
+	for _, line := range layout.lines {
+		if holds(s.region, line.at(0.5)) {
 			hanging = append(hanging, line)
 		}
 	}
@@ -87,36 +64,17 @@ func survey(g raster.Grid, region *raster.Mask, beads []bead, below []segment) *
 	free := s.solid.Clone()
 	free.Invert()
 	free = touching(free, s.region)
-	gaps := without(free, stroked(g, lines, crackPitches*s.pitchMM))
-	s.air = touching(gaps, without(gaps, stroked(g, lines, airPitches*s.pitchMM)))
+	s.air = layout.air(free, s.pitchMM)
 	s.body = touching(without(both(free, grown(s.region, nearMM)), s.air), s.region)
-	s.sort(near)
+	s.sort(layout.beads)
+	s.body.AndNot(stroked(g, centrelines(s.bridges), crackPitches*s.pitchMM))
 	return s
 }
 
 // hangMM returns how far a point is from the edge of the plastic below, up to 1 mm.
 func (s *site) hangMM(p gcode.Point) float64 { return s.below.distanceMM(p) - s.pitchMM/2 }
 
-func (s *site) hangs(p gcode.Point) bool { return s.body.Contains(p.X, p.Y) && s.hangMM(p) > 0 }
-
-// split appends the stretches of a piece whose points pass a test.
-func (p piece) split(dst []piece, test func(gcode.Point) bool) []piece {
-	steps := int(math.Ceil(min(p.lengthMM()/stepMM, 1<<16)))
-	at := func(step float64) float64 { return p.from + (p.to-p.from)*step/float64(steps) }
-	open := false
-	for i := range steps {
-		passes := test(p.At(at(float64(i) + 0.5)))
-		if passes && !open {
-			dst = append(dst, piece{p.bead, span{at(float64(i)), p.to}})
-		} else if open && !passes {
-			dst[len(dst)-1].to = at(float64(i))
-		}
-		open = passes
-	}
-	return dst
-}
-
-func (p piece) lengthMM() float64 { return (p.to - p.from) * p.LengthMM }
+func (s *site) hangs(p gcode.Point) bool { return holds(s.body, p) && s.hangMM(p) > 0 }
 
 // sort finds what hangs of each bead, and tells the outer wall from the rest.
 func (s *site) sort(beads []*bead) {
@@ -135,13 +93,6 @@ func (s *site) sort(beads []*bead) {
 	s.wallLines = centrelines(s.walls)
 }
 
-func centrelines(pieces []piece) (lines []segment) {
-	for _, p := range pieces {
-		lines = appendChords(lines, &p.Move, p.from, p.to)
-	}
-	return lines
-}
-
 // sortPath lets the pieces of one path vote, since a wall sees no air in its tightest corners.
 func (s *site) sortPath(pieces []piece) {
 	besideAir, marginMM := make([]bool, len(pieces)), 0.0
@@ -153,29 +104,45 @@ func (s *site) sortPath(pieces []piece) {
 		}
 	}
 	for i, p := range pieces {
-		if marginMM > 0 || besideAir[i] {
+		switch {
+		case marginMM > 0 || besideAir[i]:
 			s.walls = append(s.walls, p)
-		} else {
+		case s.passesBy(p):
+			s.bridges = append(s.bridges, p)
+		default:
 			s.fill = append(s.fill, p)
 		}
 	}
 }
 
-// besideAir reports whether most of a piece has air on one side.
-func (s *site) besideAir(p piece) bool {
+// passesBy reports whether a piece is part of a bridge beside the region, which a cut would bring down.
+func (s *site) passesBy(p piece) bool {
+	const clearMM = 0.8 // more than any corner that the support map rounds off
+	inRegion := func(fraction float64) bool { return holds(s.region, p.along(fraction)) }
+	return !mostly(inRegion) && max(s.hangMM(p.along(0)), s.hangMM(p.along(0.5)), s.hangMM(p.along(1))) > clearMM
+}
+
+// mostly reports whether a test passes on most of the way from 0 to 1.
+func mostly(test func(fraction float64) bool) bool {
 	const samples = 5
 	votes := 0
 	for i := range samples {
-		at := p.from + (p.to-p.from)*(float64(i)+0.5)/samples
-		point, along := p.At(at), p.At(at).Sub(p.At(at-1e-4))
-		side := gcode.Point{X: -along.Y, Y: along.X}.Scale(1 / along.NormXY())
-		nearMM, farMM := crackPitches*s.pitchMM+s.CellMM/3, crackPitches*s.pitchMM+s.CellMM
-		for _, mm := range [...]float64{nearMM, -nearMM, farMM, -farMM} {
-			if probe := point.Add(side.Scale(mm)); s.air.Contains(probe.X, probe.Y) {
-				votes++
-				break
-			}
+		if test((float64(i) + 0.5) / samples) {
+			votes++
 		}
 	}
 	return votes > samples/2
+}
+
+// besideAir reports whether most of a piece has air on one side.
+func (s *site) besideAir(p piece) bool {
+	nearMM, farMM := crackPitches*s.pitchMM+s.CellMM/3, crackPitches*s.pitchMM+s.CellMM
+	return mostly(func(fraction float64) bool {
+		point := p.along(fraction)
+		heading := point.Sub(p.along(fraction - 1e-3))
+		side := gcode.Point{X: -heading.Y, Y: heading.X}.Scale(1 / heading.NormXY())
+		return slices.ContainsFunc([]float64{nearMM, -nearMM, farMM, -farMM}, func(mm float64) bool {
+			return holds(s.air, point.Add(side.Scale(mm)))
+		})
+	})
 }

@@ -15,12 +15,6 @@ const (
 	progressEveryS = 60
 )
 
-// A piece is a stretch of one of the slicer's beads.
-type piece struct {
-	*bead
-	span
-}
-
 // kept returns what is left of the bead where it stands.
 func (b *bead) kept() (spans []span) {
 	slices.SortFunc(b.removed, func(x, y span) int { return cmp.Compare(x.from, y.from) })

@@ -32,13 +32,37 @@ func (f *front) draw() []track {
 		var paths []path
 		for _, curve := range curves {
 			curve.smooth(toleranceMM)
-			paths = append(paths, curve.simplified(toleranceMM).where(f.roomMM)...)
+			paths = append(paths, d.sharpened(curve.simplified(toleranceMM)).where(f.roomMM)...)
 		}
 		d.addLevel(paths, leastTrackMM)
 	}
 	d.addLevel(d.rims(), 2*f.SpacingMM)
 	d.addLevel(d.seams(), 2*f.SpacingMM)
 	return d.tracks
+}
+
+// sharpened puts back the corners where two fronts meet. The grid bevels them, which takes the track out of reach.
+func (d *drawing) sharpened(p path) path {
+	const farSpacings = 1.1
+	out := make(path, 0, len(p))
+	add := func(point, heading gcode.Point, always bool) {
+		id, mm := d.laid.nearest(point)
+		if id >= 0 && mm > farSpacings*d.SpacingMM && heading != (gcode.Point{}) {
+			left := gcode.Point{X: -heading.Y, Y: heading.X}.Scale(1 / heading.NormXY())
+			out = append(out, point.Add(left.Scale(mm-d.SpacingMM)))
+		} else if always {
+			out = append(out, point)
+		}
+	}
+	out = append(out, p.first())
+	for i := 1; i < len(p); i++ {
+		add(segment{p[i-1], p[i]}.at(0.5), p[i].Sub(p[i-1]), false)
+		if i < len(p)-1 {
+			in, on := p[i].Sub(p[i-1]), p[i+1].Sub(p[i])
+			add(p[i], in.Scale(on.NormXY()).Add(on.Scale(in.NormXY())), true)
+		}
+	}
+	return append(out, p.last())
 }
 
 // addLevel adds the parts of paths that lean on support or on an earlier level.

@@ -1,0 +1,86 @@
+package wave
+
+import (
+	"gproxy/classify/raster"
+	"gproxy/gcode"
+)
+
+// G-code holds no outline, only centrelines. A gap between them is air, as
+// opposed to a flaw in the fill, by how far it gets from all of them, in pitches.
+const (
+	crackPitches = 0.65 // air goes on for as long as it is this far
+	holePitches  = 1    // this far is air if one closed path goes round it
+	openPitches  = 2.2  // this far is always air
+)
+
+// A layout is the beads of a layer that may lie on a grid.
+type layout struct {
+	beads []*bead
+	lines []segment // their centrelines
+	loops []int32   // for each line, the closed path that it is part of, or -1
+}
+
+func layOut(g *raster.Grid, beads []bead) (l layout) {
+	// Slicers stop a loop short, to hide its seam.
+	const seamMM = 1
+	var chords []segment
+	for start, end := 0, 1; start < len(beads); start, end = end, end+1 {
+		for end < len(beads) && beads[end].From == beads[end-1].To {
+			end++
+		}
+		loop := int32(-1)
+		if distance(beads[start].From, beads[end-1].To) < seamMM {
+			loop = int32(start)
+		}
+		for i := start; i < end; i++ {
+			before := len(l.lines)
+			chords = appendChords(chords[:0], &beads[i].Move, 0, 1)
+			for _, chord := range chords {
+				if reaches(g, chord) {
+					l.lines, l.loops = append(l.lines, chord), append(l.loops, loop)
+				}
+			}
+			if len(l.lines) > before {
+				l.beads = append(l.beads, &beads[i])
+			}
+		}
+	}
+	return l
+}
+
+// air returns the cells among free that are outside the part, up to crackPitches from its outer wall's centreline.
+func (l *layout) air(free *raster.Mask, pitchMM float64) *raster.Mask {
+	beyond := func(pitches float64) *raster.Mask { return without(free, stroked(free.Grid, l.lines, pitches*pitchMM)) }
+	gaps := beyond(crackPitches)
+	air := touching(gaps, beyond(openPitches))
+	small := touching(without(gaps, air), beyond(holePitches))
+	if small.Empty() {
+		return air
+	}
+	lines := newIndex(free.Grid, openPitches*pitchMM, l.lines...)
+	for runs := range small.Components() {
+		if l.encircles(lines, &free.Grid, runs) {
+			for _, run := range runs {
+				air.SetRun(run)
+			}
+		}
+	}
+	return air
+}
+
+// encircles reports whether one closed path is the nearest to almost all of a gap.
+func (l *layout) encircles(lines *index, g *raster.Grid, gap []raster.Run) bool {
+	const almostAll = 0.85
+	votes, all, most := map[int32]int{}, 0, 0
+	for _, run := range gap {
+		for i := run.From; i < run.To; i++ {
+			x, y := g.Centre(i, run.Row)
+			if id, _ := lines.nearest(gcode.Point{X: x, Y: y}); id >= 0 && l.loops[id] >= 0 {
+				votes[l.loops[id]]++
+				most = max(most, votes[l.loops[id]])
+			}
+			all++
+		}
+	}
+	return float64(most) >= almostAll*float64(all)
+}
