@@ -1,0 +1,171 @@
+// Package statustest has a status.Machine that a test steers, for the packages that show one.
+package statustest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"image"
+	"image/png"
+	"io"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"gproxy/internal/status"
+)
+
+// Data is what a Machine shows.
+type Data struct {
+	State    status.State
+	Risk     status.Risk
+	Path     status.Path // all of it
+	Receipts []status.Receipt
+	Report   any
+	// Refusal, if set, is the answer to every command and upload.
+	Refusal error
+}
+
+// Machine records what it is told and moves nothing.
+type Machine struct {
+	calls chan string
+
+	mu          sync.Mutex
+	data        Data
+	changed     chan struct{}
+	subscribers map[chan status.Event]bool
+}
+
+// New returns an idle "table" or "printer".
+func New(kind string) *Machine {
+	return &Machine{
+		data:        Data{State: status.State{Status: status.Idle, Machine: kind, Mode: "active"}, Path: status.Path{Epoch: 1}},
+		calls:       make(chan string, 1024),
+		changed:     make(chan struct{}),
+		subscribers: map[chan status.Event]bool{},
+	}
+}
+
+// Set changes what the machine shows.
+func (m *Machine) Set(change func(*Data)) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	change(&m.data)
+	close(m.changed)
+	m.changed = make(chan struct{})
+}
+
+// Emit sends an event to every subscriber that has room.
+func (m *Machine) Emit(event status.Event) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	event.Time = time.Now()
+	for subscriber := range m.subscribers {
+		select {
+		case subscriber <- event:
+		default:
+		}
+	}
+}
+
+// Expect waits for the next calls, such as `pause ""`, `upload "a.gcode" "G28\n"` or `start "u1"`.
+func (m *Machine) Expect(t testing.TB, calls ...string) {
+	t.Helper()
+	for _, want := range calls {
+		select {
+		case got := <-m.calls:
+			if got != want {
+				t.Fatalf("the machine was told %.200s, want %.200s", got, want)
+			}
+		case <-time.After(time.Minute):
+			t.Fatalf("the machine was never told %.200s", want)
+		}
+	}
+}
+
+// ExpectNothing fails if there is a call that Expect has not taken.
+func (m *Machine) ExpectNothing(t testing.TB) {
+	t.Helper()
+	if len(m.calls) > 0 {
+		t.Fatalf("the machine was told %.200s, want nothing", <-m.calls)
+	}
+}
+
+func (m *Machine) read() Data {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.data
+}
+
+func (m *Machine) record(format string, values ...any) error {
+	refusal := m.read().Refusal
+	m.calls <- fmt.Sprintf(format, values...)
+	return refusal
+}
+
+// State implements status.Machine.
+func (m *Machine) State() status.State { return m.read().State }
+
+// Risk implements status.Machine.
+func (m *Machine) Risk() status.Risk { return m.read().Risk }
+
+// Path implements status.Machine.
+func (m *Machine) Path(epoch int64, offset int) status.Path {
+	path := m.read().Path
+	path.Next = len(path.Points)
+	if epoch == path.Epoch {
+		path.Points = slices.Clip(path.Points[offset:])
+	}
+	return path
+}
+
+// Changed implements status.Machine.
+func (m *Machine) Changed() <-chan struct{} {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.changed
+}
+
+// Subscribe implements status.Machine.
+func (m *Machine) Subscribe(ctx context.Context) <-chan status.Event {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	events := make(chan status.Event, 1024)
+	m.subscribers[events] = true
+	context.AfterFunc(ctx, func() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		delete(m.subscribers, events)
+	})
+	return events
+}
+
+// Materials implements status.Machine.
+func (m *Machine) Materials() []string { return []string{"PLA", "PETG", "ABS"} }
+
+// Command implements status.Machine.
+func (m *Machine) Command(name, payload string) error { return m.record("%s %q", name, payload) }
+
+// Upload implements status.Machine. Every upload is "u1".
+func (m *Machine) Upload(_ context.Context, name string, content io.Reader) (status.Upload, error) {
+	text, err := io.ReadAll(content)
+	if err != nil {
+		return status.Upload{}, err
+	}
+	return status.Upload{ID: "u1", Name: name, Report: m.read().Report}, m.record("upload %q %q", name, text)
+}
+
+// Preview implements status.Machine.
+func (m *Machine) Preview(id string, w io.Writer) error {
+	if id != "u1" {
+		return errors.New("no such upload")
+	}
+	return png.Encode(w, image.NewGray(image.Rect(0, 0, 40, 30)))
+}
+
+// Start implements status.Machine.
+func (m *Machine) Start(id string) error { return m.record("start %q", id) }
+
+// Receipts implements status.Machine.
+func (m *Machine) Receipts(int) ([]status.Receipt, error) { return m.read().Receipts, nil }

@@ -1,0 +1,29 @@
+// @ts-check
+// Recent prints, and the owner's verdict on each.
+
+import * as api from "./api.js";
+import { attempt, byId, make } from "./dom.js";
+import * as format from "./format.js";
+
+export async function loadReceipts() {
+  byId("receipts").replaceChildren(...(await api.receipts()).map(row));
+}
+
+/** @param {api.Receipt} receipt */
+function row(receipt) {
+  const job = receipt.job || "Unnamed job";
+  const facts = [format.moment(receipt.started), receipt.ended, receipt.risk !== null && `risk ${Math.round(receipt.risk)}`];
+  const buttons = [true, false].map((passed) => {
+    const label = passed ? "Pass" : "Fail";
+    const button = make("button", { tone: passed ? "good" : "bad" }, label);
+    button.setAttribute("aria-label", `${label}: ${job}`);
+    button.setAttribute("aria-pressed", String(receipt.passed === passed));
+    button.onclick = () =>
+      attempt(async () => {
+        await api.command("outcome", JSON.stringify({ id: receipt.id, passed }));
+        for (const other of buttons) other.setAttribute("aria-pressed", String(other === button));
+      });
+    return button;
+  });
+  return make("li", {}, make("div", {}, make("b", {}, job), make("p", { class: "quiet" }, facts.filter(Boolean).join(" · "))), ...buttons);
+}
