@@ -51,7 +51,7 @@ type Region struct {
 	Neck   gcode.Point // where that passage opens out
 
 	LengthMM float64 // of all strands without support
-	WaveMM   float64 // of those that are waves
+	WaveMM   float64 // of those laid as waves are: slowly, against a neighbour
 	MidAirMM float64 // the longest run, bridges apart, with no earlier strand beside it
 	MidAirAt gcode.Point
 
@@ -71,8 +71,9 @@ func (r *Region) InMidAir() bool { return !r.Anchored || r.MidAirMM > MidAirLimi
 // tally sums the stretches of one region.
 type tally struct {
 	lengthMM [Wave + 1]float64 // by kind
-	reachMM  float64           // to the outer edge of the farthest bead
-	areaMM2  float64           // of the beads' overhanging parts
+	waveMM   float64
+	reachMM  float64 // to the outer edge of the farthest bead
+	areaMM2  float64 // of the beads' overhanging parts
 	midAirMM float64
 	midAirAt vec
 }
@@ -80,6 +81,9 @@ type tally struct {
 func (t *tally) add(h *hungStretch) {
 	reachMM := h.distanceMM + h.halfMM
 	t.lengthMM[h.kind] += float64(h.lengthMM)
+	if h.wave {
+		t.waveMM += float64(h.lengthMM)
+	}
 	t.reachMM = max(t.reachMM, float64(reachMM))
 	t.areaMM2 += float64(h.lengthMM * min(reachMM, 2*h.halfMM))
 	if float64(h.midAirMM) > t.midAirMM {
@@ -96,7 +100,7 @@ func (t *tally) kind() Kind {
 	switch {
 	case flatMM <= 0.05*t.totalMM() && t.reachMM < propMM:
 		return Slope
-	case t.lengthMM[Wave] > flatMM/2 && t.midAirMM <= MidAirLimitMM:
+	case t.waveMM > t.totalMM()/3 && t.midAirMM <= max(MidAirLimitMM, 0.03*flatMM):
 		return Wave
 	case t.lengthMM[Bridge] > 0 && t.midAirMM <= t.lengthMM[Bridge]/8 && t.midAirMM <= MidAirLimitMM:
 		// The skin of a bridge may run across it and rest on its walls.
@@ -107,7 +111,7 @@ func (t *tally) kind() Kind {
 
 func (t *tally) region(z float64) Region {
 	return Region{
-		ZMM: z, Kind: t.kind(), Anchored: true, Concavity: 1, LengthMM: t.totalMM(), WaveMM: t.lengthMM[Wave],
+		ZMM: z, Kind: t.kind(), Anchored: true, Concavity: 1, LengthMM: t.totalMM(), WaveMM: t.waveMM,
 		MidAirMM: t.midAirMM, MidAirAt: gcode.Point{X: float64(t.midAirAt.x), Y: float64(t.midAirAt.y), Z: z},
 	}
 }

@@ -76,6 +76,7 @@ type layer struct {
 	spiral   bool // it began with a rising move
 	partial  bool // some of its beads are missing, so a gap in it proves nothing
 	hasLoops bool
+	hasLedge bool // a cantilever reaches into a cavity, which is therefore not being sealed
 
 	strands []strand
 	links   []link

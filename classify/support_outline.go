@@ -21,8 +21,8 @@ type outline struct {
 	cavity   plane // the air that the part encloses
 	near     plane // within reach of material
 
-	rest, seeds plane
-	runs        []raster.Run
+	rest, seeds, joined plane // scratch
+	runs                []raster.Run
 }
 
 func (o *outline) draw(layers []*layer) {
@@ -50,15 +50,14 @@ func (o *outline) draw(layers []*layer) {
 }
 
 // keepCavities reduces o.cavity from all enclosed voids to those that are roomy
-// and have only walls round them, and adds those to the air. Walls are loops;
-// an open path that borders a void is infill or a support structure.
+// and have only walls round them, and adds those to the air.
 func (o *outline) keepCavities(layers []*layer) {
-	o.rest.copy(&o.cavity, false)
-	o.rest.Shrink(cavityCells - closingCells)
-	if o.rest.Empty() {
-		o.cavity.copy(&o.rest, false)
+	o.seeds.copy(&o.cavity, false)
+	o.seeds.Shrink(cavityCells - closingCells)
+	if o.keepTouching(&o.cavity, &o.seeds); o.cavity.Empty() {
 		return
 	}
+	// Walls are loops. An open path that borders a void is infill or a support structure.
 	o.seeds.reset(o.extent)
 	for _, l := range layers {
 		for n := range l.tiles {
@@ -66,11 +65,26 @@ func (o *outline) keepCavities(layers []*layer) {
 		}
 	}
 	o.seeds.Grow(closingCells + 1)
-	o.runs = o.cavity.TakeTouching(o.runs, &o.seeds.Mask)
-	o.seeds.copy(&o.cavity, false)
-	o.runs = o.seeds.TakeTouching(o.runs, &o.rest.Mask)
-	o.cavity.AndNot(&o.seeds.Mask)
+	if o.runs = o.cavity.TakeTouching(o.runs, &o.seeds.Mask); o.cavity.Empty() {
+		return
+	}
+	// A loop that stands free inside the part is concentric infill.
+	o.seeds.copy(&o.air, false)
+	o.seeds.Grow(1)
+	o.joined.copy(&o.near, false)
+	o.keepTouching(&o.joined, &o.seeds)
+	o.joined.Grow(1)
+	o.keepTouching(&o.cavity, &o.joined)
+
 	o.air.Or(&o.cavity.Mask)
+	o.cavity.Grow(closingCells + 1)
+}
+
+// keepTouching removes the components of m that have no cell in seeds.
+func (o *outline) keepTouching(m, seeds *plane) {
+	o.rest.copy(m, false)
+	o.runs = o.rest.TakeTouching(o.runs, &seeds.Mask)
+	m.AndNot(&o.rest.Mask)
 }
 
 // isNear reports whether material may lie within propMM of a point.

@@ -27,6 +27,7 @@ type hungStretch struct {
 	halfMM     float32
 	midAirMM   float32 // the longest run without a neighbour that ends in it
 	kind       Kind
+	wave       bool // laid as waves are, whatever its kind: the first tracks lie as close as a slope
 }
 
 // course is a move that is being divided into stretches.
@@ -91,10 +92,11 @@ func (m *SupportMap) name(c *course, from, to float64) Stretch {
 	for n, inner := 1, min(int(hung.lengthMM/(2*sampleMM))|1, 7); n <= inner && hung.distanceMM < FarMM && hung.lengthMM > sampleMM; n++ {
 		hung.distanceMM = max(hung.distanceMM, m.ground.distanceMM(c.at(from+(to-from)*float64(n)/float64(inner+1))))
 	}
-	alone := false
+	alone, slow := false, c.FeedMMS > 0 && c.FeedMMS < WaveFeedMMS
 	anchored := !c.IsArc() && (from > 0 || startMM <= anchorMM) && (to < 1 || endMM <= anchorMM)
+	top, inCavity := m.stack.top, m.ground.outline.cavity.has(hung.middle)
 	switch {
-	case anchored && m.ground.outline.cavity.has(hung.middle) && (hung.distanceMM > slopeMM || m.landsAtBothEnds(c)):
+	case anchored && inCavity && !top.hasLedge && (hung.distanceMM > slopeMM || m.landsAtBothEnds(c, from, to)):
 		// The ceiling of a sealed void is laid like the top of any part with little infill.
 		return Stretch{End: to, Kind: Supported}
 	case hung.distanceMM <= slopeMM:
@@ -102,19 +104,22 @@ func (m *SupportMap) name(c *course, from, to float64) Stretch {
 	case anchored:
 		hung.kind, m.strand.midAirMM = Bridge, 0
 	default:
-		hung.kind = Cantilever
+		hung.kind, top.hasLedge = Cantilever, top.hasLedge || inCavity
 		hung.midAirMM, alone = m.followNeighbours(c, from, to)
-		if !alone && c.FeedMMS > 0 && c.FeedMMS < WaveFeedMMS {
+		if slow && !alone {
 			hung.kind = Wave
 		}
 	}
-	m.stack.top.hang(c, from, to, hung)
+	hung.wave = slow && !alone
+	top.hang(c, from, to, hung)
 	return Stretch{End: to, Kind: hung.kind, DistanceMM: float64(hung.distanceMM), MidAir: alone}
 }
 
 // landsAtBothEnds tells a line of a ceiling from a wall that leans into a cavity.
-func (m *SupportMap) landsAtBothEnds(c *course) bool {
-	return m.ground.beadUnder(c.at(0)) && m.ground.beadUnder(c.at(1))
+func (m *SupportMap) landsAtBothEnds(c *course, from, to float64) bool {
+	const cornerMM = closingCells * cellMM // the outline fills a cavity's corners this far
+	return (from*c.LengthMM > cornerMM || m.ground.beadUnder(c.at(0))) &&
+		((1-to)*c.LengthMM > cornerMM || m.ground.beadUnder(c.at(1)))
 }
 
 // followNeighbours returns the longest run without an earlier strand beside it, and whether most of the stretch has none.
