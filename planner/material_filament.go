@@ -106,7 +106,7 @@ func (f *Filament) See(s *gcode.State, effect gcode.Effect, line *gcode.Line) (c
 		if line.Code == gcode.M|104 && s.NozzleC == [gcode.MaxTools]float64{} {
 			f.EndJob()
 		}
-		return f.seeCommand(line)
+		return f.seeCommand(effect, line)
 	}
 	// Start scripts wipe and flush with other temperatures and the fan full on, so only printing counts.
 	if !s.Move.Extrudes() {
@@ -146,7 +146,7 @@ func (f *Filament) contradict(reason string) string {
 	return reason
 }
 
-func (f *Filament) seeCommand(line *gcode.Line) string {
+func (f *Filament) seeCommand(effect gcode.Effect, line *gcode.Line) string {
 	switch line.Code {
 	case gcode.M | 104, gcode.M | 109:
 		f.macroNozzleC = 0
@@ -157,7 +157,7 @@ func (f *Filament) seeCommand(line *gcode.Line) string {
 			f.macroNozzleC = targetC
 		}
 	default:
-		if !line.Code.TakesText() && bytes.IndexByte(line.Command(), '=') >= 0 {
+		if effect == gcode.Lost || line.Code == gcode.Extended && hasPrefixFold(line.Command(), "SET_HEATER_TEMPERATURE") {
 			return f.seeMacro(line)
 		}
 	}

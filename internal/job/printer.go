@@ -132,7 +132,7 @@ func (p *printer) finish(j *Job, w io.Writer, r io.Reader, t *timeline) error {
 		out = append(out, ending...)
 	}
 	if !p.marked {
-		out = append(out, "; "+marker+ending...)
+		out = append(out, "; "+marker+", format 1"+ending...)
 	}
 	_, err := w.Write(out)
 	return err

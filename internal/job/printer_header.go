@@ -13,7 +13,7 @@ import (
 
 const (
 	// marker ends a printer's file that gproxy has changed. Slicers and firmware look for their own marks at the top.
-	marker = "rewritten by gproxy, format 1"
+	marker = "rewritten by gproxy"
 	// headerBytes is how much of each end of a file can hold the slicer's settings, thumbnails included.
 	headerBytes = 512 << 10
 )
@@ -28,12 +28,14 @@ func (p *printer) readHeader(j *Job) error {
 		return err
 	}
 	var named []string
-	for raw := range bytes.FieldsFuncSeq(ends, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		comment, ok := bytes.CutPrefix(bytes.TrimLeft(raw, " \t\ufeff"), []byte(";"))
-		if comment = bytes.TrimSpace(comment); !ok {
-			continue
+	for rest, found := ends, true; found; {
+		_, rest, found = bytes.Cut(rest, []byte(";"))
+		comment := rest
+		if end := bytes.IndexAny(rest, "\r\n"); end >= 0 {
+			comment = rest[:end]
 		}
-		p.marked = p.marked || bytes.HasPrefix(comment, []byte(marker[:strings.IndexByte(marker, ',')]))
+		comment, rest = bytes.TrimSpace(comment), rest[len(comment):]
+		p.marked = p.marked || bytes.HasPrefix(comment, []byte(marker))
 		if named == nil {
 			named = materialNames(comment)
 		}
