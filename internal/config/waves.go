@@ -22,8 +22,6 @@ type Waves struct {
 	MinWidthMM float64 `name:"wave-min-width" default:"0.7" help:"Waves stop at a neck that leaves them less than this between its walls, in mm."`
 	MinTimeS   float64 `name:"wave-min-time" default:"0" help:"The least time between the starts of neighbouring tracks, in seconds."`
 	Weight     float64 `name:"wave-corner-weight" default:"0.9" help:"The spacing in corners and narrow arms, as a share of --wave-spacing."`
-	MaxSpanMM  float64 `name:"wave-max-span" default:"60" help:"An overhang that reaches farther, in mm, keeps the slicer's paths and is reported."`
-	FilamentMM float64 `name:"wave-filament-diameter" placeholder:"MM" help:"Default: 1.75, 2.85 or volumetric E, whichever fits the file."`
 }
 
 func (w *Waves) order() wave.Order {
@@ -32,15 +30,8 @@ func (w *Waves) order() wave.Order {
 
 // Check returns the first setting that cannot be used.
 func (w *Waves) Check() error {
-	if *w == (Waves{}) {
-		return nil
-	}
 	if !slices.Contains(wave.Orders(), w.order()) {
 		return Invalid("wave-order", w.Order, "smart, monotonic or zigzag")
-	}
-	var filament error
-	if w.FilamentMM != 0 {
-		filament = between("wave-filament-diameter", w.FilamentMM, 1, 4)
 	}
 	return cmp.Or(
 		between("wave-spacing", w.SpacingMM, 0.1, 1.5),
@@ -52,9 +43,7 @@ func (w *Waves) Check() error {
 		between("wave-overlap", w.OverlapMM, 0, w.WidthMM/2),
 		between("wave-min-width", w.MinWidthMM, 0, 20),
 		between("wave-min-time", w.MinTimeS, 0, 120),
-		between("wave-corner-weight", w.Weight, 0.5, 1),
-		between("wave-max-span", w.MaxSpanMM, 1, 500),
-		filament)
+		between("wave-corner-weight", w.Weight, 0.5, 1))
 }
 
 // Settings returns the settings for a wave.Pass.
@@ -62,6 +51,5 @@ func (w *Waves) Settings() wave.Settings {
 	return wave.Settings{
 		Order: w.order(), SpacingMM: w.SpacingMM, WidthMM: w.WidthMM, Flow: w.Flow, SpeedMMS: w.SpeedMMS, TravelMMS: w.TravelMMS,
 		Fan: w.FanPercent / 100, OverlapMM: w.OverlapMM, MinWidthMM: w.MinWidthMM, MinTimeS: w.MinTimeS, Weight: w.Weight,
-		MaxSpanMM: w.MaxSpanMM, FilamentMM: w.FilamentMM,
 	}
 }

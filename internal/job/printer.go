@@ -5,6 +5,7 @@ import (
 
 	"gproxy/gcode"
 	"gproxy/planner"
+	"gproxy/planner/wave"
 	"gproxy/thermal"
 )
 
@@ -14,14 +15,9 @@ type printer struct {
 	marked  bool            // gproxy has rewritten it before
 	notes   []planner.Event // from before the Planner
 	// What the passes before the Planner have done to the time, in order of line.
-	delays []delay
+	delays []wave.Delay
+	waves  *wave.Result // nil without --waves
 	waved  bool
-}
-
-// delay is time added just before a line of the prepared file.
-type delay struct {
-	line    int
-	seconds float64
 }
 
 func preparePrinter(j *Job) (machine, error) {
@@ -33,7 +29,7 @@ func preparePrinter(j *Job) (machine, error) {
 	if err := p.readHeader(j); err != nil {
 		return nil, err
 	}
-	return p, nil
+	return p, p.addWaves(j)
 }
 
 // run plans the file, and returns what the passes after the Planner need.
@@ -60,8 +56,9 @@ func (p *printer) run(j *Job, options planner.OverhangOptions, w io.Writer, watc
 	for _, note := range p.notes {
 		report.addEvent(1, note)
 	}
-	report.Events = append(report.Events, later...)
 	report.PrinterReport = newPrinterReport(rule, options.Compare)
+	p.reportWaves(report)
+	report.Events = append(report.Events, later...)
 	return report, t, nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"text/tabwriter"
 
 	"gproxy/planner"
+	"gproxy/planner/wave"
 	"gproxy/thermal"
 )
 
@@ -27,6 +28,7 @@ type PrinterReport struct {
 	Observables       map[string]float64 `json:"observables,omitempty"`
 	ObservablesBefore map[string]float64 `json:"observables_before_gating,omitempty"`
 	Model             *thermal.Settings  `json:"heat_model,omitempty"`
+	Waves             *wave.Result       `json:"waves,omitempty"`
 }
 
 // Region is a planner.Region with what its score means.
@@ -61,6 +63,7 @@ func newPrinterReport(rule *planner.Overhang, compared bool) PrinterReport {
 }
 
 func (p *printer) summarise(w io.Writer, r *Report) {
+	writeWaves(w, r.Waves)
 	if len(r.Regions) == 0 {
 		fmt.Fprintln(w, "No overhangs.")
 		return

@@ -11,6 +11,7 @@ import (
 
 	"gproxy/gcode"
 	"gproxy/planner"
+	"gproxy/planner/wave"
 )
 
 // timeline watches the Planner for when the fan rises and where time is added.
@@ -19,7 +20,7 @@ type timeline struct {
 	clock  *planner.Clock
 	fan    fanLead
 	line   int
-	delays []delay // those still to come
+	delays []wave.Delay // those still to come
 
 	delayedS float64
 	added    []addedTime // at each line that states a time
@@ -33,8 +34,8 @@ type addedTime struct {
 
 func (t *timeline) watch(line *gcode.Line, d *planner.Decision) error {
 	t.line++
-	for ; len(t.delays) > 0 && (t.delays[0].line <= t.line || line == nil); t.delays = t.delays[1:] {
-		t.delayedS += t.delays[0].seconds
+	for ; len(t.delays) > 0 && (t.delays[0].Line <= t.line || line == nil); t.delays = t.delays[1:] {
+		t.delayedS += t.delays[0].Seconds
 	}
 	if line == nil {
 		t.clock.Stop()

@@ -94,7 +94,8 @@ func (f *front) extend() {
 // arrivalMM returns the field at a point of a track.
 func (f *front) arrivalMM(p gcode.Point) float64 {
 	i, j := f.Cell(p.X, p.Y)
-	return min(float64(f.arrival.V[j*f.W+i]), f.MaxSpanMM)
+	const farMM = 1000 // a track that was moved may just miss the field
+	return min(float64(f.arrival.V[j*f.W+i]), farMM)
 }
 
 // hold returns the share of a small half disc that earlier plastic fills round a point.

@@ -52,11 +52,14 @@ func median(values []float64) float64 {
 	return values[len(values)/2]
 }
 
-// filamentMM2 returns the volume that one unit of E stands for: that of 1.75 or
-// 2.85 mm filament, or 1 where E is a volume. They differ 2.4 times or more, so
-// the width of a bead, and the E that it takes, tell them apart.
-func filamentMM2(widthMM, ePerMM2 float64) float64 {
+// filamentMM2 returns the volume that one unit of E stands for: that of the stated filament, of 1.75
+// or 2.85 mm, or 1 where E is a volume. A wrong guess is out by 2.4 times or more, so the width of
+// the job's beads, and the E that they take for each mm of length and of height, show which it is.
+func filamentMM2(statedMM, widthMM, ePerMM2 float64) float64 {
 	misfit := func(mm2 float64) float64 { return math.Abs(math.Log(mm2 * ePerMM2 / widthMM)) }
+	if stated := discAreaMM2(statedMM); !(misfit(stated) > math.Log(1.55)) {
+		return stated
+	}
 	return slices.MinFunc([]float64{discAreaMM2(1.75), discAreaMM2(2.85), 1}, func(a, b float64) int {
 		return cmp.Compare(misfit(a), misfit(b))
 	})

@@ -23,9 +23,9 @@ func newPass(changes ...func(*wave.Pass)) *wave.Pass {
 	p := &wave.Pass{
 		Settings: wave.Settings{
 			Order: wave.Smart, SpacingMM: 0.35, WidthMM: 0.4, Flow: 1.2, SpeedMMS: 2, TravelMMS: 40, Fan: 1,
-			OverlapMM: 0.1, MinWidthMM: 0.7, Weight: 0.9, MaxSpanMM: 60,
+			OverlapMM: 0.1, MinWidthMM: 0.7, Weight: 0.9,
 		},
-		Gates:   wave.Gates{HotS: 1e6, GradientKMM: 1e6},
+		Gates: planner.GateSettings{HotS: 1e6, GradientKMM: 1e6, WaveSpanMM: 60}, FilamentMM: 1.75,
 		Dialect: dialect.Unknown, Limits: motion.PrinterLimits(), Filament: planner.NewFilament(planner.BuiltInMaterials()),
 	}
 	material("PLA")(p)

@@ -23,12 +23,12 @@ const (
 // Pass is the whole-file pass that adds waves.
 type Pass struct {
 	Settings
-	Gates     Gates
-	Dialect   *dialect.Dialect
-	Still     []string
-	Limits    motion.Limits
-	Filament  *planner.Filament // at the start of a job; the pass uses it up
-	KeepPaths bool
+	Gates      planner.GateSettings
+	Dialect    *dialect.Dialect
+	Still      []string
+	Limits     motion.Limits
+	Filament   *planner.Filament // at the start of a job; the pass uses it up
+	FilamentMM float64           // the diameter, unless the job's beads contradict it
 }
 
 // run is a Pass under way.
@@ -118,7 +118,8 @@ func (p *run) endLayer(regions []classify.Region) error {
 			beads = p.layer.beads()
 		}
 		report := p.treat(region, beads)
-		p.result.Regions, waved = append(p.result.Regions, report), waved || report.Outcome == Waved
+		p.result.add(report)
+		waved = waved || report.Outcome == Waved
 	}
 	p.course, p.overlong = course{lines: p.history.add(p.course)}, false
 	if !waved {
@@ -147,7 +148,7 @@ func (p *run) treat(region *classify.Region, beads []bead) Region {
 		report.Reason = err.Error()
 		return report
 	}
-	report.Outcome, report.Waves = Waved, plan.describe(p.KeepPaths)
+	report.Outcome, report.Waves = Waved, plan.describe()
 	return report
 }
 

@@ -48,8 +48,8 @@ func (p *run) planRegion(region *classify.Region, beads []bead) (*plan, error) {
 	switch {
 	case !region.Anchored:
 		return nil, errors.New("it starts in mid-air")
-	case region.SpanMM > p.MaxSpanMM:
-		return nil, fmt.Errorf("it spans %.1f mm, and --wave-max-span is %g", region.SpanMM, p.MaxSpanMM)
+	case region.SpanMM > p.Gates.WaveSpanMM:
+		return nil, fmt.Errorf("it spans %.1f mm, and --max-wave-span is %g", region.SpanMM, p.Gates.WaveSpanMM)
 	case float64(grid.W)*float64(grid.H) > maxCells:
 		return nil, fmt.Errorf("it is too large to plan at --wave-spacing %g", p.SpacingMM)
 	}
@@ -60,15 +60,12 @@ func (p *run) planRegion(region *classify.Region, beads []bead) (*plan, error) {
 	}
 	nozzle := p.nozzles[cut[0].tool]
 	anchor := lastAnchor(site, cut, beads)
-	steering := steering{site: site, nozzle: nozzle, gates: p.Gates, from: anchor.To, fan: min(p.Fan, nozzle.fanCeiling)}
+	steering := steering{site: site, nozzle: nozzle, gates: &p.Gates, from: anchor.To, fan: min(p.Fan, nozzle.fanCeiling)}
 	plan := steering.plan(p.Settings)
 	if plan == nil {
 		return nil, errNoAnchor
 	}
-	plan.z, plan.filamentMM2 = region.ZMM, discAreaMM2(p.FilamentMM)
-	if p.FilamentMM == 0 {
-		plan.filamentMM2 = filamentMM2(site.pitchMM, p.history.ePerMM2())
-	}
+	plan.z, plan.filamentMM2 = region.ZMM, filamentMM2(p.FilamentMM, site.pitchMM, p.history.ePerMM2())
 	for _, piece := range cut {
 		piece.removed = append(piece.removed, piece.span)
 	}

@@ -1,7 +1,9 @@
 package wave
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"gproxy/classify"
 	"gproxy/gcode"
@@ -14,18 +16,25 @@ type Result struct {
 	AlreadyWaved bool     `json:"already_waved"`
 	Regions      []Region `json:"regions"`
 	Delays       []Delay  `json:"-"`
+
+	drawn []*Waves // those that have their Paths
+}
+
+// add takes a region, and keeps the Paths of only as many as a picture has room for.
+func (r *Result) add(region Region) {
+	const mostDrawn = 6
+	if r.Regions = append(r.Regions, region); region.Waves == nil {
+		return
+	}
+	r.drawn = append(r.drawn, region.Waves)
+	slices.SortStableFunc(r.drawn, func(a, b *Waves) int { return cmp.Compare(b.LengthMM, a.LengthMM) })
+	if len(r.drawn) > mostDrawn {
+		r.drawn[mostDrawn].Paths, r.drawn = nil, r.drawn[:mostDrawn]
+	}
 }
 
 // Changed reports whether the output differs from the input.
 func (r *Result) Changed() bool { return len(r.Delays) > 0 }
-
-// AddedS returns the modelled time that waves add to the print.
-func (r *Result) AddedS() (seconds float64) {
-	for _, delay := range r.Delays {
-		seconds += delay.Seconds
-	}
-	return seconds
-}
 
 // Outcome says what became of a region.
 type Outcome string
@@ -64,7 +73,7 @@ type Waves struct {
 	Pruned      []Pruned `json:"pruned"`
 
 	fanHeld string // why the fan is lower than asked
-	// Paths are kept only if Pass.KeepPaths asks for them.
+	// Paths are kept for the few longest regions of a file.
 	Paths *Paths `json:"-"`
 }
 
@@ -108,10 +117,11 @@ func place(zMM float64, b classify.Box) string {
 	return fmt.Sprintf("Z %.2f, X %.0f to %.0f, Y %.0f to %.0f", zMM, b.MinX, b.MaxX, b.MinY, b.MaxY)
 }
 
-func (p *plan) describe(keepPaths bool) *Waves {
+func (p *plan) describe() *Waves {
 	w := &Waves{
 		Order: p.Order, Tracks: len(p.strokes), OverlapMM: p.OverlapMM, FanPercent: 100 * p.fan,
 		HotS: p.heat.HotS, GradientKMM: p.heat.GradientKMM, Gates: p.tripped.Names(), Pruned: append([]Pruned{}, p.pruned...),
+		Paths: p.paths(),
 	}
 	for i, s := range p.strokes {
 		if w.LengthMM += s.lengthMM(); s.joined {
@@ -128,9 +138,6 @@ func (p *plan) describe(keepPaths bool) *Waves {
 		w.fanHeld = "that is the ceiling for " + p.material.Name
 	default:
 		w.fanHeld = "the material is unknown, and the job has used no more. Name it with --material"
-	}
-	if keepPaths {
-		w.Paths = p.paths()
 	}
 	return w
 }

@@ -36,8 +36,6 @@ type Settings struct {
 	MinWidthMM float64 // of the waves in a neck, between its walls
 	MinTimeS   float64 // between the starts of neighbouring tracks
 	Weight     float64 // the front's speed in corners and narrow arms, with 1 in the open
-	MaxSpanMM  float64
-	FilamentMM float64 // the diameter; 0 works it out from the job
 }
 
 func (s *Settings) volumeMM3PerMM() float64 { return s.Flow * discAreaMM2(s.WidthMM) }

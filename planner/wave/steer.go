@@ -8,11 +8,6 @@ import (
 	"gproxy/thermal"
 )
 
-// Gates are the thresholds that steer a plan.
-type Gates struct {
-	HotS, GradientKMM float64
-}
-
 const (
 	// The anchor gate trips when more than looseShare of the tracks start with less than leastHold.
 	// A track that starts square to a wall has about 0.3.
@@ -27,7 +22,7 @@ const (
 type steering struct {
 	*site
 	nozzle
-	gates Gates
+	gates *planner.GateSettings
 	from  gcode.Point
 	fan   float64
 }
@@ -48,7 +43,7 @@ func (s *steering) plan(settings Settings) *plan {
 		return nil
 	}
 	var tripped planner.Gates
-	if d.startsLoosely() {
+	if s.gates.Anchor > 0 && d.startsLoosely() {
 		tripped |= planner.GateAnchor
 		d = s.anchor(d)
 	}
@@ -123,7 +118,7 @@ func (s *steering) anchor(d draft) draft {
 // coolest tries the other orders, and returns the one that is least over the gates, unless it would trip the anchor's.
 func (s *steering) coolest(first draft) draft {
 	excess := func(d draft) float64 {
-		return max(d.heat.HotS/s.gates.HotS, 1) * max(d.heat.GradientKMM/s.gates.GradientKMM, 1)
+		return max(d.heat.HotS, s.gates.HotS) * max(d.heat.GradientKMM, s.gates.GradientKMM)
 	}
 	best, least := first, excess(first)*(1-leastGain)
 	for _, policy := range Orders() {
