@@ -1,0 +1,92 @@
+package stream
+
+import (
+	"strconv"
+
+	"gproxy/gcode"
+	"gproxy/gcode/dialect"
+)
+
+const (
+	// startNumber is the number of the M110 that starts a sequence. Damage
+	// can turn N112 into M112, but no four-digit number into a real command.
+	startNumber = 999
+	// historyLines is far more than a firmware rewinds: its planner and its queue.
+	historyLines = 256
+	probeText    = "M105"
+)
+
+// sentLine is a numbered line. Its bytes never change, so a resend runs no rewriter again.
+type sentLine struct {
+	frame   []byte
+	command *command // nil for a probe, and once acknowledged
+	probe   bool
+	tries   int
+	trusted bool // it was sent once and acknowledged by an ok that nothing else explains
+}
+
+// history numbers lines and keeps the latest.
+type history struct {
+	dialect *dialect.Dialect
+	lines   [historyLines]sentLine
+	done    int // the oldest line not known to have run
+	next    int // the first number not given out
+}
+
+func (h *history) at(number int) *sentLine { return &h.lines[number&(historyLines-1)] }
+
+func (h *history) holds(number int) bool {
+	return number > startNumber && number > h.next-historyLines && number <= h.next
+}
+
+// add gives the next number to a command, or to a probe if c is nil.
+func (h *history) add(c *command) {
+	h.frame(h.next, c)
+	h.next++
+}
+
+func (h *history) frame(number int, c *command) {
+	line := h.at(number)
+	frame := line.frame[:0]
+	if !h.dialect.Acks.Unnumbered {
+		frame = strconv.AppendInt(append(frame, 'N'), int64(number), 10)
+		if c == nil || !isPacked(c) {
+			frame = append(frame, ' ')
+		}
+	}
+	switch {
+	case c == nil:
+		frame = append(frame, probeText...)
+	case isDisplayText(c.code):
+		frame = append(frame, shortened(c.text, h.dialect.LineBytes-len(frame)-len("*255"))...)
+	default:
+		frame = append(frame, c.text...)
+	}
+	if !h.dialect.Acks.Unnumbered {
+		frame = strconv.AppendUint(append(frame, '*'), uint64(gcode.XOR(frame)), 10)
+	}
+	*line = sentLine{frame: frame, command: c, probe: c == nil}
+}
+
+// isPacked reports whether the command is a move spelled without spaces.
+func isPacked(c *command) bool {
+	return c.class == move && c.early && len(c.text) > 2 && c.text[2] != ' '
+}
+
+// widen turns a number that the controller may have cut to 16 bits into the nearest of ours.
+func (h *history) widen(number int) int {
+	if !h.dialect.Acks.ShortNumbers || number < 0 {
+		return number
+	}
+	return h.next + int(int16(number-h.next))
+}
+
+// pending returns the oldest command that is not acknowledged, or nil.
+func (h *history) pending() *command {
+	for number := h.done; number < h.next; number++ {
+		if c := h.at(number).command; c != nil {
+			return c
+		}
+	}
+	return nil
+}

@@ -1,0 +1,50 @@
+package stream
+
+import (
+	"math"
+	"time"
+
+	"gproxy/gcode"
+)
+
+// byteTime is one byte at 115200 baud. No line counts for less than its time
+// on such a wire, which bounds the number of lines held.
+const byteTime = 87 * time.Microsecond
+
+// pace estimates how long moves take. It errs on the short side, since too
+// little held lets the planner run dry, and needs no look-ahead.
+type pace struct {
+	maxSpeedMMS float64 // 0 when unknown
+	accelMMS2   float64 // 0 when unknown
+	heading     gcode.Point
+}
+
+func (p *pace) duration(state *gcode.State) time.Duration {
+	m := &state.Move
+	speedMMS := m.FeedMMS * state.FeedFactor
+	if p.maxSpeedMMS > 0 && (m.FlatOut || speedMMS > p.maxSpeedMMS) {
+		speedMMS = p.maxSpeedMMS
+	}
+	if speedMMS <= 0 {
+		return 0
+	}
+	if m.LengthMM == 0 {
+		return seconds(math.Abs(m.EMM) / speedMMS)
+	}
+	timeS := m.LengthMM / speedMMS
+	if p.accelMMS2 > 0 {
+		// Turning takes acceleration, which is what paces a zigzag or a tight curve.
+		heading := m.To.Sub(m.From).Scale(1 / m.LengthMM)
+		timeS = max(timeS, math.Sqrt(m.LengthMM*heading.Sub(p.heading).Norm()/p.accelMMS2))
+		p.heading = heading
+	}
+	return seconds(timeS)
+}
+
+func seconds(s float64) time.Duration {
+	const dayS = 86400
+	if !(s < dayS) {
+		s = dayS
+	}
+	return time.Duration(s * float64(time.Second))
+}

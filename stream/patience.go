@@ -1,0 +1,69 @@
+package stream
+
+import "time"
+
+const (
+	// busyInterval is a little more than the 2 s between a firmware's "busy:" lines.
+	busyInterval = 3 * time.Second
+	// silenceLimit without a byte, from a firmware that says "busy:" when it is, means a dead link.
+	silenceLimit = time.Minute
+)
+
+// patience knows how long a controller of the Marlin family may take to
+// answer. Running out of it only ever prompts a question, so erring short costs a line or two.
+type patience struct {
+	roundTrip    time.Duration // of a line that the controller answers at once
+	longestMove  time.Duration // among the last few dozen, one of which a full planner waits for
+	plannedUntil time.Duration // when the moves acknowledged so far would end
+	saysBusy     bool          // it has been heard to
+	blocksMutely bool          // it has blocked for long without saying so
+}
+
+// timed records how long the ok for a command took.
+func (p *patience) timed(c *command, took, now time.Duration) {
+	// The estimate falls at once and rises slowly, since a full planner delays oks too.
+	p.roundTrip = min(took, p.roundTrip+p.roundTrip/256+1)
+	if c.class == move {
+		p.longestMove = max(c.duration, p.longestMove-p.longestMove/16)
+		p.plannedUntil = max(p.plannedUntil, now) + c.duration
+	}
+}
+
+// settle is how long the replies to one damaged line may trail on.
+func (p *patience) settle() time.Duration { return 20*time.Millisecond + 2*p.roundTrip }
+
+// brief is the wait for a reply that should come at once.
+func (p *patience) brief() time.Duration { return 150*time.Millisecond + 4*p.roundTrip }
+
+// forCommand is the wait for the ok to c, which is nil for a line of gproxy's own.
+func (p *patience) forCommand(c *command, now time.Duration) time.Duration {
+	wait := time.Second
+	switch {
+	case c == nil:
+	case c.class == barrier:
+		wait = busyInterval + c.duration + max(p.plannedUntil-now, 0)
+	default:
+		wait += 3 * max(p.longestMove, c.duration) / 2
+	}
+	if p.saysBusy {
+		wait = min(wait, busyInterval)
+	}
+	return min(wait, silenceLimit/2) + 4*p.roundTrip
+}
+
+// forProbe is the wait after the nth unanswered probe. A blocked Marlin queues
+// four lines and must keep one place for M108 or M112, so the third is long in coming.
+func (p *patience) forProbe(n int) time.Duration {
+	if n < 2 {
+		return busyInterval + 4*p.roundTrip
+	}
+	return 15 * time.Second << min(2*(n-2), 8)
+}
+
+// isTiny reports whether a move ends about as fast as the link can deliver the next.
+func (p *patience) isTiny(c *command) bool {
+	return c.duration <= min(max(2*p.roundTrip, 12*time.Millisecond), 50*time.Millisecond)
+}
+
+// starving reports whether the planner holds so little that the link is what limits the machine.
+func (p *patience) starving(now time.Duration) bool { return p.plannedUntil-now < 300*time.Millisecond }
