@@ -18,8 +18,8 @@ import (
 
 // Bounds on a section, and so on memory. A longer one is trimmed in parts.
 const (
-	mostMoves = 250_000
-	mostBytes = 16 << 20
+	mostMoves = 100_000
+	mostBytes = 8 << 20
 )
 
 var plainLetters = gcode.LettersOf("XYFIJR")
