@@ -1,0 +1,98 @@
+//go:build linux
+
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"gproxy/internal/testkit"
+)
+
+const patience = 30 * time.Second
+
+type process struct {
+	*exec.Cmd
+	stderr bytes.Buffer
+	exited chan struct{}
+}
+
+// start runs a program until the scope ends.
+func (b *bench) start(program string, args ...string) *process {
+	p := &process{Cmd: exec.Command(testkit.Tool(b, program), args...), exited: make(chan struct{})}
+	p.Stderr, p.SysProcAttr = &p.stderr, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	check(p.Start())
+	go func() { _ = p.Wait(); close(p.exited) }()
+	b.Cleanup(func() { _ = p.Process.Kill(); <-p.exited })
+	return p
+}
+
+// await polls until a condition holds, and fails if the process ends first.
+func (b *bench) await(p *process, what string, condition func() bool) {
+	for deadline := time.Now().Add(patience); !condition(); {
+		select {
+		case <-p.exited:
+			if !condition() {
+				b.Fatalf("%s ended before %s: %.500s", p.Path, what, &p.stderr)
+			}
+		case <-time.After(10 * time.Millisecond):
+			if time.Now().After(deadline) {
+				b.Fatalf("no %s within %v", what, patience)
+			}
+		}
+	}
+}
+
+// cpu returns the processor time of all its threads so far.
+func (p *process) cpu() time.Duration {
+	var t unix.Timespec
+	check(unix.ClockGettime(int32(^p.Process.Pid<<3|2), &t)) // as clock_getcpuclockid
+	return time.Duration(t.Nano())
+}
+
+// megabytes returns VmRSS or its peak, VmHWM, or 0 after the process has ended.
+func (p *process) megabytes(field string) float64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Process.Pid))
+	_, rest, _ := strings.Cut(string(status), field+":")
+	var kilobytes float64
+	_, _ = fmt.Sscan(rest, &kilobytes)
+	return kilobytes * 1024 / 1e6
+}
+
+type cost struct{ seconds, cpuSeconds, peakMB float64 }
+
+// measure runs a program to its end. Memory is polled, since rusage would count this program's too.
+func (b *bench) measure(program string, args ...string) (c cost) {
+	begun := time.Now()
+	p := b.start(program, args...)
+	for {
+		select {
+		case <-time.After(5 * time.Millisecond):
+			c.peakMB = max(c.peakMB, p.megabytes("VmHWM"))
+		case <-p.exited:
+			if !p.ProcessState.Success() {
+				b.Fatalf("%s %s: %.500s", program, strings.Join(args, " "), &p.stderr)
+			}
+			c.seconds, c.cpuSeconds = time.Since(begun).Seconds(), (p.ProcessState.UserTime() + p.ProcessState.SystemTime()).Seconds()
+			return c
+		}
+	}
+}
+
+// best returns the quickest of three runs.
+func (b *bench) best(program string, args ...string) cost {
+	best := b.measure(program, args...)
+	for range 2 {
+		if c := b.measure(program, args...); c.seconds < best.seconds {
+			best = c
+		}
+	}
+	return best
+}
