@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -22,11 +23,16 @@ var ErrNoDaemon = errors.New("no daemon is running")
 
 // Client talks to a daemon's API on its unix socket. A refusal comes back as
 // an error with the daemon's own words.
-type Client struct{ http http.Client }
+type Client struct {
+	// Header is sent with every request.
+	Header http.Header
+
+	http http.Client
+}
 
 // NewClient does not connect until it is used.
 func NewClient(socketPath string) *Client {
-	return &Client{http.Client{Transport: &http.Transport{
+	return &Client{Header: http.Header{}, http: http.Client{Transport: &http.Transport{
 		DisableKeepAlives: true,
 		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 			conn, err := new(net.Dialer).DialContext(ctx, "unix", socketPath)
@@ -90,6 +96,7 @@ func (c *Client) open(ctx context.Context, method, path string, content io.Reade
 	if err != nil {
 		return nil, err
 	}
+	maps.Copy(request.Header, c.Header)
 	response, err := c.http.Do(request)
 	if err != nil {
 		return nil, errors.Unwrap(err) // without the made-up URL
