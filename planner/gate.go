@@ -31,7 +31,7 @@ const (
 	readingMM = 10
 	// warmShare is how far from the air towards softening an overhang must
 	// still be, when the next bead comes, for more time between them to help.
-	warmShare = 0.1
+	warmShare = 0.25
 	// worthShare is how much an action must lower the gradient to be taken.
 	worthShare = 0.04
 	// shortJobS is the least time that the cap on added time counts a job as.
@@ -244,7 +244,7 @@ func (g *gatekeeper) sense(field *thermal.Field, b *thermal.Bead, met thermal.Co
 
 // reason says why a gate has closed on a piece, and what it does.
 func (g *gatekeeper) reason(gate Gates, p *piece, stretch *Stretch, jobFan float64) string {
-	action := "already as slow and as cooled as gproxy would make it"
+	action := "its speed and fan stay as they are"
 	switch raised := stretch.Fan > jobFan; {
 	case gate == GateGradient && g.action == spareFan:
 		action = "the fan stays as sliced, since more would steepen it"

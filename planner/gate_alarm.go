@@ -129,9 +129,8 @@ func (o *Overhang) warnOnce(d *Decision, kind, message string) {
 // announce gives the events for a gated stretch.
 func (o *Overhang) announce(d *Decision, p *piece, stretch *Stretch) {
 	s := d.State
-	if o.gates.budget.refused != 0 && !o.capped {
-		o.capped = true
-		o.warnOnce(d, "warning", fmt.Sprintf("the gates have used the %g%% of time that --max-added-time allows, so some overhang moves keep their speed", 100*o.gates.AddedShare))
+	if o.gates.budget.refused&GateAnchor != 0 {
+		o.warnOnce(d, "warning", "slowed moves now take all the time that --max-added-time allows, so some unsupported moves keep their speed")
 	}
 	if s.Move.FeedMMS == 0 {
 		o.warnOnce(d, "warning", "an overhang keeps its speed, because the job has not stated a feed that could be restored after it")
@@ -146,7 +145,7 @@ func (o *Overhang) announce(d *Decision, p *piece, stretch *Stretch) {
 			o.tell(d, gate, Event{Type: "gate_" + name, Message: fmt.Sprintf("at X %.1f Y %.1f Z %.4g, %s", at.X, at.Y, at.Z, o.gates.reason(gate, p, stretch, s.Fan))})
 		}
 	}
-	if !o.Filament.Named(s.Tool).Known() {
-		o.warnOnce(d, "material_unknown", "the material is unknown, so the fan rises no higher than the job itself has set it; name it with --material")
+	if !o.Filament.Named(s.Tool).Known() && o.Filament.FanCeiling() < 1 {
+		o.warnOnce(d, "material_unknown", "the material is unknown, so the fan rises no higher than the job itself has set it; see --material")
 	}
 }

@@ -66,7 +66,7 @@ func (f *Filament) Names() []string { return f.table.Names() }
 // Named returns the material that Set gave a tool.
 func (f *Filament) Named(tool int) *Material { return f.tools[tool].named }
 
-// Material returns what the tool in use holds. If that is not Known, its constants are middling.
+// Material returns what the tool in use holds. If that is not Known, its constants are stand-ins.
 func (f *Filament) Material() *Material { return f.tool.material }
 
 // FanCeiling returns the most fan that gproxy may ask for now, from 0 to 1.

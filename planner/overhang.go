@@ -40,7 +40,6 @@ type overhangJob struct {
 	episodes episodes
 	regions  regionBook
 	warned   []string
-	capped   bool
 	layer    int
 	inRun    bool // the last move laid plastic
 	ended    bool
@@ -75,11 +74,9 @@ func (o *Overhang) startJob() {
 
 // Decide implements Rule.
 func (o *Overhang) Decide(d *Decision, line *gcode.Line) {
-	if o.ended {
-		// Hosts poll between jobs, and the last one's figures stay until the next prints.
-		if d.Effect == gcode.Moved && d.State.Move.Extrudes() {
-			o.startJob()
-		}
+	// Hosts poll between jobs, and the last one's figures stay until the next prints.
+	if o.ended && d.Effect == gcode.Moved && d.State.Move.Extrudes() {
+		o.startJob()
 	}
 	if reason := o.Filament.See(d.State, d.Effect, line); reason != "" {
 		o.warnOnce(d, "material_unknown", reason+", so the material counts as unknown and the fan rises no higher than the job itself has set it; check --material")
@@ -93,6 +90,9 @@ func (o *Overhang) Decide(d *Decision, line *gcode.Line) {
 		if o.gates.idle(d.State.DwellS); o.gates.fanHeld == 0 {
 			d.Restore = true
 		}
+	case drainsPlanner(line.Code):
+		o.gates.dropFan()
+		d.Restore = true // it may wait for minutes
 	case d.Effect == gcode.Lost || line.SetsPartFan() || exposesState(line):
 		o.gates.dropFan()
 	}

@@ -42,7 +42,7 @@ func (f *fanLead) watch(line *gcode.Line, d *planner.Decision, number int, offse
 	s := d.State
 	if d.Effect != gcode.Moved {
 		f.ownFan = f.ownFan || line.SetsPartFan()
-		if d.Restore || d.Effect == gcode.Dwelled || !s.FanKnown || line.Code == gcode.M|109 || line.Code == gcode.M|190 {
+		if d.Restore || d.Effect == gcode.Dwelled || !s.FanKnown {
 			f.marks = f.marks[:0]
 		}
 		return
