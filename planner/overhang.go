@@ -56,6 +56,8 @@ type piece struct {
 const (
 	// chordMM is how closely the heat source follows an arc.
 	chordMM = 0.1
+	// crumbMM is the shortest piece that is cut from a move at all. Support is no more exact than that.
+	crumbMM = 0.2
 	// sliverMM is the shortest piece that the hot-time gate cuts from a move.
 	sliverMM = 2
 )
@@ -158,13 +160,22 @@ func (o *Overhang) pass(d *Decision, kind classify.Kind) {
 // cut divides a move where its support changes and, for the hot-time gate, where it crosses an overhang below.
 func (o *Overhang) cut(m *gcode.Move, stretches []classify.Stretch) {
 	o.pieces = o.pieces[:0]
-	from := 0.0
-	for _, stretch := range stretches {
+	from, crumb := 0.0, crumbMM/m.LengthMM
+	for i, stretch := range stretches {
 		p := piece{from: from, to: stretch.End, kind: stretch.Kind, distanceMM: stretch.DistanceMM}
+		if i+1 < len(stretches) && p.to-from < crumb {
+			continue
+		}
+		if 1-p.to < crumb {
+			p.to = 1
+		}
 		if from = p.to; p.kind == classify.Supported && bool(o.gates.hot) {
 			o.cutAbove(m, p)
 		} else {
 			o.pieces = append(o.pieces, p)
+		}
+		if from == 1 {
+			return
 		}
 	}
 }

@@ -49,6 +49,8 @@ const (
 	reachSigmas   = 2
 	// gridBlur is the variance, in cells squared, that a cell's own width adds.
 	gridBlur = 1.0 / 12
+	// LeastCover is the share of a cell below which it holds only the faint tail of a bead.
+	LeastCover = 0.1
 	// anchorDepthMM is how far heat must go into the anchor to count as gone.
 	anchorDepthMM = 0.5
 	// softSpread is how far the temperature through a reheated sheet strays from
@@ -224,10 +226,11 @@ func (f *Field) deposit(s *source, x, y int, lengthMM float64, sense bool) {
 	}
 	if s.Role != Supported {
 		t.plastic |= bit
-		coverMM2 := float32(lengthMM * s.widthMM)
-		c.baseZMM += coverMM2 / (c.coverMM2 + coverMM2) * (float32(s.ZMM) - c.baseZMM) // a slope enters a cell over several layers
-		c.coverMM2 = min(c.coverMM2+coverMM2, float32(cellMM2))
+		c.extend(float32(lengthMM*s.widthMM), float32(cellMM2), float32(s.ZMM))
 		c.anchorPerS += float32(share) * (float32(s.anchorPerS) - c.anchorPerS)
+		if s.Role == Overhang && float64(c.coverMM2) > LeastCover*cellMM2 {
+			t.overhang |= bit
+		}
 	}
 }
 
@@ -240,12 +243,10 @@ func (f *Field) prepare(s *source, t *tile, tileX, tileY, i int) *tile {
 	}
 	c, bit := &t.cells[i], uint64(1)<<i
 	if t.plastic&bit == 0 || Buried(s.ZMM, float64(c.baseZMM)) {
-		*c = cell{baseZMM: float32(s.ZMM), aboveMM: c.aboveMM, hotS: c.hotS, reheats: c.reheats, buriedHotS: c.hotS, buriedReheats: c.reheats}
+		// The totals run on, since strands that were laid here are measured by their rise.
+		*c = cell{aboveMM: c.aboveMM, hotS: c.hotS, reheats: c.reheats}
 		t.excessK[i], t.conductanceWK[i] = 0, 0
 		t.plastic, t.overhang = t.plastic&^bit, t.overhang&^bit
-	}
-	if s.Role == Overhang {
-		t.overhang |= bit
 	}
 	t.softK, t.topZMM = s.softK, s.ZMM
 	return t
@@ -269,7 +270,7 @@ func (f *Field) HotS(at r2.Vec) (seconds float64, found bool) {
 	if t == nil || t.overhang&(1<<i) == 0 {
 		return 0, false
 	}
-	return t.hotS(i, f.airWMM2K) - float64(t.cells[i].buriedHotS), true
+	return t.hotS(i, f.airWMM2K) - float64(t.cells[i].laidHotS), true
 }
 
 // Over returns the part of a move at zMM, as fractions of it, from the first to

@@ -18,7 +18,7 @@ type Map struct {
 	Cover        *mat.Dense // the share of the cell that is overhang
 }
 
-// Map copies the cells in a box whose plastic was laid within DepthMM below zMM,
+// Map copies the cells in a box whose plastic was laid within DepthMM of zMM,
 // or returns nil if the box is larger than the field can be. It does not change what the field does next.
 func (f *Field) Map(box r2.Box, zMM float64) *Map {
 	lowX, lowY := f.cellAt(box.Min)
@@ -50,15 +50,15 @@ func (f *Field) copyCell(m *Map, row, column, x, y int, zMM float64) {
 		return
 	}
 	c, excessK := &t.cells[i], t.excessK[i]
-	if baseZMM := float64(c.baseZMM); !Reheats(zMM, baseZMM) && math.Abs(zMM-baseZMM) > sameLayerMM {
+	if Buried(zMM, float64(c.baseZMM)) {
 		return
 	}
 	if !t.awake {
 		excessK *= decay(c.folds(f.stepped.since(t.slept), 1/c.capacityJK))
 	}
 	m.TemperatureC.Set(row, column, f.airC+excessK)
-	m.HotS.Set(row, column, t.hotS(i, f.airWMM2K)-float64(c.buriedHotS))
-	m.Reheats.Set(row, column, float64(c.reheats-c.buriedReheats))
+	m.HotS.Set(row, column, t.hotS(i, f.airWMM2K)-float64(c.laidHotS))
+	m.Reheats.Set(row, column, float64(c.reheats-c.laidReheats))
 	m.Cover.Set(row, column, float64(c.coverMM2)/(f.cellMM*f.cellMM))
 }
 

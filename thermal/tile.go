@@ -54,10 +54,20 @@ type cell struct {
 	aboveMM    float32 // the thickness that later layers have added
 	hotS       float32
 	reheats    float32 // how many times later layers have softened it
-	// The totals above run on when a new overhang takes a buried one's cell. These are where they stood.
-	buriedHotS, buriedReheats float32
-	lastZMM                   float32 // of the last bead
-	marks                     uint8
+	// Where those totals stood when the underside was laid.
+	laidHotS, laidReheats float32
+	lastZMM               float32 // of the last bead
+	marks                 uint8
+}
+
+// extend adds to the underside. Several strands, and on a slope several layers,
+// share a cell, so what it records of their laying is a mean over them.
+func (c *cell) extend(coverMM2, cellMM2, zMM float32) {
+	share := coverMM2 / (c.coverMM2 + coverMM2)
+	c.baseZMM += share * (zMM - c.baseZMM)
+	c.laidHotS += share * (c.hotS - c.laidHotS)
+	c.laidReheats += share * (c.reheats - c.laidReheats)
+	c.coverMM2 = min(c.coverMM2+coverMM2, cellMM2)
 }
 
 // conductWithin starts gainW with the flux between the tile's own cells.

@@ -21,12 +21,10 @@ import (
 )
 
 const (
-	mostSheets  = 12
+	mostSheets  = 24
 	mostStrokes = 100_000 // in one layer
 	mostCells   = 250_000 // likewise
 	heatShades  = 7
-	// leastCover hides the faint tails of the heat source.
-	leastCover = 0.15
 )
 
 // HeatSheets collects the riskiest layers of a print, in bounded memory.
@@ -128,8 +126,12 @@ func (h *HeatSheets) Panels(name string) []Panel {
 	if len(h.chosen) == 0 {
 		return []Panel{NewPlan(name + "\nNo overhangs")}
 	}
+	ungated := func(s *heatSheet) bool { return s.gates == 0 }
+	if gated := slices.DeleteFunc(slices.Clone(h.chosen), ungated); len(gated) > 0 {
+		h.chosen = gated
+	}
 	if h.count > len(h.chosen) {
-		name += fmt.Sprintf(" (the riskiest %d of %d layers)", len(h.chosen), h.count)
+		name += fmt.Sprintf(" (%d of %d layers with overhangs)", len(h.chosen), h.count)
 	}
 	slices.SortFunc(h.chosen, func(a, b *heatSheet) int { return cmp.Compare(a.number, b.number) })
 	var hot []float64
@@ -155,7 +157,7 @@ func (s *heatSheet) eachCell(visit func(x, y, sideMM, hotS float64)) {
 		columns, rows := m.Dims()
 		for row := range rows {
 			for column := range columns {
-				if m.Cover.At(row, column) >= leastCover {
+				if m.Cover.At(row, column) >= thermal.LeastCover {
 					visit(m.X(column), m.Y(row), m.CellMM, m.HotS.At(row, column))
 				}
 			}
