@@ -74,6 +74,17 @@ func (s *State) RelativeE() bool {
 	return s.relativeE || s.Relative && s.Dialect.Extruder == dialect.ExtruderEither
 }
 
+// ModeCommands returns the commands that put a printer in this state's units and distance modes.
+func (s *State) ModeCommands() []string {
+	commands := []string{"G21", "G90", "M82"}
+	for i, on := range []bool{s.Inches, s.Relative, s.relativeE} {
+		if on {
+			commands[i] = []string{"G20", "G91", "M83"}[i]
+		}
+	}
+	return commands
+}
+
 // UnitMM returns the length of one unit in the job's words.
 func (s *State) UnitMM() float64 {
 	if s.Inches {

@@ -33,6 +33,10 @@ type cli struct {
 	LogLevel string           `enum:"debug,info,warn,error" default:"info" help:"One of: ${enum}."`
 	Version  kong.VersionFlag `help:"Print the version."`
 
+	Serve     serveCmd     `cmd:"" help:"Sit between a host and the controller."`
+	Send      sendCmd      `cmd:"" help:"Stream files, to --device or through a running daemon."`
+	Reset     resetCmd     `cmd:"" help:"Reset a halted board, or take back a released port."`
+	Release   releaseCmd   `cmd:"" help:"Free the controller's port, for flashing."`
 	Rewrite   rewriteCmd   `cmd:"" help:"Rewrite files."`
 	Analyze   analyzeCmd   `cmd:"" help:"Report what would change, and why."`
 	Sim       simCmd       `cmd:"" help:"Run a simulated controller on a pty."`
@@ -88,6 +92,7 @@ func (c *cli) parse(args []string, options ...kong.Option) (*kong.Context, error
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.Vars{"version": "gproxy " + buildVersion()},
 		config.Vars(),
+		kong.WithHyphenPrefixedParameters(true),
 		kong.Bind(c),
 	)...)
 	return parser.Parse(args)

@@ -55,11 +55,14 @@ type Machine struct {
 
 // Check returns the first setting that cannot be used.
 func (m *Machine) Check() error {
-	if m.Firmware != "auto" && m.Dialect() == dialect.Unknown {
+	if m.Firmware != "auto" && m.Firmware != dialect.Unknown.Name && !m.NamesFirmware() {
 		return Invalid("firmware", m.Firmware, "one of "+firmwares())
 	}
 	return cmp.Or(m.Table.Check(), m.Printer.Check(), m.Waves.Check(), m.Limits.Check(), m.Instance.Check())
 }
+
+// NamesFirmware reports whether --firmware rules out detection.
+func (m *Machine) NamesFirmware() bool { return m.Dialect() != dialect.Unknown }
 
 // Dialect returns the firmware that was named, or dialect.Unknown.
 func (m *Machine) Dialect() *dialect.Dialect {

@@ -1,0 +1,62 @@
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+
+	"gproxy/internal/config"
+	"gproxy/internal/web"
+)
+
+// OverridesHeader carries gproxy send's machine flags, as JSON. Only the control socket heeds it.
+const OverridesHeader = "Gproxy-Flags"
+
+// SocketPath returns where the daemon with this state folder takes commands.
+func SocketPath(stateDir string) string { return filepath.Join(stateDir, "control.sock") }
+
+// Control is the socket through which send, reset and release reach a daemon.
+type Control struct {
+	listener net.Listener
+	lock     *flock.Flock
+}
+
+// ListenControl claims a state folder's socket. Its permissions, by the umask, say who may use it.
+func ListenControl(stateDir string) (*Control, error) {
+	if err := os.MkdirAll(stateDir, 0o777); err != nil {
+		return nil, err
+	}
+	lock := flock.New(filepath.Join(stateDir, "control.lock"), flock.SetPermissions(0o666))
+	if locked, err := lock.TryLock(); err != nil {
+		return nil, err
+	} else if !locked {
+		return nil, fmt.Errorf("another gproxy uses %s; give each machine its own --name", stateDir)
+	}
+	removeStaleUploads(stateDir)
+	_ = os.Remove(SocketPath(stateDir)) // a dead daemon's, if there is one
+	listener, err := net.Listen("unix", SocketPath(stateDir))
+	if err != nil {
+		_ = lock.Unlock()
+		return nil, err
+	}
+	return &Control{listener, lock}, nil
+}
+
+// Serve answers until ctx ends.
+func (c *Control) Serve(ctx context.Context, api http.Handler) error {
+	defer c.lock.Unlock() //nolint:errcheck // closing the file frees it anyway
+	return web.Serve(ctx, c.listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var overrides config.Overrides
+		if text := r.Header.Get(OverridesHeader); text != "" && json.Unmarshal([]byte(text), &overrides) != nil {
+			http.Error(w, "", http.StatusBadRequest)
+			return
+		}
+		api.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), overridesKey{}, overrides)))
+	}))
+}

@@ -1,0 +1,158 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"gproxy/device"
+	"gproxy/device/sim"
+	"gproxy/internal/config"
+	"gproxy/stream"
+)
+
+const (
+	// enumerationGrace lets a port appear that was plugged in, or started, together with gproxy.
+	enumerationGrace = 2 * time.Second
+	retryFirst       = 100 * time.Millisecond
+	retryMost        = time.Second
+)
+
+// controller holds the port, which comes and goes.
+type controller struct {
+	link config.Link
+	wake chan struct{} // the port is wanted again
+
+	mu       sync.Mutex
+	port     device.Port // nil while there is none
+	released bool
+}
+
+func newController(link config.Link) *controller {
+	return &controller{link: link, wake: make(chan struct{}, 1)}
+}
+
+// OpenPort opens a real or simulated controller.
+func OpenPort(ctx context.Context, link config.Link) (device.Port, error) {
+	name, simulated := link.Simulator()
+	if !simulated {
+		return device.Open(ctx, link.Device, link.Baud)
+	}
+	machine, err := sim.Named(name)
+	if err != nil {
+		return nil, err
+	}
+	machine.Baud = link.Baud
+	return sim.Open(machine, link.Speedup)
+}
+
+func (c *controller) openFirst(ctx context.Context) (device.Port, error) {
+	for deadline := time.Now().Add(enumerationGrace); ; {
+		port, err := OpenPort(ctx, c.link)
+		if !errors.Is(err, device.ErrMissing) || time.Now().After(deadline) || !sleep(ctx, retryFirst) {
+			return port, err
+		}
+	}
+}
+
+// reopen opens the port again under its stable name, and returns nil if ctx ends first.
+func (c *controller) reopen(ctx context.Context, complain func(error)) device.Port {
+	lastComplaint := ""
+	for delay := retryFirst; sleep(ctx, delay); delay = min(2*delay, retryMost) {
+		for c.isReleased() {
+			select {
+			case <-c.wake:
+			case <-ctx.Done():
+				return nil
+			}
+		}
+		port, err := OpenPort(ctx, c.link)
+		if err == nil {
+			return port
+		}
+		if err.Error() != lastComplaint && ctx.Err() == nil {
+			lastComplaint = err.Error()
+			complain(err)
+		}
+	}
+	return nil
+}
+
+// hold makes port the current one, or closes it if it has just been released.
+func (c *controller) hold(port device.Port) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.port = port; c.released && port != nil {
+		_ = port.Close()
+	}
+}
+
+// release closes the port and leaves it closed, or with false lets it be opened again.
+func (c *controller) release(released bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.released = released; released && c.port != nil {
+		_ = c.port.Close()
+	}
+	select {
+	case c.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (c *controller) isReleased() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.released
+}
+
+// pulse resets the board by DTR.
+func (c *controller) pulse() error {
+	c.mu.Lock()
+	port := c.port
+	c.mu.Unlock()
+	if port == nil {
+		return fmt.Errorf("%s is not connected", c.link.Device)
+	}
+	return port.Reset()
+}
+
+func (d *Daemon) serveController(port device.Port) {
+	complain := func(err error) { d.warn("waiting for the controller: %v", err) }
+	for {
+		if port == nil {
+			if port = d.controller.reopen(d.ctx, complain); port == nil {
+				return
+			}
+		}
+		d.servePort(port)
+		port = nil
+	}
+}
+
+func (d *Daemon) servePort(port device.Port) {
+	d.controller.hold(port)
+	defer d.controller.hold(nil)
+	defer port.Close()
+	defer context.AfterFunc(d.ctx, func() { _ = port.Close() })()
+
+	var opening stream.Opening
+	d.loop.Do(func(*stream.Session) { opening.CoolDown, opening.BreakWait = d.heat.hot, d.heat.hot })
+	d.touch()
+	err := d.loop.ServeController(port, opening)
+	if d.ctx.Err() == nil && !d.controller.isReleased() {
+		d.tell("disconnected", "lost %s: %v", d.cfg.Link.Device, err)
+	}
+}
+
+// sleep reports whether the time passed before ctx ended.
+func sleep(ctx context.Context, duration time.Duration) bool {
+	select {
+	case <-time.After(duration):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

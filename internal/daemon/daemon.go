@@ -1,0 +1,181 @@
+// Package daemon runs one machine: it joins the ports to the protocol loop,
+// knows where jobs start and end, and shows it all as a status.Machine.
+//
+// Whatever the motion path touches is guarded by the loop's lock. Code that
+// runs under it takes a *stream.Session, and does no I/O.
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"gproxy/device"
+	"gproxy/internal/config"
+	"gproxy/internal/receipts"
+	"gproxy/internal/status"
+	"gproxy/stream"
+)
+
+// shutdownPatience is how long a stopping daemon waits for the controller, and then for the disk.
+const shutdownPatience = 5 * time.Second
+
+// Config is what a Daemon needs. Its settings have passed their checks.
+type Config struct {
+	Machine config.Machine
+	Link    config.Link
+	// WaitForDevice keeps a daemon running whose controller cannot be opened at the start.
+	WaitForDevice bool
+	// PauseOnAlarm pauses a print at an overhang that gating cannot cure.
+	PauseOnAlarm bool
+}
+
+// Daemon is one running machine. It implements status.Machine.
+type Daemon struct {
+	hub
+	cfg  Config
+	log  zerolog.Logger
+	loop *stream.Loop
+
+	controller *controller
+	hosts      hostSlot
+	uploads    uploads
+	heat       *heatMarker
+	store      *receipts.Store
+	receipts   *receipts.Writer
+
+	ctx     context.Context // ends after the machine has been made safe
+	stop    context.CancelFunc
+	workers sync.WaitGroup
+
+	// Guarded by the loop.
+	pipeline *pipeline
+	link     link
+	run      *run // nil between jobs
+	detector receipts.Detector
+	progress progress
+	problem  string
+}
+
+// Start opens the controller and starts to serve it. Close must follow.
+func Start(ctx context.Context, cfg Config, log zerolog.Logger) (*Daemon, error) {
+	stateDir := cfg.Machine.StateDir()
+	d := &Daemon{cfg: cfg, log: log, store: receipts.NewStore(stateDir), heat: newHeatMarker(stateDir, cfg.Link.Device)}
+	rules, err := d.newRules(&cfg.Machine)
+	if err != nil {
+		return nil, err
+	}
+	d.pipeline = newPipeline(cfg.Machine, cfg.Link.Mode, rules)
+	d.controller = newController(cfg.Link)
+	first, err := d.controller.openFirst(ctx)
+	if err != nil && !cfg.WaitForDevice {
+		return nil, err
+	}
+	if err := os.MkdirAll(stateDir, 0o777); err != nil {
+		log.Warn().Err(err).Msg("no state folder, so no receipts, and no heaters off after a crash: set --state")
+	}
+
+	session := stream.Config{Rewriter: tap{d}, Relay: cfg.Link.Mode == config.ModeRelay, NoStaging: cfg.Link.NoStaging}
+	if cfg.Machine.NamesFirmware() {
+		session.Dialect = cfg.Machine.Dialect()
+	}
+	d.loop = stream.NewLoop(stream.NewSession(session), d.notice)
+	d.receipts = d.store.NewWriter(func(err error) { d.warn("cannot keep the receipt: %v", err) })
+	d.ctx, d.stop = context.WithCancel(context.WithoutCancel(ctx))
+	events := d.Subscribe(d.ctx)
+	d.workers.Go(func() { d.logEvents(events) })
+	d.workers.Go(func() { d.serveController(first) })
+	d.workers.Go(func() { d.keepMarker(d.ctx) })
+	d.workers.Go(func() { d.keepTime(d.ctx) })
+	return d, nil
+}
+
+// Accept serves the hosts that come to a listener, until Close, which closes it.
+func (d *Daemon) Accept(listener device.Listener) {
+	d.workers.Go(func() { d.acceptHosts(listener) })
+}
+
+// Ping returns once the protocol loop has had a turn.
+func (d *Daemon) Ping() { d.loop.Do(func(*stream.Session) {}) }
+
+// Close ends the job, switches off heaters that gproxy switched on, and frees
+// the ports. The error says that the machine may still be hot.
+func (d *Daemon) Close() error {
+	patience, cancel := context.WithTimeout(d.ctx, shutdownPatience)
+	defer cancel()
+	d.loop.Do(func(s *stream.Session) {
+		s.Stop()
+		d.endRun(receipts.Failed, "gproxy stopped")
+		d.coolDown(s)
+	})
+	hot := false
+	_ = d.loop.Until(patience, func(s *stream.Session) bool { // hot says what came of it
+		hot = d.heat.hot
+		return s.Phase() == stream.Detached || s.Quiet() && !hot
+	})
+	d.stop()
+	d.workers.Wait()
+	d.storeMarker(hot)
+	d.uploads.clear()
+	if err := d.receipts.Close(shutdownPatience); err != nil {
+		d.log.Warn().Err(err).Msg("the last receipt was not written")
+	}
+	if hot {
+		return fmt.Errorf("%s did not confirm that its heaters are off: switch them off by hand, or start gproxy again", d.cfg.Link.Device)
+	}
+	return nil
+}
+
+// coolDown keeps promise 8.
+func (d *Daemon) coolDown(s *stream.Session) {
+	if d.heat.hot {
+		s.HeatersOff()
+	}
+}
+
+// logEvents keeps a slow terminal or journal away from the motion path.
+func (d *Daemon) logEvents(events <-chan status.Event) {
+	for {
+		select {
+		case event := <-events:
+			LogEvent(d.log, event)
+		case <-d.ctx.Done():
+			for len(events) > 0 {
+				LogEvent(d.log, <-events)
+			}
+			return
+		}
+	}
+}
+
+// LogEvent logs an event at the level that suits it.
+func LogEvent(log zerolog.Logger, event status.Event) {
+	level := zerolog.InfoLevel
+	switch event.Type {
+	case "gate_anchor", "gate_hot_time", "gate_gradient":
+		level = zerolog.DebugLevel
+	case "warning", "outside_table", "material_unknown", "controller_error", "controller_reset", "disconnected":
+		level = zerolog.WarnLevel
+	}
+	if event.Alarm {
+		level = zerolog.WarnLevel
+	}
+	log.WithLevel(level).Str("event", event.Type).Msg(event.Message)
+}
+
+// alarm reports what needs a person, and keeps it in the state until the next job.
+func (d *Daemon) alarm(eventType, format string, args ...any) {
+	d.problem = fmt.Sprintf(format, args...)
+	d.publish(status.Event{Type: eventType, Message: d.problem, Alarm: true})
+}
+
+// locked runs f under the loop's lock, and tells readers to look again.
+func (d *Daemon) locked(f func(s *stream.Session) error) (err error) {
+	d.loop.Do(func(s *stream.Session) { err = f(s) })
+	d.touch()
+	return err
+}

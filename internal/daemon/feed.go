@@ -1,0 +1,211 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"gproxy/gcode"
+	"gproxy/internal/config"
+	"gproxy/internal/job"
+	"gproxy/internal/receipts"
+	"gproxy/stream"
+)
+
+// batchBytes is how much of a file is read ahead, so that the disk is never read under the loop's lock.
+const batchBytes = 16 << 10
+
+// fileRun is the part of a run that only a file has.
+type fileRun struct {
+	*File
+	settings config.Machine // the File's, as commands have changed them since
+	timeline timeline
+	retimed  int // counts changes of settings, so that only the latest dry run counts
+
+	cues    []job.Cue
+	line    int // of the prepared file, last pushed
+	allSent bool
+	ended   bool
+}
+
+// Play starts a file, which must stay open until the event that ends its job.
+func (d *Daemon) Play(ctx context.Context, f *File) error { return d.play(ctx, f, func() {}) }
+
+// play calls done once it no longer needs the file, unless it returns an error.
+func (d *Daemon) play(ctx context.Context, f *File, done func()) error {
+	if err := d.hosts.take(ctx, f.job.Name(), nil); err != nil {
+		return err
+	}
+	run := &fileRun{File: f, settings: f.settings, timeline: f.timeline, cues: f.Report.Cues}
+	content, err := d.beginFile(ctx, run)
+	if err != nil {
+		d.hosts.leave()
+		return err
+	}
+	d.workers.Go(func() {
+		defer d.hosts.leave()
+		err := d.feed(run, content)
+		_ = content.Close()
+		done()
+		d.loop.Do(func(s *stream.Session) { d.endFile(s, run, err) })
+	})
+	return nil
+}
+
+func (d *Daemon) beginFile(ctx context.Context, run *fileRun) (io.ReadCloser, error) {
+	if err := d.AwaitController(ctx); err != nil {
+		return nil, err
+	}
+	rules, err := d.newRules(&run.job.Machine)
+	if err != nil {
+		return nil, err
+	}
+	rules.ofFile = true
+	content, err := run.job.Lines()
+	if err != nil {
+		return nil, err
+	}
+	err = d.locked(func(s *stream.Session) error {
+		p := d.pipeline
+		switch {
+		case s.PrintingSD():
+			return errors.New("the printer is printing from its SD card")
+		case p.mode == config.ModeRelay:
+			return errors.New("relay mode is a plain pipe, which cannot send files: use observe")
+		}
+		if err := s.BeginJob(); err != nil {
+			return err
+		}
+		// The file was checked for a machine that has just started, whatever a host has left it in.
+		if state := p.state(); state.Relative || state.Inches {
+			s.Push([]byte("G21\n"))
+			s.Push([]byte("G90\n"))
+		}
+		p.state().Forget()
+		p.use(rules)
+		d.progress = progress{name: printable(run.job.Name()), totalLines: run.Report.Lines}
+		d.beginRun(run)
+		return nil
+	})
+	if err != nil {
+		_ = content.Close()
+		return nil, err
+	}
+	return content, nil
+}
+
+// feed streams the file until the machine has finished it or the run has ended.
+func (d *Daemon) feed(run *fileRun, content io.Reader) (err error) {
+	lines := gcode.NewScanner(content)
+	var batch [][]byte
+	buffer, over := make([]byte, 0, 2*batchBytes), false
+	stopped := func(s *stream.Session) bool {
+		var done bool
+		done, err = s.Job()
+		over = done || run.ended
+		return over
+	}
+	for !over {
+		if batch = readBatch(lines, batch[:0], buffer); len(batch) == 0 {
+			break
+		}
+		rest := batch
+		if waitErr := d.loop.Until(d.ctx, func(s *stream.Session) bool {
+			if !stopped(s) {
+				rest = d.push(s, run, rest)
+			}
+			return over || len(rest) == 0
+		}); waitErr != nil {
+			return waitErr
+		}
+	}
+	if over || lines.Err() != nil {
+		return errors.Join(err, lines.Err())
+	}
+	waitErr := d.loop.Until(d.ctx, func(s *stream.Session) bool {
+		if !stopped(s) && !run.allSent && d.run.unpark == nil {
+			run.allSent = true
+			s.Restore()
+			s.Drain()
+			s.EndJob()
+		}
+		return over
+	})
+	return errors.Join(err, waitErr)
+}
+
+func readBatch(lines *gcode.Scanner, batch [][]byte, buffer []byte) [][]byte {
+	for len(buffer) < batchBytes {
+		line := lines.Scan()
+		if line == nil {
+			break
+		}
+		buffer = append(buffer, line...)
+		batch = append(batch, buffer[len(buffer)-len(line):])
+	}
+	return batch
+}
+
+// push hands the link as many lines as it has room for, and returns the rest.
+func (d *Daemon) push(s *stream.Session, run *fileRun, lines [][]byte) [][]byte {
+	for ; len(lines) > 0 && d.run != nil && s.Room(); lines = lines[1:] {
+		if !d.pipeline.isTable() {
+			if d.parkIfAsked(s); d.run.paused {
+				break
+			}
+		}
+		for run.line++; len(run.cues) > 0 && run.cues[0].Line <= run.line; run.cues = run.cues[1:] {
+			if cue := d.pipeline.planner.Cue(nil, run.cues[0].Fan, ""); len(cue) > 0 {
+				s.Queue(string(cue))
+			}
+		}
+		s.Push(lines[0])
+	}
+	return lines
+}
+
+// endFile ends the run, unless something else has.
+func (d *Daemon) endFile(s *stream.Session, run *fileRun, err error) {
+	switch {
+	case run.ended:
+	case err == nil:
+		d.endRun(receipts.Done, "")
+	default:
+		s.Discard()
+		d.endRun(receipts.Failed, fmt.Sprintf("near line %d: %v", run.line, err))
+		d.coolDown(s)
+	}
+}
+
+// retime runs a file's dry run again after its settings have changed, for a true ETA.
+func (d *Daemon) retime(change func(*config.Machine)) {
+	if d.run == nil || d.run.file == nil {
+		return
+	}
+	run := d.run.file
+	change(&run.settings)
+	run.retimed++
+	settings, turn := run.settings, run.retimed
+	d.workers.Go(func() {
+		d.uploads.dryRuns.Lock()
+		defer d.uploads.dryRuns.Unlock()
+		current := func(*stream.Session) error {
+			if run.retimed != turn || run.ended {
+				return context.Canceled
+			}
+			return nil
+		}
+		if d.locked(current) != nil {
+			return
+		}
+		j, err := job.Open(d.ctx, run.job.Path, settings)
+		if err != nil {
+			return // the old ETA stands
+		}
+		defer j.Close()
+		if _, moments, err := dryRun(j); err == nil {
+			d.loop.Do(func(*stream.Session) { run.timeline = moments })
+		}
+	})
+}

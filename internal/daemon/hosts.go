@@ -1,0 +1,149 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"sync"
+	"time"
+
+	"gproxy/device"
+	"gproxy/internal/config"
+	"gproxy/stream"
+)
+
+// reopenGrace is how long a host that has closed and reopened its port may wait for its old self to go.
+const reopenGrace = 300 * time.Millisecond
+
+// hostSlot is the machine's one seat, which a host or a file takes.
+type hostSlot struct {
+	mu     sync.Mutex
+	name   string // of whoever has it; empty when free
+	host   *device.Host
+	vacant chan struct{} // closed when they leave
+}
+
+// take seats a host, or a file if host is nil. The error names who is there.
+func (h *hostSlot) take(ctx context.Context, name string, host *device.Host) error {
+	for deadline := time.After(reopenGrace); ; {
+		h.mu.Lock()
+		holder, vacant := h.name, h.vacant
+		if holder == "" {
+			h.name, h.host, h.vacant = name, host, make(chan struct{})
+		}
+		h.mu.Unlock()
+		if holder == "" {
+			return nil
+		}
+		select {
+		case <-vacant:
+		case <-deadline:
+			return fmt.Errorf("the machine is in use by %s", holder)
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (h *hostSlot) leave() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.name, h.host = "", nil
+	close(h.vacant)
+}
+
+// hangUp closes the host's port, since printcore would wait for an ok for ever. It does not block.
+func (h *hostSlot) hangUp() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if host := h.host; host != nil {
+		go host.Close()
+	}
+}
+
+func (d *Daemon) acceptHosts(listener device.Listener) {
+	defer listener.Close()
+	defer context.AfterFunc(d.ctx, func() { _ = listener.Close() })()
+	for {
+		host, err := listener.Accept()
+		switch {
+		case err == nil:
+			d.workers.Go(func() { d.serveHost(host) })
+		case errors.Is(err, net.ErrClosed):
+			return
+		default:
+			d.warn("cannot take a host on %s: %v", listener.Addr(), err)
+			if !sleep(d.ctx, retryMost) {
+				return
+			}
+		}
+	}
+}
+
+func (d *Daemon) serveHost(host *device.Host) {
+	defer host.Close()
+	connected, leave := context.WithCancel(d.ctx)
+	defer leave()
+	context.AfterFunc(connected, func() { _ = host.Close() })
+
+	if err := d.hosts.take(connected, "the host on "+host.Name, host); err != nil {
+		d.refuse(host, err)
+		return
+	}
+	defer d.hosts.leave()
+	if err := d.prepareForHost(); err != nil {
+		d.refuse(host, err)
+		return
+	}
+	d.log.Info().Str("host", host.Name).Msg("host connected")
+	go d.forwardFlushes(connected, host)
+	_ = d.loop.ServeHost(host) // however it ended, the host has gone
+	_ = d.locked(func(s *stream.Session) error {
+		d.hostLeft(s)
+		return nil
+	})
+	d.log.Info().Str("host", host.Name).Msg("host disconnected")
+}
+
+// prepareForHost does what opening a real port would: a pty carries no DTR.
+func (d *Daemon) prepareForHost() error {
+	d.controller.release(false)
+	var settings config.Machine
+	halted, afterFile := false, false
+	d.loop.Do(func(s *stream.Session) {
+		halted, afterFile, settings = s.Phase() == stream.Halted, d.pipeline.ofFile, d.pipeline.settings
+		d.progress.mark()
+	})
+	if afterFile {
+		rules, err := d.newRules(&settings)
+		if err != nil {
+			return err
+		}
+		d.loop.Do(func(*stream.Session) { d.pipeline.use(rules) })
+	}
+	if halted {
+		if err := d.controller.pulse(); err != nil {
+			d.warn("the board is halted and needs its reset button: %v", err)
+		}
+	}
+	return nil
+}
+
+func (d *Daemon) refuse(host *device.Host, err error) {
+	// Hosts of both families stop at a line that starts like this.
+	_, _ = io.WriteString(host, "Error: gproxy refuses this host: "+printable(err.Error())+"\n")
+	d.warn("refused a host on %s: %v", host.Name, err)
+}
+
+func (d *Daemon) forwardFlushes(ctx context.Context, host *device.Host) {
+	for {
+		select {
+		case <-host.Flushed:
+			d.loop.Do((*stream.Session).HostFlushed)
+		case <-ctx.Done():
+			return
+		}
+	}
+}

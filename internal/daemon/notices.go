@@ -1,0 +1,119 @@
+package daemon
+
+import (
+	"math"
+	"strings"
+	"time"
+	"unicode"
+
+	"gproxy/gcode/dialect"
+	"gproxy/internal/receipts"
+	"gproxy/internal/status"
+	"gproxy/stream"
+)
+
+// link is what the controller has said of itself.
+type link struct {
+	connections  int
+	firmware     string
+	dialect      *dialect.Dialect
+	temperatures status.Temperatures
+
+	linesPerS  float64
+	lines      int64
+	measuredAt time.Time
+}
+
+// measure updates the rate, and reports whether it changed.
+func (l *link) measure(lines int64, now time.Time) bool {
+	// The first tick after a rest is a second after it ended.
+	elapsed := min(now.Sub(l.measuredAt), 2*tickEvery)
+	before := l.linesPerS
+	l.linesPerS, l.lines, l.measuredAt = math.Round(10*float64(lines-l.lines)/elapsed.Seconds())/10, lines, now
+	return l.linesPerS != before
+}
+
+func (l *link) noteTemperatures(t stream.Temperatures) {
+	update := func(shown **float64, reportedC float64) {
+		if !math.IsNaN(reportedC) && !math.IsInf(reportedC, 0) {
+			*shown = &reportedC
+		}
+	}
+	update(&l.temperatures.NozzleC, t.NozzleC)
+	update(&l.temperatures.NozzleTargetC, t.NozzleTargetC)
+	update(&l.temperatures.BedC, t.BedC)
+	update(&l.temperatures.BedTargetC, t.BedTargetC)
+}
+
+// notice acts on what the link reports. It runs under the loop's lock.
+func (d *Daemon) notice(s *stream.Session, n stream.Notice) {
+	text := printable(n.Text)
+	switch n.Kind {
+	case stream.Connected:
+		d.link.connections++
+		d.link.firmware, d.link.dialect = text, n.Dialect
+		limits := d.pipeline.connect(n.Dialect, n.Lines)
+		s.SetLimits(max(limits.MaxSpeedMMS[0], limits.MaxSpeedMMS[1]), max(limits.MaxAccelMMS2[0], limits.MaxAccelMMS2[1]))
+		d.tell("connected", "%s runs %s (as %s)", d.cfg.Link.Device, text, n.Dialect.Name)
+	case stream.TemperatureReport:
+		d.link.noteTemperatures(n.Temperatures)
+	case stream.ControllerReset:
+		d.linkLost(s, "controller_reset", "the controller restarted"+because(text))
+	case stream.LinkFailed:
+		d.linkLost(s, "controller_error", "the link failed"+because(text))
+	case stream.ControllerHalted:
+		d.endRun(receipts.Failed, "the controller halted"+because(text))
+		d.alarm("controller_error", "the controller halted%s; reconnect the host, or run gproxy reset", because(text))
+	case stream.ControllerError:
+		d.tell("controller_error", "%s", text)
+	case stream.EmergencyStopped:
+		d.endRun(receipts.Cancelled, "emergency stop")
+	case stream.Cancelled:
+		ownPrint := d.run != nil && d.run.file != nil
+		if d.endRun(receipts.Cancelled, "stopped at the printer"); ownPrint {
+			d.coolDown(s)
+		}
+	case stream.Paused, stream.Resumed:
+		d.printerPaused(n.Kind == stream.Paused)
+	case stream.SDStarted:
+		d.heat.set(false) // the heaters are the card's now
+	case stream.HeatersOff:
+		d.heatersAreOff()
+	case stream.HostRenumbered:
+		d.progress.mark()
+	case stream.Warning:
+		d.warn("%s", text)
+	}
+	d.touch()
+}
+
+// linkLost stops the job, since nobody knows what the controller has run.
+func (d *Daemon) linkLost(s *stream.Session, eventType, why string) {
+	d.link.temperatures = status.Temperatures{}
+	if d.run != nil || d.heat.hot {
+		d.hosts.hangUp()
+	}
+	d.tell(eventType, "%s", why)
+	d.endRun(receipts.Failed, why)
+	d.coolDown(s)
+}
+
+func (d *Daemon) heatersAreOff() {
+	state := d.pipeline.state()
+	clear(state.NozzleC[:])
+	state.BedC, state.ChamberC = 0, 0
+	d.heat.set(false)
+	d.tell("heaters_off", "the heaters are off")
+}
+
+// printable makes a firmware's or a user's text fit for one line of a log, a page or a host's terminal.
+func printable(text string) string {
+	const mostRunes = 300
+	runes := []rune(strings.TrimSpace(text))
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsPrint(r) {
+			return ' '
+		}
+		return r
+	}, string(runes[:min(len(runes), mostRunes)]))
+}

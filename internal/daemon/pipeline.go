@@ -1,0 +1,141 @@
+package daemon
+
+import (
+	"gproxy/classify"
+	"gproxy/gcode"
+	"gproxy/gcode/dialect"
+	"gproxy/gcode/motion"
+	"gproxy/internal/config"
+	"gproxy/planner"
+	"gproxy/thermal"
+)
+
+// pipeline is the Planner with the rule in force, and what follows its decisions.
+type pipeline struct {
+	// settings are the daemon's own, as commands and the firmware have changed them.
+	settings config.Machine
+	mode     string
+
+	rules
+	planner *planner.Planner
+	clock   *planner.Clock
+	trail   trail
+	trace   []gcode.Point
+	layer   int
+}
+
+// rules lets one Planner, and so one modal state, outlive the rules of many jobs.
+type rules struct {
+	planner.Rule
+	table    *planner.TableRule // nil on a printer
+	overhang *planner.Overhang  // nil on a table
+	weights  *thermal.Weights
+	still    []string
+	ofFile   bool // made from a file's settings, so not for a host
+}
+
+// newRules reads the disk, for materials and for the weights that are installed now.
+func (d *Daemon) newRules(machine *config.Machine) (r rules, err error) {
+	r.still = machine.Still
+	if machine.Table.IsSet() {
+		r.table, err = machine.NewTableRule()
+		r.Rule = r.table
+		return r, err
+	}
+	if r.weights, err = machine.Weights(); err != nil {
+		d.log.Warn().Err(err).Msg("using the shipped risk weights")
+		r.weights = thermal.DefaultWeights()
+	}
+	r.overhang, err = machine.Printer.NewRule(planner.OverhangOptions{Weights: r.weights})
+	r.Rule = r.overhang
+	return r, err
+}
+
+func newPipeline(settings config.Machine, mode string, first rules) *pipeline {
+	p := &pipeline{settings: settings}
+	p.planner = planner.New(&p.rules, settings.Dialect(), settings.Still)
+	p.clock = planner.NewClock(settings.Limits.Motion(p.isTable()))
+	p.setMode(mode)
+	p.use(first)
+	return p
+}
+
+func (p *pipeline) isTable() bool { return p.settings.Table.IsSet() }
+
+// state is the job's own modal state.
+func (p *pipeline) state() *gcode.State { return p.planner.Decision().State }
+
+func (p *pipeline) setMode(mode string) {
+	p.mode = mode
+	p.planner.Observe(mode != config.ModeActive)
+}
+
+func (p *pipeline) use(next rules) {
+	p.rules, p.state().Still = next, next.still
+	if p.table != nil {
+		p.trail.setOutline(p.table.Table().Outline())
+	}
+}
+
+// connect takes in what the firmware has said of itself, and returns its limits.
+func (p *pipeline) connect(d *dialect.Dialect, replies []string) motion.Limits {
+	p.settings.Firmware, p.settings.Limits.Reported = d.Name, nil
+	limits := p.settings.Limits.Motion(p.isTable())
+	for _, reply := range replies {
+		limits.ReadReply([]byte(reply))
+	}
+	p.settings.Limits.Reported = new(limits)
+	limits = p.settings.Limits.Motion(p.isTable())
+	p.clock.SetLimits(limits)
+	return limits
+}
+
+func (p *pipeline) rewrite(dst []byte, line *gcode.Line) []byte {
+	dst = p.planner.Rewrite(dst, line)
+	d := p.planner.Decision()
+	p.clock.Add(d, line)
+	switch {
+	case d.Effect != gcode.Moved || !d.State.Known.Has(gcode.AxesXY):
+	case p.table != nil:
+		p.traceBall(d)
+	default:
+		p.traceNozzle(d)
+	}
+	return dst
+}
+
+func (p *pipeline) traceBall(d *planner.Decision) {
+	move, table := &d.State.Move, p.table.Table()
+	switch {
+	case len(d.Stretches) == 0:
+	case !move.Known.Has(gcode.AxesXY):
+		p.trail.add(table.Ball(move.To), classify.Unknown, 0)
+	default:
+		p.trace = table.AppendTrace(p.trace[:0], move)
+		for _, point := range p.trace {
+			p.trail.add(point, d.Stretches[0].Kind, 0)
+		}
+	}
+}
+
+func (p *pipeline) traceNozzle(d *planner.Decision) {
+	const toleranceMM, mostChords = 0.1, 64
+	move := &d.State.Move
+	if !move.Extrudes() || len(d.Stretches) == 0 {
+		p.trail.add(move.To, classify.Travel, 0)
+		return
+	}
+	if layer := p.overhang.Layer(); layer != p.layer {
+		p.layer = layer
+		p.trail.restart()
+		p.trail.add(move.From, classify.Travel, 0)
+	}
+	chords, from := min(move.Chords(toleranceMM), mostChords), 0.0
+	for _, stretch := range d.Stretches {
+		for i := int(from*float64(chords)) + 1; float64(i) < stretch.End*float64(chords); i++ {
+			p.trail.add(move.At(float64(i)/float64(chords)), stretch.Kind, stretch.Risk)
+		}
+		p.trail.add(move.At(stretch.End), stretch.Kind, stretch.Risk)
+		from = stretch.End
+	}
+}

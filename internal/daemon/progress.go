@@ -1,0 +1,132 @@
+package daemon
+
+import (
+	"math"
+	"sort"
+	"time"
+
+	"gproxy/gcode"
+	"gproxy/internal/status"
+)
+
+// progress is how far the job has come, from whatever is known of it. It stays
+// as the job left it until the next one shows.
+type progress struct {
+	name       string
+	lines      int64
+	totalLines int64    // from the job command or a dry run; 0 when unknown
+	percent    *float64 // from M73, or a dry run's timeline
+	leftS      *float64
+	over       bool
+	savedS     float64 // once it is over
+
+	sinceMark int64 // lines since the last sign of a new job, which is recognised only later
+}
+
+// mark notes a point at which a job may start.
+func (p *progress) mark() { p.sinceMark = 0 }
+
+// begin starts over, unless the job has been announced or has reported progress already.
+func (p *progress) begin() {
+	if p.over || p.totalLines == 0 && p.percent == nil {
+		*p = progress{lines: p.sinceMark}
+	}
+}
+
+func (p *progress) end(done bool, savedS float64) {
+	p.over, p.sinceMark, p.leftS, p.savedS = true, 0, nil, savedS
+	if done && (p.totalLines > 0 || p.percent != nil) {
+		p.percent, p.leftS = new(100.0), new(0.0)
+	}
+}
+
+// count takes each command of a job. Timed says that the job has a timeline, which beats M73.
+func (p *progress) count(line *gcode.Line, timed bool) {
+	switch line.Code {
+	case gcode.Blank:
+		return
+	case gcode.M | 27, gcode.M | 105, gcode.M | 110, gcode.M | 113, gcode.M | 115, gcode.M | 155:
+		if !timed {
+			return // a host's own polls
+		}
+	case gcode.M | 73:
+		if !timed {
+			p.report(line)
+		}
+	}
+	if p.sinceMark++; !p.over {
+		p.lines++
+	}
+}
+
+func (p *progress) report(line *gcode.Line) {
+	const mostMinutes = 1e6
+	percent, ok := line.Value('P')
+	if !ok || percent < 0 || percent > 100 {
+		return
+	}
+	if p.over {
+		if percent > 50 {
+			return // the end script of the job that is over
+		}
+		p.begin()
+	}
+	p.percent = &percent
+	if minutes, ok := line.Value('R'); ok && minutes >= 0 && minutes < mostMinutes {
+		p.leftS = new(minutes * 60)
+	}
+}
+
+// complete reports whether every announced line has come.
+func (p *progress) complete() bool { return p.totalLines > 0 && p.lines >= p.totalLines }
+
+func (p *progress) show(state *status.State, line timeline) {
+	state.Job, state.Lines, state.TotalLines = unlessZero(p.name), p.lines, unlessZero(p.totalLines)
+	state.Percent, state.SecondsLeft = p.percent, p.leftS
+	switch {
+	case line.totalS() > 0:
+		doneS := line.secondsAt(p.lines)
+		state.Percent, state.SecondsLeft = new(unfinishedPercent(doneS/line.totalS())), new(math.Round(line.totalS()-doneS))
+	case p.percent == nil && p.totalLines > 0:
+		state.Percent = new(unfinishedPercent(float64(p.lines) / float64(p.totalLines)))
+	}
+	if state.SecondsLeft != nil && !p.over && state.Status != status.Paused {
+		state.ETA = new(time.Now().Add(time.Duration(*state.SecondsLeft) * time.Second).Round(time.Second))
+	}
+}
+
+// unfinishedPercent keeps 100 for a job that has ended.
+func unfinishedPercent(fraction float64) float64 { return min(math.Floor(1000*fraction)/10, 99.9) }
+
+// timeline is a dry run's modelled time, by the number of commands sent.
+type timeline []moment
+
+type moment struct {
+	lines   int64
+	seconds float64
+}
+
+// add keeps moments a second apart, or a thousandth of the time so far.
+func (t *timeline) add(lines int64, seconds float64) {
+	if seconds >= t.totalS()+max(1, seconds/1000) {
+		*t = append(*t, moment{lines, seconds})
+	}
+}
+
+func (t timeline) totalS() float64 {
+	if len(t) == 0 {
+		return 0
+	}
+	return t[len(t)-1].seconds
+}
+
+func (t timeline) secondsAt(lines int64) float64 {
+	return t[:sort.Search(len(t), func(i int) bool { return t[i].lines > lines })].totalS()
+}
+
+func unlessZero[T comparable](value T) *T {
+	if value == *new(T) {
+		return nil
+	}
+	return &value
+}

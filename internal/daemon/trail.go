@@ -1,0 +1,62 @@
+package daemon
+
+import (
+	"slices"
+
+	"gproxy/classify"
+	"gproxy/gcode"
+	"gproxy/internal/status"
+)
+
+// trail is the live path, in bounded memory.
+type trail struct {
+	epoch   int64
+	points  []status.Point
+	outline []status.Point
+	stride  int // keep one point in this many, once the path has been thinned
+	skipped int
+}
+
+func (t *trail) restart() {
+	t.epoch++
+	t.points, t.stride, t.skipped = t.points[:0], 1, 0
+}
+
+func (t *trail) setOutline(corners classify.Polygon) {
+	t.outline = nil
+	for _, corner := range append(corners, corners[0]) {
+		t.outline = append(t.outline, status.Point{X: float32(corner.X), Y: float32(corner.Y), Kind: classify.Edge})
+	}
+}
+
+func (t *trail) add(to gcode.Point, kind classify.Kind, risk float64) {
+	point := status.Point{X: float32(to.X), Y: float32(to.Y), Kind: kind, Risk: uint8(risk)}
+	if t.skipped++; t.skipped < t.stride && len(t.points) > 0 && t.points[len(t.points)-1].Kind == kind {
+		return
+	}
+	if t.skipped = 0; len(t.points) == status.MaxPathPoints {
+		t.thin()
+	}
+	t.points = append(t.points, point)
+}
+
+// thin halves the path. A stroke that stands for two keeps the higher risk, and is not drawn if either was not.
+func (t *trail) thin() {
+	kept := t.points[:0]
+	for pair := range slices.Chunk(t.points, 2) {
+		first, merged := pair[0], pair[len(pair)-1]
+		if merged.Risk = max(merged.Risk, first.Risk); first.Kind == classify.Travel || first.Kind == classify.Unknown {
+			merged.Kind = first.Kind
+		}
+		kept = append(kept, merged)
+	}
+	t.points, t.stride = kept, 2*max(t.stride, 1)
+	t.epoch++
+}
+
+func (t *trail) since(epoch int64, offset int) status.Path {
+	if epoch != t.epoch || offset < 0 || offset > len(t.points) {
+		offset = 0
+	}
+	return status.Path{Epoch: t.epoch, Next: len(t.points), Points: slices.Clone(t.points[offset:]), Outline: t.outline}
+}

@@ -1,0 +1,128 @@
+package daemon
+
+import (
+	"math"
+
+	"gproxy/gcode"
+	"gproxy/internal/status"
+	"gproxy/stream"
+)
+
+var _ status.Machine = (*Daemon)(nil)
+
+// State implements status.Machine.
+func (d *Daemon) State() (state status.State) {
+	d.loop.Do(func(s *stream.Session) { state = d.state(s) })
+	return state
+}
+
+func (d *Daemon) state(s *stream.Session) status.State {
+	p, counters := d.pipeline, s.Counters()
+	state := status.State{
+		Status: d.status(s), Machine: "printer", Device: d.cfg.Link.Device, Mode: p.mode,
+		Firmware: unlessZero(d.link.firmware), Problem: unlessZero(d.problem),
+		SecondsSaved: gcode.Round(d.progress.savedS, 0), Position: p.position(), Temperatures: d.link.temperatures,
+		Link: status.Link{
+			Resends: counters.Resends, Probes: counters.Probes, LinesPerSecond: d.link.linesPerS, HeldS: gcode.Round(counters.HeldS, 2),
+		},
+	}
+	var moments timeline
+	if r := d.run; r != nil {
+		beforeS, afterS := d.runSeconds()
+		state.Source, state.SecondsSaved = new(r.source()), math.Round(beforeS-afterS)
+		if r.file != nil {
+			moments = r.file.timeline
+		}
+	}
+	if state.Status == status.PrintingSD {
+		state.Source, state.Position, state.SecondsSaved = new("sd"), status.Position{}, 0
+	} else {
+		d.progress.show(&state, moments)
+	}
+	if p.table != nil {
+		drawMMS, edgeMMS := p.table.Speeds()
+		state.Machine, state.DrawSpeedMMS, state.EdgeSpeedMMS = "table", unlessZero(drawMMS), unlessZero(edgeMMS)
+	} else {
+		if material := p.overhang.Filament.Material(); material.Known() {
+			state.Material = new(material.Name)
+		}
+		state.Layer = unlessZero(p.overhang.Layer())
+	}
+	return state
+}
+
+func (d *Daemon) status(s *stream.Session) status.Status {
+	switch phase := s.Phase(); {
+	case phase == stream.Detached && d.controller.isReleased():
+		return status.Released
+	case phase == stream.Detached:
+		return status.Disconnected
+	case phase == stream.Connecting:
+		return status.Connecting
+	case phase == stream.Halted:
+		return status.Halted
+	case s.PrintingSD():
+		return status.PrintingSD
+	case d.run == nil:
+		return status.Idle
+	case d.run.paused:
+		return status.Paused
+	case d.pipeline.isTable():
+		return status.Drawing
+	}
+	return status.Printing
+}
+
+func (p *pipeline) position() status.Position {
+	s := p.state()
+	at, known := s.Position, s.Known
+	if p.table != nil {
+		if at = p.table.Table().Ball(at); !known.Has(gcode.AxesXY) {
+			known &^= gcode.AxesXY
+		}
+	}
+	coordinate := func(axis gcode.Axes, valueMM float64) *float64 {
+		if !known.Has(axis) {
+			return nil
+		}
+		return new(gcode.Round(valueMM, 3))
+	}
+	return status.Position{X: coordinate(gcode.AxisX, at.X), Y: coordinate(gcode.AxisY, at.Y), Z: coordinate(gcode.AxisZ, s.Position.Z)}
+}
+
+// Risk implements status.Machine.
+func (d *Daemon) Risk() status.Risk {
+	risk := status.Risk{Gates: []string{}, Reasons: map[string]string{}, Observables: map[string]float64{}}
+	d.loop.Do(func(*stream.Session) {
+		rule := d.pipeline.overhang
+		if rule == nil {
+			return
+		}
+		summary := rule.Summary()
+		gates, reasons := rule.Reasons()
+		risk = status.Risk{
+			Risk: gcode.Round(rule.Risk(), 1), Status: d.pipeline.weights.Status(summary.Kind.String()),
+			Gates: gates.Names(), Reasons: reasons, Observables: summary.Observables(),
+		}
+	})
+	return risk
+}
+
+// Path implements status.Machine.
+func (d *Daemon) Path(epoch int64, offset int) (path status.Path) {
+	d.loop.Do(func(*stream.Session) { path = d.pipeline.trail.since(epoch, offset) })
+	return path
+}
+
+// Materials implements status.Machine.
+func (d *Daemon) Materials() (names []string) {
+	d.loop.Do(func(*stream.Session) {
+		if rule := d.pipeline.overhang; rule != nil {
+			names = rule.Filament.Names()
+		}
+	})
+	return names
+}
+
+// Receipts implements status.Machine.
+func (d *Daemon) Receipts(limit int) ([]status.Receipt, error) { return d.store.Summaries(limit) }
