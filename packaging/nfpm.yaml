@@ -4,7 +4,7 @@ arch: ${DEB_ARCH}
 version: ${VERSION}
 version_schema: none
 section: electronics
-maintainer: The gproxy project <gproxy@localhost>
+maintainer: The gproxy authors <gproxy@localhost>
 description: |
   G-code proxy for 3D printers and sand tables
   Sits between a host and a controller and rewrites the stream: fast edges on

@@ -105,6 +105,19 @@ func (w *Weights) Status(kind string) string {
 	return Uncalibrated
 }
 
+// Kinds lists the kinds of region whose status is above Uncalibrated.
+func (w *Weights) Kinds() []string {
+	var kinds []string
+	if w.Fit != nil {
+		kinds = append(kinds, w.Fit.Kinds...)
+	}
+	if w.Failure != nil && w.Failure.General {
+		kinds = append(kinds, w.Failure.Kinds...)
+	}
+	slices.Sort(kinds)
+	return slices.Compact(kinds)
+}
+
 func (e *Evidence) covers(kind string) bool { return slices.Contains(e.Kinds, kind) }
 
 func (e *Evidence) counts() string {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -22,15 +23,20 @@ type analyzeCmd struct {
 	Picture string   `placeholder:"OUT.png" help:"Draw the pattern, or each risky layer, as .png or .svg."`
 	Field   string   `placeholder:"OUT.csv" help:"Export the heat field of each risky layer."`
 	Strict  bool     `help:"Fail if there is an alarm that gproxy cannot cure."`
+	Receipt bool     `help:"Keep a receipt for each file, for a print made without gproxy."`
 
 	Machine config.Machine `embed:""`
 }
 
 func (c *analyzeCmd) Validate() error {
-	if ext := strings.ToLower(filepath.Ext(c.Picture)); c.Picture != "" && ext != ".png" && ext != ".svg" {
-		return config.Invalid("picture", c.Picture, "a name that ends in .png or .svg")
+	return cmp.Or(checkPicture(c.Picture), c.Machine.Check())
+}
+
+func checkPicture(path string) error {
+	if ext := strings.ToLower(filepath.Ext(path)); path != "" && ext != ".png" && ext != ".svg" {
+		return config.Invalid("picture", path, "a name that ends in .png or .svg")
 	}
-	return c.Machine.Check()
+	return nil
 }
 
 func (c *analyzeCmd) Run(ctx context.Context, log zerolog.Logger) error {
@@ -47,7 +53,7 @@ func (c *analyzeCmd) Run(ctx context.Context, log zerolog.Logger) error {
 	}
 	machine := func(path string) config.Machine { return suggestion.Apply(c.Machine, path) }
 	err = eachJob(ctx, files, machine, func(j *job.Job) error {
-		report, err := j.Analyze(job.Analysis{Picture: c.Picture, Field: c.Field, Compare: true})
+		report, err := c.analyze(j, log)
 		if err != nil {
 			return err
 		}
@@ -61,6 +67,14 @@ func (c *analyzeCmd) Run(ctx context.Context, log zerolog.Logger) error {
 		err = errors.Join(err, c.print(suggestion))
 	}
 	return err
+}
+
+func (c *analyzeCmd) analyze(j *job.Job, log zerolog.Logger) (*job.Report, error) {
+	options := job.Analysis{Picture: c.Picture, Field: c.Field, Compare: true}
+	if c.Receipt {
+		return analyzeWithReceipt(j, options, log)
+	}
+	return j.Analyze(options)
 }
 
 func (c *analyzeCmd) print(report interface{ WriteSummary(io.Writer) }) error {

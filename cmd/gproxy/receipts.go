@@ -15,6 +15,7 @@ import (
 
 	"gproxy/internal/atomicfile"
 	"gproxy/internal/config"
+	"gproxy/internal/job"
 	"gproxy/internal/receipts"
 )
 
@@ -68,6 +69,19 @@ func findReceipt(store *receipts.Store, name string, log zerolog.Logger) (*recei
 	return store.Get(r.ID)
 }
 
+func analyzeWithReceipt(j *job.Job, options job.Analysis, log zerolog.Logger) (*job.Report, error) {
+	report, receipt, err := j.AnalyzeWithReceipt(options)
+	if err != nil {
+		return nil, err
+	}
+	store := receipts.NewStore(j.Machine.StateDir())
+	if err := store.Save(receipt); err != nil {
+		return nil, err
+	}
+	log.Info().Str("id", receipt.ID).Msg("kept the receipt " + store.Path(receipt.ID))
+	return report, nil
+}
+
 type receiptsListCmd struct {
 	Limit uint16 `placeholder:"N" help:"List only the newest N."`
 	JSON  bool   `help:"Print one JSON object for each print."`
@@ -114,7 +128,7 @@ type receiptsOutcomeCmd struct {
 	Roughness   *float64 `placeholder:"UM" help:"The underside's roughness, in micrometres."`
 	Photo       string   `type:"path" placeholder:"FILE" help:"A photo, of which only the SHA-256 is kept."`
 	Note        *string  `placeholder:"TEXT" help:"Anything else."`
-	Geometry    *string  `placeholder:"NAME" help:"Name the shape, where the job's labels and file name do not."`
+	Geometry    *string  `placeholder:"NAME" help:"Name the shape. Without a name, calibrate tells shapes apart by span and area."`
 	CoolingDuct *string  `placeholder:"NAME" help:"Name the part fan's duct."`
 	Clear       bool     `help:"Forget the outcome that was recorded before."`
 }

@@ -1,7 +1,9 @@
 package calibrate
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,8 +25,28 @@ type Result struct {
 	Weights *thermal.Weights `json:"weights"`
 }
 
+// ErrTooFew says that neither fit can be made.
+var ErrTooFew = errors.New("too few outcomes")
+
 // Run makes each fit that the prints allow, and compares it with the weights in use.
-func Run(set *Set, inUse *thermal.Weights) (*Result, error) {
+// It returns as soon as ctx ends, leaving the arithmetic to end with the process.
+func Run(ctx context.Context, set *Set, inUse *thermal.Weights) (*Result, error) {
+	var result *Result
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = run(set, inUse)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func run(set *Set, inUse *thermal.Weights) (*Result, error) {
 	if len(set.Samples) > MaxSamples {
 		return nil, fmt.Errorf("there are %d prints, and the limit is %d", len(set.Samples), MaxSamples)
 	}
@@ -50,7 +72,7 @@ func Run(set *Set, inUse *thermal.Weights) (*Result, error) {
 		}
 	}
 	if r.Deviation == nil && r.Failure == nil {
-		return nil, fmt.Errorf("too few outcomes:\n%s", strings.Join(r.Missing, "\n"))
+		return nil, fmt.Errorf("%w:\n%s", ErrTooFew, strings.Join(r.Missing, "\n"))
 	}
 	return r, nil
 }

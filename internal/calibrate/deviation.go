@@ -34,10 +34,10 @@ type DeviationFit struct {
 
 // HoldOut is the pooled result of hiding each group in turn, from the choice of form as well as from the fit.
 type HoldOut struct {
-	Spearman    Interval       `json:"spearman"`
-	Baseline    Interval       `json:"span_only"`
-	Chosen      map[string]int `json:"forms_chosen"` // in how many folds
-	PredictedMM []float64      `json:"-"`
+	Spearman    Interval            `json:"spearman"`
+	Baseline    Interval            `json:"span_only"`
+	Chosen      map[string][]string `json:"forms_chosen"` // each with the groups that were held out
+	PredictedMM []float64           `json:"-"`
 }
 
 // FormScore is one form's held-out result. The best of many is flattered by the choosing, as HoldOut is not.
@@ -85,10 +85,13 @@ func fitDeviation(set *Set, samples []Sample, inUse *thermal.Weights) *Deviation
 }
 
 func holdOut(samples []Sample, by grouping, usualFilled float64) HoldOut {
-	h := HoldOut{Chosen: map[string]int{}}
+	h := HoldOut{Chosen: map[string][]string{}}
+	all, _ := groups(samples, by)
 	h.PredictedMM = heldOutMM(samples, by, func(seen []Sample) *thermal.Weights {
 		form, _ := choose(seen, usualFilled)
-		h.Chosen[form.String()]++
+		shown, _ := groups(seen, by)
+		hidden := slices.DeleteFunc(slices.Clone(all), func(name string) bool { return slices.Contains(shown, name) })
+		h.Chosen[form.String()] = append(h.Chosen[form.String()], hidden...)
 		return form.fit(seen, usualFilled)
 	})
 	spanOnlyMM := heldOutMM(samples, by, func(seen []Sample) *thermal.Weights { return baseline.fit(seen, 1) })

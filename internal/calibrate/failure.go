@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"gproxy/classify"
 	"gproxy/thermal"
 )
 
@@ -115,16 +116,26 @@ func logistic(x, y []float64) (intercept, slope float64) {
 // thresholds suggests a setting for each gate whose observable is higher in the prints that failed.
 func thresholds(samples []Sample) []Threshold {
 	suggested := []Threshold{}
-	outcomes := each(samples, failed)
+	spanMM := func(s *Sample) float64 { return s.Features.SpanMM }
+	heated := []classify.Kind{classify.Slope, classify.Cantilever, classify.Wave} // a bridge keeps its speed
 	for _, gate := range []struct {
 		flag  string
+		kinds []classify.Kind
 		value func(*Sample) float64
 	}{
-		{"gate-span", func(s *Sample) float64 { return s.Features.SpanMM }},
-		{"gate-hot-time", func(s *Sample) float64 { return s.Features.HotS }},
-		{"gate-gradient", func(s *Sample) float64 { return s.Features.GradientKMM }},
+		{"max-span", []classify.Kind{classify.Slope, classify.Cantilever}, spanMM},
+		{"max-bridge-span", []classify.Kind{classify.Bridge}, spanMM},
+		{"max-wave-span", []classify.Kind{classify.Wave}, spanMM},
+		{"max-hot-time", heated, func(s *Sample) float64 { return s.Features.HotS }},
+		{"max-gradient", heated, func(s *Sample) float64 { return s.Features.GradientKMM }},
 	} {
-		if values := each(samples, gate.value); bootstrap(auc, values, outcomes).Low > 0.5 {
+		gated := where(samples, func(s *Sample) bool {
+			return slices.ContainsFunc(gate.kinds, func(kind classify.Kind) bool { return kind.String() == s.Kind })
+		})
+		if lackForFailure(gated) != nil {
+			continue
+		}
+		if values, outcomes := each(gated, gate.value), each(gated, failed); bootstrap(auc, values, outcomes).Low > 0.5 {
 			t := bestCut(values, outcomes)
 			t.Flag = gate.flag
 			suggested = append(suggested, t)

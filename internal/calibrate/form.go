@@ -2,6 +2,7 @@ package calibrate
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"gonum.org/v1/gonum/floats"
@@ -73,7 +74,8 @@ func measuredMM(s *Sample) float64 { return max(*s.MeasuredMM, resolutionMM) }
 func (f Form) fit(samples []Sample, usualFilled float64) *thermal.Weights {
 	const maxRounds, settled = 60, 1e-4
 	w := &thermal.Weights{Version: thermal.WeightsVersion, Scale: f.Scale, Filled: 1}
-	if f.Filled {
+	contrast := slices.ContainsFunc(samples, func(s Sample) bool { return s.Features.Polymer.Filled != samples[0].Features.Polymer.Filled })
+	if f.Filled && !contrast {
 		w.Filled = usualFilled
 	}
 	terms := append([]thermal.Term{thermal.TermBase}, f.Terms...)
@@ -93,7 +95,7 @@ func (f Form) fit(samples []Sample, usualFilled float64) *thermal.Weights {
 		for j, term := range terms {
 			w.Terms[term] = weights[j]
 		}
-		if f.Filled {
+		if f.Filled && contrast {
 			w.Filled *= fibreExcess(w, samples)
 		}
 		change = 0
@@ -116,9 +118,6 @@ func fibreExcess(w *thermal.Weights, samples []Sample) float64 {
 			group = &filled
 		}
 		group.sum, group.count = group.sum+measuredMM(&samples[i])/predictMM(w, &samples[i]), group.count+1
-	}
-	if filled.count == 0 || plain.count == 0 {
-		return 1
 	}
 	const least, most = 0.05, 20
 	return min(max(w.Filled*filled.sum/filled.count*plain.count/plain.sum, least), most) / w.Filled

@@ -37,18 +37,18 @@ func (d *DeviationFit) summarise(w io.Writer) {
 	fmt.Fprintf(w, "span alone\t%v\t%v\n\n", d.Material.Baseline, d.Geometry.Baseline)
 
 	chosen := maps.Clone(d.Material.Chosen)
-	for form, folds := range d.Geometry.Chosen {
-		chosen[form] += folds
+	for form, hidden := range d.Geometry.Chosen {
+		chosen[form] = slices.Concat(chosen[form], hidden)
 	}
-	fmt.Fprintln(w, "Form chosen\tfolds")
+	fmt.Fprintln(w, "Form chosen\twithout")
 	for _, form := range slices.Sorted(maps.Keys(chosen)) {
-		fmt.Fprintf(w, "%s\t%d\n", form, chosen[form])
+		fmt.Fprintf(w, "%s\t%.100s\n", form, strings.Join(chosen[form], ", "))
 	}
 	fit := d.weights.Fit
 	fmt.Fprintf(w, "\nFit: %s in mm = %s\n", fit.Measure, formula(d.weights))
 	fmt.Fprintf(w, "Eight in ten held-out prints measured %.2f to %.2f times their prediction.\n", fit.LowRatio, fit.HighRatio)
-	fmt.Fprintf(w, "Against the weights in use: Spearman %.2f and %.2f, error x%.2f and x%.2f.\n",
-		d.New.Spearman, d.InUse.Spearman, d.New.ErrorFactor, d.InUse.ErrorFactor)
+	fmt.Fprintf(w, "Over both hold-outs it has Spearman %.2f and error x%.2f; the weights in use have %.2f and x%.2f.\n",
+		d.New.Spearman, d.New.ErrorFactor, d.InUse.Spearman, d.InUse.ErrorFactor)
 	if d.Refused != "" {
 		fmt.Fprintf(w, "The fit is refused: %s.\n", d.Refused)
 	}
@@ -86,8 +86,7 @@ func (f *FailureFit) summarise(w io.Writer) {
 		fmt.Fprintf(w, "%s\n%s\n", risks, chances)
 	}
 	for _, t := range f.Thresholds {
-		fmt.Fprintf(w, "Suggested: --%s %g, above which are %d of %d failures and %d of %d passes\n",
-			t.Flag, t.Value, t.Caught, f.Failures, t.FalseAlarms, f.Prints-f.Failures)
+		fmt.Fprintf(w, "Suggested: --%s %g, above which are %d failures and %d passes\n", t.Flag, t.Value, t.Caught, t.FalseAlarms)
 	}
 	fmt.Fprintln(w)
 }

@@ -141,10 +141,3 @@ func (set *Set) WriteTable(w io.Writer) error {
 	}
 	return csv.NewWriter(w).WriteAll(rows)
 }
-
-// round gives the features the digits that a table keeps, so that a fit to either is the same.
-func (s *Sample) round() {
-	for _, column := range s.featureColumns() {
-		*column.field = significant(*column.field)
-	}
-}

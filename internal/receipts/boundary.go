@@ -49,7 +49,7 @@ type Detector struct {
 // sinceBead is what has happened since plastic was last laid.
 type sinceBead struct {
 	nozzleOff, bedOff, motorsOff bool
-	bedOn                        bool
+	heating                      bool // a heater is on now
 	parked, paused               bool
 	restarted                    bool // Z was homed, or a start macro ran
 	abrupt                       bool // the motors went off over the part with the nozzle hot
@@ -77,7 +77,7 @@ func (t *Detector) Paused() bool { return t.started && t.since.paused }
 // Lapsing reports whether the job has left every heater off without clearly
 // ending. If the host then stays silent for LapseAfter, call Close.
 func (t *Detector) Lapsing() bool {
-	return t.started && t.since.nozzleOff && !t.since.bedOn && !t.since.paused
+	return t.started && t.since.nozzleOff && !t.since.heating && !t.since.paused
 }
 
 // Close ends the job, as when the host has gone. It returns Running if there was none.
@@ -147,7 +147,7 @@ func (t *Detector) command(line *gcode.Line, state *gcode.State) Ending {
 			s.motorsOff, s.abrupt = true, s.abrupt || !s.nozzleOff && !s.parked
 		}
 	}
-	s.bedOn = state.BedC > 0
+	s.heating = state.BedC > 0 || state.NozzleC[state.Tool] > 0
 	return t.closeIfShutDown()
 }
 

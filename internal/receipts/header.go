@@ -32,11 +32,13 @@ const (
 	keyWavePattern
 	keyWaveOverlap
 	keyWaveMinWidth
+	keyFilament
 )
 
 var settingKeys = [...]string{
 	"line_width", "extrusion_width", "filament_flow_ratio", "extrusion_multiplier",
 	"wave_overhang_line_spacing", "wave_overhang_pattern", "wave_overhang_perimeter_overlap", "wave_overhang_minimum_width",
+	"filament_type",
 }
 
 func (h *header) read(line *gcode.Line) {

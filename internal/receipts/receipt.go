@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"gproxy/internal/status"
+	"gproxy/thermal"
 )
 
 // Version is the version of the stored format.
@@ -56,7 +57,7 @@ type Receipt struct {
 	Changes      []Change `json:"changes"`
 }
 
-// Geometry is what was printed. Its figures cover every region, listed or not.
+// Geometry is what was printed. Its totals also cover regions that are not listed.
 type Geometry struct {
 	Model   *string  `json:"model"` // as the slicer labels it
 	Label   *string  `json:"label"` // as its owner does
@@ -64,20 +65,21 @@ type Geometry struct {
 	SpanMM  *float64 `json:"span_mm"`
 	Holes   *bool    `json:"holes"`
 	Concave *bool    `json:"concave"`
-	Regions []Region `json:"regions"` // at most MaxRegions, the riskiest
+	Regions []Region `json:"regions"` // at most MaxRegions, the riskiest first
 }
 
 // Region is one overhang, with what the model made of it.
 type Region struct {
-	ZMM         float64            `json:"z"`
-	Kind        string             `json:"kind"`
-	BoxMM       [4]float64         `json:"box"`
-	SpanMM      float64            `json:"span_mm"`
-	AreaMM2     float64            `json:"area_mm2"`
-	Holes       int                `json:"holes"`
-	Observables map[string]float64 `json:"observables"`
-	Risk        float64            `json:"risk"`
-	Gates       []string           `json:"gates"`
+	ZMM      float64    `json:"z"`
+	Kind     string     `json:"kind"`
+	BoxMM    [4]float64 `json:"box"`
+	Holes    int        `json:"holes"`
+	Material string     `json:"material"`
+	thermal.Features
+	Gates     []string           `json:"gates"`
+	Risk      float64            `json:"risk"`
+	Status    string             `json:"status"`
+	Deviation *thermal.Deviation `json:"expected_deviation"`
 }
 
 // Slicer is how the overhangs were laid, before gproxy's changes. Speed, fan
@@ -99,6 +101,7 @@ type Slicer struct {
 // Material is the plastic, and the temperatures that the job set for it.
 type Material struct {
 	Name        *string  `json:"name"`
+	SlicedFor   *string  `json:"sliced_for"` // what the header says, which is often wrong about the fibre
 	Polymer     *string  `json:"polymer"`
 	Filler      *string  `json:"filler"`
 	NozzleC     *float64 `json:"nozzle_c"`
@@ -111,6 +114,12 @@ type Material struct {
 type Simulation struct {
 	Risk   *float64 `json:"risk"`
 	Status *string  `json:"status"` // the score's calibration status
+	// Gated says whether the regions' heat was modelled with the changes, or for the job as it came.
+	Gated bool `json:"gated"`
+	*thermal.Settings
+	Boundary        *string  `json:"boundary"`
+	DiffusivityMM2S *float64 `json:"diffusivity_mm2_s"`
+	SourceW         *float64 `json:"source_w"` // the heat that the nozzle brought to the riskiest region
 }
 
 // Change is a run of moves that the gates treated alike. Feeds and fans are means over its length.

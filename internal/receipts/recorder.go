@@ -16,6 +16,8 @@ type Recorder struct {
 	Job, Machine, Firmware string
 	// Applied says whether the planner's changes reach the printer.
 	Applied bool
+	// Rule, if set, supplies the regions, the material and the risk.
+	Rule *planner.Overhang
 
 	id, source string
 	started    time.Time
@@ -102,6 +104,10 @@ func (r *Recorder) Snapshot(ended Ending, now time.Time) *Receipt {
 		}
 	}
 	laid.describe(receipt)
+	receipt.Material.SlicedFor = unlessZero(r.header.settings[keyFilament])
+	if rule := r.Rule; rule != nil {
+		receipt.Add(Findings{rule.Regions(), rule.Filament.Material(), rule.Model(), rule.Weights}, r.Applied)
+	}
 	return receipt
 }
 

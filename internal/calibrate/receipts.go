@@ -1,0 +1,79 @@
+package calibrate
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gproxy/classify"
+	"gproxy/internal/receipts"
+	"gproxy/planner"
+)
+
+// FromReceipts makes a sample of each receipt that has an outcome. It also
+// says, for each reason, how many of those could not be used.
+func FromReceipts(list []*receipts.Receipt) (set *Set, leftOut map[string]int) {
+	set, leftOut = &Set{Measure: "curl"}, map[string]int{}
+	var known shapes
+	for _, r := range slices.Backward(list) {
+		region := subject(r.Geometry.Regions)
+		switch {
+		case r.Outcome.CurlMM == nil && r.Outcome.Passed == nil:
+		case r.Ended == receipts.Running:
+			leftOut["still running"]++
+		case region == nil:
+			leftOut["no overhang"]++
+		case region.Material == planner.UnknownMaterial:
+			leftOut["unknown material (print with --material)"]++
+		default:
+			s := Sample{ID: r.ID, Material: region.Material, MeasuredMM: r.Outcome.CurlMM, Passed: r.Outcome.Passed}
+			s.describe(region)
+			if r.Job != nil {
+				s.File = *r.Job
+			}
+			if label := r.Geometry.Label; label != nil {
+				s.Geometry = strings.ToLower(strings.TrimSpace(*label))
+			}
+			s.Geometry = cmp.Or(s.Geometry, known.name(region))
+			set.Samples = append(set.Samples, s)
+		}
+	}
+	return set, leftOut
+}
+
+// subject returns the region that an outcome is taken to be about: the widest
+// wave, or else the widest of all. No weights have a say in it.
+func subject(regions []receipts.Region) *receipts.Region {
+	var widest *receipts.Region
+	isWave := func(r *receipts.Region) bool { return r.Kind == classify.Wave.String() }
+	for i := range regions {
+		if r := &regions[i]; widest == nil || isWave(r) && !isWave(widest) || isWave(r) == isWave(widest) && r.SpanMM > widest.SpanMM {
+			widest = r
+		}
+	}
+	return widest
+}
+
+// describe gives the features the digits that a table keeps, so that a fit to either is the same.
+func (s *Sample) describe(region *receipts.Region) {
+	s.Kind, s.Features = region.Kind, region.Features
+	for _, column := range s.featureColumns() {
+		*column.field = significant(*column.field)
+	}
+}
+
+// shapes tells geometries apart by measure. File names would not: one model
+// is sliced under many, and would then be predicted from itself.
+type shapes []*receipts.Region
+
+func (s *shapes) name(r *receipts.Region) string {
+	near := func(a, b float64) bool { return math.Abs(a-b) <= 0.1*max(a, b) }
+	if i := slices.IndexFunc(*s, func(k *receipts.Region) bool { return near(k.SpanMM, r.SpanMM) && near(k.AreaMM2, r.AreaMM2) }); i >= 0 {
+		r = (*s)[i]
+	} else {
+		*s = append(*s, r)
+	}
+	return fmt.Sprintf("%.3g mm over %.4g mm2", r.SpanMM, r.AreaMM2)
+}

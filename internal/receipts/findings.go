@@ -1,0 +1,89 @@
+package receipts
+
+import (
+	"cmp"
+	"slices"
+
+	"gproxy/classify"
+	"gproxy/planner"
+	"gproxy/thermal"
+)
+
+// MaxRegions bounds a receipt's list of regions.
+const MaxRegions = 100
+
+const (
+	// concaveRatio is how much longer than the straight line the way out from support must be.
+	concaveRatio = 1.1
+	boundary     = "loss to the air on open faces; conduction into the anchor"
+)
+
+// Findings are what the overhang rule made of a job.
+type Findings struct {
+	Regions  []planner.Region
+	Material *planner.Material // loaded at the end; a region's own goes before it
+	Model    thermal.Settings
+	Weights  *thermal.Weights
+}
+
+// Add fills in the geometry, the material and the simulation, changing the
+// findings as it goes. Unless gated, it takes the heat of the job as it came, where that was modelled.
+func (r *Receipt) Add(f Findings, gated bool) {
+	r.Geometry.total(f.Regions)
+	r.Simulation = Simulation{Risk: new(0.0), Status: new(thermal.Uncalibrated), Gated: gated, Settings: &f.Model, Boundary: new(boundary)}
+	for i := range f.Regions {
+		if region := &f.Regions[i]; !gated && region.Before != nil {
+			region.Observables = *region.Before
+			region.Risk = f.Weights.Risk(&region.Features)
+		} else {
+			r.Simulation.Gated = r.Simulation.Gated || region.Gates != 0
+		}
+	}
+	slices.SortStableFunc(f.Regions, func(a, b planner.Region) int { return cmp.Compare(b.Risk, a.Risk) })
+	for i := range f.Regions[:min(len(f.Regions), MaxRegions)] {
+		r.Geometry.Regions = append(r.Geometry.Regions, newRegion(&f.Regions[i], f.Weights))
+	}
+	if len(f.Regions) > 0 {
+		worst := &f.Regions[0]
+		f.Material = worst.Material
+		r.Simulation.Risk, r.Simulation.Status = new(round(worst.Risk)), new(f.Weights.Status(worst.Kind.String()))
+		r.Simulation.SourceW = unlessZero(round(sourceW(worst, f.Model.AirC)))
+	}
+	r.Simulation.DiffusivityMM2S = new(round(f.Material.DiffusivityMM2S()))
+	if m := f.Material; m.Known() {
+		r.Material.Name, r.Material.Polymer, r.Material.Filler = new(m.Name), new(m.Family), new(filler(m))
+	}
+}
+
+func (g *Geometry) total(regions []planner.Region) {
+	var areaMM2, spanMM float64
+	var holes, concave bool
+	for i := range regions {
+		r := &regions[i]
+		areaMM2, spanMM = areaMM2+r.AreaMM2, max(spanMM, r.SpanMM)
+		// A slope's sliver is too thin to have a shape.
+		holes, concave = holes || r.Holes > 0, concave || r.Kind != classify.Slope && r.Concavity > concaveRatio
+	}
+	g.AreaMM2, g.SpanMM, g.Holes, g.Concave, g.Regions = new(round(areaMM2)), new(round(spanMM)), &holes, &concave, []Region{}
+}
+
+func newRegion(r *planner.Region, w *thermal.Weights) Region {
+	kind := r.Kind.String()
+	return Region{
+		ZMM: round(r.ZMM), Kind: kind, BoxMM: [4]float64{round(r.Box.MinX), round(r.Box.MinY), round(r.Box.MaxX), round(r.Box.MaxY)},
+		Holes: r.Holes, Material: r.Material.Name, Features: r.Features, Gates: r.Gates.Names(),
+		Risk: round(r.Risk), Status: w.Status(kind), Deviation: w.Deviation(kind, &r.Features),
+	}
+}
+
+func sourceW(r *planner.Region, airC float64) float64 {
+	kgPerS := r.Laid.SpeedMMS * r.Laid.FlowMM2 * 1e-9 * r.Polymer.DensityKgM3
+	return kgPerS * r.Polymer.HeatJKgK * max(r.Laid.NozzleC-airC, 0)
+}
+
+func filler(m *planner.Material) string {
+	if m.Filled {
+		return cmp.Or(m.Fibre, "fibre")
+	}
+	return "none"
+}
