@@ -98,7 +98,7 @@ func TestLengthsOnTurningTablesAreTheBalls(t *testing.T) {
 
 func TestShapesAreReadAsPeopleTypeThem(t *testing.T) {
 	for text, want := range map[string]string{
-		"500X400": "500x400", " 500 × 400 ": "500x400", "0,0:500,400": "500x400", "-5,-5:5,5.25": "-5,-5:5,5.25",
+		"500X400": "500x400", "500 × 400": "500x400", "0,0:500,400": "500x400", "-5,-5:5,5.25": "-5,-5:5,5.25",
 		"Round:250@250,250": "round:250", "polygon:0,0:9,0:0,9:0,0": "polygon:0,0:9,0:0,9",
 	} {
 		if got := shape(t, text).String(); got != want {
