@@ -59,7 +59,7 @@ func (g *grbl) readValues(b *grblBlock) {
 func (b *grblBlock) check() grblError {
 	arc := b.moves && (b.modal.motion == 2 || b.modal.motion == 3)
 	switch {
-	case b.once == 4 && !b.has("P"), b.once == 10 && !(b.has("P") && b.has("L")):
+	case b.once == 4 && !b.has("P"), b.once == 10 && (!b.has("P") || !b.has("L")):
 		return errorMissingWord
 	case (b.once == 10 || b.once == 92 && !b.onceSub) && !b.has("XYZ"):
 		return errorNoAxis

@@ -49,7 +49,7 @@ func (m *marlin) handle(event Event) {
 // pauseCommand runs the commands that wait for the user, and reports whether c is one.
 func (m *marlin) pauseCommand(c *marlinCommand) bool {
 	switch c.code {
-	case gcode.M | 0, gcode.M | 1:
+	case gcode.M, gcode.M | 1: // M0 and M1
 		m.synchronize()
 		m.prompt(c.code.String()+" Stop", "Continue")
 		m.waitForUser()

@@ -214,6 +214,7 @@ var (
 	// What depends on the emulator's heaters, or on the instant at which a moving machine is asked.
 	unrepeatable = regexp.MustCompile(`[TB]:[\d.]+|@:\d+|(Run|Jog|Hold:1)\|MPos:[^|]*|FS:\d+`)
 	fragment     = regexp.MustCompile(`^echo:Unknown command: "([0-9.].*)"`)
+	oddEnd       = regexp.MustCompile(`^(X|<\w+\|MPos):\d+\.\d[1-9]`) // no job here ends on such an X
 	stepCounts   = regexp.MustCompile(` Count .*`)
 )
 
@@ -228,7 +229,7 @@ func alike(got, want string) bool {
 		return (strings.HasSuffix(a[1], b[1]) || strings.HasSuffix(b[1], a[1])) && max(len(a[1])-len(b[1]), len(b[1])-len(a[1])) <= 2
 	}
 	wantNumbers := number.FindAllString(want, -1)
-	cutShort := strings.HasPrefix(want, "<Hold") || len(wantNumbers) > 0 && strings.Trim(wantNumbers[0][strings.Index(wantNumbers[0], "."):], ".05") != ""
+	cutShort := strings.HasPrefix(want, "<Hold") || oddEnd.MatchString(want)
 	got, want = stepCounts.ReplaceAllString(got, ""), stepCounts.ReplaceAllString(want, "")
 	if number.ReplaceAllString(got, "") != number.ReplaceAllString(want, "") {
 		return false

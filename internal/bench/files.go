@@ -40,18 +40,19 @@ func startUp(b *bench) {
 
 func rewriteTable(b *bench) {
 	input := b.save(pattern(50 * patternLinesPerMB))
-	ours := b.best(b.gproxy, b.rewriteArgs(input, fileTableFlags)...)
-	theirs := b.best("perl", "-e", boxRule, input, filepath.Join(b.TempDir(), "out.gcode"))
-	size := megabytes(input)
-	b.atLeast(5, fmt.Sprintf("rewrite, a %.0f MB pattern", size), "MB/s", size/ours.seconds, "the box rule in Perl", size/theirs.seconds)
-	b.atLeast(5, "the same, by CPU time", "MB/s", size/ours.cpuSeconds, "the box rule in Perl", size/theirs.cpuSeconds)
+	b.compareRewrite("pattern", input, fileTableFlags,
+		"the box rule in Perl", b.best("perl", "-e", boxRule, input, filepath.Join(b.TempDir(), "out.gcode")))
 }
 
 func rewritePrinter(b *bench) {
 	input := b.save(b.printOf(20))
-	ours, theirs := b.best(b.gproxy, b.rewriteArgs(input, printerFlags)...), b.best("/usr/bin/python3", "-c", gcoder, input)
-	size := megabytes(input)
-	b.atLeast(5, fmt.Sprintf("rewrite, a %.0f MB print", size), "MB/s", size/ours.seconds, "printrun's gcoder, parsing only", size/theirs.seconds)
+	b.compareRewrite("print", input, printerFlags, "printrun's gcoder, parsing only", b.best("/usr/bin/python3", "-c", gcoder, input))
+}
+
+func (b *bench) compareRewrite(kind, input string, flags []string, peer string, theirs cost) {
+	ours, size := b.best(b.gproxy, b.rewriteArgs(input, flags)...), megabytes(input)
+	b.atLeast(5, fmt.Sprintf("rewrite, a %.0f MB %s", size, kind), "MB/s", size/ours.seconds, peer, size/theirs.seconds)
+	b.atLeast(5, "the same, by CPU time", "MB/s", size/ours.cpuSeconds, peer, size/theirs.cpuSeconds)
 }
 
 // printOf repeats the sliced print until it is about so large.

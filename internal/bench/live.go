@@ -91,7 +91,7 @@ func telemetryCost(b *bench) {
 // watchPage reads the stream that an open page reads.
 func (b *bench) watchPage(r relay) {
 	b.await(r.process, "the page", func() bool {
-		response, err := http.Get(r.page + "/api/live?path") //nolint:bodyclose // closed with the scope
+		response, err := http.Get(r.page + "/api/live?path")
 		if err != nil {
 			return false
 		}
@@ -214,10 +214,10 @@ func streamingMemory(b *bench) {
 	r := b.serve()(b.instantBoard(quickGRBL()))
 	h := b.connect(r.path, dialect.FamilyGRBL)
 	h.stream(pattern(1e6), 99)
-	earlyMB, earlyCPU := r.megabytes("VmHWM"), r.cpu()
+	earlyMB, earlyCPU := r.peakMB(), r.cpu()
 	h.stream(pattern(9e6), 99)
-	b.under(25, "peak memory as a table proxy", "MB", r.megabytes("VmHWM"), "")
-	b.atMost(1.1, "the same, after ten million lines", "MB", r.megabytes("VmHWM"), "after one million", earlyMB)
+	b.under(25, "peak memory as a table proxy", "MB", r.peakMB(), "")
+	b.atMost(1.1, "the same, after ten million lines", "MB", r.peakMB(), "after one million", earlyMB)
 	b.atMost(11, "CPU for those lines", "s", r.cpu().Seconds(), "for one million", earlyCPU.Seconds())
 }
 

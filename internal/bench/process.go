@@ -57,10 +57,10 @@ func (p *process) cpu() time.Duration {
 	return time.Duration(t.Nano())
 }
 
-// megabytes returns VmRSS or its peak, VmHWM, or 0 after the process has ended.
-func (p *process) megabytes(field string) float64 {
+// peakMB returns the most resident memory so far, or 0 after the process has ended.
+func (p *process) peakMB() float64 {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Process.Pid))
-	_, rest, _ := strings.Cut(string(status), field+":")
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
 	var kilobytes float64
 	_, _ = fmt.Sscan(rest, &kilobytes)
 	return kilobytes * 1024 / 1e6
@@ -75,7 +75,7 @@ func (b *bench) measure(program string, args ...string) (c cost) {
 	for {
 		select {
 		case <-time.After(5 * time.Millisecond):
-			c.peakMB = max(c.peakMB, p.megabytes("VmHWM"))
+			c.peakMB = max(c.peakMB, p.peakMB())
 		case <-p.exited:
 			if !p.ProcessState.Success() {
 				b.Fatalf("%s %s: %.500s", program, strings.Join(args, " "), &p.stderr)
