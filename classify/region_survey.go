@@ -14,8 +14,6 @@ const (
 	workPerMove = 1_000_000
 	// maxBacklog is how many ended layers may wait before the work is hurried.
 	maxBacklog = 3
-	// leastRegionMM is the least length of strand that makes a region.
-	leastRegionMM = 2
 )
 
 // survey is an ended layer with what lay under it.
@@ -111,7 +109,7 @@ func (s *survey) run() {
 				sum.add(h)
 			}
 		}
-		if sum.totalMM() < leastRegionMM {
+		if sum.totalMM() < leastRunMM {
 			continue
 		}
 		region := sum.region(s.layer.z)

@@ -1,9 +1,14 @@
 package classify
 
-import "gproxy/gcode"
+import (
+	"math"
+
+	"gproxy/gcode"
+)
 
 const (
-	leastRunMM = 1.0 // a shorter run without support is a corner or a seam
+	sliverMM   = 0.12
+	leastRunMM = 2.0 // a shorter run without support is a corner or a seam
 	slopeMM    = 1.2 // a bead this close to support belongs to a leaning wall: 82° at 0.2 mm layers
 	anchorMM   = 1.0 // a bridge has support this close to each end
 	besideMM   = 0.4 // a strand whose edge is this close to a centreline is its neighbour
@@ -44,15 +49,18 @@ func (m *SupportMap) divide(move *gcode.Move, halfMM float32) {
 	if m.strand.end != m.corners[0] {
 		m.strand = strandState{}
 	}
-	samples := int(c.lengthMM/sampleMM) + 1
-	start, hanging := 0.0, m.ground.hangs(c.at(0))
+	// The very ends go untested, so a move that was split at an edge has no sliver beyond it.
+	inset := min(float64(sliverMM/c.lengthMM), 0.5)
+	samples := int(math.Ceil((1 - 2*inset) * move.LengthMM / sampleMM))
+	start, last, hanging := 0.0, inset, m.ground.hangs(c.at(inset))
 	for n := 1; n <= samples; n++ {
-		fraction := float64(n) / float64(samples)
-		if m.ground.hangs(c.at(fraction)) != hanging {
-			edge := m.edgeBetween(&c, float64(n-1)/float64(samples), fraction, hanging)
+		next := inset + (1-2*inset)*float64(n)/float64(samples)
+		if m.ground.hangs(c.at(next)) != hanging {
+			edge := m.edgeBetween(&c, last, next, hanging)
 			m.addStretch(&c, start, edge, hanging)
 			start, hanging = edge, !hanging
 		}
+		last = next
 	}
 	m.addStretch(&c, start, 1, hanging)
 	m.strand.end = plan(move.To)
