@@ -3,6 +3,7 @@ package web
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -36,14 +37,19 @@ type api struct {
 	streams chan struct{}
 }
 
-// API serves a machine under /api/. It checks nothing about who is asking:
-// use it bare only on a socket that the file system protects.
+// API serves a machine under /api/, and follows its events for as long as the
+// process runs. It checks nothing about who is asking: use it bare
+// only on a socket that the file system protects.
 func API(name string, machine status.Machine) http.Handler {
 	a := &api{name: name, machine: machine, streams: make(chan struct{}, maxStreams)}
+	recent := &history{}
+	go recent.record(machine.Subscribe(context.Background()))
+
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /api/info", a.info)
 	mux.HandleFunc("GET /api/state", func(w http.ResponseWriter, _ *http.Request) { reply(w, machine.State()) })
 	mux.HandleFunc("GET /api/risk", func(w http.ResponseWriter, _ *http.Request) { reply(w, machine.Risk()) })
+	mux.HandleFunc("GET /api/events", func(w http.ResponseWriter, _ *http.Request) { reply(w, recent.list()) })
 	mux.HandleFunc("GET /api/live", a.live)
 	mux.HandleFunc("GET /api/receipts", a.receipts)
 	mux.HandleFunc("POST /api/commands/{name}", a.command)

@@ -59,7 +59,7 @@ func TestAnUploadPastTheLimitIsRefused(t *testing.T) {
 		request := httptest.NewRequest(http.MethodPost, "/api/uploads?name=a", endless{})
 		request.ContentLength = declared
 		response := httptest.NewRecorder()
-		API("bench", sink{}).ServeHTTP(response, request)
+		API("bench", sink{statustest.New("table")}).ServeHTTP(response, request)
 		if response.Code != http.StatusRequestEntityTooLarge {
 			t.Errorf("a length of %d gives %d", declared, response.Code)
 		}

@@ -125,6 +125,9 @@ func printerShowsItsGatesAndReceipts(browser context.Context, t *testing.T) {
 	page.shows("Thermal Runaway", "the job failed at line 9", "hook.gcode")
 	page.click("#reset")
 	machine.Expect(t, `reset ""`)
+
+	page.do(chromedp.Reload())
+	page.shows("the job failed at line 9")
 }
 
 func controlsWorkByKeyboard(browser context.Context, t *testing.T) {

@@ -68,6 +68,8 @@ async function request(path, options) {
 export const info = async () => (await request("info")).json();
 /** @returns {Promise<Receipt[]>} */
 export const receipts = async () => (await request("receipts")).json();
+/** @returns {Promise<MachineEvent[]>} */
+export const events = async () => (await request("events")).json();
 /** @param {string} name */
 export const command = (name, payload = "") => request(`commands/${name}`, { method: "POST", body: payload });
 /** @param {string} id */

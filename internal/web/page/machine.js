@@ -63,10 +63,18 @@ export function showRisk(risk) {
   byId("reasons").replaceChildren(...active.map((gate) => make("li", {}, make("b", {}, format.words(gate)), risk.reasons?.[gate] ?? "")));
 }
 
-/** @param {MachineEvent} event */
+/**
+ * Adds an event in its place by time. The recent ones overlap with those that came live.
+ * @param {MachineEvent} event
+ */
 export function showEvent(event) {
+  const key = `${event.time} ${event.event_type} ${event.message}`;
   const list = byId("events");
+  const rows = [...list.querySelectorAll("li")];
+  if (rows.some((row) => row.dataset.key === key)) return;
   const when = make("time", { class: "quiet" }, format.moment(event.time));
-  list.prepend(make("li", { tone: event.alarm ? "bad" : "" }, when, event.message || format.words(event.event_type)));
+  const row = make("li", { tone: event.alarm ? "bad" : "" }, when, event.message || format.words(event.event_type));
+  Object.assign(row.dataset, { key, ms: Date.parse(event.time) });
+  list.insertBefore(row, rows.find((other) => Number(other.dataset.ms) <= Number(row.dataset.ms)) ?? null);
   list.children[mostEvents]?.remove();
 }

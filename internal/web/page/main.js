@@ -42,6 +42,7 @@ async function watch(control) {
       byId("main").hidden = false;
       showState(state, info.name);
       showControls(state);
+      if (!latest) attempt(async () => (await api.events()).forEach(showEvent));
       if (!latest && state.machine === "printer") attempt(loadReceipts);
       latest = state;
     },
