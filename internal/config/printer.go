@@ -21,7 +21,7 @@ type Printer struct {
 	FanLeadS     float64 `name:"fan-lead" default:"2" placeholder:"SECONDS" help:"How early the fan starts before an overhang, in files."`
 
 	Anchor       float64 `name:"min-anchor" default:"0.9" placeholder:"0..1" help:"Gate a stretch whose anchor, exp(-distance / 2 mm), is below this. 0 turns the gate off."`
-	HotS         float64 `name:"max-hot-time" default:"10" placeholder:"SECONDS" help:"Gate an overhang that stays soft for longer."`
+	HotS         float64 `name:"max-hot-time" default:"7" placeholder:"SECONDS" help:"Gate an overhang that stays soft for longer."`
 	GradientKMM  float64 `name:"max-gradient" default:"400" placeholder:"K/MM" help:"Gate an overhang with a steeper bead-scale gradient."`
 	SpanMM       float64 `name:"max-span" default:"5" placeholder:"MM" help:"Raise an alarm for a cantilever or slope that reaches further from support."`
 	BridgeSpanMM float64 `name:"max-bridge-span" default:"40" placeholder:"MM" help:"The same for the middle of a bridge, so half its length."`
