@@ -49,7 +49,7 @@ func (h *history) frame(number int, c *command) {
 	line := h.at(number)
 	frame := line.frame[:0]
 	if !h.dialect.Acks.Unnumbered {
-		frame = strconv.AppendInt(append(frame, 'N'), int64(number), 10)
+		frame = appendNumber(frame, number)
 		if c == nil || !isPacked(c) {
 			frame = append(frame, ' ')
 		}
@@ -63,9 +63,17 @@ func (h *history) frame(number int, c *command) {
 		frame = append(frame, c.text...)
 	}
 	if !h.dialect.Acks.Unnumbered {
-		frame = strconv.AppendUint(append(frame, '*'), uint64(gcode.XOR(frame)), 10)
+		frame = appendChecksum(frame)
 	}
 	*line = sentLine{frame: frame, command: c, probe: c == nil}
+}
+
+func appendNumber(dst []byte, number int) []byte {
+	return strconv.AppendInt(append(dst, 'N'), int64(number), 10)
+}
+
+func appendChecksum(line []byte) []byte {
+	return strconv.AppendUint(append(line, '*'), uint64(gcode.XOR(line)), 10)
 }
 
 // isPacked reports whether the command is a move spelled without spaces.

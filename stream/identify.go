@@ -35,6 +35,7 @@ const (
 	askStatus    question = iota // "?" comes first, since backspaces would turn FluidNC's echo on
 	askBuild                     // $I
 	askErase                     // a proxy that died may have left a move staged
+	askNumber                    // M110, so that M115 has a checksum: damaged, it can be M1 and wait for the user
 	askName                      // M115
 	askBackspace                 // does the line reader honour it?
 	askSequence                  // is a line out of sequence refused?
@@ -45,7 +46,7 @@ const (
 	quietTime = 100 * time.Millisecond
 	// answerTime is the first wait for an answer. It outlasts a boot loader's second try.
 	answerTime = 1500 * time.Millisecond
-	nameTries  = 3
+	nameTries  = 4
 )
 
 // identifyEvents is what an identifier tells its session.
@@ -95,12 +96,14 @@ func (id *identifier) ask(q question) {
 	case askErase:
 		id.send(erase)
 		wait = quietTime
+	case askNumber:
+		id.sendNumbered(9000, "M110 N9000")
 	case askName:
-		id.send("M115\n")
+		id.sendNumbered(9001, "M115")
 	case askBackspace:
 		id.send("@A\b@7\n")
 	case askSequence:
-		id.send("N900 M105*46\n")
+		id.sendNumbered(8000, probeText)
 	}
 	id.timer, id.quietBy = id.after(wait), id.now+wait+answerTime
 }
@@ -172,7 +175,7 @@ func (id *identifier) receiveAnswer(line []byte, r reply) {
 		id.found.noCard = true
 	case r.kind == replyUnknown && id.question == askBackspace:
 		id.found.erases = string(r.rest) == "@@7"
-	case r.kind == replyResend && id.question == askSequence:
+	case r.kind == replyResend:
 		id.found.skipsNumbers, id.answered = false, true
 	case r.kind == replyOK:
 		id.answered = true
@@ -254,12 +257,14 @@ func (id *identifier) tick() {
 	case id.question == askStatus:
 		id.afterStatus()
 	case id.question == askErase:
-		id.ask(askName)
+		id.ask(askNumber)
+	case id.question == askNumber:
+		id.afterNumber()
 	case id.question == askBuild && (id.isGRBL() || !id.mayBe(dialect.FamilyMarlin)):
 		id.finish(dialect.GRBL)
 	case id.question == askBuild:
 		// Smoothieware answers "?" too.
-		id.ask(askName)
+		id.ask(askNumber)
 	case id.question == askName:
 		id.afterName()
 	default:
@@ -280,17 +285,26 @@ func (id *identifier) afterStatus() {
 	}
 }
 
+func (id *identifier) afterNumber() {
+	switch {
+	case id.isGRBL() || id.status && !id.answered:
+		id.finish(dialect.GRBL)
+	case id.answered:
+		id.ask(askName)
+	default:
+		id.silence()
+	}
+}
+
 func (id *identifier) afterName() {
 	named := id.found.name != ""
 	id.tries++
 	switch d := cmp.Or(id.forced, id.found.dialect); {
 	case id.isGRBL() || id.status && !named:
 		id.finish(dialect.GRBL)
-	case !named && !id.answered:
-		id.silence()
 	case !named && id.tries < nameTries:
 		// The ok may have been for something else, or the question damaged.
-		id.ask(askName)
+		id.ask(askNumber)
 	case d == nil:
 		id.found.skipsNumbers = true
 		id.ask(askSequence)
@@ -315,8 +329,9 @@ func (id *identifier) finish(fallback *dialect.Dialect) {
 	found.name = cmp.Or(found.name, found.dialect.Name)
 	found.skipsNumbers = found.skipsNumbers || found.dialect.Acks.SkipsNumbers
 	found.noCard = found.noCard || found.dialect.NoCard
-	const smallest, largest = 32, 1 << 14
-	if found.receiveBytes < smallest || found.receiveBytes > largest {
+	// A larger buffer than usual gains nothing, and one garbled digit would overflow it.
+	const smallest = 32
+	if found.receiveBytes < smallest || found.receiveBytes > found.dialect.ReceiveBytes {
 		found.receiveBytes = found.dialect.ReceiveBytes
 	}
 	id.events.identified(found)

@@ -59,6 +59,9 @@ func (in *intake) admit(l *gcode.Line, from origin, overtakes bool) *command {
 	}
 	if l.Numbered || l.Checksum != gcode.ChecksumNone {
 		in.bare = append(in.bare[:0], l.Command()...)
+		if comment := l.Comment(); len(comment) > 0 {
+			in.bare = append(append(in.bare, ';'), comment...)
+		}
 		l = &in.line
 		l.Parse(in.bare)
 	}
@@ -70,9 +73,13 @@ func (in *intake) admit(l *gcode.Line, from origin, overtakes bool) *command {
 		last = in.holdAllButLast(in.replaced, from)
 	}
 	last.counted = l.Code != gcode.Blank
-	if overtakes {
+	switch {
+	case from == fromFile && len(last.text) == 0:
+		last.done = true
+		in.hold.recycle(last)
+	case overtakes:
 		in.hold.pushExpress(last)
-	} else {
+	default:
 		in.hold.push(last)
 	}
 	return last

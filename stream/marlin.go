@@ -5,8 +5,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"gproxy/gcode"
 )
 
 const (
@@ -74,7 +72,7 @@ func newMarlinLink(w *wires, h *hold, events marlinEvents, id identity) *marlinL
 	m := &marlinLink{
 		wires: w, hold: h, events: events, history: history{dialect: id.dialect},
 		canStage: id.erases, checks: !id.skipsNumbers, plainProbeOK: id.dialect.Acks.PlainM105,
-		patience: patience{roundTrip: id.roundTrip}, heardAt: w.now,
+		patience: patience{roundTrip: id.roundTrip, omitsOK: id.dialect.Acks.NoOKOnResend}, heardAt: w.now,
 	}
 	m.renumber()
 	return m
@@ -88,8 +86,7 @@ func (m *marlinLink) renumber() {
 		m.probe()
 		return
 	}
-	line := []byte("N" + strconv.Itoa(startNumber) + " M110 N" + strconv.Itoa(startNumber))
-	m.send(string(line) + "*" + strconv.Itoa(int(gcode.XOR(line))) + "\n")
+	m.sendNumbered(startNumber, "M110 N"+strconv.Itoa(startNumber))
 	m.await(linkWaiting, m.patience.brief())
 }
 

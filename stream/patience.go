@@ -16,6 +16,7 @@ type patience struct {
 	longestMove  time.Duration // among the last few dozen, one of which a full planner waits for
 	plannedUntil time.Duration // when the moves acknowledged so far would end
 	saysBusy     bool          // it has been heard to
+	omitsOK      bool          // its last request to resend had no ok behind it
 	blocksMutely bool          // it has blocked for long without saying so
 }
 
@@ -34,6 +35,14 @@ func (p *patience) settle() time.Duration { return 20*time.Millisecond + 2*p.rou
 
 // brief is the wait for a reply that should come at once.
 func (p *patience) brief() time.Duration { return 150*time.Millisecond + 4*p.roundTrip }
+
+// forOKAfterResend is the wait for the ok that may follow a request to resend.
+func (p *patience) forOKAfterResend() time.Duration {
+	if p.omitsOK {
+		return p.settle()
+	}
+	return 2 * p.brief()
+}
 
 // forCommand is the wait for the ok to c, which is nil for a line of gproxy's own.
 func (p *patience) forCommand(c *command, now time.Duration) time.Duration {

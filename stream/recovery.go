@@ -39,7 +39,8 @@ type doubts struct {
 	late          bool // a request to resend came without its ok, which may be among them too
 
 	wanted    int  // the line last asked for
-	lastGood  int  // the line that the last complaint named
+	implied   int  // the line after the one that the last complaint named
+	legible   bool // that number came twice, so it was not garbled
 	asked     bool // the request answers a question of ours
 	rewinding int  // a line asked for without any complaint, as a firmware does after a runout
 
@@ -61,7 +62,7 @@ func (m *marlinLink) receiveOther(line []byte, r reply) {
 	suspect := true
 	switch {
 	case r.kind == replyLineError:
-		d.lastGood, d.damaged = r.number, d.damaged || m.phase != linkAsking
+		d.implied, d.damaged = r.number+1, d.damaged || m.phase != linkAsking
 	case r.kind == replyUnknown && hasPrefix(r.rest, "@@"):
 		d.echoed = m.phase == linkErasing && string(r.rest[2:]) == strconv.Itoa(m.markers)
 		return
@@ -74,7 +75,7 @@ func (m *marlinLink) receiveOther(line []byte, r reply) {
 		suspect = false
 	case r.kind == replyJunk:
 	default:
-		suspect = c != nil && c.class != barrier && !hasPrefix(line, "echo:") && !hasPrefix(line, "//")
+		suspect = c != nil && c.class == move && !hasPrefix(line, "echo:") && !hasPrefix(line, "//") && !hasPrefix(line, "X:")
 		defer m.events.heard(line, r.kind, c)
 	}
 	switch {
@@ -92,9 +93,11 @@ func (m *marlinLink) receiveResend(number int) {
 	if !d.explained && !d.damaged && d.rounds == 0 {
 		d.rewinding = number
 	}
-	d.explained, d.wanted = true, number
+	d.legible = number > 0 && (number == d.implied || number == d.wanted)
+	d.explained, d.wanted, d.implied = true, number, 0
 	m.complaint.unknown = m.complaint.unknown[:0]
 	if m.phase == linkAsking {
+		m.timer = m.after(m.patience.forOKAfterResend())
 		return
 	}
 	// A lone N during an upload is a question, not a fault.
@@ -111,12 +114,7 @@ func (m *marlinLink) receiveResend(number int) {
 	default:
 		d.asked = m.phase == linkProbing || m.phase == linkSettling && d.asked
 		d.probes = 0
-		if m.dialect.Acks.NoOKOnResend {
-			d.explained = false
-			m.await(linkSettling, m.patience.settle())
-			return
-		}
-		m.await(linkSettling, m.patience.brief()+m.patience.brief())
+		m.await(linkSettling, m.patience.forOKAfterResend())
 	}
 }
 
@@ -124,7 +122,8 @@ func (m *marlinLink) receiveResend(number int) {
 func (m *marlinLink) receiveDoubtfulOK(r reply) {
 	d := &m.doubts
 	explained, answersProbe := d.explained, isTemperatures(r.rest)
-	d.explained = false
+	// An ok that lost its newline has swallowed the line that explains the next.
+	d.explained = len(r.rest) > 0 && !answersProbe
 	if !answersProbe {
 		d.oks++
 		if !explained {
@@ -148,12 +147,16 @@ func (m *marlinLink) receiveDoubtfulOK(r reply) {
 		m.timer = m.after(m.patience.settle())
 	case linkErasing:
 		if d.echoed {
-			d.echoed, d.wanted, d.lastGood = false, -1, -1
+			d.echoed, d.legible, d.wanted, d.implied = false, false, -1, 0
 			m.send("N\n")
 			m.await(linkAsking, m.patience.brief())
+		} else if d.interruptions == 0 {
+			m.timer = earliest(m.timer, m.after(m.patience.brief()))
 		}
 	case linkAsking:
-		m.endResync()
+		if d.wanted >= 0 {
+			m.endResync()
+		}
 	}
 }
 
@@ -189,8 +192,10 @@ func (m *marlinLink) tick() {
 		m.probeTimedOut()
 	case linkDraining:
 		m.probeAnswered()
-	case linkErasing, linkAsking:
+	case linkErasing:
 		m.resyncFailed()
+	case linkAsking:
+		m.endResync()
 	}
 }
 
@@ -230,6 +235,11 @@ func (m *marlinLink) probe() {
 		// An M105 would end up in the file.
 		m.send("N\n")
 		m.probeSent(m.next)
+		return
+	}
+	if behind := m.done + 1; m.phase == linkWaiting && behind < m.next && m.at(behind).probe {
+		// It was refused along with the line that has just been sent again.
+		m.sendProbe(behind)
 		return
 	}
 	m.add(nil)
@@ -316,15 +326,13 @@ func (m *marlinLink) resume(number int) {
 func (m *marlinLink) settled() {
 	d := &m.doubts
 	wanted := d.wanted
-	// Without its ok, the request may yet be followed by one that is not for the line sent next.
-	d.late = d.late || d.explained
-	d.explained = false
+	m.noteMissingOK()
 	switch {
 	case d.renumbering && wanted != m.done:
 		if m.newRound() {
 			m.renumber()
 		}
-	case d.overheard || !d.asked && m.needsSecondOpinion(wanted):
+	case d.overheard || !(d.asked && d.legible) && m.needsSecondOpinion(wanted):
 		d.overheard = false
 		m.probe()
 	case !m.mayResumeAt(wanted):
@@ -341,6 +349,15 @@ func (m *marlinLink) settled() {
 		}
 		m.phase = linkIdle
 	}
+}
+
+// noteMissingOK is called when the wait after a request to resend is over. If
+// its ok has not come, it still may, and must not count for the line sent next.
+func (m *marlinLink) noteMissingOK() {
+	d := &m.doubts
+	m.patience.omitsOK = d.explained
+	d.late = d.late || d.explained && !m.dialect.Acks.NoOKOnResend
+	d.explained = false
 }
 
 // needsSecondOpinion reports whether a request may be garbled or stale, and acting on it would do harm.

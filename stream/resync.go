@@ -25,7 +25,7 @@ func (m *marlinLink) sendMarker() {
 
 func (m *marlinLink) resyncFailed() {
 	// A controller that is not reading has no room for another hundred backspaces.
-	if m.doubts.resyncs < maxResyncs && m.now-m.heardAt <= m.patience.brief() {
+	if m.doubts.resyncs < maxResyncs && m.now-m.heardAt <= 2*m.patience.brief() {
 		m.resync()
 		return
 	}
@@ -36,13 +36,11 @@ func (m *marlinLink) resyncFailed() {
 // endResync acts on the complaint about the lone N.
 func (m *marlinLink) endResync() {
 	wanted := m.doubts.wanted
-	switch {
-	case wanted < 0:
-		return // not the complaint's ok; the timer starts over
-	case m.doubts.lastGood != wanted-1:
+	if !m.doubts.legible {
 		m.resyncFailed()
 		return
-	case !m.mayResumeAt(wanted):
+	}
+	if m.noteMissingOK(); !m.mayResumeAt(wanted) {
 		return
 	}
 	// The erased move goes back, where a pause or a stop can reach it.
@@ -51,5 +49,7 @@ func (m *marlinLink) endResync() {
 		m.next--
 	}
 	m.unverified = false
+	late := m.doubts.late
 	m.resume(wanted)
+	m.doubts.unsure, m.doubts.late = late, late
 }

@@ -17,6 +17,11 @@ type wires struct {
 
 func (w *wires) send(text string) { w.toController = append(w.toController, text...) }
 
+func (w *wires) sendNumbered(number int, text string) {
+	line := appendNumber(nil, number)
+	w.toController = append(append(w.toController, appendChecksum(append(append(line, ' '), text...))...), '\n')
+}
+
 func (w *wires) notify(kind NoticeKind, text string) { w.notices.push(Notice{Kind: kind, Text: text}) }
 
 func (w *wires) after(d time.Duration) timer { return timer(w.now + max(d, 1)) }

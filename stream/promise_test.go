@@ -1,0 +1,88 @@
+package stream_test
+
+import (
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"gproxy/device/sim"
+	"gproxy/stream"
+)
+
+var everyDamage = []sim.Damage{sim.Flip, sim.Drop, sim.Double, sim.Newline, sim.Backspace}
+
+func anyMarlin(t *rapid.T) sim.Config {
+	board := sim.Marlin()
+	if rapid.Bool().Draw(t, "eight-bit") {
+		board = board.EightBit()
+	}
+	board.Running = rapid.Bool().Draw(t, "running")
+	board.Latency = rapid.SampledFrom([]time.Duration{0, 500 * time.Microsecond, 8 * time.Millisecond, 120 * time.Millisecond}).Draw(t, "latency")
+	board.TXBytes = rapid.SampledFrom([]int{board.TXBytes, 1, 128}).Draw(t, "tx")
+	board.Build.AdvancedOK = rapid.Bool().Draw(t, "advanced ok")
+	board.Build.EmergencyParser = rapid.Bool().Draw(t, "emergency parser")
+	board.Build.Wait = rapid.Bool().Draw(t, "wait")
+	board.Build.RefuseRepeats = rapid.Bool().Draw(t, "refuses repeats")
+	board.Build.NoBackspace = rapid.Bool().Draw(t, "no backspace")
+	board.Build.NoOKAfterResend = rapid.Bool().Draw(t, "no ok after resend")
+	return board
+}
+
+func anyHost(t *rapid.T, lines []string) *sender {
+	host := &sender{lines: lines, numbered: rapid.Bool().Draw(t, "numbered")}
+	host.think = rapid.SampledFrom([]time.Duration{0, time.Millisecond, 20 * time.Millisecond}).Draw(t, "think")
+	if host.likePrintcore = host.numbered && rapid.Bool().Draw(t, "printcore"); !host.likePrintcore {
+		host.window = rapid.SampledFrom([]int{0, 0, 7}).Draw(t, "window")
+	}
+	return host
+}
+
+func faults(t *rapid.T, label string, kinds []sim.Damage) sim.Faults {
+	return sim.Faults{
+		Seed:     rapid.Uint64().Draw(t, label+" seed"),
+		LineRate: rapid.SampledFrom([]float64{0, 0.002, 0.02, 0.05}).Draw(t, label+" rate"),
+		Kinds:    kinds,
+	}
+}
+
+func TestEveryCommandRunsOnceThroughABadCable(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		board := anyMarlin(t)
+		board.ToBoard, board.ToHost = faults(t, "to board", nil), faults(t, "to host", everyDamage)
+		r := connectedRig(t, board, stream.Config{})
+		lines := printJob(500)
+		r.stream(anyHost(t, lines))
+		r.ranExactly(lines)
+		if len(r.host.errors) > 0 {
+			r.fatalf("the host was given %q", r.host.errors)
+		}
+	})
+}
+
+func TestEveryCommandRunsOnceFromAHostWithABadCable(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		r := connectedRig(t, sim.Marlin(), stream.Config{})
+		lines := printJob(200)
+		host := anyHost(t, lines)
+		host.numbered = true
+		host.noise = sim.NewNoise(faults(t, "host", everyDamage))
+		r.stream(host)
+		r.ranExactly(lines)
+	})
+}
+
+func TestEveryMoveRunsOnceOnGRBLWhenOKsAreDamaged(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		board := sim.GRBL()
+		board.Running = rapid.Bool().Draw(t, "running")
+		board.ToHost = faults(t, "to host", everyDamage)
+		r := connectedRig(t, board, stream.Config{})
+		lines := append(curve(300, 0.3, 50, false), "G4 P0.5", "G1 X1 Y1")
+		r.stream(&sender{lines: lines, window: rapid.IntRange(0, 5).Draw(t, "window")})
+		r.ranExactly(lines)
+		if lost := r.machine.Stats().LostBytes; r.oks() != len(lines) || lost > 0 {
+			r.fatalf("%d oks for %d lines, and %d bytes overflowed", r.oks(), len(lines), lost)
+		}
+	})
+}
