@@ -110,7 +110,10 @@ func (d *Daemon) setMode(mode string) error {
 		return err
 	}
 	return d.locked(func(s *stream.Session) error {
-		if err := s.SetRelay(mode == config.ModeRelay); err != nil {
+		// A job in progress cannot become a pipe. It goes on unchanged, and settleRelay follows up.
+		if err := s.SetRelay(mode == config.ModeRelay); err == nil {
+			d.relaying = mode == config.ModeRelay
+		} else if d.relaying {
 			return err
 		}
 		if d.pipeline.setMode(mode); mode != config.ModeActive && (d.run == nil || d.run.unpark == nil) {
@@ -118,6 +121,15 @@ func (d *Daemon) setMode(mode string) error {
 		}
 		return nil
 	})
+}
+
+// settleRelay makes the link a pipe once it is free to become one, and reports whether to try again soon.
+func (d *Daemon) settleRelay(s *stream.Session) (pending bool) {
+	if d.pipeline.mode != config.ModeRelay || d.relaying || s.HostAttached() {
+		return false
+	}
+	d.relaying = s.SetRelay(true) == nil
+	return !d.relaying
 }
 
 // announceJob takes a name and a line total from a host's plugin.

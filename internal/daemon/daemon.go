@@ -59,6 +59,7 @@ type Daemon struct {
 	detector receipts.Detector
 	progress progress
 	problem  string
+	relaying bool // the link is a plain pipe
 }
 
 // Start opens the controller and starts to serve it. Close must follow.
@@ -79,7 +80,8 @@ func Start(ctx context.Context, cfg Config, log zerolog.Logger) (*Daemon, error)
 		log.Warn().Err(err).Msg("no state folder, so no receipts, and no heaters off after a crash: set --state")
 	}
 
-	session := stream.Config{Rewriter: tap{d}, Relay: cfg.Link.Mode == config.ModeRelay, NoStaging: cfg.Link.NoStaging}
+	d.relaying = cfg.Link.Mode == config.ModeRelay
+	session := stream.Config{Rewriter: tap{d}, Relay: d.relaying, NoStaging: cfg.Link.NoStaging}
 	if cfg.Machine.NamesFirmware() {
 		session.Dialect = cfg.Machine.Dialect()
 	}
@@ -107,6 +109,7 @@ func (d *Daemon) Ping() { d.loop.Do(func(*stream.Session) {}) }
 func (d *Daemon) Close() error {
 	patience, cancel := context.WithTimeout(d.ctx, shutdownPatience)
 	defer cancel()
+	d.leaveRelayIfHot(patience)
 	d.loop.Do(func(s *stream.Session) {
 		s.Stop()
 		d.endRun(receipts.Failed, "gproxy stopped")

@@ -23,6 +23,7 @@ type fileRun struct {
 	timeline timeline
 	retimed  int // counts changes of settings, so that only the latest dry run counts
 
+	linesBefore int64 // the link's count at the start
 	cues    []job.Cue
 	line    int // of the prepared file, last pushed
 	allSent bool
@@ -84,6 +85,7 @@ func (d *Daemon) beginFile(ctx context.Context, run *fileRun) (io.ReadCloser, er
 		}
 		p.state().Forget()
 		p.use(rules)
+		run.linesBefore = s.Counters().Lines
 		d.progress = progress{name: printable(run.job.Name()), totalLines: run.Report.Lines}
 		d.beginRun(run)
 		return nil

@@ -11,7 +11,6 @@ import (
 
 	"gproxy/gcode"
 	"gproxy/internal/atomicfile"
-	"gproxy/planner"
 	"gproxy/stream"
 )
 
@@ -48,15 +47,16 @@ func (h *heatMarker) set(hot bool) {
 
 // follow takes each line of a printer's job. Laying plastic and unknown macros
 // count as heat, since a start macro may hide the command.
-func (h *heatMarker) follow(line *gcode.Line, d *planner.Decision) {
+func (h *heatMarker) follow(line *gcode.Line, s *gcode.State, effect gcode.Effect) {
 	switch line.Code {
 	case gcode.M | 104, gcode.M | 109, gcode.M | 140, gcode.M | 190, gcode.M | 141, gcode.M | 191:
-		s := d.State
 		h.set(s.NozzleC != [gcode.MaxTools]float64{} || s.BedC > 0 || s.ChamberC > 0)
 	case gcode.Extended, gcode.G | 9111:
-		h.set(h.hot || d.Effect == gcode.Lost)
+		h.set(h.hot || effect == gcode.Lost)
+	case gcode.M | 24, gcode.M | 32:
+		h.set(false) // the heaters are the card's now
 	default:
-		h.set(h.hot || d.Effect == gcode.Moved && d.State.Move.EMM > 0)
+		h.set(h.hot || effect == gcode.Moved && s.Move.EMM > 0)
 	}
 }
 

@@ -99,7 +99,7 @@ func (d *Daemon) serveHost(host *device.Host) {
 	}
 	d.log.Info().Str("host", host.Name).Msg("host connected")
 	go d.forwardFlushes(connected, host)
-	_ = d.loop.ServeHost(host) // however it ended, the host has gone
+	_ = d.loop.ServeHost(d.overhear(host)) // however it ended, the host has gone
 	_ = d.locked(func(s *stream.Session) error {
 		d.hostLeft(s)
 		return nil

@@ -80,12 +80,13 @@ func (p *progress) report(line *gcode.Line) {
 // complete reports whether every announced line has come.
 func (p *progress) complete() bool { return p.totalLines > 0 && p.lines >= p.totalLines }
 
-func (p *progress) show(state *status.State, line timeline) {
+// show takes a file's timeline, and how many of its lines the controller has taken.
+func (p *progress) show(state *status.State, line timeline, linesRun int64) {
 	state.Job, state.Lines, state.TotalLines = unlessZero(p.name), p.lines, unlessZero(p.totalLines)
 	state.Percent, state.SecondsLeft = p.percent, p.leftS
 	switch {
 	case line.totalS() > 0:
-		doneS := line.secondsAt(p.lines)
+		doneS := line.secondsAt(linesRun)
 		state.Percent, state.SecondsLeft = new(unfinishedPercent(doneS/line.totalS())), new(math.Round(line.totalS()-doneS))
 	case p.percent == nil && p.totalLines > 0:
 		state.Percent = new(unfinishedPercent(float64(p.lines) / float64(p.totalLines)))

@@ -149,6 +149,7 @@ func (d *Daemon) finishRun(ending receipts.Ending, why string) {
 
 	switch ending {
 	case receipts.Done:
+		d.heat.set(false) // whatever is still on, the job meant to leave on
 		times := "modelled time " + job.DescribeTimes(beforeS, afterS)
 		if p.mode != config.ModeActive {
 			times = "nothing was changed; in active mode, " + times
@@ -226,7 +227,7 @@ func (d *Daemon) tick(s *stream.Session, now time.Time) bool {
 	}
 	r := d.run
 	if r == nil {
-		return d.link.linesPerS > 0
+		return d.settleRelay(s) || d.link.linesPerS > 0
 	}
 	if r.moves != r.tickMoves || r.paused {
 		r.tickMoves, r.movedAt = r.moves, now

@@ -24,7 +24,7 @@ func (t tap) Rewrite(dst []byte, line *gcode.Line) []byte {
 	decision := d.pipeline.planner.Decision()
 	d.report(decision.Events)
 	if !d.pipeline.isTable() {
-		d.heat.follow(line, decision)
+		d.heat.follow(line, decision.State, decision.Effect)
 	}
 	fromFile := d.run != nil && d.run.file != nil
 	d.progress.count(line, fromFile)

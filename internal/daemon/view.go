@@ -27,17 +27,18 @@ func (d *Daemon) state(s *stream.Session) status.State {
 		},
 	}
 	var moments timeline
+	var linesRun int64
 	if r := d.run; r != nil {
 		beforeS, afterS := d.runSeconds()
 		state.Source, state.SecondsSaved = new(r.source()), math.Round(beforeS-afterS)
 		if r.file != nil {
-			moments = r.file.timeline
+			moments, linesRun = r.file.timeline, min(counters.Lines-r.file.linesBefore, d.progress.lines)
 		}
 	}
 	if state.Status == status.PrintingSD {
 		state.Source, state.Position, state.SecondsSaved = new("sd"), status.Position{}, 0
 	} else {
-		d.progress.show(&state, moments)
+		d.progress.show(&state, moments, linesRun)
 	}
 	if p.table != nil {
 		drawMMS, edgeMMS := p.table.Speeds()
