@@ -151,12 +151,12 @@ func (t *Table) Ball(motors gcode.Point) gcode.Point {
 // AppendTrace appends the ball's path in a move, without its start, finely enough for a picture.
 func (t *Table) AppendTrace(dst []gcode.Point, m *gcode.Move) []gcode.Point {
 	const mostChords = 1 << 14
-	chords := 1.0
-	if m.Known.Has(gcode.AxesXY) {
-		chords = float64(m.Chords(traceSagMM))
-		if t.Kinematics != nil {
-			chords = max(chords, math.Ceil(math.Sqrt(t.turnSagMM(m)/traceSagMM)))
-		}
+	if t.Kinematics == nil && !m.IsArc() || !m.Known.Has(gcode.AxesXY) {
+		return append(dst, t.Ball(m.To))
+	}
+	chords := float64(m.Chords(traceSagMM))
+	if t.Kinematics != nil {
+		chords = max(chords, math.Ceil(math.Sqrt(t.turnSagMM(m)/traceSagMM)))
 	}
 	chords = min(chords, mostChords)
 	for i := 1.0; i <= chords; i++ {

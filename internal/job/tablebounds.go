@@ -68,15 +68,25 @@ func (j *Job) eachMove(see func(m *gcode.Move, trace []gcode.Point) error) error
 	if err != nil {
 		return err
 	}
+	// The rule follows homing and G92. Nothing is written, so no Planner is needed.
+	state := gcode.NewState(j.Machine.Dialect())
+	state.Still = j.Machine.Still
+	d := planner.Decision{State: &state}
 	var trace []gcode.Point
-	_, err = j.plan(rule, nil, func(_ *gcode.Line, d *planner.Decision) error {
-		if len(d.Stretches) == 0 || !d.State.Known.Has(gcode.AxesXY) {
-			return nil
+	return j.read(func(r io.Reader) error {
+		lines := gcode.NewReader(r)
+		for lines.Next() {
+			d.Effect, d.Stretches, d.Events = state.Apply(&lines.Line), d.Stretches[:0], d.Events[:0]
+			if rule.Decide(&d, &lines.Line); len(d.Stretches) == 0 || !state.Known.Has(gcode.AxesXY) {
+				continue
+			}
+			trace = rule.Table().AppendTrace(trace[:0], &state.Move)
+			if err := see(&state.Move, trace); err != nil {
+				return err
+			}
 		}
-		trace = rule.Table().AppendTrace(trace[:0], &d.State.Move)
-		return see(&d.State.Move, trace)
+		return lines.Err()
 	})
-	return err
 }
 
 func (j *Job) extent() (classify.Rectangle, error) {
