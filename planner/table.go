@@ -77,6 +77,7 @@ func (r *TableRule) Decide(d *Decision, line *gcode.Line) {
 		if r.frame.follow(d.State, line) {
 			r.distrusted = false
 		}
+		warnOfLongDwell(d, line)
 		return
 	}
 	if m := &d.State.Move; !line.Has('X') && !line.Has('Y') && !m.IsArc() {
@@ -148,6 +149,15 @@ func (r *TableRule) warnOfPosition(d *Decision) {
 		r.warnedPosition = true
 		d.Events = append(d.Events, Event{Type: eventTableWarning, Message: "the ball's position is not known, so no move is sped up: " +
 			"home first and give --home X,Y, or start with an absolute move"})
+	}
+}
+
+// warnOfLongDwell catches a pause that was written for firmware whose P is milliseconds.
+func warnOfLongDwell(d *Decision, line *gcode.Line) {
+	const longS = 600
+	if s := d.State; d.Effect == gcode.Dwelled && s.Dialect.DwellPSeconds && !line.Has('S') && s.DwellS >= longS {
+		d.Events = append(d.Events, Event{Type: eventTableWarning, Message: fmt.Sprintf(
+			"G4 P%g waits %.0f minutes on this firmware, whose P is seconds; for milliseconds write P%g", s.DwellS, s.DwellS/60, s.DwellS/1000)})
 	}
 }
 

@@ -63,6 +63,7 @@ func TestTableConversations(t *testing.T) {
 			"G1 X0 Y0|G1 X9|G1 X19", "", []string{"warning"}},
 		{"a job without a feed is left at the drawing speed", squareTable(100, 1000),
 			"G1 X0 Y0|G1 X9|G1 Z1|G1 X19", "G1 X0 Y0 F6000|G1 X9 F60000|G1 Z1 F6000|G1 X19 F60000|G1 F6000", nil},
+		{"a dwell in milliseconds is noticed on GRBL", squareTable(0, 1000), "G4 P30|G4 P5000", "", []string{"warning"}},
 		{"G0 does not bypass the drawing speed", squareTable(100, 1000),
 			"G1 X0 Y0 F6000|G0 X9 Y9|X20 Y20", "G1 X0 Y0 F6000|G1 X9 Y9|G1 X20 Y20", nil},
 		{"inches and relative moves count", squareTable(0, 254),

@@ -77,19 +77,14 @@ func (q *Queue) Push(b Block, feedMMS float64) {
 	q.lastMMS = cruiseMMS
 }
 
-// Peek returns what Pop would. A later Push may shorten it, as firmware replans a running block.
-func (q *Queue) Peek() (seconds float64) {
-	seconds, _ = q.plan()
-	return seconds
-}
-
 // Profile is how one block is run: up to a peak, along it, and down again.
 type Profile struct {
 	Seconds, LengthMM, AccelMMS2 float64
 	EntryMMS, PeakMMS, ExitMMS   float64
 }
 
-// Profile returns how the oldest block would run if it were popped now.
+// Profile returns how the oldest block would run if it were popped now. A
+// later Push may shorten it, as firmware replans a running block.
 func (q *Queue) Profile() Profile {
 	b := &q.blocks[q.head&q.mask]
 	p := Profile{LengthMM: b.lengthMM, AccelMMS2: b.accelMMS2, EntryMMS: q.speedMMS}

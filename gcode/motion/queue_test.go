@@ -72,7 +72,7 @@ func TestQueuePlansAsABackwardPassWould(t *testing.T) {
 				if start, _ := p.At(0); math.Abs(start) > 1e-3 {
 					t.Fatalf("%+v starts at %v mm", p, start)
 				}
-				if end, _ := p.At(p.Seconds); math.Abs(end-p.LengthMM) > 1e-3 || q.Peek() != p.Seconds || q.Pop() != p.Seconds {
+				if end, _ := p.At(p.Seconds); math.Abs(end-p.LengthMM) > 1e-3 || q.Pop() != p.Seconds {
 					t.Fatalf("%+v ends at %v mm", p, end)
 				}
 				blocks, feeds, entryMMS = blocks[1:], feeds[1:], p.ExitMMS

@@ -89,15 +89,15 @@ func (l *Limits) Check() error {
 func (l *Limits) Motion(isTable bool) motion.Limits {
 	switch {
 	case l.Reported != nil:
-		return l.Over(*l.Reported)
+		return l.replace(*l.Reported)
 	case isTable:
-		return l.Over(motion.TableLimits())
+		return l.replace(motion.TableLimits())
 	}
-	return l.Over(motion.PrinterLimits())
+	return l.replace(motion.PrinterLimits())
 }
 
-// Over returns limits, such as a firmware's, with those that are set here in their place.
-func (l *Limits) Over(limits motion.Limits) motion.Limits {
+// replace returns limits with those that are set here in their place.
+func (l *Limits) replace(limits motion.Limits) motion.Limits {
 	l.MaxSpeedMMS.over(&limits.MaxSpeedMMS)
 	if l.AccelMMS2.Text != "" {
 		l.AccelMMS2.over(&limits.MaxAccelMMS2)

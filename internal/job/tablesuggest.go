@@ -52,7 +52,10 @@ func SuggestTable(ctx context.Context, files []string, m config.Machine) *Sugges
 		return nil
 	}
 	if shape == nil {
-		shape = enclose(patterns)
+		// One straight line encloses nothing.
+		if shape, _ = classify.ParseShape(enclose(patterns).String()); shape == nil {
+			return nil
+		}
 	}
 	s := &Suggestion{Table: shape.String(), ToleranceMM: config.DefaultToleranceMM, Patterns: len(patterns)}
 	for _, p := range patterns {
@@ -97,7 +100,7 @@ func measure(ctx context.Context, path string, m config.Machine) *measured {
 		return nil
 	}
 	if j.eachMove(refusePrinting) == nil {
-		if extent, err := j.extent(); err == nil && extent.Min.X < extent.Max.X && extent.Min.Y < extent.Max.Y {
+		if extent, err := j.extent(); err == nil && extent.Min.X <= extent.Max.X {
 			return &measured{j, extent}
 		}
 	}
