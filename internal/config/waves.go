@@ -11,7 +11,7 @@ import (
 // Waves are the settings of wave overhangs.
 type Waves struct {
 	On         bool    `name:"waves" help:"Replace flat overhangs with wave paths."`
-	Order      string  `name:"wave-order" default:"smart" placeholder:"ORDER" help:"The order of tracks: smart, monotonic or zigzag. Default: ${default}."`
+	Order      string  `name:"wave-order" placeholder:"ORDER" help:"The order of tracks: smart, monotonic or zigzag. Default: smart, or the best by the heat model if that trips a gate."`
 	SpacingMM  float64 `name:"wave-spacing" default:"0.35" help:"The distance between tracks, in mm."`
 	WidthMM    float64 `name:"wave-width" default:"0.4" help:"The width of a track, in mm: the nozzle's."`
 	Flow       float64 `name:"wave-flow" default:"1.2" help:"The plastic in a track, as a multiple of a round strand of that width."`
@@ -30,7 +30,7 @@ func (w *Waves) order() wave.Order {
 
 // Check returns the first setting that cannot be used.
 func (w *Waves) Check() error {
-	if !slices.Contains(wave.Orders(), w.order()) {
+	if w.Order != "" && !slices.Contains(wave.Orders(), w.order()) {
 		return Invalid("wave-order", w.Order, "smart, monotonic or zigzag")
 	}
 	return cmp.Or(

@@ -33,6 +33,9 @@ func layOut(g *raster.Grid, beads []bead) (l layout) {
 			loop = int32(start)
 		}
 		for i := start; i < end; i++ {
+			if !beads[i].IsArc() && !reaches(g, segment{beads[i].From, beads[i].To}) {
+				continue
+			}
 			before := len(l.lines)
 			chords = appendChords(chords[:0], &beads[i].Move, 0, 1)
 			for _, chord := range chords {

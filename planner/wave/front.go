@@ -91,26 +91,28 @@ func (f *front) extend() {
 	}
 }
 
-// arrivalMM returns the field at a point of a track.
+// arrivalMM returns the field at a point, or a long way where there is none.
 func (f *front) arrivalMM(p gcode.Point) float64 {
-	i, j := f.Cell(p.X, p.Y)
-	const farMM = 1000 // a track that was moved may just miss the field
-	return min(float64(f.arrival.V[j*f.W+i]), farMM)
+	const farMM = 1000
+	if i, j := f.Cell(p.X, p.Y); i >= 0 && i < f.W && j >= 0 && j < f.H && f.arrival.V[j*f.W+i] < farMM {
+		return float64(f.arrival.V[j*f.W+i])
+	}
+	return farMM
 }
 
 // hold returns the share of a small half disc that earlier plastic fills round a point.
 func (f *front) hold(p gcode.Point, arrivalMM float64) float64 {
-	const radiusSpacings = 3
-	radius := int(radiusSpacings * f.SpacingMM / f.CellMM)
-	centreI, centreJ := f.Cell(p.X, p.Y)
+	const radius = 6 // in half spacings
 	held, all := 0, 0
-	for dj := -radius; dj <= radius; dj++ {
-		for di := -radius; di <= radius; di++ {
-			if i, j := centreI+di, centreJ+dj; di*di+dj*dj <= radius*radius {
-				all++
-				if f.solid.At(i, j) || f.domain.At(i, j) && float64(f.arrival.V[j*f.W+i]) < arrivalMM-f.SpacingMM/2 {
-					held++
-				}
+	for y := 0.5 - radius; y < radius; y++ {
+		for x := 0.5 - radius; x < radius; x++ {
+			if x*x+y*y > radius*radius {
+				continue
+			}
+			all++
+			probe := p.Add(gcode.Point{X: x, Y: y}.Scale(f.SpacingMM / 2))
+			if holds(f.solid, probe) || f.arrivalMM(probe) < arrivalMM-f.SpacingMM/2 && f.roomMM(probe) > 0 {
+				held++
 			}
 		}
 	}

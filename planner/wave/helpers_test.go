@@ -83,3 +83,18 @@ func read(t testing.TB, path string) string {
 	}
 	return string(text)
 }
+
+func waves(text string) []strand {
+	return filter(interpret(text), func(s strand) bool { return s.wave })
+}
+
+// tracksOf groups strands that follow on without a travel.
+func tracksOf(strands []strand) (tracks [][]strand) {
+	for i, s := range strands {
+		if i == 0 || s.from != strands[i-1].at {
+			tracks = append(tracks, nil)
+		}
+		tracks[len(tracks)-1] = append(tracks[len(tracks)-1], s)
+	}
+	return tracks
+}

@@ -21,7 +21,8 @@ type entry struct{ segment, next int32 }
 
 func newIndex(over raster.Grid, reachMM float64, segments ...segment) *index {
 	const bucketMM = 0.5
-	grid := raster.GridOver(over.X0, over.Y0, over.X0+float64(over.W)*over.CellMM, over.Y0+float64(over.H)*over.CellMM, bucketMM)
+	box := diagonal(&over)
+	grid := raster.GridOver(box.a.X, box.a.Y, box.b.X, box.b.Y, bucketMM)
 	x := &index{Grid: grid, reachMM: reachMM, heads: make([]int32, grid.W*grid.H), entries: make([]entry, 1)}
 	for _, s := range segments {
 		x.add(s)

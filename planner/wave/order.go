@@ -32,10 +32,17 @@ type ground interface {
 	inside(p gcode.Point) bool
 }
 
+// A policy is an Order, and whether the anchor gate has asked for smart starts within it.
+type policy struct {
+	order       Order
+	smartStarts bool
+}
+
 // An orderer turns tracks into strokes. In every order a track follows all that it leans on.
 type orderer struct {
 	*Settings
 	ground
+	policy
 	tracks   []track
 	children [][]int32
 	waiting  []int // parents not yet laid
@@ -47,9 +54,9 @@ type orderer struct {
 	backward bool // the last stroke ran against its track
 }
 
-func order(tracks []track, g ground, s *Settings, from gcode.Point) []stroke {
+func order(tracks []track, g ground, s *Settings, p policy, from gcode.Point) []stroke {
 	o := orderer{
-		Settings: s, ground: g, tracks: tracks, at: from, backward: true,
+		Settings: s, ground: g, policy: p, tracks: tracks, at: from, backward: true,
 		children: make([][]int32, len(tracks)), waiting: make([]int, len(tracks)), startS: make([]float64, len(tracks)),
 	}
 	for i, t := range tracks {
@@ -72,7 +79,7 @@ func (o *orderer) takeNext() int32 {
 	for i, id := range o.ready {
 		t := &o.tracks[id]
 		level := t.level
-		if o.Order == ZigZag {
+		if o.order == ZigZag {
 			level = 0
 		}
 		if level > bestLevel {
@@ -101,7 +108,7 @@ func (o *orderer) lay(id int32) {
 		s.path = s.reversed()
 	}
 	speedMMS := o.TravelMMS
-	if s.joined = o.Order == ZigZag && o.canJoin(s.first()); s.joined {
+	if s.joined = o.order == ZigZag && o.canJoin(s.first()); s.joined {
 		speedMMS = o.SpeedMMS
 	}
 	if len(o.strokes) > 0 {
@@ -121,17 +128,22 @@ func (o *orderer) lay(id int32) {
 }
 
 func (o *orderer) runsBackward(t *track) bool {
+	if t.closed() {
+		return o.order == ZigZag && !o.backward
+	}
+	start, end := t.first(), t.last()
+	backward := o.order == ZigZag && distance(o.at, end) < distance(o.at, start)
+	if backward {
+		start, end = end, start
+	}
+	if o.order != Smart && (!o.smartStarts || o.order == ZigZag && o.canJoin(start)) {
+		return backward
+	}
 	// Between ends that are held alike, running the same way as the last track meets the cooler plastic.
 	const alike = 0.07
-	switch {
-	case o.Order == ZigZag && t.closed():
-		return !o.backward
-	case o.Order == ZigZag:
-		return distance(o.at, t.last()) < distance(o.at, t.first())
-	case o.Order == Smart && !t.closed():
-		return o.hold(t.last(), t.arrivalMM) > o.hold(t.first(), t.arrivalMM)+alike
-	}
-	return false
+	atStart, atEnd := o.hold(start, t.arrivalMM), o.hold(end, t.arrivalMM)
+	turn := atStart < leastHold && atEnd > atStart || o.order == Smart && atEnd > atStart+alike
+	return backward != turn
 }
 
 // canJoin reports whether a straight bead to a point would lean on the last stroke all the way.

@@ -2,10 +2,12 @@ package wave
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 
 	"gproxy/classify"
+	"gproxy/classify/raster"
 	"gproxy/gcode"
 	"gproxy/gcode/dialect"
 	"gproxy/gcode/motion"
@@ -46,6 +48,7 @@ type run struct {
 	course   course
 	overlong bool // a part of the layer has been written out already
 	history  history
+	taken    []*raster.Mask // by the waves of this layer so far
 }
 
 // Run copies G-code from r to w with waves in place of its flat overhangs. Layers that have none keep every byte.
@@ -111,7 +114,7 @@ func (p *run) endLayer(regions []classify.Region) error {
 	waved := false
 	for i := range regions {
 		region := &regions[i]
-		if region.Kind != classify.Cantilever && region.Kind != classify.Bridge || region.SpanMM < leastSpanMM && region.Anchored {
+		if !isFlat(region) {
 			continue
 		}
 		if beads == nil && region.Kind == classify.Cantilever {
@@ -121,16 +124,21 @@ func (p *run) endLayer(regions []classify.Region) error {
 		p.result.add(report)
 		waved = waved || report.Outcome == Waved
 	}
-	p.course, p.overlong = course{lines: p.history.add(p.course)}, false
+	p.course, p.overlong, p.taken = course{lines: p.history.add(p.course)}, false, nil
 	if !waved {
 		return p.flush()
 	}
-	text, lines, delays := p.layer.splice(beads, p.job.style.habits)
+	text, lines, delays := p.layer.splice(beads, p.habits())
 	for _, delay := range delays {
 		p.result.Delays = append(p.result.Delays, Delay{p.lines + delay.Line, delay.Seconds})
 	}
 	p.layer.restart()
 	return p.write(text, lines)
+}
+
+// isFlat leaves out slopes, and regions that are waves although no comment says so.
+func isFlat(r *classify.Region) bool {
+	return (r.Kind == classify.Cantilever || r.Kind == classify.Bridge) && (r.SpanMM >= leastSpanMM || !r.Anchored) && r.WaveMM < r.LengthMM/3
 }
 
 func (p *run) treat(region *classify.Region, beads []bead) Region {
@@ -150,6 +158,14 @@ func (p *run) treat(region *classify.Region, beads []bead) Region {
 	}
 	report.Outcome, report.Waves = Waved, plan.describe()
 	return report
+}
+
+// habits returns the job's, with the waves' own travel speed for those that it has not shown.
+func (p *run) habits() habits {
+	h := p.job.style.habits
+	h.travelMMS, h.liftMMS = cmp.Or(h.travelMMS, p.TravelMMS), cmp.Or(h.liftMMS, p.TravelMMS)
+	h.retractMMS = cmp.Or(h.retractMMS, h.primeMMS) // it may retract only while it wipes
+	return h
 }
 
 func (p *run) flush() error {

@@ -25,6 +25,7 @@ type plan struct {
 	material    *planner.Material
 	fan         float64
 	filamentMM2 float64
+	pitchMM     float64
 	heat        thermal.Observables
 	tripped     planner.Gates
 }
@@ -53,13 +54,13 @@ func (p *run) planRegion(region *classify.Region, beads []bead) (*plan, error) {
 	case float64(grid.W)*float64(grid.H) > maxCells:
 		return nil, fmt.Errorf("it is too large to plan at --wave-spacing %g", p.SpacingMM)
 	}
-	site := survey(grid, region.Mask, beads, p.history.under(region, &grid))
+	site := survey(grid, region.Mask, beads, p.history.under(region, &grid), p.taken)
 	cut := slices.Concat(site.walls, site.fill)
 	if err := checkCut(cut); err != nil {
 		return nil, err
 	}
 	nozzle := p.nozzles[cut[0].tool]
-	anchor := lastAnchor(site, cut, beads)
+	anchor := lastAnchor(site, cut)
 	steering := steering{site: site, nozzle: nozzle, gates: &p.Gates, from: anchor.To, fan: min(p.Fan, nozzle.fanCeiling)}
 	plan := steering.plan(p.Settings)
 	if plan == nil {
@@ -69,7 +70,7 @@ func (p *run) planRegion(region *classify.Region, beads []bead) (*plan, error) {
 	for _, piece := range cut {
 		piece.removed = append(piece.removed, piece.span)
 	}
-	anchor.then = append(anchor.then, plan)
+	anchor.then, p.taken = append(anchor.then, plan), append(p.taken, site.body)
 	return plan, nil
 }
 
@@ -89,12 +90,12 @@ func checkCut(cut []piece) error {
 }
 
 // lastAnchor returns the bead that the waves follow: their owner's last that is cut or touches them.
-func lastAnchor(s *site, cut []piece, beads []bead) *bead {
+func lastAnchor(s *site, cut []piece) *bead {
 	const touchMM = 0.7
 	last := slices.MaxFunc(cut, func(a, b piece) int { return a.line - b.line }).bead
 	around := grown(s.body, touchMM)
-	for i := len(beads) - 1; beads[i].line > last.line; i-- {
-		if b := &beads[i]; b.owner == last.owner && b.plain && crosses(b, around) {
+	for i := len(s.beads) - 1; s.beads[i].line > last.line; i-- {
+		if b := s.beads[i]; b.owner == last.owner && b.plain && crosses(b, around) {
 			return b
 		}
 	}

@@ -72,7 +72,8 @@ type Waves struct {
 	PrunedMM2   float64  `json:"pruned_mm2"`
 	Pruned      []Pruned `json:"pruned"`
 
-	fanHeld string // why the fan is lower than asked
+	fanHeld string  // why the fan is lower than asked
+	linesMM float64 // the width of the slicer's lines, if the tracks' is far from it
 	// Paths are kept for the few longest regions of a file.
 	Paths *Paths `json:"-"`
 }
@@ -88,6 +89,7 @@ const (
 	EventNeedsSupport = "wave_needs_support"
 	EventPruned       = "wave_pruned"
 	EventFan          = "wave_fan"
+	EventWidth        = "wave_width"
 )
 
 // Events returns what a person should hear about the region.
@@ -110,6 +112,10 @@ func (r *Region) Events() (events []planner.Event) {
 		events = append(events, planner.Event{Type: EventFan, Message: fmt.Sprintf(
 			"the waves at %s get only %.0f%% fan: %s", place(r.ZMM, r.Box), r.FanPercent, r.fanHeld)})
 	}
+	if r.linesMM != 0 {
+		events = append(events, planner.Event{Type: EventWidth, Message: fmt.Sprintf(
+			"the slicer's lines at %s are %.2f mm wide, so --wave-width and --wave-spacing are probably for another nozzle", place(r.ZMM, r.Box), r.linesMM)})
+	}
 	return events
 }
 
@@ -131,6 +137,9 @@ func (p *plan) describe() *Waves {
 	}
 	for _, part := range p.pruned {
 		w.PrunedMM2 += part.AreaMM2
+	}
+	if ratio := p.pitchMM / p.WidthMM; ratio > 1.5 || ratio < 0.75 {
+		w.linesMM = p.pitchMM
 	}
 	switch {
 	case p.fan >= p.Fan-0.01:

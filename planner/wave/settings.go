@@ -25,7 +25,7 @@ func Orders() []Order { return []Order{Smart, Monotonic, ZigZag} }
 
 // Settings say how waves are laid.
 type Settings struct {
-	Order      Order
+	Order      Order // "" starts from Smart, and lets the heat gates choose another
 	SpacingMM  float64
 	WidthMM    float64
 	Flow       float64 // as a share of a round strand of WidthMM

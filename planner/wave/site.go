@@ -27,6 +27,7 @@ type site struct {
 	air     *raster.Mask // outside the part, up to a little short of its edge
 	body    *raster.Mask // the part, where nothing is below it
 
+	beads     []*bead // all that come near
 	walls     []piece // what hangs of the outer wall, in printing order
 	wallLines []segment
 	bridges   []piece // beside the region; they stay as they are
@@ -41,13 +42,19 @@ func gridFor(box classify.Box, spacingMM float64) raster.Grid {
 	return raster.GridOver(box.MinX-marginMM, box.MinY-marginMM, box.MaxX+marginMM, box.MaxY+marginMM, min(spacingMM/cellsPerSpacing, coarsestMM))
 }
 
-// reaches reports whether the box round a segment meets the grid.
-func reaches(g *raster.Grid, s segment) bool {
-	return max(s.a.X, s.b.X) >= g.X0 && min(s.a.X, s.b.X) <= g.X0+float64(g.W)*g.CellMM &&
-		max(s.a.Y, s.b.Y) >= g.Y0 && min(s.a.Y, s.b.Y) <= g.Y0+float64(g.H)*g.CellMM
+func diagonal(g *raster.Grid) segment {
+	return segment{gcode.Point{X: g.X0, Y: g.Y0}, gcode.Point{X: g.X0 + float64(g.W)*g.CellMM, Y: g.Y0 + float64(g.H)*g.CellMM}}
 }
 
-func survey(g raster.Grid, region *raster.Mask, beads []bead, below []segment) *site {
+// reaches reports whether the box round a segment meets the grid.
+func reaches(g *raster.Grid, s segment) bool {
+	box := diagonal(g)
+	return (s.a.X >= box.a.X || s.b.X >= box.a.X) && (s.a.X <= box.b.X || s.b.X <= box.b.X) &&
+		(s.a.Y >= box.a.Y || s.b.Y >= box.a.Y) && (s.a.Y <= box.b.Y || s.b.Y <= box.b.Y)
+}
+
+// survey leaves out what is taken: the sites of the layer's earlier regions, which may reach this far.
+func survey(g raster.Grid, region *raster.Mask, beads []bead, below []segment, taken []*raster.Mask) *site {
 	s := &site{Grid: g, region: raster.NewMask(g)}
 	s.region.Sample(region)
 	layout := layOut(&g, beads)
@@ -66,7 +73,15 @@ func survey(g raster.Grid, region *raster.Mask, beads []bead, below []segment) *
 	free = touching(free, s.region)
 	s.air = layout.air(free, s.pitchMM)
 	s.body = touching(without(both(free, grown(s.region, nearMM)), s.air), s.region)
-	s.sort(layout.beads)
+	for _, other := range taken {
+		if reaches(&g, diagonal(&other.Grid)) {
+			theirs := raster.NewMask(g)
+			theirs.Sample(other)
+			s.body.AndNot(theirs)
+		}
+	}
+	s.beads = layout.beads
+	s.sort()
 	s.body.AndNot(stroked(g, centrelines(s.bridges), crackPitches*s.pitchMM))
 	return s
 }
@@ -77,10 +92,12 @@ func (s *site) hangMM(p gcode.Point) float64 { return s.below.distanceMM(p) - s.
 func (s *site) hangs(p gcode.Point) bool { return holds(s.body, p) && s.hangMM(p) > 0 }
 
 // sort finds what hangs of each bead, and tells the outer wall from the rest.
-func (s *site) sort(beads []*bead) {
+func (s *site) sort() {
 	var pieces []piece
-	for _, b := range beads {
-		pieces = piece{b, span{0, 1}}.split(pieces, s.hangs)
+	for _, b := range s.beads {
+		for _, uncut := range b.kept() {
+			pieces = piece{b, uncut}.split(pieces, s.hangs)
+		}
 	}
 	for len(pieces) > 0 {
 		n := 1

@@ -1,6 +1,8 @@
 package wave
 
 import (
+	"cmp"
+
 	"gonum.org/v1/gonum/spatial/r2"
 
 	"gproxy/gcode"
@@ -10,11 +12,11 @@ import (
 
 const (
 	// The anchor gate trips when more than looseShare of the tracks start with less than leastHold.
-	// A track that starts square to a wall has about 0.3.
-	leastHold, looseShare = 0.2, 0.05
+	// A track that starts square to a wall has 0.4; one in a narrow arm or a sharp tip has less.
+	leastHold, looseShare = 0.28, 0.1
 	// moreOverlapMM is what the anchor gate adds when smart starts are not enough.
 	moreOverlapMM = 0.1
-	// leastGain is the improvement that is worth leaving the order that was asked for.
+	// leastGain is the improvement that is worth leaving the smart order.
 	leastGain = 0.02
 )
 
@@ -30,15 +32,15 @@ type steering struct {
 // A draft is a front with its tracks in one order.
 type draft struct {
 	*front
-	tracks  []track
-	order   Order
+	tracks []track
+	policy
 	strokes []stroke
 	heat    thermal.Observables
 }
 
 // plan returns nil if no track can be laid.
 func (s *steering) plan(settings Settings) *plan {
-	d, ok := s.draft(settings)
+	d, ok := s.draft(settings, policy{order: cmp.Or(settings.Order, Smart)})
 	if !ok {
 		return nil
 	}
@@ -55,12 +57,12 @@ func (s *steering) plan(settings Settings) *plan {
 	if steep {
 		tripped |= planner.GateGradient
 	}
-	if hot || steep {
+	if (hot || steep) && settings.Order == "" {
 		d = s.coolest(d)
 	}
 	p := &plan{
 		Settings: *d.Settings, strokes: d.strokes, walls: s.walls, unreached: d.unreached(), pruned: d.pruned(),
-		below: s.below.segments, fan: s.fan, heat: d.heat, tripped: tripped, material: s.material,
+		below: s.below.segments, fan: s.fan, heat: d.heat, tripped: tripped, material: s.material, pitchMM: s.pitchMM,
 	}
 	if p.Order = d.order; len(p.pruned) > 0 {
 		p.tripped |= planner.GateBranch
@@ -68,19 +70,17 @@ func (s *steering) plan(settings Settings) *plan {
 	return p
 }
 
-func (s *steering) draft(settings Settings) (draft, bool) {
+func (s *steering) draft(settings Settings, p policy) (draft, bool) {
 	f := spread(s.site, &settings)
 	if f == nil {
 		return draft{}, false
 	}
-	d := s.reordered(draft{front: f, tracks: f.draw()}, settings.Order)
+	d := s.reordered(draft{front: f, tracks: f.draw()}, p)
 	return d, len(d.tracks) > 0
 }
 
-func (s *steering) reordered(d draft, policy Order) draft {
-	settings := *d.Settings
-	settings.Order = policy
-	d.order, d.strokes = policy, order(d.tracks, d.front, &settings, s.from)
+func (s *steering) reordered(d draft, p policy) draft {
+	d.policy, d.strokes = p, order(d.tracks, d.front, d.Settings, p, s.from)
 	return d
 }
 
@@ -100,35 +100,28 @@ func (d draft) startsLoosely() bool {
 
 // anchor tries smart starts, and then more overlap.
 func (s *steering) anchor(d draft) draft {
-	if d.order != Smart {
-		if smart := s.reordered(d, Smart); smart.looseStarts() < d.looseStarts() {
-			d = smart
-		}
-	}
+	d = s.reordered(d, policy{d.order, true})
 	settings := *d.Settings
-	settings.Order, settings.OverlapMM = d.order, min(settings.OverlapMM+moreOverlapMM, settings.WidthMM/2)
+	settings.OverlapMM = min(settings.OverlapMM+moreOverlapMM, settings.WidthMM/2)
 	if settings.OverlapMM > d.OverlapMM && d.startsLoosely() {
-		if tighter, ok := s.draft(settings); ok {
+		if tighter, ok := s.draft(settings, d.policy); ok {
 			return tighter
 		}
 	}
 	return d
 }
 
-// coolest tries the other orders, and returns the one that is least over the gates, unless it would trip the anchor's.
+// coolest tries the other orders, and returns the one that is least over the gates.
 func (s *steering) coolest(first draft) draft {
 	excess := func(d draft) float64 {
 		return max(d.heat.HotS, s.gates.HotS) * max(d.heat.GradientKMM, s.gates.GradientKMM)
 	}
 	best, least := first, excess(first)*(1-leastGain)
-	for _, policy := range Orders() {
-		if policy == first.order {
+	for _, other := range Orders() {
+		if other == first.order {
 			continue
 		}
-		d := s.reordered(first, policy)
-		if d.startsLoosely() && d.looseStarts() > first.looseStarts() {
-			continue
-		}
+		d := s.reordered(first, policy{other, s.gates.Anchor > 0})
 		if d.heat = s.model(d); excess(d) < least {
 			best, least = d, excess(d)
 		}

@@ -58,9 +58,13 @@ type style struct {
 	feature  string    // what this slicer's viewer calls an overhang
 	label    string    // the line that opened or closed the last object
 	progress [2]string // the last M73 lines, for normal and for silent mode
+	travel   travel    // since the last bead
+}
 
-	// The travel under way.
-	retractedMM, primedMM, topZ float64
+type travel struct {
+	fromZ, topZ           float64
+	retractedMM, primedMM float64
+	byFirmware            bool
 }
 
 // mostRetractMM is more than a travel retracts, and less than unloading does.
@@ -72,9 +76,9 @@ func (s *style) note(line *gcode.Line, effect gcode.Effect, state *gcode.State) 
 	case effect == gcode.Moved:
 		s.noteMove(&state.Move)
 	case effect == gcode.Lost:
-		s.retractedMM, s.primedMM, s.topZ = 0, 0, 0
+		s.travel = travel{}
 	case state.Retracted:
-		s.firmwareRetracts = true
+		s.travel.byFirmware = true
 	}
 	switch {
 	case planner.BoundsObject(line):
@@ -94,28 +98,37 @@ func (s *style) noteMove(m *gcode.Move) {
 	inPlace := m.From.X == m.To.X && m.From.Y == m.To.Y
 	switch {
 	case m.Extrudes():
-		if amountMM := min(s.retractedMM, s.primedMM); amountMM > 0 && amountMM <= mostRetractMM {
-			s.retractMM = amountMM
-		}
-		// Start code parks the nozzle far above the bed; that is no hop.
-		const leastLiftMM, mostLiftMM = 0.01, 2.5
-		if liftMM := s.topZ - m.From.Z; liftMM > leastLiftMM && liftMM < mostLiftMM {
-			s.liftMM = liftMM
-		}
-		s.retractedMM, s.primedMM, s.topZ = 0, 0, 0
+		s.endTravel(m)
 		return
 	case m.EMM < 0:
-		if s.retractedMM -= m.EMM; inPlace {
+		if s.travel.retractedMM -= m.EMM; inPlace {
 			s.retractMMS = m.FeedMMS
 		}
 	case m.EMM > 0:
-		s.primedMM, s.primeMMS = s.primedMM+m.EMM, m.FeedMMS
-	case !inPlace && m.From.Z == m.To.Z:
+		s.travel.primedMM, s.primeMMS = s.travel.primedMM+m.EMM, m.FeedMMS
+	case m.From.Z == m.To.Z && m.LengthMM > shortTravelMM:
 		s.travelMMS = m.FeedMMS
 	case m.From.Z != m.To.Z:
 		s.liftMMS = m.FeedMMS
 	}
-	s.topZ = max(s.topZ, m.To.Z)
+	s.travel.topZ = max(s.travel.topZ, m.To.Z)
+}
+
+// endTravel learns from the travel before a bead. Only one within a layer shows a hop: start code parks high too.
+func (s *style) endTravel(bead *gcode.Move) {
+	t := s.travel
+	amountMM := min(t.retractedMM, t.primedMM)
+	retracts := amountMM > 0 && amountMM <= mostRetractMM
+	if retracts {
+		s.retractMM = amountMM
+	}
+	if retracts || t.byFirmware {
+		s.firmwareRetracts = t.byFirmware
+		if t.fromZ == bead.From.Z {
+			s.liftMM = max(t.topZ-t.fromZ, 0)
+		}
+	}
+	s.travel = travel{fromZ: bead.To.Z}
 }
 
 func (s *style) noteComment(line *gcode.Line) {

@@ -137,9 +137,6 @@ func (w *writer) retract(firmware gcode.Code, eMM, feedMMS float64) {
 		w.command(firmware)
 		return
 	}
-	if feedMMS == 0 {
-		feedMMS = w.habits.primeMMS // the job retracts only while it wipes
-	}
 	w.move(w.state.Position, restoreDecimals, eMM, feedMMS)
 }
 
