@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"gproxy/classify/raster"
-	"gproxy/gcode"
 )
 
 const (
@@ -17,7 +16,6 @@ const (
 
 	slitMM       = 0.25 // gaps between beads up to twice this are filled
 	leastHoleMM2 = 1.5
-	widestNeckMM = 3
 )
 
 // gridFor returns a grid over a zone that is as fine as the work allows.
@@ -65,7 +63,7 @@ func (s *survey) measure(r *Region, zone *plane, sum *tally) {
 		r.AnchorMM = r.SpanMM
 		return
 	}
-	s.spend(6*cells + 60*mask.Count())
+	s.spend(6*cells + 30*mask.Count())
 	ways := measureSpan(r)
 	s.measureNeck(r, support, ways)
 }
@@ -150,48 +148,4 @@ func measureSpan(r *Region) *raster.Field {
 	r.SpanMM, r.AnchorMM = farthestMM+halfCellMM, sumMM/float64(max(reached, 1))
 	r.Concavity = max(1, r.SpanMM/(ways.CellMM*r.Anchor.Nearest(farI, farJ, int(r.SpanMM/ways.CellMM)+2)))
 	return ways
-}
-
-// measureNeck wears the region away from its edges until a part that is still wide comes off its support.
-func (s *survey) measureNeck(r *Region, support *raster.Mask, ways *raster.Field) {
-	const widerMM = 0.3 // by which the part beyond must outlast the neck, on each side
-	cells, sizeMM := ways.W*ways.H, ways.CellMM
-	s.spend(15 * cells)
-	open := r.Mask.Clone()
-	open.Or(support)
-	open.Invert()
-	depth := raster.Distance(open)
-	// The joint with a thin wall is no neck, so support grows as fast as the edges wear.
-	held := support.Clone()
-	for wornMM := sizeMM; 2*wornMM-sizeMM < widestNeckMM; wornMM += sizeMM {
-		s.spend(2 * cells)
-		held.Grow(1)
-		held.AndNot(open)
-		core := depth.Within(float32(wornMM + sizeMM/4))
-		core.Invert()
-		core.Or(held)
-		core.TakeTouching(nil, support)
-		for runs := range core.Components() {
-			if i, j, ok := entrance(runs, depth, ways, float32(wornMM+max(widerMM, sizeMM))); ok {
-				x, y := ways.Centre(i, j)
-				r.NeckMM, r.Neck = 2*wornMM-sizeMM/2, gcode.Point{X: x, Y: y, Z: r.ZMM}
-				return
-			}
-		}
-	}
-}
-
-// entrance returns the cell of a part that is reached first, if the part is anywhere deeper than depthMM.
-func entrance(runs []raster.Run, depth, ways *raster.Field, depthMM float32) (i, j int, ok bool) {
-	first, deep := raster.Unreached(), false
-	for _, r := range runs {
-		for column := r.From; column < r.To; column++ {
-			at := r.Row*ways.W + column
-			deep = deep || depth.V[at] > depthMM
-			if ways.V[at] < first {
-				first, i, j = ways.V[at], column, r.Row
-			}
-		}
-	}
-	return i, j, deep && first < raster.Unreached()
 }

@@ -17,7 +17,7 @@ const (
 	mostDepthMM  = 2.5
 
 	maxLayers  = 48
-	stackBytes = 24 << 20 // past either limit the oldest layers are forgotten
+	stackBytes = 20 << 20 // past either limit the oldest layers are forgotten
 )
 
 // stack holds the layers that may yet carry a bead.
@@ -66,6 +66,12 @@ func (s *stack) push(move *gcode.Move, g *ground, reuse bool) {
 	depthMM := min(max(3*riseMM, leastDepthMM), mostDepthMM) + sameZMM
 	copy(s.recent[1:], s.recent[:])
 	s.recent[0] = heights{z - depthMM, z + sameZMM}
+	if !first && !dropped && z-s.top.z < depthMM {
+		// The print has moved up, and what it has buried is of no more use.
+		for n := range s.recent {
+			s.recent[n].low = max(s.recent[n].low, z-depthMM)
+		}
+	}
 	s.forget(reuse)
 
 	s.top = new(layer)

@@ -84,6 +84,8 @@ func (m *SupportMap) addStretch(c *course, from, to float64, hanging bool) {
 		m.strand = strandState{}
 	} else if m.strand.hangingMM += float32(to-from) * c.lengthMM; m.strand.hangingMM >= leastRunMM {
 		stretch = m.name(c, from, to)
+	} else {
+		m.stack.top.markHanging(c, from, to) // too short to act on, but part of any region beside it
 	}
 	list := &m.step.Stretches
 	if n := len(*list) - 1; n >= 0 && stretch.Kind == Supported && (*list)[n].Kind == Supported {
@@ -119,7 +121,10 @@ func (m *SupportMap) name(c *course, from, to float64) Stretch {
 		}
 	}
 	hung.wave = slow && !alone
-	top.hang(c, from, to, hung)
+	if len(top.hung) < maxStrands {
+		top.hung = append(top.hung, hung)
+		top.markHanging(c, from, to)
+	}
 	return Stretch{End: to, Kind: hung.kind, DistanceMM: float64(hung.distanceMM), MidAir: alone}
 }
 
@@ -149,13 +154,9 @@ func (m *SupportMap) followNeighbours(c *course, from, to float64) (longestMM fl
 	return longestMM, 2*lonely > samples
 }
 
-// hang records a stretch of the newest move as having no support.
-func (l *layer) hang(c *course, from, to float64, hung hungStretch) {
-	if len(l.hung) >= maxStrands {
-		return
-	}
-	l.hung = append(l.hung, hung)
-	steps := int(hung.lengthMM/cellMM) + 1
+// markHanging marks the cells of a stretch of the newest move.
+func (l *layer) markHanging(c *course, from, to float64) {
+	steps := int((to-from)*c.LengthMM/cellMM) + 1
 	for n := 0; n <= steps; n++ {
 		at := cellAt(c.at(from + (to-from)*float64(n)/float64(steps)))
 		if t := l.find(at.tile()); t != nil {

@@ -14,30 +14,14 @@ func Unreached() float32 { return float32(math.Inf(1)) }
 // NewField returns a field that is Unreached everywhere.
 func NewField(g Grid) *Field {
 	f := &Field{g, make([]float32, g.W*g.H)}
-	for at := range f.V {
-		f.V[at] = Unreached()
+	for done := copy(f.V, []float32{Unreached()}); done < len(f.V); {
+		done += copy(f.V[done:], f.V[:done])
 	}
 	return f
 }
 
 // Row returns the values of one row.
 func (f *Field) Row(j int) []float32 { return f.V[j*f.W : (j+1)*f.W] }
-
-// Within returns the cells whose value is at most limit.
-func (f *Field) Within(limit float32) *Mask {
-	m := NewMask(f.Grid)
-	for j := range f.H {
-		row := m.row(j)
-		for i, v := range f.Row(j) {
-			var bit uint64
-			if v <= limit {
-				bit = 1
-			}
-			row[i>>6] |= bit << (i & 63)
-		}
-	}
-	return m
-}
 
 // Distance returns the exact distance in mm from each cell's centre to the
 // nearest set cell's: down the columns first, then the lower envelope of

@@ -8,8 +8,8 @@ import "math"
 // reaches stay Unreached.
 func March(t *Field, slowness []float32) {
 	m := newMarcher(t, slowness)
-	for len(m.front) > 0 {
-		if at := m.pop(); m.cost[at] != 0 {
+	for m.front.count > 0 {
+		if at := m.front.pop(); m.cost[at] != 0 {
 			m.cost[at], m.fixed[at] = 0, m.trial[at]
 			m.spread(at)
 		}
@@ -24,17 +24,13 @@ type marcher struct {
 	stride       int
 	fixed, trial []float32
 	cost         []float32 // of crossing a cell; 0 once it is fixed, or if blocked
-	front        []arrival // a binary heap, in which a cell may have stale entries
-}
-
-type arrival struct {
-	t  float32
-	at int32
+	front        calendar  // a cell may be in it more than once
 }
 
 func newMarcher(t *Field, slowness []float32) *marcher {
 	padded := Grid{W: t.W + 2, H: t.H + 2}
 	m := &marcher{stride: padded.W, fixed: NewField(padded).V, trial: NewField(padded).V, cost: make([]float32, padded.W*padded.H)}
+	m.front.start(t.Grid)
 	var seeds []int
 	for j := range t.H {
 		for i, v := range t.Row(j) {
@@ -67,7 +63,7 @@ func (m *marcher) spread(from int) {
 		}
 		if t < m.trial[at] {
 			m.trial[at] = t
-			m.push(arrival{t, int32(at)})
+			m.front.push(t, at)
 		}
 	}
 }
@@ -78,30 +74,4 @@ func least(a, b float32) float32 {
 		return b
 	}
 	return a
-}
-
-func (m *marcher) push(a arrival) {
-	m.front = append(m.front, a)
-	i := len(m.front) - 1
-	for ; i > 0 && a.t < m.front[(i-1)/2].t; i = (i - 1) / 2 {
-		m.front[i] = m.front[(i-1)/2]
-	}
-	m.front[i] = a
-}
-
-func (m *marcher) pop() int {
-	heap, n := m.front, len(m.front)-1
-	first, last := heap[0], heap[n]
-	i := 0
-	for child := 1; child < n; child = 2*i + 1 {
-		if heap[child+1].t < heap[child].t {
-			child++
-		}
-		if last.t <= heap[child].t {
-			break
-		}
-		heap[i], i = heap[child], child
-	}
-	heap[i], m.front = last, heap[:n]
-	return int(first.at)
 }

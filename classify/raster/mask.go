@@ -145,14 +145,16 @@ func (m *Mask) First(fromRow int) (i, j int, ok bool) {
 
 // Empty reports whether no cell is set.
 func (m *Mask) Empty() bool {
-	_, _, any := m.First(0)
-	return !any
+	_, _, found := m.First(0)
+	return !found
 }
 
 // Or adds the cells of another mask.
-func (m *Mask) Or(other *Mask) {
-	words := m.words[:len(other.words)]
-	for at, w := range other.words {
+func (m *Mask) Or(other *Mask) { or(m.words, other.words) }
+
+func or(words, others []uint64) {
+	words = words[:len(others)]
+	for at, w := range others {
 		words[at] |= w
 	}
 }

@@ -54,6 +54,36 @@ func (m *Mask) growOnce(corners bool) {
 	}
 }
 
+// Within returns the cells whose centres lie within a radius, in cells, of a
+// set one's. It is exact, and for small radii far quicker than Distance.
+func (m *Mask) Within(radius float64) *Mask {
+	disc, wide, widened := NewMask(m.Grid), m.Clone(), 0
+	for rows := min(int(radius), m.H-1); rows >= 0; rows-- {
+		for ; widened < int(halfChord(radius, float64(rows))); widened++ {
+			wide.widen()
+		}
+		shift := rows * m.stride
+		or(disc.words[shift:], wide.words[:len(wide.words)-shift])
+		or(disc.words, wide.words[shift:])
+	}
+	disc.trim()
+	return disc
+}
+
+// widen adds each cell's neighbours in its row.
+func (m *Mask) widen() {
+	for j := range m.H {
+		row, before := m.row(j), uint64(0)
+		for at, w := range row {
+			row[at] = w | w<<1 | w>>1 | before>>63
+			if at > 0 {
+				row[at-1] |= w << 63
+			}
+			before = w
+		}
+	}
+}
+
 // Take removes the component of a cell, joined by edges, and appends its runs to dst.
 func (m *Mask) Take(dst []Run, i, j int) []Run {
 	if !m.At(i, j) {
