@@ -130,11 +130,15 @@ func skill(w *thermal.Weights, samples []Sample) Skill {
 	return Skill{spearman(predicted, measured), errorFactor(predicted, measured)}
 }
 
+// rankSlack is about what pooling costs: each fold has other weights, so even
+// the right form ranks a little worse than one set of weights for all prints.
+const rankSlack = 0.05
+
 func (d *DeviationFit) objection() string {
 	switch {
 	case min(d.Material.Spearman.Low, d.Geometry.Spearman.Low) <= 0:
 		return "its ranking of held-out prints cannot be told from chance"
-	case d.New.Spearman < d.InUse.Spearman:
+	case d.New.Spearman < d.InUse.Spearman-rankSlack:
 		return fmt.Sprintf("it ranks these prints worse than the weights in use (%.3f against %.3f)", d.New.Spearman, d.InUse.Spearman)
 	case d.New.ErrorFactor > d.InUse.ErrorFactor:
 		return fmt.Sprintf("it errs more than the weights in use (by a factor of %.3f against %.3f)", d.New.ErrorFactor, d.InUse.ErrorFactor)

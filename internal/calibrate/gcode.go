@@ -34,7 +34,7 @@ func (set *Set) MeasureFeatures(ctx context.Context, dir string, instance config
 			}
 			plates[plate] = regions
 		}
-		switch region := subject(slices.DeleteFunc(slices.Clone(plates[plate]), s.excludes)); {
+		switch region := receipts.Subject(slices.DeleteFunc(slices.Clone(plates[plate]), s.excludes)); {
 		case region == nil:
 			return fmt.Errorf("%s: %s has no overhang within the box %v", s.ID, s.File, s.BoxMM)
 		case !strings.EqualFold(region.Material, s.Material):

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"gproxy/classify"
 	"gproxy/internal/receipts"
 	"gproxy/planner"
 )
@@ -18,7 +17,7 @@ func FromReceipts(list []*receipts.Receipt) (set *Set, leftOut map[string]int) {
 	set, leftOut = &Set{Measure: "curl"}, map[string]int{}
 	var known shapes
 	for _, r := range slices.Backward(list) {
-		region := subject(r.Geometry.Regions)
+		region := receipts.Subject(r.Geometry.Regions)
 		switch {
 		case r.Outcome.CurlMM == nil && r.Outcome.Passed == nil:
 		case r.Ended == receipts.Running:
@@ -41,19 +40,6 @@ func FromReceipts(list []*receipts.Receipt) (set *Set, leftOut map[string]int) {
 		}
 	}
 	return set, leftOut
-}
-
-// subject returns the region that an outcome is taken to be about: the widest
-// wave, or else the widest of all. No weights have a say in it.
-func subject(regions []receipts.Region) *receipts.Region {
-	var widest *receipts.Region
-	isWave := func(r *receipts.Region) bool { return r.Kind == classify.Wave.String() }
-	for i := range regions {
-		if r := &regions[i]; widest == nil || isWave(r) && !isWave(widest) || isWave(r) == isWave(widest) && r.SpanMM > widest.SpanMM {
-			widest = r
-		}
-	}
-	return widest
 }
 
 // describe gives the features the digits that a table keeps, so that a fit to either is the same.

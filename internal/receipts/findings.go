@@ -87,3 +87,17 @@ func filler(m *planner.Material) string {
 	}
 	return "none"
 }
+
+// Subject returns the region that an outcome is taken to be about: the widest
+// wave, or else the widest of all. No weights have a say in it.
+func Subject(regions []Region) *Region {
+	var widest *Region
+	isWave := func(r *Region) bool { return r.Kind == classify.Wave.String() }
+	for i := range regions {
+		if r := &regions[i]; widest == nil || isWave(r) && !isWave(widest) || isWave(r) == isWave(widest) && r.SpanMM > widest.SpanMM {
+			widest = r
+		}
+	}
+	return widest
+}
+

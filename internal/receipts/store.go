@@ -127,9 +127,9 @@ func decode(content io.Reader) (*Receipt, error) {
 	return &r, r.entry().Check()
 }
 
-// List returns up to limit receipts, or all for 0, newest first and without
-// their lists of changes. Files that cannot be read are named in the error,
-// and the rest are still returned.
+// List returns up to limit receipts, or all for 0, newest first, without their
+// changes and with only the Subject of their regions. Files that cannot be
+// read are named in the error, and the rest are still returned.
 func (s *Store) List(limit int) ([]*Receipt, error) {
 	ids, err := s.ids()
 	problems := []error{err}
@@ -144,6 +144,9 @@ func (s *Store) List(limit int) ([]*Receipt, error) {
 			continue
 		}
 		r.Changes = nil
+		if subject := Subject(r.Geometry.Regions); subject != nil {
+			r.Geometry.Regions = []Region{*subject}
+		}
 		list = append(list, r)
 	}
 	return list, errors.Join(problems...)

@@ -1,0 +1,127 @@
+package calibrate
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"gproxy/internal/config"
+	"gproxy/internal/receipts"
+	"gproxy/internal/testkit"
+	"gproxy/thermal"
+)
+
+const refit = `refit as "Reproducing the shipped weights" in docs/calibration.md says`
+
+func study(t testing.TB) *Set {
+	t.Helper()
+	file, err := os.Open("study.csv")
+	must(t, err)
+	defer file.Close()
+	set, err := ReadTable(file, false)
+	must(t, err)
+	return set
+}
+
+func TestTheShippedWeightsAndTheManualFollowFromTheCommittedTable(t *testing.T) {
+	shipped := thermal.DefaultWeights()
+	result := fit(t, study(t), shipped)
+	got := result.Fitted()
+	// Processors round differently, which can show in the fourth digit.
+	same := func(a, b float64) bool { return near(a, b, 2e-3) }
+	numbers := func(w *thermal.Weights) []float64 {
+		return append(w.Terms[:], w.Filled, w.Fit.LowRatio, w.Fit.HighRatio, w.Fit.MaxSpanMM)
+	}
+	if !slices.EqualFunc(numbers(got), numbers(shipped), same) || !maps.EqualFunc(got.Fit.HeldOutMM, shipped.Fit.HeldOutMM, same) ||
+		got.Scale != shipped.Scale || !reflect.DeepEqual(got.Fit.Evidence, shipped.Fit.Evidence) || got.Fit.Credit != shipped.Fit.Credit {
+		t.Errorf("the table gives %s, and %s is shipped; %s", formula(got), formula(shipped), refit)
+	}
+	manual, err := os.ReadFile(testkit.Repo("docs", "calibration.md"))
+	must(t, err)
+	d := result.Deviation
+	for _, want := range []string{
+		fmt.Sprintf("| %v | %v |", d.Material.Spearman, d.Geometry.Spearman),
+		fmt.Sprintf("| %v | %v |", d.Material.Baseline, d.Geometry.Baseline), formula(shipped),
+	} {
+		if !strings.Contains(string(manual), want) {
+			t.Errorf("docs/calibration.md does not say %q", want)
+		}
+	}
+	for _, f := range d.Forms {
+		if want := fmt.Sprintf("%.2f / %.2f", f.Material, f.Geometry); !strings.Contains(string(manual), want) {
+			t.Errorf("docs/calibration.md does not give %s for %s", want, f.Form)
+		}
+	}
+}
+
+func TestTheCommittedTableFollowsFromTheStudysGCode(t *testing.T) {
+	committed, fresh := study(t), study(t)
+	must(t, fresh.MeasureFeatures(t.Context(), testkit.Shared(t, "study"), config.Instance{State: t.TempDir()}))
+	for i, s := range fresh.Samples {
+		got, want := thermal.DefaultWeights().Curl(&s.Features), thermal.DefaultWeights().Curl(&committed.Samples[i].Features)
+		if s.Kind != "wave" || !near(got, want, 0.03) {
+			t.Errorf("%s is a %s that scores %.3f, and %.3f in the table; %s", s.ID, s.Kind, got, want, refit)
+		}
+	}
+}
+
+func TestTheShippedWeightsClaimOnlyWavesLikeTheStudys(t *testing.T) {
+	w, pla := thermal.DefaultWeights(), study(t).Samples[0].Features
+	if status := w.Status("wave"); status != "CALIBRATED_ENGINEERING_DELTA (36 prints, 6 geometries, 6 materials)" {
+		t.Errorf("a wave's status is %q", status)
+	}
+	for _, kind := range []string{"cantilever", "bridge", "slope", ""} {
+		if w.Status(kind) != thermal.Uncalibrated || w.Deviation(kind, &pla) != nil || w.FailureChance("wave", &pla) != nil {
+			t.Errorf("it makes a claim for %q", kind)
+		}
+	}
+	wide, nylon := pla, pla
+	wide.SpanMM, nylon.Polymer.SoftC = 40, 56
+	if w.Deviation("wave", &pla).Extrapolated || !w.Deviation("wave", &wide).Extrapolated || !w.Deviation("wave", &nylon).Extrapolated {
+		t.Error("it does not tell the study's range from what lies beyond")
+	}
+}
+
+func TestReceiptsOfOneShapeAreOneGeometryWhateverTheirNames(t *testing.T) {
+	receipt := func(job, material string, spanMM float64) *receipts.Receipt {
+		r := &receipts.Receipt{ID: job, Job: &job, Ended: receipts.Done, Outcome: receipts.Outcome{Passed: new(true)}}
+		r.Geometry.Regions = []receipts.Region{
+			{Kind: "bridge", Material: material, Features: thermal.Features{SpanMM: 50}},
+			{Kind: "wave", Material: material, Features: thermal.Features{SpanMM: spanMM, AreaMM2: 20 * spanMM}},
+		}
+		return r
+	}
+	named, unjudged := receipt("named", "PLA", 20), receipt("unjudged", "PLA", 20)
+	named.Geometry.Label, unjudged.Outcome.Passed = new("Thick"), nil
+	set, leftOut := FromReceipts([]*receipts.Receipt{
+		unjudged, named, receipt("mystery", "unknown", 20), receipt("short", "PLA", 10), receipt("b", "ABS", 20.4), receipt("a", "PLA", 20),
+	})
+	names, members := groups(set.Samples, byGeometry)
+	if got := fmt.Sprint(names, members, len(leftOut)); got != "[10 mm over 200 mm2 20 mm over 400 mm2 thick] [[2] [0 1] [3]] 1" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func FuzzReadTable(f *testing.F) {
+	var seed strings.Builder
+	set := study(f)
+	set.Samples = set.Samples[:2]
+	must(f, set.WriteTable(&seed))
+	f.Add(seed.String())
+	f.Fuzz(func(t *testing.T, text string) {
+		set, err := ReadTable(strings.NewReader(text), false)
+		if err != nil {
+			return
+		}
+		if measured := where(set.Samples, func(s *Sample) bool { return s.MeasuredMM != nil }); len(measured) > 0 {
+			all := forms()
+			if w := all[len(all)-3].fit(measured, 1); !(predictMM(w, &measured[0]) > 0) {
+				t.Errorf("the fit is %+v", w)
+			}
+		}
+	})
+}

@@ -1,0 +1,39 @@
+package thermal
+
+import (
+	"math"
+	"strings"
+	"testing"
+)
+
+func TestWeightsThatCouldMisleadAreRefused(t *testing.T) {
+	const good = `{"version": 1, "terms": {"span": 0.1}, "scale": "none", "filled": 1}`
+	if w, err := ParseWeights([]byte(good)); err != nil || w.Risk(&Features{SpanMM: 10}) != 50 || w.Status("wave") != Uncalibrated {
+		t.Errorf("got %+v, %v", w, err)
+	}
+	for _, c := range [][3]string{
+		{`"version": 1`, `"version": 2, "new": 0`, "version is 2"},
+		{"0.1", "-0.1", "span is -0.1"},
+		{"0.1", "1e300", "span is 1e+300"},
+		{`"span"`, `"spam"`, `a term is "spam"`},
+		{"none", "colour", `scale is "colour"`},
+		{`"filled": 1`, `"filled": 0`, "filled is 0"},
+		{`"filled"`, `"status": "CALIBRATED", "filled"`, "unknown field"},
+	} {
+		if _, err := ParseWeights([]byte(strings.Replace(good, c[0], c[1], 1))); err == nil || !strings.Contains(err.Error(), c[2]) {
+			t.Errorf("got %v, want %q", err, c[2])
+		}
+	}
+}
+
+func FuzzParseWeights(f *testing.F) {
+	f.Add(defaultWeights)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if w, err := ParseWeights(data); err == nil {
+			risk := w.Risk(&Features{SpanMM: 500, Polymer: Polymer{ExpansionPPMK: 500, SoftC: 400, StiffnessGPa: 0.001, Filled: true}})
+			if math.IsNaN(risk) || risk < 0 || risk > 100 {
+				t.Errorf("the risk is %g", risk)
+			}
+		}
+	})
+}
