@@ -21,18 +21,15 @@ type layout struct {
 }
 
 func layOut(g *raster.Grid, beads []bead) (l layout) {
-	// Slicers stop a loop short, to hide its seam.
-	const seamMM = 1
 	var chords []segment
-	for start, end := 0, 1; start < len(beads); start, end = end, end+1 {
-		for end < len(beads) && beads[end].From == beads[end-1].To {
-			end++
-		}
+	for c := range chains(len(beads), func(i int) segment { return segment{beads[i].From, beads[i].To} }) {
 		loop := int32(-1)
-		if distance(beads[start].From, beads[end-1].To) < seamMM {
-			loop = int32(start)
+		if c.seam != nil {
+			if loop = int32(c.start); reaches(g, *c.seam) {
+				l.lines, l.loops = append(l.lines, *c.seam), append(l.loops, loop)
+			}
 		}
-		for i := start; i < end; i++ {
+		for i := c.start; i < c.end; i++ {
 			if !beads[i].IsArc() && !reaches(g, segment{beads[i].From, beads[i].To}) {
 				continue
 			}

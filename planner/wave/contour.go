@@ -1,6 +1,7 @@
 package wave
 
 import (
+	"iter"
 	"math"
 	"slices"
 
@@ -12,9 +13,9 @@ import (
 // one edge to another. Edge 2n joins cell n to the next in its row, and 2n+1 to the one above.
 type crossing struct{ in, out int32 }
 
-// levelSets returns the curves on which a field equals first + k·step, for each
+// levelSets yields the curves on which a field equals first + k·step, for each
 // k from 0, with lower values on their left (marching squares). They end where the field is unreached.
-func levelSets(f *raster.Field, first, step float64) [][]path {
+func levelSets(f *raster.Field, first, step float64) iter.Seq[[]path] {
 	var levels [][]crossing
 	value := func(k int) float32 { return float32(first + float64(k)*step) }
 	for j := range f.H - 1 {
@@ -43,18 +44,20 @@ func levelSets(f *raster.Field, first, step float64) [][]path {
 			}
 		}
 	}
-	tracer := tracer{Field: f, next: make([]int32, 2*len(f.V))}
-	sets := make([][]path, len(levels))
-	for k, crossings := range levels {
-		sets[k] = tracer.trace(crossings, value(k))
+	return func(yield func([]path) bool) {
+		tracer := tracer{Field: f, next: map[int32]int32{}}
+		for k, crossings := range levels {
+			if !yield(tracer.trace(crossings, value(k))) {
+				return
+			}
+		}
 	}
-	return sets
 }
 
 // levelSet returns the curves of one level.
 func levelSet(f *raster.Field, level float64) []path {
 	const noSecondLevel = 1e9
-	return slices.Concat(levelSets(f, level, noSecondLevel)...)
+	return slices.Concat(slices.Collect(levelSets(f, level, noSecondLevel))...)
 }
 
 // appendCrossings cuts off each run of high corners, so fronts that meet at a saddle join.
@@ -74,11 +77,12 @@ func appendCrossings(dst []crossing, corners *[4]float32, edges [4]int32, level 
 // A tracer chains crossings into paths.
 type tracer struct {
 	*raster.Field
-	next []int32 // by edge: the edge after it plus 1, and all 0 between levels
+	next map[int32]int32 // by edge: the edge after it plus 1
 }
 
 func (t *tracer) trace(crossings []crossing, level float32) (paths []path) {
 	const entered = 1 << 30 // marks an edge that a crossing leads to
+	clear(t.next)
 	for _, c := range crossings {
 		t.next[c.in] |= c.out + 1
 		t.next[c.out] |= entered

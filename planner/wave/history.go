@@ -18,8 +18,9 @@ const (
 
 // A course is the centrelines of one layer.
 type course struct {
-	zMM   float64
-	lines []segment
+	zMM    float64
+	lines  []segment
+	closed bool // lines include the seams of loops
 
 	eMM, lengthMM float64 // of all its beads
 }
@@ -27,6 +28,17 @@ type course struct {
 func (c *course) add(m *gcode.Move, zMM float64) {
 	c.zMM, c.lines = zMM, appendChords(c.lines, m, 0, 1)
 	c.eMM, c.lengthMM = c.eMM+m.EMM, c.lengthMM+m.LengthMM
+}
+
+func (c *course) close() {
+	if !c.closed {
+		for loop := range chains(len(c.lines), func(i int) segment { return c.lines[i] }) {
+			if loop.seam != nil {
+				c.lines = append(c.lines, *loop.seam)
+			}
+		}
+	}
+	c.closed = true
 }
 
 // history holds the last few layers. Waves start from their exact edges, which the support map has only to a cell.
@@ -59,6 +71,9 @@ func (h *history) add(c course) (spare []segment) {
 // the last layer: supports have layers of their own between the part's.
 func (h *history) under(region *classify.Region, g *raster.Grid) (lines []segment) {
 	const sameMM, nearMM, enough = 0.02, 0.6, 0.7
+	for i := range h.courses {
+		h.courses[i].close()
+	}
 	courses := slices.SortedFunc(slices.Values(h.courses), func(a, b course) int { return cmp.Compare(b.zMM, a.zMM) })
 	bare, zMM := region.Anchor.Clone(), 0.0
 	for _, c := range courses {

@@ -1,6 +1,7 @@
 package wave
 
 import (
+	"iter"
 	"math"
 	"slices"
 
@@ -41,6 +42,33 @@ func appendChords(dst []segment, m *gcode.Move, from, to float64) []segment {
 		dst, a = append(dst, segment{a, b}), b
 	}
 	return append(dst, segment{a, m.At(to)})
+}
+
+// A chain is the lines from start up to end, laid without a break.
+type chain struct {
+	start, end int
+	// seam closes a loop, which slicers stop short to hide the join or to coast. It is nil if the chain is open.
+	seam *segment
+}
+
+// chains yields the chains among n lines.
+func chains(n int, line func(int) segment) iter.Seq[chain] {
+	const mostSeamMM = 1.5
+	return func(yield func(chain) bool) {
+		var seam segment
+		for start, end := 0, 1; start < n; start, end = end, end+1 {
+			for end < n && line(end).a == line(end-1).b {
+				end++
+			}
+			c := chain{start: start, end: end}
+			if seam = (segment{line(end - 1).b, line(start).a}); distance(seam.a, seam.b) < mostSeamMM {
+				c.seam = &seam
+			}
+			if !yield(c) {
+				return
+			}
+		}
+	}
 }
 
 // A path is a polyline. A closed one ends with its first point.

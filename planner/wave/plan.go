@@ -45,13 +45,13 @@ var (
 
 // planRegion plans a region and marks on the layer's beads what changes. An error says why it cannot, and changes nothing.
 func (p *run) planRegion(region *classify.Region, beads []bead) (*plan, error) {
-	grid := gridFor(region.Box, p.SpacingMM)
+	grid, fits := gridFor(region.Box, p.SpacingMM)
 	switch {
 	case !region.Anchored:
 		return nil, errors.New("it starts in mid-air")
 	case region.SpanMM > p.Gates.WaveSpanMM:
 		return nil, fmt.Errorf("it spans %.1f mm, and --max-wave-span is %g", region.SpanMM, p.Gates.WaveSpanMM)
-	case float64(grid.W)*float64(grid.H) > maxCells:
+	case !fits:
 		return nil, fmt.Errorf("it is too large to plan at --wave-spacing %g", p.SpacingMM)
 	}
 	site := survey(grid, region.Mask, beads, p.history.under(region, &grid), p.taken)

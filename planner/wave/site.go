@@ -1,6 +1,7 @@
 package wave
 
 import (
+	"math"
 	"slices"
 
 	"gproxy/classify"
@@ -34,12 +35,13 @@ type site struct {
 	fill      []piece // all else that hangs
 }
 
-// maxCells bounds the memory of a site to about 150 MB. It is 340 mm square at the usual spacing.
-const maxCells = 6 << 20
-
-func gridFor(box classify.Box, spacingMM float64) raster.Grid {
-	const cellsPerSpacing, coarsestMM = 2.5, 0.14
-	return raster.GridOver(box.MinX-marginMM, box.MinY-marginMM, box.MaxX+marginMM, box.MaxY+marginMM, min(spacingMM/cellsPerSpacing, coarsestMM))
+// gridFor returns the grid of a region's site, or false if the region is too large. To bound the
+// memory to about 120 MB, one over 240 mm square gets coarser cells, which last to 360 mm at the usual spacing.
+func gridFor(box classify.Box, spacingMM float64) (raster.Grid, bool) {
+	const usualMM, finest, coarsest, mostCells = 0.14, 0.4, 0.6, 3e6 // finest and coarsest in spacings
+	box = classify.Box{MinX: box.MinX - marginMM, MinY: box.MinY - marginMM, MaxX: box.MaxX + marginMM, MaxY: box.MaxY + marginMM}
+	cellMM := max(min(finest*spacingMM, usualMM), math.Sqrt((box.MaxX-box.MinX)*(box.MaxY-box.MinY)/mostCells))
+	return raster.GridOver(box.MinX, box.MinY, box.MaxX, box.MaxY, cellMM), cellMM <= min(coarsest*spacingMM, 1.5*usualMM)
 }
 
 func diagonal(g *raster.Grid) segment {

@@ -28,7 +28,7 @@ type drawing struct {
 // draw returns the tracks, level by level.
 func (f *front) draw() []track {
 	d := drawing{front: f, laid: newIndex(f.Grid, (reachSpacings+0.1)*f.SpacingMM)}
-	for _, curves := range levelSets(f.arrival, f.firstTrackMM(), f.SpacingMM) {
+	for curves := range levelSets(f.arrival, f.firstTrackMM(), f.SpacingMM) {
 		var paths []path
 		for _, curve := range curves {
 			curve.smooth(toleranceMM)
