@@ -88,7 +88,7 @@ func (s *Session) EmergencyStop() {
 		s.softReset(ErrCancelled)
 		return
 	case s.marlin != nil:
-		s.marlin.interrupt([]byte("M112"))
+		s.marlin.sendBare([]byte("M112"))
 	case s.phase == Halted:
 		return
 	default:

@@ -2,7 +2,6 @@ package stream
 
 import (
 	"bytes"
-	"fmt"
 	"time"
 )
 
@@ -242,7 +241,7 @@ func (g *grblLink) tick() {
 	case g.critical:
 	case g.now-g.heardAt >= silenceLimit && (g.flying.size == 0 || !hasPrefixFold(g.flying.at(0).text, "$H")):
 		// Only while homing does GRBL ignore a status query.
-		g.events.failed(fmt.Sprintf("the controller has been silent for %.0f s", (g.now - g.heardAt).Seconds()))
+		g.events.failed(silentFor(g.now - g.heardAt))
 	case g.aborting:
 		g.askStatus(grblBriefWait)
 	case g.flying.size > 0:

@@ -21,6 +21,7 @@ type sentLine struct {
 	frame   []byte
 	command *command // nil for a probe, and once acknowledged
 	probe   bool
+	moves   bool
 	tries   int
 	trusted bool // it was sent once and acknowledged by an ok that nothing else explains
 }
@@ -65,7 +66,7 @@ func (h *history) frame(number int, c *command) {
 	if !h.dialect.Acks.Unnumbered {
 		frame = appendChecksum(frame)
 	}
-	*line = sentLine{frame: frame, command: c, probe: c == nil}
+	*line = sentLine{frame: frame, command: c, probe: c == nil, moves: c != nil && c.class == move}
 }
 
 func appendNumber(dst []byte, number int) []byte {

@@ -63,16 +63,17 @@ type identifier struct {
 	forced    *dialect.Dialect
 	breakWait bool // send M108 if the controller is blocked
 
-	found    identity
-	status   bool // it answers "?"
-	question question
-	answered bool
-	booting  bool
-	timer    timer
-	askedAt  time.Duration
-	quietBy  time.Duration // chatter cannot put the next question off beyond this
-	silences int
-	tries    int
+	found      identity
+	status     bool // it answers "?"
+	question   question
+	answered   bool
+	booting    bool
+	timer      timer
+	askedAt    time.Duration
+	quietBy    time.Duration // chatter cannot put the next question off beyond this
+	silences   int
+	tries      int
+	unanswered int // lines that GRBL would answer, and has not
 }
 
 func (id *identifier) start() {
@@ -87,10 +88,15 @@ func (id *identifier) start() {
 func (id *identifier) ask(q question) {
 	id.question, id.answered, id.askedAt = q, false, id.now
 	wait := answerTime << min(id.silences/2, 4)
+	if q != askStatus {
+		id.unanswered++
+	}
 	switch q {
 	case askStatus:
 		id.send("?")
-		wait = 2 * quietTime << min(id.silences, 3)
+		if wait = 2 * quietTime << min(id.silences, 3); id.isGRBL() {
+			wait = 2 * answerTime
+		}
 	case askBuild:
 		id.send("$I\n")
 	case askErase:
@@ -124,6 +130,9 @@ func (id *identifier) awaitQuiet(wait time.Duration) {
 
 func (id *identifier) receive(line []byte) {
 	line = bytes.TrimSpace(line)
+	if string(line) == "ok" || hasPrefix(line, "error:") {
+		id.unanswered = max(id.unanswered-1, 0)
+	}
 	if len(line) == 0 || id.mayBe(dialect.FamilyGRBL) && id.receiveGRBL(line) {
 		return
 	}
@@ -145,7 +154,7 @@ func (id *identifier) receive(line []byte) {
 }
 
 func (id *identifier) boot() {
-	id.booting, id.silences, id.quietBy = true, 0, id.now+2*answerTime
+	id.booting, id.silences, id.unanswered, id.quietBy = true, 0, 0, id.now+2*answerTime
 	id.awaitQuiet(quietTime)
 }
 
@@ -254,6 +263,9 @@ func (id *identifier) tick() {
 	switch {
 	case id.booting:
 		id.start()
+	case id.isGRBL() && id.question != askStatus && id.unanswered > 0 && id.now-id.askedAt < 2*answerTime:
+		// A late reply would be taken for a later line's.
+		id.timer = id.after(quietTime)
 	case id.question == askStatus:
 		id.afterStatus()
 	case id.question == askErase:

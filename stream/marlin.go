@@ -94,7 +94,7 @@ func (m *marlinLink) await(phase marlinPhase, wait time.Duration) {
 	m.phase, m.timer = phase, m.after(wait)
 }
 
-func (m *marlinLink) quiet() bool { return m.phase == linkIdle && !m.unverified }
+func (m *marlinLink) quiet() bool { return m.phase == linkIdle && m.done == m.next && !m.unverified }
 
 func (m *marlinLink) deadline() timer { return earliest(m.timer, m.complaint.timer) }
 
@@ -130,8 +130,12 @@ func (m *marlinLink) sendNext() {
 			return
 		}
 		m.add(m.hold.take())
+		m.heardAt = m.now // an idle controller's silence means nothing
 	}
-	m.transmit(m.done)
+	// A move that is asked for again during a pause waits too.
+	if line := m.at(m.done); !m.hold.paused || !line.moves || line.command != nil && (line.tries == 0 || line.command.void) {
+		m.transmit(m.done)
+	}
 }
 
 // transmit sends a whole line, for the first time or again.
@@ -270,9 +274,8 @@ func (m *marlinLink) creditUpTo(number int) {
 	}
 }
 
-// interrupt sends a command bare and at once, which is the only way that Marlin acts on it early.
-func (m *marlinLink) interrupt(text []byte) {
-	fenced := m.staged || m.phase == linkErasing || m.phase == linkAsking
+// sendBare sends a command unnumbered and at once, which is the only way that Marlin acts on it early.
+func (m *marlinLink) sendBare(text []byte) {
 	switch {
 	case m.staged:
 		m.send(erase)
@@ -281,21 +284,31 @@ func (m *marlinLink) interrupt(text []byte) {
 		m.send("\n") // in case the last one was lost
 	}
 	m.toController = append(append(m.toController, text...), '\n')
+}
+
+// interrupt is sendBare for a command that the link outlives, and whose ok must not be taken for another's.
+func (m *marlinLink) interrupt(text []byte) {
+	fenced := m.staged || m.phase == linkErasing || m.phase == linkAsking
+	m.sendBare(text)
 	m.doubts.interruptions++
 	m.doubts.unsure = true
 	switch {
 	case fenced:
 		m.sendMarker()
 	case m.phase == linkIdle:
+		m.heardAt = m.now
 		m.await(linkWaiting, busyInterval)
 	}
 }
 
 // withdraw makes sure that the unwanted commands already taken are not run unless they have been.
 func (m *marlinLink) withdraw(unwanted func(*command) bool) {
-	for number := m.done; number < m.next; number++ {
-		if c := m.at(number).command; c != nil && unwanted(c) {
-			c.void = true
+	for number := m.next - 1; m.holds(number); number-- {
+		switch line := m.at(number); {
+		case line.command != nil:
+			line.command.void = line.command.void || unwanted(line.command)
+		case line.moves:
+			m.frame(number, nil) // in case the firmware rewinds
 		}
 	}
 	if m.staged {

@@ -9,6 +9,10 @@ const (
 	silenceLimit = time.Minute
 )
 
+func silentFor(d time.Duration) string {
+	return "the controller has been silent for " + d.Round(time.Second).String()
+}
+
 // patience knows how long a controller of the Marlin family may take to
 // answer. Running out of it only ever prompts a question, so erring short costs a line or two.
 type patience struct {
@@ -60,13 +64,16 @@ func (p *patience) forCommand(c *command, now time.Duration) time.Duration {
 	return min(wait, silenceLimit/2) + 4*p.roundTrip
 }
 
-// forProbe is the wait after the nth unanswered probe. A blocked Marlin queues
-// four lines and must keep one place for M108 or M112, so the third is long in coming.
-func (p *patience) forProbe(n int) time.Duration {
-	if n < 2 {
+// forQuestion is the wait after the nth unanswered question behind c. A blocked Marlin
+// queues four lines and must keep a place for M108 or M112, so the third is long in coming.
+func (p *patience) forQuestion(n int, c *command) time.Duration {
+	switch {
+	case n < 2:
 		return busyInterval + 4*p.roundTrip
+	case c != nil && c.class == barrier && !p.saysBusy:
+		n += 3 // it may be levelling, or waiting for the user
 	}
-	return 15 * time.Second << min(2*(n-2), 8)
+	return 15 * time.Second << min(2*(n-2), 10)
 }
 
 // isTiny reports whether a move ends about as fast as the link can deliver the next.

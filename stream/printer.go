@@ -24,6 +24,7 @@ type printer struct {
 func (p *printer) commanded(s *Session, c *command, l *gcode.Line) {
 	switch {
 	case c.class != barrier:
+		p.askedToPause = false
 	case asksToPause(l):
 		p.askedToPause = c.from == fromHost
 	case l.Code == codeM|32 || l.Code == codeM|24 && p.fileSelected:
@@ -172,7 +173,7 @@ func (s *Session) paused() {
 	}
 	s.notify(Paused, "")
 	s.intake.lose()
-	if s.printer.askedToPause || s.printer.printingSD {
+	if (s.printer.askedToPause || s.printer.printingSD) && s.hold.ahead() == 0 {
 		// Nothing is held, and the next move is a jog.
 		s.printer.askedToPause = false
 		s.hold.jogging = true

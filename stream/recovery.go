@@ -47,6 +47,7 @@ type doubts struct {
 	rounds, resyncs int
 	probes          int // unanswered
 	firstProbe      int // the number of the oldest of them
+	unechoed        int // markers
 	echoed          bool
 	overheard       bool // a probe was answered among the replies to a damaged line
 }
@@ -64,6 +65,7 @@ func (m *marlinLink) receiveOther(line []byte, r reply) {
 	case r.kind == replyLineError:
 		d.implied, d.damaged = r.number+1, d.damaged || m.phase != linkAsking
 	case r.kind == replyUnknown && hasPrefix(r.rest, "@@"):
+		d.unechoed = 0
 		d.echoed = m.phase == linkErasing && string(r.rest[2:]) == strconv.Itoa(m.markers)
 		return
 	case r.kind == replyUnknown && !m.quotesLineInFlight(r.rest):
@@ -216,11 +218,15 @@ func (m *marlinLink) storing() bool {
 // newRound counts a question, and reports whether it is still worth asking.
 func (m *marlinLink) newRound() bool {
 	m.counters.Probes++
-	if m.doubts.rounds++; m.doubts.rounds > maxRounds || m.next-m.done > historyLines/2 {
+	switch m.doubts.rounds++; {
+	case m.doubts.rounds > 1 && m.now-m.heardAt >= silenceLimit && m.shouldHaveSpoken():
+		m.events.failed(silentFor(m.now - m.heardAt))
+	case m.doubts.rounds > maxRounds || m.next-m.done > historyLines-maxRounds:
 		m.events.failed("the controller's replies make no sense; check the cable and the baud rate")
-		return false
+	default:
+		return true
 	}
-	return true
+	return false
 }
 
 func (m *marlinLink) probe() {
@@ -256,29 +262,31 @@ func (m *marlinLink) probeSent(number int) {
 	if d.probes++; d.probes == 1 {
 		d.firstProbe, d.unsure = number, false
 	}
-	wait := m.patience.forProbe(d.probes)
-	if m.pending() == nil || d.oks > 0 {
+	m.awaitAnswer(linkProbing, d.probes)
+}
+
+// awaitAnswer waits for the answer to the nth question in a row that has had none.
+func (m *marlinLink) awaitAnswer(phase marlinPhase, n int) {
+	wait := m.patience.forQuestion(n, m.pending())
+	if m.pending() == nil || m.doubts.oks > 0 {
 		// Nothing is known to block the controller.
-		wait = min(wait, m.patience.brief()<<min(d.probes-1, 12))
+		wait = min(wait, m.patience.brief()<<min(n-1, 12))
 	}
 	if m.shouldHaveSpoken() {
-		wait = min(wait, m.heardAt+silenceLimit-m.now)
+		wait = min(wait, max(m.heardAt+silenceLimit-m.now, m.patience.brief()))
 	}
-	m.await(linkProbing, wait)
+	m.await(phase, wait)
 }
 
 func (m *marlinLink) probeTimedOut() {
 	d := &m.doubts
-	switch {
-	case d.renumbering && d.strays > 1 && d.probes > 1:
+	if d.renumbering && d.strays > 1 && d.probes > 1 {
 		// M110 and the probes were all answered, and none with temperatures.
 		m.plainProbeOK = true
 		m.probeAnswered()
-	case m.now-m.heardAt >= silenceLimit && m.shouldHaveSpoken():
-		m.events.failed(fmt.Sprintf("the controller has been silent for %.0f s", (m.now - m.heardAt).Seconds()))
-	default:
-		m.probe()
+		return
 	}
+	m.probe()
 }
 
 // shouldHaveSpoken reports whether silence means a dead link, not a firmware that blocks without a word.

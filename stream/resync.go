@@ -8,6 +8,7 @@ func (m *marlinLink) resync() {
 		m.calm = max(m.calm, calmLines/10)
 	}
 	m.staged = false
+	m.doubts.resyncs++
 	m.send(erase)
 	m.sendMarker()
 }
@@ -17,20 +18,24 @@ func (m *marlinLink) sendMarker() {
 		return
 	}
 	m.markers++
-	m.doubts.resyncs++
+	m.doubts.unechoed++
 	m.doubts.echoed = false
 	m.send("@@" + strconv.Itoa(m.markers) + "\n")
-	m.await(linkErasing, m.patience.forCommand(m.pending(), m.now))
+	m.awaitAnswer(linkErasing, m.doubts.unechoed)
 }
 
 func (m *marlinLink) resyncFailed() {
-	// A controller that is not reading has no room for another hundred backspaces.
-	if m.doubts.resyncs < maxResyncs && m.now-m.heardAt <= 2*m.patience.brief() {
+	switch {
+	case m.phase == linkErasing && m.now-m.heardAt > 2*m.patience.brief():
+		// A controller that is not reading has no room for another hundred backspaces.
+		m.send("\n")
+		m.sendMarker()
+	case m.doubts.resyncs < maxResyncs:
 		m.resync()
-		return
+	default:
+		m.unverified = false
+		m.probe()
 	}
-	m.unverified = false
-	m.probe()
 }
 
 // endResync acts on the complaint about the lone N.

@@ -59,7 +59,7 @@ func connectedRig(t tester, board sim.Config, config stream.Config) *rig {
 }
 
 func (r *rig) log(who string, p []byte) {
-	const kept = 400
+	const kept = 800
 	if strings.Contains(who, "H") && r.host != nil && r.host.noise == nil && (who == "H>" || string(p) == "ok") {
 		return
 	}
@@ -116,6 +116,9 @@ func (r *rig) run(limit time.Duration, done func() bool) bool {
 			return false
 		}
 		next := end
+		if r.machine.Next() != sim.Never {
+			next = min(next, r.machine.Now()+20*time.Millisecond) // to see it come to rest
+		}
 		if due, ok := r.s.Deadline(); ok {
 			next = min(next, due)
 		}

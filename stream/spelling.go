@@ -63,7 +63,7 @@ func appendSpelled(dst []byte, l *gcode.Line, d *dialect.Dialect) []byte {
 	case isDisplayText(l.Code):
 		text[0] = 'M'
 		makeSafeToFrame(text, d)
-	case l.Code.TakesText() || !l.Readable():
+	case l.Code.TakesText() || !l.Readable() && (l.Code.Letter() != codeG || l.Fault != gcode.FaultNone):
 		toUpper(text[:1])
 	default:
 		toUpper(text)
