@@ -39,20 +39,21 @@ func (slowPastX) Decide(d *planner.Decision, _ *gcode.Line) {
 }
 
 // feed runs lines, parted by newlines or bars, through a planner.
-func feed(text string, watch func(*gcode.Line, *planner.Decision)) {
-	p := planner.New(slowPastX{}, dialect.Marlin, nil)
+func feed(rule planner.Rule, text string, watch func(*gcode.Line, *planner.Decision)) *planner.Planner {
+	p := planner.New(rule, dialect.Marlin, nil)
 	var line gcode.Line
 	for raw := range strings.Lines(strings.ReplaceAll(text, "|", "\n")) {
 		line.Parse([]byte(raw))
 		p.Rewrite(nil, &line)
 		watch(&line, p.Decision())
 	}
+	return p
 }
 
 func boundaries(text string) (string, *Detector) {
 	var seen []string
 	detector := &Detector{}
-	feed(text, func(line *gcode.Line, d *planner.Decision) {
+	feed(slowPastX{}, text, func(line *gcode.Line, d *planner.Decision) {
 		b := detector.Step(line, d)
 		if b.Ended != Running {
 			seen = append(seen, b.Ended.String())

@@ -105,7 +105,8 @@ func (r *Recorder) Snapshot(ended Ending, now time.Time) *Receipt {
 	}
 	laid.describe(receipt)
 	receipt.Material.SlicedFor = unlessZero(r.header.settings[keyFilament])
-	if rule := r.Rule; rule != nil {
+	// Until this job lays a bead, the rule still holds the last one's figures.
+	if rule := r.Rule; rule != nil && r.beads.lengthMM > 0 {
 		receipt.Add(Findings{rule.Regions(), rule.Filament.Material(), rule.Model(), rule.Weights}, r.Applied)
 	}
 	return receipt

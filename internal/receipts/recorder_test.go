@@ -6,12 +6,15 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"gproxy/gcode"
+	"gproxy/planner"
 )
 
 func record(text string, applied bool) *Receipt {
 	recorder := NewRecorder("host", noon)
 	recorder.Applied = applied
-	feed(text, recorder.Observe)
+	feed(slowPastX{}, text, recorder.Observe)
 	return recorder.Snapshot(Done, noon)
 }
 
@@ -62,5 +65,35 @@ func TestTheListOfChangesIsBoundedAndKeepsItsTotals(t *testing.T) {
 	}
 	if wantS := 0.8 * count; len(r.Changes) > MaxChanges || math.Abs(totalS-wantS) > 1e-6 || r.SecondsAdded != wantS {
 		t.Errorf("%d changes add %g s, and the receipt says %g", len(r.Changes), totalS, r.SecondsAdded)
+	}
+}
+
+func TestALiveReceiptHoldsItsOwnJobsRegionsAndNoOthers(t *testing.T) {
+	filament := planner.NewFilament(planner.BuiltInMaterials())
+	must(t, filament.Set("PETG-CF"))
+	rule := planner.NewOverhang(planner.OverhangOptions{Filament: filament, FilamentMM: 1.75, CellMM: 0.8})
+	recorder, next := NewRecorder("host", noon), NewRecorder("file", noon)
+	recorder.Rule, next.Rule = rule, rule
+	p := feed(rule, "M104 S240|M83|"+layers(1, 9)+"G1 X30 Y20 Z2|G1 X42 E0.4|G1 Y20.4 E0.01|G1 X30 E0.4|", recorder.Observe)
+	p.EndJob()
+
+	r := recorder.Snapshot(Done, noon)
+	if len(r.Geometry.Regions) != 1 || math.Abs(*r.Geometry.SpanMM-12) > 1 || *r.Simulation.Risk != r.Geometry.Regions[0].Risk ||
+		*r.Material.Polymer+"/"+*r.Material.Filler != "PETG/CF" {
+		t.Errorf("got %+v and %+v", r.Geometry, r.Material)
+	}
+	if r := next.Snapshot(Cancelled, noon); r.Geometry.Regions != nil || r.Simulation.Risk != nil {
+		t.Errorf("a job that laid nothing has %+v", r.Geometry)
+	}
+}
+
+func BenchmarkObserveAndStep(b *testing.B) {
+	recorder, detector := NewRecorder("host", noon), &Detector{}
+	var line gcode.Line
+	d := feed(slowPastX{}, "M83|G1 X80 Y0 Z1 F3000|G1 X120 E1", func(last *gcode.Line, _ *planner.Decision) { line = *last }).Decision()
+	b.ReportAllocs()
+	for b.Loop() {
+		detector.Step(&line, d)
+		recorder.Observe(&line, d)
 	}
 }
