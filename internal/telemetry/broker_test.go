@@ -100,3 +100,23 @@ func TestTLSChecksTheBrokerAndShowsAClientCertificate(t *testing.T) {
 		prepare(t, cfg, "p", "printer").start(t).awaitLog(t, want)
 	}
 }
+
+func TestProbeNamesTheCure(t *testing.T) {
+	t.Parallel()
+	cert, key := selfSigned(t)
+	open, down := testkit.StartBroker(t), testkit.StartBroker(t)
+	closed := testkit.StartBroker(t, "allow_anonymous false")
+	secure := testkit.StartBroker(t, "certfile "+cert, "keyfile "+key)
+	down.Stop()
+	for url, want := range map[string]string{
+		down.URL: "that the broker is running", closed.URL: "mqtt-password-file",
+		secure.URL: "mqtts://", "mqtts://" + open.Address: "mqtts://", "mqtts://" + secure.Address: "mqtt-ca-file",
+	} {
+		if err := Probe(t.Context(), config.MQTT{URL: url}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gives %v, want %q", url, err, want)
+		}
+	}
+	if err := Probe(t.Context(), on(open)); err != nil {
+		t.Error(err)
+	}
+}

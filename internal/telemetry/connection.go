@@ -2,6 +2,7 @@ package telemetry
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -34,11 +35,14 @@ type connection struct {
 	drop context.CancelCauseFunc
 }
 
-// connect leaves "offline" as the last will on willTopic. Ending ctx cuts the connection.
+// newClientID is random, since a broker evicts a client when another comes with its ID.
+func newClientID() string { return "gproxy" + rand.Text()[:16] }
+
+// connect leaves "offline" as the last will on willTopic, if there is one. Ending ctx cuts the connection.
 func connect(ctx context.Context, b broker, clientID, willTopic string) (*connection, error) {
 	socket, err := b.dial(ctx)
 	if err != nil {
-		return nil, err
+		return nil, withCure(err)
 	}
 	c := &connection{}
 	c.ctx, c.drop = context.WithCancelCause(ctx)
@@ -51,16 +55,18 @@ func connect(ctx context.Context, b broker, clientID, willTopic string) (*connec
 		SetClientID(clientID).
 		SetUsername(b.Username).
 		SetPassword(b.Password).
-		SetWill(willTopic, offline, atLeastOnce, true).
 		SetKeepAlive(keepAlive).
 		SetWriteTimeout(replyTimeout).
 		SetAutoReconnect(false).
 		SetConnectionLostHandler(func(_ mqtt.Client, err error) { c.drop(fmt.Errorf("connection lost: %w", err)) })
+	if willTopic != "" {
+		options.SetWill(willTopic, offline, atLeastOnce, retained)
+	}
 	options.MaxIncomingPacketSize = maxIncomingBytes
 	c.client = mqtt.NewClient(options)
 	if err := c.await(c.client.Connect); err != nil {
 		c.drop(err)
-		return nil, err
+		return nil, withCure(err)
 	}
 	return c, nil
 }

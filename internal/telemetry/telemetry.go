@@ -5,7 +5,6 @@ package telemetry
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"strings"
@@ -52,7 +51,7 @@ func New(cfg config.MQTT, name string, machine status.Machine, log zerolog.Logge
 		discoveryPrefix: prefix,
 		machine:         machine,
 		log:             log.With().Str("broker", b.Address).Logger(),
-		identity:        newIdentity(name, "gproxy"+rand.Text()[:16]),
+		identity:        newIdentity(name, newClientID()),
 		events:          newBacklog(machine),
 	}, nil
 }

@@ -54,6 +54,7 @@ export function showControls(state) {
   byId("reset").hidden = state.status !== "halted";
   byId("reconnect").hidden = state.status !== "released";
   find("start", HTMLButtonElement).disabled = state.status !== "idle";
+  byId("not-idle").hidden = state.status === "idle";
   // A question about one job must not be answered for the next.
   if (!running) confirmation.close();
 

@@ -10,6 +10,7 @@ import { loadReceipts } from "./receipts.js";
 import { setUploadLimit } from "./upload.js";
 
 const retryMs = 1000;
+const jobEndings = ["job_done", "job_cancelled", "job_failed"];
 const pathView = new PathView();
 
 /** @type {(target: EventTarget, type: string) => Promise<Event>} */
@@ -55,7 +56,7 @@ async function watch(control) {
     /** @param {api.MachineEvent} event */
     event(event) {
       showEvent(event);
-      if (event.event_type.startsWith("job_") && latest?.machine === "printer") attempt(loadReceipts);
+      if (jobEndings.includes(event.event_type) && latest?.machine === "printer") attempt(() => loadReceipts(5));
     },
   });
 }

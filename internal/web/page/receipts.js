@@ -5,8 +5,12 @@ import * as api from "./api.js";
 import { attempt, byId, make } from "./dom.js";
 import * as format from "./format.js";
 
-export async function loadReceipts() {
-  byId("receipts").replaceChildren(...(await api.receipts()).map(row));
+/** @param {number} [retries] for a job that has just ended, whose record may still be on its way to the disk */
+export async function loadReceipts(retries = 0) {
+  const receipts = await api.receipts();
+  const ended = receipts.filter((receipt) => receipt.ended !== "running");
+  byId("receipts").replaceChildren(...ended.map(row));
+  if (retries > 0 && (ended.length < receipts.length || ended.length === 0)) setTimeout(() => attempt(() => loadReceipts(retries - 1)), 1000);
 }
 
 /** @param {api.Receipt} receipt */
