@@ -51,8 +51,9 @@ type reading struct{ value, weight float64 }
 
 func (r *reading) add(value, lengthMM float64) {
 	keep := readingMM / (readingMM + lengthMM)
-	r.weight = r.weight*keep + 1 - keep
-	r.value += (value - r.value) * (1 - keep) / r.weight
+	if r.weight = r.weight*keep + 1 - keep; r.weight > 0 {
+		r.value += (value - r.value) * (1 - keep) / r.weight
+	}
 }
 
 // gradientAction is what the gradient gate does to an unsupported stretch.
@@ -157,9 +158,9 @@ func (g *gatekeeper) reviewGradient(beadK, jobFan float64) {
 }
 
 // gates returns those that a piece of a move falls under.
-func (g *gatekeeper) gates(p *piece) (gates Gates) {
-	if p.kind == classify.Bridge || p.kind == classify.Wave {
-		return 0 // the slicer chose their speed and fan for the purpose
+func (g *gatekeeper) gates(p *piece, feedMMS float64) (gates Gates) {
+	if p.kind == classify.Bridge || p.kind.Hangs() && feedMMS > 0 && feedMMS < classify.WaveFeedMMS {
+		return 0 // the slicer chose the speed and fan of bridges and waves for the purpose
 	}
 	if bool(g.hot) && (p.above || p.kind.Hangs()) {
 		gates |= GateHotTime
@@ -224,15 +225,12 @@ func (g *gatekeeper) idle(seconds float64) {
 func (g *gatekeeper) dropFan() { g.fanHeld, g.fanHeldS = 0, 0 }
 
 // sense takes the readings from a bead that has just been laid.
-func (g *gatekeeper) sense(field *thermal.Field, b *thermal.Bead, met thermal.Contact, lengthMM, fan float64) {
-	if b.Role == thermal.Bridge || b.Role == thermal.Supported && met.LengthMM == 0 {
+func (g *gatekeeper) sense(b *thermal.Bead, met thermal.Contact, lengthMM, fan float64) {
+	if b.Role == thermal.Bridge || met.OverhangMM == 0 {
 		return
 	}
-	if hotS, found := field.HotS(b.Middle()); found {
-		g.hotS.add(hotS, lengthMM)
-		g.sensed = true
-	}
-	if b.Role == thermal.Supported {
+	g.hotS.add(met.HotS, met.OverhangMM)
+	if g.sensed = true; b.Role == thermal.Supported {
 		g.warmK.add(met.ExcessK, met.LengthMM)
 		return
 	}

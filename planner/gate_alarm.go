@@ -78,7 +78,7 @@ func (g *GateSettings) spanLimitMM(kind classify.Kind) (limitMM float64, advice 
 // alarm runs the gates that a stream cannot cure on a measured region.
 func (o *Overhang) alarm(d *Decision, r *Region, shape *classify.Region) {
 	report := func(gate Gates, kind, trouble, advice string) {
-		message := fmt.Sprintf("%s at Z %.4g, X %.0f to %.0f, Y %.0f to %.0f, %s: %s", r.Kind, r.ZMM, r.Box.MinX, r.Box.MaxX, r.Box.MinY, r.Box.MaxY, trouble, advice)
+		message := fmt.Sprintf("%s at Z %.4g, %s, %s: %s", r.Kind, r.ZMM, r.Place(), trouble, advice)
 		o.tell(d, gate, Event{kind, message, true})
 	}
 	if limitMM, advice := o.gates.spanLimitMM(r.Kind); r.SpanMM > release*limitMM {

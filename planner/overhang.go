@@ -215,7 +215,7 @@ func (o *Overhang) gate(d *Decision, line *gcode.Line) {
 	var all Gates
 	for i := range o.pieces {
 		p := &o.pieces[i]
-		d.Stretches = append(d.Stretches, Stretch{End: p.to, Kind: p.kind, Gates: o.gates.gates(p)})
+		d.Stretches = append(d.Stretches, Stretch{End: p.to, Kind: p.kind, Gates: o.gates.gates(p, s.Move.FeedMMS)})
 		all |= d.Stretches[i].Gates
 	}
 	whole := all != 0 && len(o.pieces) > 1 && !canSplit(s, line)
@@ -263,7 +263,7 @@ func (o *Overhang) lay(d *Decision, p *piece, stretch *Stretch, seconds float64)
 		to := m.At(p.from + (p.to-p.from)*share*float64(i))
 		b.From, b.To, b.ZMM, b.Seconds, from = plan(from), plan(to), to.Z, seconds*share, to
 		met := o.regions.lay(s, &b, fan, ownSeconds(lengthMM*share, s))
-		o.gates.sense(o.regions.fields[asGated], &b, met, lengthMM*share, fan)
+		o.gates.sense(&b, met, lengthMM*share, fan)
 	}
 	if b.Role != thermal.Supported && o.regions.fields[asGated].Full() {
 		o.warnOnce(d, "warning", "there is more overhang than the heat field holds, so the heat of some is not modelled; a larger --heat-cell holds more")

@@ -3,6 +3,7 @@ package planner
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"math"
 	"slices"
 
@@ -34,6 +35,12 @@ type Region struct {
 	Laid     Laid      `json:"laid"`
 	// Before is the history that it would have had without gating, if that was asked for.
 	Before *thermal.Observables `json:"before_gating,omitempty"`
+}
+
+// Place words the region's box, as in "X 10 to 22, Y 0 to 10".
+func (r *Region) Place() string {
+	whole := func(mm float64) int { return int(math.Round(mm)) }
+	return fmt.Sprintf("X %d to %d, Y %d to %d", whole(r.Box.MinX), whole(r.Box.MaxX), whole(r.Box.MinY), whole(r.Box.MaxY))
 }
 
 // Laid holds means along the unsupported strands of a layer, as gated.
@@ -97,7 +104,7 @@ type layerHeat struct {
 	zMM, lengthMM, seconds float64
 	sums                   Laid
 	material               *Material
-	patches                [2]thermal.Patch
+	strands                [2]thermal.Layer
 }
 
 type liveRegion struct {
@@ -162,7 +169,7 @@ func (b *regionBook) endLayer() {
 		return
 	}
 	for i, field := range b.fields {
-		b.layer.patches[i] = field.Claim()
+		b.layer.strands[i] = field.Claim()
 	}
 	const mostLayers = 64 // a job that goes up and down need never bury one
 	b.layers = append(b.layers[max(len(b.layers)-mostLayers, 0):], b.layer)
@@ -180,7 +187,7 @@ func (b *regionBook) open(shape *classify.Region) *Region {
 		r.Material = l.material
 		r.Laid = Laid{l.material.Name, l.lengthMM / l.seconds, l.sums.Fan / l.lengthMM, l.sums.NozzleC / l.lengthMM, l.sums.FlowMM2 / l.lengthMM}
 		for i := range b.fields {
-			r.patches[i] = l.patches[i].Select(planBox(r.Box, 0), shape.Contains)
+			r.patches[i] = l.strands[i].Select(planBox(r.Box, 0), shape.Contains)
 		}
 	}
 	r.Polymer, r.laid = r.Material.Polymer, b.heatMap(&r.Region)

@@ -31,13 +31,13 @@ type Bead struct {
 	Marks    uint8   // the caller's own flags, which Patch.Marks gives back
 }
 
-// Middle returns the point half way along.
-func (b *Bead) Middle() r2.Vec { return r2.Scale(0.5, r2.Add(b.From, b.To)) }
-
 // Contact is the state of the overhang that a bead was laid on or beside.
 type Contact struct {
 	LengthMM float64 // of bead that met any
 	ExcessK  float64 // its temperature over the air's; under a supported bead, as the last layer left it
+
+	OverhangMM float64 // of bead that went into an Overhang
+	HotS       float64 // how long that will have been soft if nothing more is laid on it
 }
 
 const (
@@ -59,7 +59,6 @@ const (
 	// minSoftK keeps a plastic that is soft in the ambient air from counting as hot for ever.
 	minSoftK = 10
 
-	strandMM     = 2    // the most that one record of a strand stands for
 	maxBeadMM    = 2000 // longer beads, on no real printer, only take time
 	maxWidthMM   = 3
 	minShare     = 1e-4
@@ -84,6 +83,9 @@ type source struct {
 	capacityJMM3K, conductWMMK       float64
 	anchorPerS                       float64
 	metMM, metExcessK                float64 // sums over what it has met, weighted by length
+	overhangMM, hotS                 float64 // likewise
+	last                             *tile   // with lastIndex, the latest cell of an overhang on its centre line
+	lastIndex                        int
 }
 
 // Lay moves the nozzle along a bead, which takes b.Seconds.
@@ -98,24 +100,28 @@ func (f *Field) Lay(b *Bead) Contact {
 	s := f.newSource(b)
 	pieces := b.Seconds / f.stepS
 	if b.Role != Supported {
-		pieces = max(pieces, lengthMM/strandMM)
+		pieces = max(pieces, lengthMM/f.strandMM())
 	}
 	count := int(min(pieces, lengthMM/f.cellMM)) + 1
 	step, from := r2.Scale(1/float64(count), along), b.From
 	pieceMM := lengthMM / float64(count)
 	for range count {
-		to, before := r2.Add(from, step), s
+		to, metMM, metExcessK := r2.Add(from, step), s.metMM, s.metExcessK
 		f.sweep(&s, from, to, pieceMM)
 		if b.Role != Supported {
-			f.record(&s, r2.Add(from, r2.Scale(0.5, step)), pieceMM, s.metMM-before.metMM, s.metExcessK-before.metExcessK)
+			f.record(&s, r2.Add(from, r2.Scale(0.5, step)), pieceMM, s.metMM-metMM, s.metExcessK-metExcessK)
 		}
 		f.pass(b.Seconds / float64(count))
 		from = to
 	}
-	if s.metMM == 0 {
-		return Contact{}
+	met := Contact{LengthMM: s.metMM, OverhangMM: s.overhangMM}
+	if s.metMM > 0 {
+		met.ExcessK = s.metExcessK / s.metMM
 	}
-	return Contact{s.metMM, s.metExcessK / s.metMM}
+	if s.overhangMM > 0 {
+		met.HotS = s.hotS/s.overhangMM + s.last.settingS(s.lastIndex, f.airWMM2K)
+	}
+	return met
 }
 
 func (f *Field) newSource(b *Bead) source {
@@ -206,7 +212,7 @@ func (f *Field) deposit(s *source, x, y int, lengthMM float64, sense bool) {
 	if s.Role == Supported {
 		sense = c.lastZMM < float32(s.ZMM-sameLayerMM)
 	}
-	c.lastZMM, c.marks = float32(s.ZMM), c.marks|s.Marks
+	c.lastZMM, t.marks[i] = float32(s.ZMM), t.marks[i]|s.Marks
 	if sense {
 		s.metMM += coveredMM
 		s.metExcessK += coveredMM * t.excessK[i]
@@ -215,10 +221,10 @@ func (f *Field) deposit(s *source, x, y int, lengthMM float64, sense bool) {
 	if s.Role == Supported {
 		volumeMM3 = coveredMM * s.AreaMM2 // the rest lands beside the overhang
 	}
-	c.capacityJK += volumeMM3 * s.capacityJMM3K
-	share, beforeK := volumeMM3*s.capacityJMM3K/c.capacityJK, t.excessK[i]
+	c.capacityJK += float32(volumeMM3 * s.capacityJMM3K)
+	share, beforeK := volumeMM3*s.capacityJMM3K/float64(c.capacityJK), t.excessK[i]
 	t.excessK[i] += share * (s.excessK - beforeK)
-	t.conductanceWK[i] += volumeMM3 * s.conductWMMK / cellMM2
+	t.conductanceWK[i] += float32(volumeMM3 * s.conductWMMK / cellMM2)
 	t.stale = true
 	if t.plastic&bit != 0 && Reheats(s.ZMM, float64(c.baseZMM)) {
 		c.aboveMM += float32(lengthMM * s.AreaMM2 / cellMM2)
@@ -230,6 +236,13 @@ func (f *Field) deposit(s *source, x, y int, lengthMM float64, sense bool) {
 		c.anchorPerS += float32(share) * (float32(s.anchorPerS) - c.anchorPerS)
 		if s.Role == Overhang && float64(c.coverMM2) > LeastCover*cellMM2 {
 			t.overhang |= bit
+		}
+	}
+	if t.overhang&bit != 0 {
+		s.overhangMM += lengthMM
+		s.hotS += lengthMM * float64(c.hotS-c.laidHotS)
+		if s.last == nil || lengthMM > f.cellMM/4 {
+			s.last, s.lastIndex = t, i
 		}
 	}
 }
@@ -245,7 +258,7 @@ func (f *Field) prepare(s *source, t *tile, tileX, tileY, i int) *tile {
 	if t.plastic&bit == 0 || Buried(s.ZMM, float64(c.baseZMM)) {
 		// The totals run on, since strands that were laid here are measured by their rise.
 		*c = cell{aboveMM: c.aboveMM, hotS: c.hotS, reheats: c.reheats}
-		t.excessK[i], t.conductanceWK[i] = 0, 0
+		t.excessK[i], t.conductanceWK[i], t.marks[i] = 0, 0, 0
 		t.plastic, t.overhang = t.plastic&^bit, t.overhang&^bit
 	}
 	t.softK, t.topZMM = s.softK, s.ZMM
@@ -261,16 +274,6 @@ func softness(ratio float64) float64 {
 		return 1
 	}
 	return (ratio - 1 + softSpread) / (2 * softSpread)
-}
-
-// HotS returns how long the overhang at a point will have been soft if nothing more is laid on it.
-func (f *Field) HotS(at r2.Vec) (seconds float64, found bool) {
-	tileX, tileY, i := locate(f.cellAt(at))
-	t := f.tiles.find(tileX, tileY)
-	if t == nil || t.overhang&(1<<i) == 0 {
-		return 0, false
-	}
-	return t.hotS(i, f.airWMM2K) - float64(t.cells[i].laidHotS), true
 }
 
 // Over returns the part of a move at zMM, as fractions of it, from the first to

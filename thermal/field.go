@@ -15,6 +15,7 @@ package thermal
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/spatial/r2"
 )
@@ -71,11 +72,12 @@ type Field struct {
 	now, stepped instant
 	tiles        tileSet
 	awake        []*tile
+	spare        []*flow
 	work         int // tile steps in this call
 	scratch      [tileCells]float64
 
-	strands []strand // laid since the last Claim
-	layer   int
+	runs  []*run // laid since the last Claim
+	layer int
 }
 
 // instant is a modelled time, with the cooling that the air has offered until then.
@@ -173,27 +175,35 @@ func (f *Field) conduct() {
 func (f *Field) cool() {
 	elapsed, awake := f.now.since(f.stepped), f.awake[:0]
 	for _, t := range f.awake {
-		t.cool(elapsed, f.stepS)
-		if t.awake = t.soft != 0; t.awake {
+		if t.cool(elapsed, &t.flow.gainW, f.stepS); t.soft != 0 {
 			awake = append(awake, t)
 		} else {
-			t.slept = f.now
+			f.spare = append(f.spare, t.flow)
+			t.flow, t.slept = nil, f.now
 		}
 	}
 	f.awake, f.stepped = awake, f.now
 }
 
 func (f *Field) wake(t *tile) {
-	if !t.awake {
-		f.catchUp(t)
-		t.awake = true
-		f.awake = append(f.awake, t)
+	if t.flow == nil {
+		f.rouse(t)
 	}
 }
 
+func (f *Field) rouse(t *tile) {
+	f.catchUp(t)
+	if last := len(f.spare) - 1; last >= 0 {
+		t.flow, f.spare = f.spare[last], f.spare[:last]
+	} else {
+		t.flow = new(flow)
+	}
+	t.stale, f.awake = true, append(f.awake, t)
+}
+
 func (f *Field) catchUp(t *tile) {
-	if !t.awake && t.slept != f.stepped {
-		t.cool(f.stepped.since(t.slept), 0)
+	if t.flow == nil && t.slept != f.stepped {
+		t.cool(f.stepped.since(t.slept), &f.scratch, 0)
 		t.slept = f.stepped
 	}
 }
@@ -202,14 +212,7 @@ func (f *Field) catchUp(t *tile) {
 func (f *Field) NextLayer(zMM float64) {
 	f.layer++
 	f.tiles.keep(func(t *tile) bool { return !Buried(zMM, t.topZMM) })
-	awake := f.awake[:0]
-	for _, t := range f.awake {
-		if t.awake {
-			awake = append(awake, t)
-		}
-	}
-	clear(f.awake[len(awake):])
-	f.awake = awake
+	f.awake = slices.DeleteFunc(f.awake, func(t *tile) bool { return t.flow == nil })
 }
 
 // Reheats reports whether a bead at zMM reheats an overhang that was laid at baseZMM.

@@ -2,7 +2,6 @@ package thermal
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/spatial/r2"
 )
@@ -10,8 +9,10 @@ import (
 const (
 	// loneShare is the overlap with earlier plastic below which a bead meets only air.
 	loneShare = 0.02
-	// runStrands is how many strands share a bounding box.
+	// runStrands share a bounding box, so that Select skips most of a full plate.
 	runStrands = 64
+	// maxRuns holds a solid layer of 600 by 600 mm.
+	maxRuns = 2048
 )
 
 // strand is a short length of unsupported bead, with its cell's totals when it was laid.
@@ -26,26 +27,45 @@ type strand struct {
 	index                  uint8
 }
 
+// run is some strands that were laid one after another, with the box around them.
+type run struct {
+	strands []strand
+	box     r2.Box
+}
+
+// strandMM returns the most that one record stands for. A busy layer needs fewer for a good mean.
+func (f *Field) strandMM() float64 {
+	const runsPerDoubling, mostDoublings = 64, 3
+	return float64(int(2) << min(len(f.runs)/runsPerDoubling, mostDoublings))
+}
+
 func (f *Field) record(s *source, at r2.Vec, lengthMM, metMM, metExcessK float64) {
 	tileX, tileY, i := locate(f.cellAt(at))
 	t := f.tiles.find(tileX, tileY)
 	if t == nil {
 		return
 	}
-	// Tiny moves share a record.
-	if last := len(f.strands) - 1; last >= 0 && f.strands[last].tile == t && float64(f.strands[last].lengthMM)+lengthMM < strandMM {
-		if r := &f.strands[last]; math.Abs(float64(r.x)-at.X)+math.Abs(float64(r.y)-at.Y) < strandMM {
+	var open *run
+	if len(f.runs) > 0 {
+		open = f.runs[len(f.runs)-1]
+		// Short moves share a record.
+		r := &open.strands[len(open.strands)-1]
+		if mostMM := f.strandMM(); float64(r.lengthMM)+lengthMM < mostMM && math.Abs(float64(r.x)-at.X)+math.Abs(float64(r.y)-at.Y) < mostMM {
 			r.lengthMM, r.metMM, r.metExcessK = r.lengthMM+float32(lengthMM), r.metMM+float32(metMM), r.metExcessK+float32(metExcessK)
 			return
 		}
 	}
-	const maxStrands = 1 << 18 // a solid layer of 400 by 400 mm
-	if len(f.strands) == maxStrands {
-		f.tiles.full = true
-		return
+	if open == nil || len(open.strands) == runStrands {
+		if len(f.runs) == maxRuns {
+			f.tiles.full = true
+			return
+		}
+		open = &run{make([]strand, 0, runStrands), r2.Box{Min: at, Max: at}}
+		f.runs = append(f.runs, open)
 	}
-	c := &t.cells[i]
-	f.strands = append(f.strands, strand{
+	c, box := &t.cells[i], &open.box
+	box.Min, box.Max = r2.Vec{X: min(box.Min.X, at.X), Y: min(box.Min.Y, at.Y)}, r2.Vec{X: max(box.Max.X, at.X), Y: max(box.Max.Y, at.Y)}
+	open.strands = append(open.strands, strand{
 		tile: t, index: uint8(i), x: float32(at.X), y: float32(at.Y),
 		lengthMM: float32(lengthMM), metMM: float32(metMM), metExcessK: float32(metExcessK),
 		beadK: float32(s.excessK), anchor: float32(Anchor(s.AnchorMM)),
@@ -53,52 +73,58 @@ func (f *Field) record(s *source, at r2.Vec, lengthMM, metMM, metExcessK float64
 	})
 }
 
+// Layer is the unsupported strands of one layer.
+type Layer struct {
+	field  *Field
+	runs   []*run
+	number int
+}
+
 // Patch is a set of strands whose heat history goes on while layers are laid above.
 type Patch struct {
 	field   *Field
-	strands []strand
+	strands []*strand
 	layer   int
-	boxes   []r2.Box // around each run of strands, so that Select skips most of a full plate
 }
 
 // Claim returns the strands laid since the last call. Call it when a layer ends, before NextLayer.
-func (f *Field) Claim() Patch {
-	p := Patch{field: f, strands: f.strands, layer: f.layer}
-	f.strands = nil
-	for run := range slices.Chunk(p.strands, runStrands) {
-		box := r2.Box{Min: run[0].at(), Max: run[0].at()}
-		for i := range run {
-			r := &run[i]
+func (f *Field) Claim() Layer {
+	l := Layer{f, f.runs, f.layer}
+	f.runs = nil
+	for _, run := range l.runs {
+		for i := range run.strands {
+			r := &run.strands[i]
 			r.ownHotS = float32(r.tile.hotS(int(r.index), f.airWMM2K)) - r.hotS
-			at := r.at()
-			box.Min, box.Max = r2.Vec{X: min(box.Min.X, at.X), Y: min(box.Min.Y, at.Y)}, r2.Vec{X: max(box.Max.X, at.X), Y: max(box.Max.Y, at.Y)}
 		}
-		p.boxes = append(p.boxes, box)
+	}
+	return l
+}
+
+// Select returns the strands that lie in a shape, which the box holds.
+func (l *Layer) Select(box r2.Box, contains func(x, y float64) bool) Patch {
+	p := Patch{field: l.field, layer: l.number}
+	for _, run := range l.runs {
+		if run.box.Max.X < box.Min.X || run.box.Min.X > box.Max.X || run.box.Max.Y < box.Min.Y || run.box.Min.Y > box.Max.Y {
+			continue
+		}
+		for i := range run.strands {
+			if r := &run.strands[i]; contains(float64(r.x), float64(r.y)) {
+				p.strands = append(p.strands, r)
+			}
+		}
 	}
 	return p
 }
 
-func (r *strand) at() r2.Vec { return r2.Vec{X: float64(r.x), Y: float64(r.y)} }
-
-// Select returns the strands of a claimed patch that lie in a shape, which the box holds.
-func (p *Patch) Select(box r2.Box, contains func(x, y float64) bool) Patch {
-	part, all := Patch{field: p.field, layer: p.layer}, p.strands
-	for i, run := range p.boxes {
-		if run.Max.X < box.Min.X || run.Min.X > box.Max.X || run.Max.Y < box.Min.Y || run.Min.Y > box.Max.Y {
-			continue
-		}
-		for j := i * runStrands; j < min((i+1)*runStrands, len(all)); j++ {
-			if contains(float64(all[j].x), float64(all[j].y)) {
-				part.strands = append(part.strands, all[j])
-			}
-		}
-	}
-	return part
+// All returns every strand.
+func (l *Layer) All() Patch {
+	return l.Select(r2.NewBox(-math.MaxFloat64, -math.MaxFloat64, math.MaxFloat64, math.MaxFloat64), func(_, _ float64) bool { return true })
 }
 
 // Observe claims the strands laid so far, and measures them.
 func (f *Field) Observe() Observables {
-	p := f.Claim()
+	l := f.Claim()
+	p := l.All()
 	return p.Observe()
 }
 
@@ -106,8 +132,7 @@ func (f *Field) Observe() Observables {
 // the last time before the NextLayer that buries it.
 func (p *Patch) Observe() Observables {
 	var o Observables
-	for i := range p.strands {
-		r := &p.strands[i]
+	for _, r := range p.strands {
 		c, lengthMM := &r.tile.cells[r.index], float64(r.lengthMM)
 		metK := float64(r.metExcessK) / max(float64(r.metMM), loneShare*lengthMM)
 		hotS := float32(r.tile.hotS(int(r.index), p.field.airWMM2K)) - r.hotS
@@ -132,8 +157,8 @@ func (p *Patch) Observe() Observables {
 
 // Marks returns the union of Bead.Marks over the beads in and on the patch.
 func (p *Patch) Marks() (marks uint8) {
-	for i := range p.strands {
-		marks |= p.strands[i].tile.cells[p.strands[i].index].marks
+	for _, r := range p.strands {
+		marks |= r.tile.marks[r.index]
 	}
 	return marks
 }

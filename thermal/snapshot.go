@@ -53,8 +53,8 @@ func (f *Field) copyCell(m *Map, row, column, x, y int, zMM float64) {
 	if Buried(zMM, float64(c.baseZMM)) {
 		return
 	}
-	if !t.awake {
-		excessK *= decay(c.folds(f.stepped.since(t.slept), 1/c.capacityJK))
+	if t.flow == nil {
+		excessK *= decay(c.folds(f.stepped.since(t.slept), 1/float64(c.capacityJK)))
 	}
 	m.TemperatureC.Set(row, column, f.airC+excessK)
 	m.HotS.Set(row, column, t.hotS(i, f.airWMM2K)-float64(c.laidHotS))

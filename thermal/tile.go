@@ -28,26 +28,31 @@ type tile struct {
 	x, y       int
 	next       *tile // in the same bucket
 	neighbours [4]*tile
+	flow       *flow // nil while it sleeps
 
 	plastic  uint64 // the cells that hold any
 	overhang uint64 // those whose plastic is not just a bridge
 	soft     uint64 // those that were above softK at the last step
 	softK    float64
 	topZMM   float64 // of the highest unsupported bead
-	awake    bool
-	stale    bool // eastWK and northWK are out of date
+	stale    bool    // eastWK and northWK are out of date
 	slept    instant
 
-	excessK         [tileCells]float64 // over the air
-	conductanceWK   [tileCells]float64 // k·d
+	excessK       [tileCells]float64 // over the air
+	conductanceWK [tileCells]float32 // k·d
+	cells         [tileCells]cell
+	marks         [tileCells]uint8
+}
+
+// flow is what only a tile that is awake needs. Most of a full plate is asleep.
+type flow struct {
 	eastWK, northWK [tileCells]float64 // to the next cell in the tile
 	gainW           [tileCells]float64 // by conduction, in this step
-	cells           [tileCells]cell
 }
 
 // cell is what conduction does not need to run through as a vector.
 type cell struct {
-	capacityJK float64
+	capacityJK float32
 	coverMM2   float32 // the underside's area
 	anchorPerS float32 // r in the equation
 	baseZMM    float32
@@ -57,7 +62,6 @@ type cell struct {
 	// Where those totals stood when the underside was laid.
 	laidHotS, laidReheats float32
 	lastZMM               float32 // of the last bead
-	marks                 uint8
 }
 
 // extend adds to the underside. Several strands, and on a slope several layers,
@@ -76,8 +80,8 @@ func (t *tile) conductWithin(scratch *[tileCells]float64) {
 		t.joinCells()
 	}
 	first, end := bits.TrailingZeros64(t.plastic), bits.Len64(t.plastic)
-	t.conductAlong(first, end, 1, &t.eastWK, scratch)
-	t.conductAlong(first, end, tileSide, &t.northWK, scratch)
+	t.conductAlong(first, end, 1, &t.flow.eastWK, scratch)
+	t.conductAlong(first, end, tileSide, &t.flow.northWK, scratch)
 }
 
 func (t *tile) conductAlong(first, end, stride int, linksWK, scratch *[tileCells]float64) {
@@ -86,28 +90,28 @@ func (t *tile) conductAlong(first, end, stride int, linksWK, scratch *[tileCells
 	}
 	fluxW := floats.SubTo(scratch[first:end-stride], t.excessK[first+stride:end], t.excessK[first:end-stride])
 	floats.Mul(fluxW, linksWK[first:end-stride])
-	floats.Add(t.gainW[first:end-stride], fluxW)
-	floats.Sub(t.gainW[first+stride:end], fluxW)
+	floats.Add(t.flow.gainW[first:end-stride], fluxW)
+	floats.Sub(t.flow.gainW[first+stride:end], fluxW)
 }
 
 // link is the conductance between two cells. The thinner one sets it, which
 // keeps the step stable however little plastic a cell holds.
-func link(aWK, bWK float64) float64 {
+func link(aWK, bWK float32) float64 {
 	if aWK < bWK {
-		return aWK
+		return float64(aWK)
 	}
-	return bWK
+	return float64(bWK)
 }
 
 func (t *tile) joinCells() {
 	for i := range tileCells - 1 {
-		t.eastWK[i] = link(t.conductanceWK[i], t.conductanceWK[i+1])
+		t.flow.eastWK[i] = link(t.conductanceWK[i], t.conductanceWK[i+1])
 	}
 	for i := tileSide - 1; i < tileCells; i += tileSide {
-		t.eastWK[i] = 0
+		t.flow.eastWK[i] = 0
 	}
 	for i := range tileCells - tileSide {
-		t.northWK[i] = link(t.conductanceWK[i], t.conductanceWK[i+tileSide])
+		t.flow.northWK[i] = link(t.conductanceWK[i], t.conductanceWK[i+tileSide])
 	}
 	t.stale = false
 }
@@ -116,31 +120,31 @@ func (t *tile) joinCells() {
 func (t *tile) conductAcross() {
 	for side, back := range [...]int{east: tileSide - 1, north: tileCells - tileSide} {
 		other := t.neighbours[side]
-		if other == nil || !other.awake {
+		if other == nil || other.flow == nil {
 			continue
 		}
 		for joined := t.plastic & sideCells[side] & (other.plastic << back); joined != 0; joined &= joined - 1 {
 			i := bits.TrailingZeros64(joined) % tileCells
 			j := (i - back) & (tileCells - 1)
 			fluxW := link(t.conductanceWK[i], other.conductanceWK[j]) * (other.excessK[j] - t.excessK[i])
-			t.gainW[i] += fluxW
-			other.gainW[j] -= fluxW
+			t.flow.gainW[i] += fluxW
+			other.flow.gainW[j] -= fluxW
 		}
 	}
 }
 
 // cool applies gainW for conductS, then the losses to the air and the anchor,
 // which are exact for a step of any length.
-func (t *tile) cool(elapsed instant, conductS float64) {
+func (t *tile) cool(elapsed instant, gainW *[tileCells]float64, conductS float64) {
 	t.soft = 0
 	for rest := t.plastic; rest != 0; rest &= rest - 1 {
 		i := bits.TrailingZeros64(rest) % tileCells
 		c := &t.cells[i]
-		perJK := 1 / c.capacityJK
+		perJK := 1 / float64(c.capacityJK)
 		beforeK := t.excessK[i]
-		conductedK, folds := beforeK+t.gainW[i]*conductS*perJK, c.folds(elapsed, perJK)
+		conductedK, folds := beforeK+gainW[i]*conductS*perJK, c.folds(elapsed, perJK)
 		afterK := conductedK * decay(folds)
-		t.excessK[i], t.gainW[i] = afterK, 0
+		t.excessK[i], gainW[i] = afterK, 0
 		if afterK > t.softK {
 			t.soft |= 1 << i
 		}
@@ -157,11 +161,16 @@ func (t *tile) cool(elapsed instant, conductS float64) {
 
 // hotS returns how long a cell will have been soft if nothing more is laid on it.
 func (t *tile) hotS(i int, airWMM2K float64) float64 {
+	return float64(t.cells[i].hotS) + t.settingS(i, airWMM2K)
+}
+
+// settingS returns how much of that is still to come.
+func (t *tile) settingS(i int, airWMM2K float64) float64 {
 	c := &t.cells[i]
-	if !t.awake || t.excessK[i] <= t.softK {
-		return float64(c.hotS)
+	if t.flow == nil || t.excessK[i] <= t.softK {
+		return 0
 	}
-	return float64(c.hotS) + math.Log(t.excessK[i]/t.softK)/c.folds(instant{1, airWMM2K}, 1/c.capacityJK)
+	return math.Log(t.excessK[i]/t.softK) / c.folds(instant{1, airWMM2K}, 1/float64(c.capacityJK))
 }
 
 // folds returns by how many factors of e the air and the anchor cool the cell.
@@ -179,7 +188,7 @@ func decay(x float64) float64 {
 
 const (
 	bucketShift = 6
-	// maxTiles holds a bed of 500 by 500 mm at DefaultCellMM, in about 30 MB.
+	// maxTiles holds a bed of 500 by 500 mm at DefaultCellMM, in 22 MB.
 	maxTiles = 6400
 )
 
@@ -260,7 +269,7 @@ func (s *tileSet) unlink(t *tile) {
 			other.neighbours[side^2] = nil
 		}
 	}
-	t.next, t.neighbours, t.awake = nil, [4]*tile{}, false
+	t.next, t.neighbours, t.flow = nil, [4]*tile{}, nil
 }
 
 // locate splits a column and row into a tile's position and an index in it.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 
+	"gproxy/classify"
 	"gproxy/planner"
 )
 
@@ -32,7 +33,7 @@ type Printer struct {
 
 // Check returns the first setting that cannot be used.
 func (p *Printer) Check() error {
-	const slowestMMS, never = 8, 1e6 // slower strands count as waves
+	const slowestMMS, never = classify.WaveFeedMMS, 1e6 // slower strands count as waves
 	_, err := p.NewFilament()
 	return cmp.Or(err, between("filament-diameter", p.FilamentMM, 0.5, 5),
 		between("overhang-speed", p.OverhangMMS, slowestMMS, 1000), between("cooling-speed", p.CoolingMMS, slowestMMS, 1000),

@@ -83,7 +83,7 @@ func writeRegions(w io.Writer, regions Regions, count int) {
 		slices.SortStableFunc(shown, func(a, b Region) int { return cmp.Compare(a.ZMM, b.ZMM) })
 	}
 	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(columns, "Z\tKind\tX\tY\tSpan mm\tArea mm²\tHot s\tRisk\tGates\tExpected deviation")
+	fmt.Fprintln(columns, "Z\tKind\tPlace\tSpan mm\tArea mm²\tHot s\tRisk\tGates\tExpected deviation")
 	for _, r := range shown {
 		gates, deviation := r.Gates.Names(), strings.ToLower(r.Status)
 		if r.MidAir {
@@ -92,7 +92,7 @@ func writeRegions(w io.Writer, regions Regions, count int) {
 		if r.Deviation != nil {
 			deviation = r.Deviation.String()
 		}
-		fmt.Fprintf(columns, "%.2f\t%v\t%.0f to %.0f\t%.0f to %.0f\t%.1f\t%.0f\t%.1f\t%.0f\t%s\t%s\n", r.ZMM, r.Kind, r.Box.MinX, r.Box.MaxX, r.Box.MinY, r.Box.MaxY,
+		fmt.Fprintf(columns, "%.2f\t%v\t%s\t%.1f\t%.0f\t%.1f\t%.0f\t%s\t%s\n", r.ZMM, r.Kind, r.Place(),
 			r.SpanMM, r.AreaMM2, r.HotS, r.Risk, cmp.Or(strings.Join(gates, ","), "-"), deviation)
 	}
 	_ = columns.Flush() // like the rest of the summary
