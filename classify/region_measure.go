@@ -64,7 +64,7 @@ func (s *survey) measure(r *Region, zone *plane, sum *tally) {
 		return
 	}
 	s.spend(6*cells + 30*mask.Count())
-	ways := measureSpan(r)
+	ways := s.measureSpan(r)
 	s.measureNeck(r, support, ways)
 }
 
@@ -118,20 +118,13 @@ func fillPinholes(mask, support *raster.Mask) (holes int) {
 }
 
 // measureSpan returns the way from support to each cell, and sets the figures that follow from it.
-func measureSpan(r *Region) *raster.Field {
-	ways, slowness := raster.NewField(r.Mask.Grid), make([]float32, r.Mask.W*r.Mask.H)
-	halfCellMM := ways.CellMM / 2
-	for run := range r.Anchor.Runs() {
-		for i := run.From; i < run.To; i++ {
-			ways.Row(run.Row)[i] = float32(-halfCellMM)
-		}
-	}
-	for run := range r.Mask.Runs() {
-		for i := run.From; i < run.To; i++ {
-			slowness[run.Row*ways.W+i] = 1
-		}
-	}
-	raster.March(ways, slowness)
+func (s *survey) measureSpan(r *Region) *raster.Field {
+	ways, slowness, halfCellMM := &s.worker.ways, &s.worker.slowness, r.Mask.CellMM/2
+	ways.Reset(r.Mask.Grid, raster.Unreached())
+	r.Anchor.Fill(ways, float32(-halfCellMM))
+	slowness.Reset(r.Mask.Grid, 0)
+	r.Mask.Fill(slowness, 1)
+	s.worker.marcher.March(ways, slowness.V)
 	var farI, farJ, reached int
 	var farthestMM, sumMM float64
 	for run := range r.Mask.Runs() {

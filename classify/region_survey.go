@@ -31,6 +31,9 @@ type surveyor struct {
 	done   []Region
 	credit int
 
+	ways, slowness raster.Field // scratch
+	marcher        raster.Marcher
+
 	resume func() (struct{}, bool)
 	stop   func()
 	pause  func(struct{}) bool

@@ -113,7 +113,8 @@ func (m *SupportMap) extrude(move *gcode.Move) Kind {
 	// Where Z is unknown the last known height is the best guess, and a bead left out would read as a hole.
 	if m.stack.startsLayer(move) {
 		m.surveyor.add(m.stack.top, &m.ground)
-		m.stack.push(move, &m.ground, !m.surveyor.busy())
+		below := m.stack.push(move, m.ground.layers[:0], !m.surveyor.busy())
+		m.ground.reset(m.stack.top, below)
 		m.step.NewLayer, m.strand = true, strandState{}
 	}
 	top, lengthMM := m.stack.top, float32(move.LengthMM)

@@ -30,25 +30,29 @@ type ground struct {
 	last nearness
 }
 
-func (g *ground) reset(top *layer, below []*layer, riseMM float64) {
+func (g *ground) reset(top *layer, below []*layer) {
 	g.layers, g.contact, g.last, g.searches = below, 0, nearness{}, 4
-	g.stepMM = float32(min(steepest*riseMM, maxBeadMM/2))
+	g.stepMM = float32(min(steepest*top.riseMM, maxBeadMM/2))
 	g.outline.drawn, g.outline.hasNear = false, false
-	if g.blind = top.z <= bedMM || len(below) == 0; g.blind {
+	if g.blind = top.z <= bedMM || top.dropped || len(below) == 0; g.blind {
 		return
 	}
 	const leastGapMM = 0.25
+	touchMM := max(1.5*top.riseMM, leastGapMM)
+	if top.spiral {
+		touchMM = max(touchMM, 0.75*top.beadMM) // its rise is not its pitch
+	}
 	whole, loops := below[0].extent, false
 	for _, l := range below {
 		whole, loops = whole.union(l.extent), loops || l.hasLoops
-		touches := top.spiral || top.z-l.z <= max(1.5*riseMM, leastGapMM)
+		touches := top.z-l.z <= touchMM
 		if touches {
 			g.contact++
 		}
 		g.blind = g.blind || l.partial && (touches || l.z > bedMM)
 	}
 	// A first layer that is thick, or has a Z offset, lies above its purge line.
-	onlyPurge := below[0].z <= bedMM && !loops && riseMM > leastGapMM
+	onlyPurge := below[0].z <= bedMM && !loops && top.riseMM > leastGapMM
 	g.blind = g.blind || onlyPurge || whole.tooWide()
 	g.outline.extent = whole
 }

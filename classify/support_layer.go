@@ -14,6 +14,7 @@ const (
 	maxLayerMM = 800
 	maxStrands = 250_000
 	maxLinks   = 600_000
+	maxInTile  = 2_000 // bounds every search
 
 	seamMM = 1 // a path that ends this close to its start is a loop
 )
@@ -62,6 +63,7 @@ func (s *strand) toward(p vec) (vec, float32) {
 type tile struct {
 	at      cell
 	head    int32  // its newest link, or -1
+	count   int32  // of its links
 	cells   uint64 // crossed by any centreline
 	fresh   uint64 // by the path that is being laid
 	loops   uint64 // by paths that closed, as walls do
@@ -73,15 +75,18 @@ type link struct{ strand, next int32 }
 
 type layer struct {
 	z        float64
-	spiral   bool // it began with a rising move
-	partial  bool // some of its beads are missing, so a gap in it proves nothing
+	riseMM   float64 // over the next layer down
+	beadMM   float64 // the width of its first bead
+	dropped  bool    // it is lower than the layer before, so what it rests on may be forgotten
+	spiral   bool    // it began with a rising move
+	partial  bool    // some of its beads are missing, so a gap in it proves nothing
 	hasLoops bool
 	hasLedge bool // a cantilever reaches into a cavity, which is therefore not being sealed
 
 	strands []strand
 	links   []link
 	tiles   []tile
-	slots   []uint16 // index into tiles; never cleared, since a tile knows where it is
+	slots   *[slotsWide * slotsWide]uint16 // index into tiles; never cleared, since a tile knows where it is
 	extent  extent
 	hung    []hungStretch
 
@@ -91,12 +96,11 @@ type layer struct {
 	pathTiles  []uint16
 }
 
+func newLayer() *layer { return &layer{slots: new([slotsWide * slotsWide]uint16)} }
+
 // reuse empties the layer and keeps its memory.
 func (l *layer) reuse() {
 	*l = layer{strands: l.strands[:0], links: l.links[:0], tiles: l.tiles[:0], slots: l.slots, hung: l.hung[:0], pathTiles: l.pathTiles[:0]}
-	if l.slots == nil {
-		l.slots = make([]uint16, slotsWide*slotsWide)
-	}
 }
 
 func (l *layer) bytes() int {
@@ -104,7 +108,7 @@ func (l *layer) bytes() int {
 		cap(l.tiles)*int(unsafe.Sizeof(tile{})) + cap(l.hung)*int(unsafe.Sizeof(hungStretch{}))
 }
 
-func slotOf(at cell) int32 { return at.j&(slotsWide-1)*slotsWide + at.i&(slotsWide-1) }
+func slotOf(at cell) uint16 { return uint16(at.j&(slotsWide-1)*slotsWide + at.i&(slotsWide-1)) }
 
 // find returns a tile, or nil if nothing crosses it.
 func (l *layer) find(at cell) *tile {
@@ -148,7 +152,7 @@ func (l *layer) lay(corners []vec, halfMM, lengthMM float32) bool {
 		}
 		l.strands = append(l.strands, strand{from, to.sub(from), halfMM, l.odometerMM})
 		l.odometerMM += pieceMM
-		if !l.draw(cellAt(from), from, to) {
+		if !l.draw(from, to) {
 			l.partial = true
 			return false
 		}
@@ -156,11 +160,11 @@ func (l *layer) lay(corners []vec, halfMM, lengthMM float32) bool {
 	return true
 }
 
-// draw marks the newest strand's cells, in steps of at most one cell each way.
-func (l *layer) draw(first cell, from, to vec) bool {
-	// Positions are in cells from the first one's tile, with 16 bits of fraction.
+// draw marks the newest strand's cells, in steps of at most one cell each way, and reports whether it fitted.
+func (l *layer) draw(from, to vec) bool {
+	// Positions are in cells from the start's tile, with 16 bits of fraction.
 	const one = 1 << 16
-	base := first.tile()
+	base := cellAt(from).tile()
 	corner := vec{float32(base.i<<3-originCell) * cellMM, float32(base.j<<3-originCell) * cellMM}
 	start, way := from.sub(corner).scale(one/cellMM), to.sub(from).scale(one/cellMM)
 	x, y, dx, dy := int32(start.x), int32(start.y), int32(way.x), int32(way.y)
@@ -178,10 +182,12 @@ func (l *layer) draw(first cell, from, to vec) bool {
 		at := cell{base.i + i, base.j + j}
 		t := l.find(at)
 		if t == nil {
-			if t = l.create(at); t == nil {
-				return false
-			}
+			t = l.create(at)
 		}
+		if t == nil || t.count == maxInTile {
+			return false
+		}
+		t.count++
 		if t.fresh == 0 {
 			l.pathTiles = append(l.pathTiles, l.slots[slotOf(at)])
 		}
@@ -201,46 +207,4 @@ func (l *layer) endPath() {
 		t.fresh = 0
 	}
 	l.hasLoops, l.pathTiles = l.hasLoops || closed, l.pathTiles[:0]
-}
-
-// nearness is the best strand so far in a search about a point.
-type nearness struct {
-	gapMM float32 // from the strand's edge; the search looks no farther
-	away  vec     // from its centreline to the point
-	layer *layer  // nil until one is found
-	index int32
-}
-
-// search improves on best with the strands that began before an odometer
-// reading, and stops early at a gap of enoughMM.
-func (l *layer) search(p vec, best *nearness, enoughMM, beforeMM float32) {
-	// A centreline passes within half a step of a marked cell; few beads are wider than this allows.
-	const slackMM = 0.5
-	reach := vec{best.gapMM + slackMM, best.gapMM + slackMM}
-	low, high := cellAt(p.sub(reach)), cellAt(p.add(reach))
-	for j := low.j >> 3; j <= high.j>>3; j++ {
-		rows := ^uint64(0) << (max(low.j-j<<3, 0) * 8 & 63) & (^uint64(0) >> (max(j<<3+7-high.j, 0) * 8 & 63))
-		for i := low.i >> 3; i <= high.i>>3; i++ {
-			columns := uint64(0xff<<(max(low.i-i<<3, 0)&7)&(0xff>>(max(i<<3+7-high.i, 0)&7))) * 0x0101010101010101
-			if t := l.find(cell{i, j}); t != nil && t.cells&rows&columns != 0 && l.searchTile(t, p, best, enoughMM, beforeMM) {
-				return
-			}
-		}
-	}
-}
-
-func (l *layer) searchTile(t *tile, p vec, best *nearness, enoughMM, beforeMM float32) bool {
-	for at := t.head; at >= 0; at = l.links[at].next {
-		index := l.links[at].strand
-		s := &l.strands[index]
-		away, share := s.toward(p)
-		if within := best.gapMM + s.halfMM; away.square() >= within*within || s.odometerMM+share*s.along.norm() > beforeMM {
-			continue
-		}
-		*best = nearness{away.norm() - s.halfMM, away, l, index}
-		if best.gapMM <= enoughMM {
-			return true
-		}
-	}
-	return false
 }

@@ -28,6 +28,8 @@ type stack struct {
 	// recent are the heights that could carry the last few layers. They are
 	// remembered so that a visit to a low wipe tower or a high purge loses nothing.
 	recent [4]heights
+	// curvedToZ is the top of any non-planar printing, which flat layers cannot map.
+	curvedToZ float64
 }
 
 type heights struct{ low, high float64 }
@@ -49,49 +51,65 @@ func (s *stack) startsLayer(move *gcode.Move) bool {
 	return rise > sameZMM
 }
 
-// push starts the move's layer and sets g to what lies under it. Layers that
-// are forgotten are reused if nothing else is looking at them.
-func (s *stack) push(move *gcode.Move, g *ground, reuse bool) {
-	z, first, dropped := move.To.Z, s.top == nil, false
+// push starts the move's layer and returns what lies under it, highest first.
+// Layers that are forgotten are reused if nothing else is looking at them.
+func (s *stack) push(move *gcode.Move, below []*layer, reuse bool) []*layer {
+	z, lastZ, first := move.To.Z, 0.0, s.top == nil
 	if !first {
 		s.top.endPath()
-		s.older, dropped = append(s.older, s.top), z < s.top.z
+		s.older, lastZ = append(s.older, s.top), s.top.z
 	}
-	riseMM := float64(mostDepthMM)
-	for _, l := range s.older {
-		if l.z < z-sameZMM {
-			riseMM = min(riseMM, z-l.z)
-		}
-	}
-	depthMM := min(max(3*riseMM, leastDepthMM), mostDepthMM) + sameZMM
+	riseMM, beadMM := s.riseTo(z), 2*float64(beadHalfMM(move))
+	depthMM := min(max(3*riseMM, 1.5*beadMM, leastDepthMM), mostDepthMM) + sameZMM
 	copy(s.recent[1:], s.recent[:])
 	s.recent[0] = heights{z - depthMM, z + sameZMM}
-	if !first && !dropped && z-s.top.z < depthMM {
+	if z > lastZ && z-lastZ < depthMM {
 		// The print has moved up, and what it has buried is of no more use.
 		for n := range s.recent {
 			s.recent[n].low = max(s.recent[n].low, z-depthMM)
 		}
 	}
 	s.forget(reuse)
-
-	s.top = new(layer)
-	if n := len(s.spare) - 1; n >= 0 {
-		s.top, s.spare = s.spare[n], s.spare[:n]
-	}
-	s.top.reuse()
-	s.top.z, s.top.spiral = z, move.From.Z != z
-
-	below := g.layers[:0]
 	for _, l := range s.older {
 		if (heights{z - depthMM, z - sameZMM}).has(l.z) {
 			below = append(below, l)
 		}
 	}
 	slices.SortStableFunc(below, func(a, b *layer) int { return cmp.Compare(b.z, a.z) })
-	g.reset(s.top, below, riseMM)
-	// What was printed at this height before may have been forgotten, or never seen.
-	g.blind = g.blind || dropped
-	s.top.partial = len(below) == 0 && (first || z > bedMM)
+
+	top := s.emptyLayer()
+	top.z, top.riseMM, top.beadMM, top.spiral, top.dropped = z, riseMM, beadMM, move.From.Z != z, z < lastZ
+	if top.dropped && top.spiral && z > leastDepthMM {
+		s.curvedToZ = max(s.curvedToZ, lastZ)
+	} else if z <= bedMM {
+		s.curvedToZ = 0
+	}
+	// With nothing below, what was printed at this height before may have been forgotten, or never seen.
+	top.partial = len(below) == 0 && (first || z > bedMM) || s.curvedToZ > 0 && z <= s.curvedToZ
+	s.top = top
+	return below
+}
+
+// riseTo returns the height of a layer at z over the next one down.
+func (s *stack) riseTo(z float64) float64 {
+	riseMM := float64(mostDepthMM)
+	for _, l := range s.older {
+		if l.z < z-sameZMM {
+			riseMM = min(riseMM, z-l.z)
+		}
+	}
+	return riseMM
+}
+
+func (s *stack) emptyLayer() *layer {
+	n := len(s.spare) - 1
+	if n < 0 {
+		return newLayer()
+	}
+	l := s.spare[n]
+	s.spare = s.spare[:n]
+	l.reuse()
+	return l
 }
 
 func (s *stack) forget(reuse bool) {

@@ -22,6 +22,18 @@ func TestOrdinaryPrintsHaveNoOverhang(t *testing.T) {
 			s.layers(20, func() { s.wall(0, 0, 10+s.z, 10) })
 		}
 	}
+	vase := func(widthMM, layerMM float64) func(*slicer) {
+		return func(s *slicer) {
+			s.widthMM, s.layerMM = widthMM, layerMM
+			s.layers(3, func() { s.disc(0, 0, 0, 15+s.z+widthMM/2) })
+			s.travel(15+s.z, 0)
+			for n := range 6000 {
+				sin, cos := math.Sincos(2 * math.Pi * float64(n) / 300)
+				s.z += s.layerMM / 300
+				s.bead((15+0.8*s.z+0.6*layerMM)*cos, (15+0.8*s.z+0.6*layerMM)*sin)
+			}
+		}
+	}
 	for name, draw := range map[string]func(*slicer){
 		"45° wall":              lean(0.45, 0.2),
 		"45° in thick layers":   lean(0.45, 0.32),
@@ -60,14 +72,25 @@ func TestOrdinaryPrintsHaveNoOverhang(t *testing.T) {
 			s.widthMM, s.layerMM = 1.1, 0.7
 			s.layers(5, column(s))
 		},
-		"spiral vase": func(s *slicer) {
-			s.layers(3, func() { s.disc(0, 0, 0, 15.2) })
-			s.travel(15, 0)
-			for n := range 6000 {
-				sin, cos := math.Sincos(2 * math.Pi * float64(n) / 300)
-				s.z += s.layerMM / 300
-				s.bead((14.4+s.z)*cos, (14.4+s.z)*sin)
+		"spiral vase":                   vase(0.45, 0.2),
+		"spiral vase from a big nozzle": vase(1.6, 1),
+		"non-planar top": func(s *slicer) {
+			s.layers(10, func() { s.slab(0, 0, 30, 10) })
+			for y := 0.2; y < 10; y += 0.45 {
+				s.z = 2.2
+				s.travel(0, y)
+				for x := 1.0; x < 30; x++ {
+					s.z += 0.2
+					s.bead(x, y)
+				}
 			}
+		},
+		"one spot printed over and over": func(s *slicer) {
+			s.layers(5, func() {
+				for range 3000 {
+					s.wall(0, 0, 1, 1)
+				}
+			})
 		},
 		"scarf seam on a 45° wall": func(s *slicer) {
 			s.layers(20, func() {

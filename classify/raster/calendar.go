@@ -21,13 +21,11 @@ type arrival struct {
 	at  int32
 }
 
-func (c *calendar) start(g Grid) {
-	c.daysPerMM, c.today = float32(daysPerCell/g.CellMM), math.MinInt64
-	room := (g.W+g.H)/8 + 1
-	all := make([]arrival, room*len(c.days))
+func (c *calendar) start(cellMM float32) {
 	for n := range c.days {
-		c.days[n] = all[n*room : n*room : (n+1)*room]
+		c.days[n] = c.days[n][:0]
 	}
+	c.daysPerMM, c.today, c.next, c.kept = daysPerCell/cellMM, math.MinInt64, 0, 0
 }
 
 func (c *calendar) list(day int64) *[]arrival { return &c.days[day&int64(len(c.days)-1)] }

@@ -1,6 +1,9 @@
 package raster
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Field holds a number for each cell of a grid, at V[j*W+i].
 type Field struct {
@@ -13,11 +16,17 @@ func Unreached() float32 { return float32(math.Inf(1)) }
 
 // NewField returns a field that is Unreached everywhere.
 func NewField(g Grid) *Field {
-	f := &Field{g, make([]float32, g.W*g.H)}
-	for done := copy(f.V, []float32{Unreached()}); done < len(f.V); {
+	f := new(Field)
+	f.Reset(g, Unreached())
+	return f
+}
+
+// Reset gives the field a new grid and one value everywhere, reusing its memory.
+func (f *Field) Reset(g Grid, value float32) {
+	f.Grid, f.V = g, slices.Grow(f.V[:0], g.W*g.H)[:g.W*g.H]
+	for done := copy(f.V, []float32{value}); done < len(f.V); {
 		done += copy(f.V[done:], f.V[:done])
 	}
-	return f
 }
 
 // Row returns the values of one row.
@@ -28,9 +37,7 @@ func (f *Field) Row(j int) []float32 { return f.V[j*f.W : (j+1)*f.W] }
 // parabolas along each row (Felzenszwalb and Huttenlocher, 2012).
 func Distance(m *Mask) *Field {
 	f := NewField(m.Grid)
-	for r := range m.Runs() {
-		clear(f.Row(r.Row)[r.From:r.To])
-	}
+	m.Fill(f, 0)
 	for j := 1; j < f.H; j++ {
 		stepFrom(f.Row(j), f.Row(j-1))
 	}

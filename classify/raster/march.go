@@ -6,63 +6,72 @@ import "math"
 // that are finite on entry are fixed seeds. A slowness of 0 blocks a cell, any
 // other must be at least 1, and nil means 1 everywhere. Cells that no front
 // reaches stay Unreached.
-func March(t *Field, slowness []float32) {
-	m := newMarcher(t, slowness)
+func March(t *Field, slowness []float32) { new(Marcher).March(t, slowness) }
+
+// Marcher is March with working memory that is kept from one field to the next.
+type Marcher struct {
+	// These have a blocked rim, so that every cell has four neighbours.
+	fixed, trial Field
+	cost         Field // of crossing a cell; 0 once it is fixed, or if blocked
+
+	seeds []int
+	front calendar // a cell may be in it more than once
+}
+
+// March is the function of that name.
+func (m *Marcher) March(t *Field, slowness []float32) {
+	m.load(t, slowness)
+	for _, at := range m.seeds {
+		m.spread(at)
+	}
 	for m.front.count > 0 {
-		if at := m.front.pop(); m.cost[at] != 0 {
-			m.cost[at], m.fixed[at] = 0, m.trial[at]
+		if at := m.front.pop(); m.cost.V[at] != 0 {
+			m.cost.V[at], m.fixed.V[at] = 0, m.trial.V[at]
 			m.spread(at)
 		}
 	}
 	for j := range t.H {
-		copy(t.Row(j), m.fixed[(j+1)*m.stride+1:])
+		copy(t.Row(j), m.fixed.Row(j + 1)[1:])
 	}
 }
 
-// marcher's grids have a blocked rim, so that every cell has four neighbours.
-type marcher struct {
-	stride       int
-	fixed, trial []float32
-	cost         []float32 // of crossing a cell; 0 once it is fixed, or if blocked
-	front        calendar  // a cell may be in it more than once
-}
-
-func newMarcher(t *Field, slowness []float32) *marcher {
-	padded := Grid{W: t.W + 2, H: t.H + 2}
-	m := &marcher{stride: padded.W, fixed: NewField(padded).V, trial: NewField(padded).V, cost: make([]float32, padded.W*padded.H)}
-	m.front.start(t.Grid)
-	var seeds []int
+func (m *Marcher) load(t *Field, slowness []float32) {
+	padded, cellMM := Grid{W: t.W + 2, H: t.H + 2}, float32(t.CellMM)
+	m.fixed.Reset(padded, Unreached())
+	m.trial.Reset(padded, Unreached())
+	m.cost.Reset(padded, 0)
+	m.seeds = m.seeds[:0]
+	m.front.start(cellMM)
 	for j := range t.H {
+		cost := m.cost.Row(j + 1)[1:]
 		for i, v := range t.Row(j) {
-			switch at := (j+1)*m.stride + i + 1; {
+			switch {
 			case v < Unreached():
-				m.fixed[at], seeds = v, append(seeds, at)
+				at := (j+1)*padded.W + i + 1
+				m.fixed.V[at], m.seeds = v, append(m.seeds, at)
 			case slowness == nil:
-				m.cost[at] = float32(t.CellMM)
+				cost[i] = cellMM
 			default:
-				m.cost[at] = float32(t.CellMM) * slowness[j*t.W+i]
+				cost[i] = cellMM * slowness[j*t.W+i]
 			}
 		}
 	}
-	for _, at := range seeds {
-		m.spread(at)
-	}
-	return m
 }
 
-func (m *marcher) spread(from int) {
-	for _, at := range [...]int{from - 1, from + 1, from - m.stride, from + m.stride} {
-		cost := m.cost[at]
+func (m *Marcher) spread(from int) {
+	fixed, stride := m.fixed.V, m.fixed.W
+	for _, at := range [...]int{from - 1, from + 1, from - stride, from + stride} {
+		cost := m.cost.V[at]
 		if cost == 0 {
 			continue
 		}
-		a, b := least(m.fixed[at-1], m.fixed[at+1]), least(m.fixed[at-m.stride], m.fixed[at+m.stride])
+		a, b := least(fixed[at-1], fixed[at+1]), least(fixed[at-stride], fixed[at+stride])
 		t := least(a, b) + cost
 		if gap := a - b; gap < cost && -gap < cost {
 			t = (a + b + float32(math.Sqrt(float64(2*cost*cost-gap*gap)))) / 2
 		}
-		if t < m.trial[at] {
-			m.trial[at] = t
+		if t < m.trial.V[at] {
+			m.trial.V[at] = t
 			m.front.push(t, at)
 		}
 	}

@@ -101,6 +101,16 @@ func (m *Mask) SetBlock(i, j int, block uint64) {
 	}
 }
 
+// Fill gives the mask's cells a value in a field on the same grid.
+func (m *Mask) Fill(f *Field, value float32) {
+	for r := range m.Runs() {
+		row := f.Row(r.Row)[r.From:r.To]
+		for i := range row {
+			row[i] = value
+		}
+	}
+}
+
 // SetRun adds a run of the grid.
 func (m *Mask) SetRun(r Run) {
 	row := m.row(r.Row)
