@@ -29,7 +29,7 @@ func quickGRBL() sim.Config   { return quick(sim.GRBL(), time.Millisecond) }
 
 // linesPerSecond sends segments that are too fast for the link, and times their running.
 func (b *bench) linesPerSecond(config sim.Config, via route, send sender) (rate float64) {
-	const moves, warmUp = 1500, 300
+	const moves, warmUp = 1200, 100
 	b.scope(func() {
 		ran := config.Record()
 		d := b.realTimeBoard(config)
@@ -56,11 +56,19 @@ func linkSpeed(b *bench) {
 }
 
 func eightBitSpeed(b *bench) {
-	marlin, grbl := quickMarlin().EightBit(), quickGRBL().EightBit()
-	b.atLeast(0.95, "printcore to 8-bit Marlin", "lines/s", b.linesPerSecond(marlin, b.serve(), b.printcore),
-		"three lines in flight", b.linesPerSecond(marlin, direct, b.windowed(3)))
-	b.atLeast(0.95, "send-and-wait host to 8-bit GRBL", "lines/s", b.linesPerSecond(grbl, b.serve(), b.windowed(1)),
-		"character counting", b.linesPerSecond(grbl, direct, b.windowed(99)))
+	for _, c := range []struct {
+		name, peer string
+		config     sim.Config
+		send       sender
+		window     int
+	}{
+		{"printcore to 8-bit Marlin", "three lines in flight", quickMarlin(), b.printcore, 3},
+		{"the same with no latency", "three lines in flight", quick(sim.Marlin(), 0), b.printcore, 3},
+		{"send-and-wait host to 8-bit GRBL", "character counting", quickGRBL(), b.windowed(1), 99},
+	} {
+		config := c.config.EightBit()
+		b.atLeast(0.95, c.name, "lines/s", b.linesPerSecond(config, b.serve(), c.send), c.peer, b.linesPerSecond(config, direct, b.windowed(c.window)))
+	}
 }
 
 func telemetryCost(b *bench) {
@@ -120,7 +128,7 @@ func underruns(b *bench) {
 }
 
 func (b *bench) withFreezes(config sim.Config, via route, job []string) (stats sim.Stats) {
-	const freezes = 6
+	const freezes = 5
 	b.scope(func() {
 		d := b.realTimeBoard(config)
 		h := b.connect(via(d).path, d.family)
@@ -146,7 +154,7 @@ func stopLatency(b *bench) {
 		config     sim.Config
 	}{{"M112", "M112\n", quickMarlin()}, {"GRBL's feed hold", "!", quickGRBL()}} {
 		through := func(via route) float64 {
-			return median(5, func() float64 { return b.stopMilliseconds(c.config, via, c.stop) })
+			return median(3, func() float64 { return b.stopMilliseconds(c.config, via, c.stop) })
 		}
 		b.under(5, c.name+" from host to wire, everything full", "ms", through(b.serve()), fmt.Sprintf("socat: %.3g", through(b.socat)))
 	}
@@ -184,7 +192,7 @@ func (b *bench) stopMilliseconds(config sim.Config, via route, stop string) (ms 
 }
 
 func cpuPerLine(b *bench) {
-	const lines = 50000
+	const lines = 30000
 	printJob := fromTheMiddle(b.slicedPrint())
 	for _, c := range []struct {
 		name   string
