@@ -217,6 +217,7 @@ type check struct {
 	z, layerMM, wallMM float64
 	spacingMM, widthMM float64
 	prunedMM2          float64
+	prunedBoxes        [][2]xy
 }
 
 type verdict struct {
@@ -316,7 +317,13 @@ func (c check) slicersPaths(v *verdict, old, layer []strand, below section) {
 	}
 }
 
-// coverage counts the overhang under a wave or under the outer wall.
+func (c check) pruned(p xy) bool {
+	return slices.ContainsFunc(c.prunedBoxes, func(b [2]xy) bool {
+		return min(real(p-b[0]), imag(p-b[0]), real(b[1]-p), imag(b[1]-p)) >= 0
+	})
+}
+
+// coverage counts the overhang under a wave or, outside the pruned parts, under the outer wall.
 func (c check) coverage(v *verdict, old, layer []strand, below, part section) {
 	const stepMM = 0.13
 	waves := buckets{}.add(filter(layer, func(s strand) bool { return s.wave })...)
@@ -331,13 +338,13 @@ func (c check) coverage(v *verdict, old, layer []strand, below, part section) {
 		for x := real(low) - 1; x < real(high)+1; x += stepMM {
 			if p := complex(x, y); part.within(p, 0) && !below.within(p, 0) {
 				v.regionMM2 += stepMM * stepMM
-				if waves.within(p, max(c.widthMM, c.spacingMM)/2+0.005) || walls.within(p, c.wallMM/2+0.005) {
+				if waves.within(p, max(c.widthMM, c.spacingMM)/2+0.005) || walls.within(p, c.wallMM/2+0.005) && !c.pruned(p) {
 					coveredMM2 += stepMM * stepMM
 				}
 			}
 		}
 	}
-	if v.covered = min(coveredMM2/(v.regionMM2-c.prunedMM2), 1); v.covered < 0.97 {
+	if v.covered = coveredMM2 / (v.regionMM2 - c.prunedMM2); v.covered < 0.97 {
 		v.fault("%.1f%% of the region is covered, want 97%%", 100*v.covered)
 	}
 }

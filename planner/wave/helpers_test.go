@@ -63,6 +63,9 @@ func runChecked(t tester, p *wave.Pass, text string, wallMM float64) (string, *w
 	for _, region := range result.Regions {
 		if region.Outcome == wave.Waved {
 			c.z, c.prunedMM2 = region.ZMM, c.prunedMM2+region.PrunedMM2
+			for _, part := range region.Pruned {
+				c.prunedBoxes = append(c.prunedBoxes, [2]xy{complex(part.Box.MinX, part.Box.MinY), complex(part.Box.MaxX, part.Box.MaxY)})
+			}
 		}
 	}
 	if c.z == 0 {

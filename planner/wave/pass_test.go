@@ -197,6 +197,31 @@ func TestOverhangsThatWavesCannotCureKeepTheirPaths(t *testing.T) {
 	}
 }
 
+func TestTheLinesThatBridgeBesideAHoleAreNotCut(t *testing.T) {
+	frame := []outline{box(50, 50, 24, 3), box(50, 71, 24, 3), box(50, 53, 3, 18), box(71, 53, 3, 18)}
+	text := slicer{Walls: 2, FillRad: 0.05}.slice(part{columns: frame, plate: box(50, 50, 24, 24), holes: []hole{{62 + 62i, 4}}})
+	out, _ := run(t, newPass(), text)
+	spans := func(s strand) bool { return !s.wave && s.feature == "Solid infill" && s.length() > 1 }
+	for _, s := range filter(atZ(interpret(out), plateZ), spans) {
+		if inCavity := func(p xy) bool { return max(math.Abs(real(p)-62), math.Abs(imag(p)-62)) < 8 }; inCavity(s.from) || inCavity(s.at) {
+			t.Errorf("%q ends in the air", s.line)
+		}
+	}
+	if len(waves(out)) == 0 {
+		t.Error("the lines that end at the hole are not replaced")
+	}
+}
+
+func TestEachStepOfAShallowInclineGetsWaves(t *testing.T) {
+	text := slicer{}.slice(cantilever(3, 10))
+	longer := slicer{RelativeE: true}.slice(cantilever(6, 10))
+	out, result := run(t, newPass(), text[:strings.Index(text, "G1 Z1.40")]+"M83\n"+longer[strings.Index(longer, "G1 Z1.40"):])
+	upper := atZ(waves(out), plateZ+0.2)
+	if len(result.Regions) != 2 || len(atZ(waves(out), plateZ)) == 0 || len(upper) == 0 || math.Abs(real(upper[0].at)-59.1) > 0.03 {
+		t.Errorf("got %+v, want the second waves to start at the edge of the first", result.Regions)
+	}
+}
+
 func TestABridgeStaysABridge(t *testing.T) {
 	text := slicer{}.slice(part{columns: []outline{box(50, 50, 5, 10), box(70, 50, 5, 10)}, plate: box(50, 50, 25, 10)})
 	if out, result := run(t, newPass(), text); out != text || len(result.Regions) != 1 || result.Regions[0].Outcome != wave.Bridged {
