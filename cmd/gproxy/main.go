@@ -33,6 +33,8 @@ type cli struct {
 	LogLevel string           `enum:"debug,info,warn,error" default:"info" help:"One of: ${enum}."`
 	Version  kong.VersionFlag `help:"Print the version."`
 
+	Demo      demoCmd      `cmd:"" help:"Watch it work on a simulated machine."`
+	Doctor    doctorCmd    `cmd:"" help:"Find the controller, check the set-up and print a starter config."`
 	Serve     serveCmd     `cmd:"" help:"Sit between a host and the controller."`
 	Send      sendCmd      `cmd:"" help:"Stream files, to --device or through a running daemon."`
 	Reset     resetCmd     `cmd:"" help:"Reset a halted board, or take back a released port."`

@@ -27,7 +27,7 @@ type localPlayer struct {
 	files     []*daemon.File
 }
 
-func newLocalPlayer(ctx context.Context, flags linkFlags, firstFile string, overrides config.Overrides, log zerolog.Logger) (player, error) {
+func newLocalPlayer(ctx context.Context, flags linkFlags, firstFile string, overrides config.Overrides, log zerolog.Logger) (*localPlayer, error) {
 	// A bad first file is refused before the port is opened, and a good one may supply the table's bounds.
 	plain := flags.Machine
 	plain.Waves.On, plain.Table.TrimEdges = false, false

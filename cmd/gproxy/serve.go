@@ -97,16 +97,13 @@ func (c *serveCmd) start(ctx context.Context, log zerolog.Logger) (s *service, e
 		}
 		hosts = append(hosts, listener)
 	}
-	api := web.API(c.Flags.Machine.Name, s.daemon)
 	if control, err := daemon.ListenControl(stateDir); err != nil {
 		log.Warn().Err(err).Msg("gproxy send, reset and release cannot reach this daemon")
 	} else {
-		s.serve(func(ctx context.Context) error { return control.Serve(ctx, api) })
+		s.serve(func(ctx context.Context) error { return control.Serve(ctx, web.API(c.Flags.Machine.Name, s.daemon)) })
 	}
 	if page != nil {
-		s.pageURL = page.URL()
-		s.serve(func(ctx context.Context) error { return page.Serve(ctx, api) })
-		log.Info().Str("url", s.pageURL).Msg("the page is up")
+		s.servePage(page, c.Flags.Machine.Name)
 	}
 	for _, listener := range hosts {
 		s.daemon.Accept(listener)
@@ -134,8 +131,7 @@ func feedWatchdog(ctx context.Context, d *daemon.Daemon) {
 
 // service is a daemon and those who report on it, who stop after it so that they report its end.
 type service struct {
-	daemon  *daemon.Daemon
-	pageURL string
+	daemon *daemon.Daemon
 
 	log       zerolog.Logger
 	reporting context.Context
@@ -167,6 +163,11 @@ func (s *service) serve(server func(context.Context) error) {
 			s.log.Error().Err(err).Msg("a server has stopped; the job goes on")
 		}
 	})
+}
+
+func (s *service) servePage(page *web.Page, name string) {
+	s.serve(func(ctx context.Context) error { return page.Serve(ctx, web.API(name, s.daemon)) })
+	s.log.Info().Str("url", page.URL()).Msg("the page is up")
 }
 
 func (s *service) close() error {

@@ -22,20 +22,21 @@ const (
 
 // controller holds the port, which comes and goes.
 type controller struct {
-	link config.Link
-	wake chan struct{} // the port is wanted again
+	link   config.Link
+	limits config.Limits
+	wake   chan struct{} // the port is wanted again
 
 	mu       sync.Mutex
 	port     device.Port // nil while there is none
 	released bool
 }
 
-func newController(link config.Link) *controller {
-	return &controller{link: link, wake: make(chan struct{}, 1)}
+func newController(link config.Link, limits config.Limits) *controller {
+	return &controller{link: link, limits: limits, wake: make(chan struct{}, 1)}
 }
 
-// OpenPort opens a real or simulated controller.
-func OpenPort(ctx context.Context, link config.Link) (device.Port, error) {
+// OpenPort opens a real or simulated controller. A simulator takes the limits that are set.
+func OpenPort(ctx context.Context, link config.Link, limits config.Limits) (device.Port, error) {
 	name, simulated := link.Simulator()
 	if !simulated {
 		return device.Open(ctx, link.Device, link.Baud)
@@ -44,13 +45,13 @@ func OpenPort(ctx context.Context, link config.Link) (device.Port, error) {
 	if err != nil {
 		return nil, err
 	}
-	machine.Baud = link.Baud
+	machine.Baud, machine.Limits = link.Baud, limits.Over(machine.Limits)
 	return sim.Open(machine, link.Speedup)
 }
 
 func (c *controller) openFirst(ctx context.Context) (device.Port, error) {
 	for deadline := time.Now().Add(enumerationGrace); ; {
-		port, err := OpenPort(ctx, c.link)
+		port, err := OpenPort(ctx, c.link, c.limits)
 		if !errors.Is(err, device.ErrMissing) || time.Now().After(deadline) || !sleep(ctx, retryFirst) {
 			return port, err
 		}
@@ -68,7 +69,7 @@ func (c *controller) reopen(ctx context.Context, complain func(error)) device.Po
 				return nil
 			}
 		}
-		port, err := OpenPort(ctx, c.link)
+		port, err := OpenPort(ctx, c.link, c.limits)
 		if err == nil {
 			return port
 		}

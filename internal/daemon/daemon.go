@@ -66,12 +66,12 @@ type Daemon struct {
 func Start(ctx context.Context, cfg Config, log zerolog.Logger) (*Daemon, error) {
 	stateDir := cfg.Machine.StateDir()
 	d := &Daemon{cfg: cfg, log: log, store: receipts.NewStore(stateDir), heat: newHeatMarker(stateDir, cfg.Link.Device)}
-	rules, err := d.newRules(&cfg.Machine)
+	rules, err := d.newRules(&cfg.Machine, cfg.Link.Mode)
 	if err != nil {
 		return nil, err
 	}
 	d.pipeline = newPipeline(cfg.Machine, cfg.Link.Mode, rules)
-	d.controller = newController(cfg.Link)
+	d.controller = newController(cfg.Link, cfg.Machine.Limits)
 	first, err := d.controller.openFirst(ctx)
 	if err != nil && !cfg.WaitForDevice {
 		return nil, err

@@ -24,10 +24,10 @@ type fileRun struct {
 	retimed  int // counts changes of settings, so that only the latest dry run counts
 
 	linesBefore int64 // the link's count at the start
-	cues    []job.Cue
-	line    int // of the prepared file, last pushed
-	allSent bool
-	ended   bool
+	cues        []job.Cue
+	line        int // of the prepared file, last pushed
+	allSent     bool
+	ended       bool
 }
 
 // Play starts a file, which must stay open until the event that ends its job.
@@ -58,7 +58,7 @@ func (d *Daemon) beginFile(ctx context.Context, run *fileRun) (io.ReadCloser, er
 	if err := d.AwaitController(ctx); err != nil {
 		return nil, err
 	}
-	rules, err := d.newRules(&run.job.Machine)
+	rules, err := d.newRules(&run.job.Machine, d.State().Mode)
 	if err != nil {
 		return nil, err
 	}

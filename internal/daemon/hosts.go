@@ -117,7 +117,7 @@ func (d *Daemon) prepareForHost() error {
 		d.progress.mark()
 	})
 	if afterFile {
-		rules, err := d.newRules(&settings)
+		rules, err := d.newRules(&settings, d.State().Mode)
 		if err != nil {
 			return err
 		}

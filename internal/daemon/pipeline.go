@@ -35,7 +35,7 @@ type rules struct {
 }
 
 // newRules reads the disk, for materials and for the weights that are installed now.
-func (d *Daemon) newRules(machine *config.Machine) (r rules, err error) {
+func (d *Daemon) newRules(machine *config.Machine, mode string) (r rules, err error) {
 	r.still = machine.Still
 	if machine.Table.IsSet() {
 		r.table, err = machine.NewTableRule()
@@ -46,7 +46,8 @@ func (d *Daemon) newRules(machine *config.Machine) (r rules, err error) {
 		d.log.Warn().Err(err).Msg("using the shipped risk weights")
 		r.weights = thermal.DefaultWeights()
 	}
-	r.overhang, err = machine.Printer.NewRule(planner.OverhangOptions{Weights: r.weights})
+	// Where nothing is changed, the receipt needs the heat of the job as it came.
+	r.overhang, err = machine.Printer.NewRule(planner.OverhangOptions{Weights: r.weights, Compare: mode != config.ModeActive})
 	r.Rule = r.overhang
 	return r, err
 }

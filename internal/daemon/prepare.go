@@ -51,8 +51,8 @@ func (d *Daemon) AwaitController(ctx context.Context) error {
 	}
 }
 
-// settings returns the daemon's settings as they are now, with a sender's laid over them.
-func (d *Daemon) settings(overrides config.Overrides) (config.Machine, error) {
+// Settings returns the daemon's settings as they are now, with a sender's laid over them.
+func (d *Daemon) Settings(overrides config.Overrides) (config.Machine, error) {
 	var settings config.Machine
 	mode := ""
 	d.loop.Do(func(*stream.Session) { settings, mode = d.pipeline.settings, d.pipeline.mode })
@@ -65,7 +65,7 @@ func (d *Daemon) settings(overrides config.Overrides) (config.Machine, error) {
 
 // Prepare checks a file and runs its passes, with the firmware's dialect and limits if they are known. Nothing moves.
 func (d *Daemon) Prepare(ctx context.Context, path string, overrides config.Overrides) (*File, error) {
-	settings, err := d.settings(overrides)
+	settings, err := d.Settings(overrides)
 	if err != nil {
 		return nil, err
 	}

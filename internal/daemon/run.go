@@ -110,6 +110,7 @@ func (d *Daemon) beginRun(file *fileRun) {
 		d.pipeline.trail.restart()
 	} else {
 		r.recorder = receipts.NewRecorder(r.source(), now)
+		r.recorder.Rule = d.pipeline.overhang
 		r.recorder.Machine, r.recorder.Firmware = d.cfg.Machine.Name, d.link.firmware
 		d.saveReceipt(receipts.Running, now)
 	}

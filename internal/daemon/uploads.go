@@ -109,7 +109,7 @@ func (d *Daemon) Preview(id string, w io.Writer) error {
 	}
 	d.uploads.dryRuns.Lock()
 	defer d.uploads.dryRuns.Unlock()
-	settings, err := d.settings(u.overrides)
+	settings, err := d.Settings(u.overrides)
 	if err != nil {
 		return err
 	}
@@ -137,7 +137,7 @@ func (d *Daemon) Start(id string) error {
 		return err
 	}
 	// The speeds, the material or the firmware may have changed since the dry run.
-	if now, err := d.settings(u.overrides); f != nil && (err != nil || !reflect.DeepEqual(now, f.settings)) {
+	if now, err := d.Settings(u.overrides); f != nil && (err != nil || !reflect.DeepEqual(now, f.settings)) {
 		f.Close()
 		f = nil
 	}
