@@ -1,0 +1,226 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"gproxy/device/sim"
+	"gproxy/internal/receipts"
+	"gproxy/internal/status"
+	"gproxy/internal/testkit"
+)
+
+// sameMotion compares the ends of two lists of moves, to the precision of the wire and the firmware.
+func sameMotion(t *testing.T, got, want []sim.Move) {
+	t.Helper()
+	if len(got) != len(want) {
+		t.Fatalf("%d moves ran, want %d", len(got), len(want))
+	}
+	for i, w := range want {
+		if g := got[i]; g.To.Sub(w.To).Norm() > 1e-3 || math.Abs(g.EMM-w.EMM) > 1e-4 || math.Abs(g.FeedMMS-w.FeedMMS) > 1e-2 || math.Abs(g.Fan-w.Fan) > 1.0/255 {
+			t.Fatalf("move %d is %+v, want %+v", i, g, w)
+		}
+	}
+}
+
+func rewritten(t *testing.T, path string, flags ...string) []sim.Move {
+	output := filepath.Join(t.TempDir(), "out.gcode")
+	start(t, append([]string{"rewrite", path, "-o", output}, flags...)...).succeed()
+	return movesOf(output)
+}
+
+// starMoves is the pattern at the speeds of tableFlags, worked out without the product's geometry.
+func starMoves() []sim.Move {
+	moves := movesOf(star)
+	for i, m := range moves {
+		moves[i].FeedMMS = 100
+		for _, wall := range []float64{0, 500} {
+			near := func(a, b float64) bool { return math.Abs(a-wall) <= 0.5 && math.Abs(b-wall) <= 0.5 }
+			if near(m.From.X, m.To.X) || near(m.From.Y, m.To.Y) {
+				moves[i].FeedMMS = 1000
+			}
+		}
+	}
+	return moves
+}
+
+// drawn waits for the board to finish the star, and returns the moves after its first point.
+func drawn(t *testing.T, b *board) []sim.Move {
+	want := starMoves()
+	var moves []sim.Move
+	eventually(t, "the ball reaches the last point", func() bool {
+		moves = b.ran().Moves
+		return len(moves) >= len(want) && !b.state().Moving && b.state().Position.Sub(want[len(want)-1].To).Norm() < 1e-2
+	})
+	first := slices.IndexFunc(moves, func(m sim.Move) bool { return m.To.Sub(want[0].From).Norm() < 1e-3 })
+	return moves[first+1:]
+}
+
+func overEachCable(t *testing.T, test func(t *testing.T, b *board, damage float64)) {
+	t.Parallel()
+	for _, damage := range []float64{0, 0.02} {
+		t.Run(fmt.Sprintf("damage %v", damage), func(t *testing.T) {
+			t.Parallel()
+			config := sim.Marlin()
+			config.ToBoard = sim.Faults{Seed: 3, LineRate: damage}
+			b := newBoard(t, config, 1000)
+			test(t, b, damage)
+			b.port.Do(func(m *sim.Machine) {
+				if refused := m.Stats().Refused; damage > 0 && refused < 10 {
+					t.Errorf("the board refused only %d lines", refused)
+				}
+			})
+		})
+	}
+}
+
+func TestPrintcoreDrawsAPatternWithFastEdges(t *testing.T) {
+	overEachCable(t, func(t *testing.T, b *board, damage float64) {
+		broker := testkit.StartBroker(t)
+		subscriber := broker.Subscribe("gproxy/sand/#")
+		p := serve(t, b, append(tableFlags, "--name=sand", "--mqtt", broker.URL)...)
+		subscriber.Await("gproxy/sand/availability", "online")
+		p.command("job", fmt.Sprintf(`{"name": "star", "lines": %d}`, len(commandsOf(star))))
+		printcore(t, p.pty, star, damage)
+
+		moves := drawn(t, b)
+		sameMotion(t, moves, starMoves())
+		sameMotion(t, moves, rewritten(t, star, tableFlags...))
+		testkit.AwaitJSON(subscriber, "gproxy/sand/state", func(s status.State) bool {
+			return s.Status == status.Drawing && s.Lines > 0 && s.Percent != nil && *s.Percent > 0 && *s.Percent < 100
+		})
+		testkit.AwaitJSON(subscriber, "gproxy/sand/state", func(s status.State) bool {
+			return s.Status == status.Idle && s.Percent != nil && *s.Percent == 100 && s.SecondsSaved > 0
+		})
+	})
+}
+
+// printed waits for a print's end, and returns its beads.
+func printed(t *testing.T, p *proxy, b *board) []sim.Move {
+	p.await("job_done")
+	eventually(t, "the end script has run", func() bool { return slices.Contains(b.ran().Commands, "M84") })
+	return b.beads()
+}
+
+func TestPrintcorePrintsACantileverSlowerAndCooler(t *testing.T) {
+	overEachCable(t, func(t *testing.T, b *board, damage float64) {
+		broker := testkit.StartBroker(t)
+		subscriber := broker.Subscribe("gproxy/mk3/#")
+		p := serve(t, b, "--material=PLA", "--name=mk3", "--mqtt", broker.URL)
+		testkit.AwaitJSON(subscriber, "gproxy/mk3/risk", func(r status.Risk) bool { return r.Risk == 0 })
+		printcore(t, p.pty, cantilever, damage)
+
+		beads := printed(t, p, b)
+		checkGating(t, beads, slices.DeleteFunc(movesOf(cantilever), laysNothing))
+		sameMotion(t, beads, slices.DeleteFunc(rewritten(t, cantilever, "--material=PLA", "--fan-lead=0"), laysNothing))
+		testkit.AwaitJSON(subscriber, "gproxy/mk3/risk", func(r status.Risk) bool { return r.Risk > 0 })
+		eventually(t, "one finished receipt", func() bool {
+			list, _ := receipts.NewStore(p.dir).List(0)
+			return len(list) == 1 && list[0].Ended == receipts.Done
+		})
+	})
+}
+
+// checkGating knows the part: its arm starts at X 102 and Z 4, and the gates reach a millimetre above that.
+func checkGating(t *testing.T, beads, sliced []sim.Move) {
+	const rootMM, undersideMM = 102, 4
+	gated := 0
+	for _, want := range sliced {
+		fedMM := 0.0
+		for arrived := false; !arrived; beads = beads[1:] {
+			got := beads[0]
+			arrived, fedMM = got.To.Sub(want.To).Norm() < 1e-3, fedMM+got.EMM
+			offLineMM := got.To.Sub(want.From).Norm() + want.To.Sub(got.To).Norm() - want.To.Sub(want.From).Norm()
+			sameFeed, sameFan := math.Abs(got.FeedMMS-want.FeedMMS) < 1e-2, math.Abs(got.Fan-want.Fan) <= 1.0/255
+			heightMM := got.To.Z - undersideMM
+			switch {
+			case offLineMM > 1e-3:
+				t.Fatalf("%+v is not on %+v", got, want)
+			case heightMM > 0.1 && heightMM < 0.3 && min(got.From.X, got.To.X) > rootMM+1:
+				if gated++; got.FeedMMS >= want.FeedMMS || got.Fan <= want.Fan {
+					t.Fatalf("the overhang %+v is not slower and cooler than %+v", got, want)
+				}
+			case !sameFeed && (heightMM < 0.1 || heightMM > 1.3 || max(got.From.X, got.To.X) < rootMM-1), !sameFan && heightMM < 0.1:
+				t.Fatalf("%+v is away from the overhang, and was sliced as %+v", got, want)
+			}
+		}
+		if math.Abs(fedMM-want.EMM) > 1e-4 {
+			t.Fatalf("%v mm of filament went into %+v", fedMM, want)
+		}
+	}
+	if gated == 0 || len(beads) > 0 {
+		t.Fatalf("%d gated moves, and %d left over", gated, len(beads))
+	}
+}
+
+func TestPrintcorePrintsACubeUnchanged(t *testing.T) {
+	overEachCable(t, func(t *testing.T, b *board, damage float64) {
+		p := serve(t, b, "--material=PLA")
+		printcore(t, p.pty, cube, damage)
+		sameMotion(t, printed(t, p, b), slices.DeleteFunc(movesOf(cube), laysNothing))
+	})
+}
+
+func TestAGRBLHostOnTCPDrawsWhileTheBrokerIsUnreachable(t *testing.T) {
+	t.Parallel()
+	broker := testkit.StartBroker(t)
+	broker.Stop()
+	b := newBoard(t, sim.GRBL(), 1000)
+	p := serve(t, b, append(tableFlags, "--listen=127.0.0.1:0", "--mqtt", broker.URL)...)
+	_, address, _ := strings.Cut(p.output(), `"port":"`)
+	address, _, _ = strings.Cut(address, `"`)
+	must(0, <-connect(t, "tcp://"+address).stream(star))
+	sameMotion(t, drawn(t, b), starMoves())
+	p.await(`"level":"warn"`)
+}
+
+func TestObserveAndRelayChangeNothing(t *testing.T) {
+	t.Parallel()
+	for _, mode := range []string{"observe", "relay"} {
+		b := newBoard(t, sim.Marlin(), 1000)
+		p := serve(t, b, append(tableFlags, "--mode", mode)...)
+		h := connect(t, p.pty)
+		must(0, <-h.stream(star))
+		sameMotion(t, drawn(t, b), movesOf(star))
+		if _ = h.Close(); mode == "observe" {
+			p.await("nothing was changed; in active mode")
+		}
+	}
+}
+
+func TestOnlyOneHostOrFileHasTheMachine(t *testing.T) {
+	t.Parallel()
+	b := newBoard(t, sim.Marlin(), 100)
+	p := serve(t, b)
+	first := connect(t, p.pty)
+	must(0, first.send("M105"))
+	if err := connect(t, p.pty).send("G1 X9"); err == nil || !strings.Contains(err.Error(), "in use by the host") {
+		t.Errorf("a second host got %v", err)
+	}
+	if send := p.run("send", cube); send.wait() != 1 || !strings.Contains(send.output(), "in use by the host") {
+		t.Errorf("a file was not refused")
+	}
+	must(0, first.send("G1 X1", "M400"))
+	_ = first.Close()
+	must(0, connect(t, p.pty).send("G1 X2", "M400"))
+	if moves := b.ran().Moves; len(moves) != 2 || moves[1].To.X != 2 {
+		t.Errorf("ran %+v, want the moves to X1 and X2", moves)
+	}
+}
+
+func TestAHostThatIgnoresAPauseIsReported(t *testing.T) {
+	t.Parallel()
+	p := serve(t, newBoard(t, sim.Marlin(), 15), "--material=PLA")
+	h := connect(t, p.pty)
+	h.stream(cantilever)
+	p.awaitStatus(status.Printing)
+	p.command("pause", "")
+	p.await("pause_ignored")
+	if _, asked := h.heard.Load("// action:pause"); !asked || p.state().Status != status.Printing {
+		t.Errorf("asked: %v, and the status is %s", asked, p.state().Status)
+	}
+}

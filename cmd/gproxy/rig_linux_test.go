@@ -1,0 +1,323 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"gproxy/device"
+	"gproxy/device/sim"
+	"gproxy/gcode"
+	"gproxy/gcode/dialect"
+	"gproxy/internal/daemon"
+	"gproxy/internal/status"
+	"gproxy/internal/testkit"
+	"gproxy/internal/web"
+)
+
+const (
+	patience   = 90 * time.Second // only a failing test waits this long
+	star       = "demo/star.gcode"
+	cantilever = "demo/cantilever.gcode"
+	cube       = "testdata/cube.gcode"
+)
+
+var tableFlags = []string{"--table=500x500", "--draw-speed=100", "--edge-speed=1000"}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("never happened: %s", what)
+		}
+	}
+}
+
+// board is a simulated controller behind a real pty.
+type board struct {
+	path   string
+	port   *sim.Port
+	record *sim.Record
+	cable  atomic.Pointer[device.Host]
+	unplug func()
+}
+
+func newBoard(t *testing.T, config sim.Config, speedup float64) *board {
+	config.Running = true
+	b := &board{path: filepath.Join(t.TempDir(), "board"), record: config.Record()}
+	b.port = must(sim.Open(config, speedup))
+	go func() {
+		for buffer := make([]byte, 4096); ; {
+			n, err := b.port.Read(buffer)
+			if err != nil {
+				return
+			}
+			if cable := b.cable.Load(); cable != nil {
+				_, _ = cable.TryWrite(buffer[:n])
+			}
+		}
+	}()
+	b.plugIn()
+	t.Cleanup(func() {
+		b.unplug()
+		_ = b.port.Close()
+	})
+	return b
+}
+
+func (b *board) plugIn() {
+	listener := must(device.ListenSharedPTY(b.path))
+	b.unplug = func() {
+		_ = listener.Close()
+		if cable := b.cable.Swap(nil); cable != nil {
+			_ = cable.Close()
+		}
+	}
+	go func() {
+		for cable, err := listener.Accept(); err == nil; cable, err = listener.Accept() {
+			b.cable.Store(cable)
+			_, _ = io.Copy(b.port, cable)
+		}
+	}()
+}
+
+func (b *board) state() (state sim.State) {
+	b.port.Do(func(m *sim.Machine) { state = m.State() })
+	return state
+}
+
+func (b *board) cold() bool { s := b.state(); return s.NozzleTargetC == 0 && s.BedTargetC == 0 }
+
+func (b *board) ran() (record sim.Record) {
+	b.port.Do(func(*sim.Machine) {
+		record = sim.Record{Commands: slices.Clone(b.record.Commands), Moves: slices.Clone(b.record.Moves)}
+	})
+	return record
+}
+
+func (b *board) beads() []sim.Move { return slices.DeleteFunc(b.ran().Moves, laysNothing) }
+
+func laysNothing(m sim.Move) bool { return m.EMM <= 0 || m.From == m.To }
+
+// movesOf returns the moves that a file asks for, leaving out those from an unknown place.
+func movesOf(path string) (moves []sim.Move) {
+	state, lines := gcode.NewState(dialect.Marlin), gcode.NewReader(bytes.NewReader(must(os.ReadFile(path))))
+	for lines.Next() {
+		if m := &state.Move; state.Apply(&lines.Line) == gcode.Moved && m.Known.Has(gcode.AxesXY) && m.From != m.To {
+			moves = append(moves, sim.Move{From: m.From, To: m.To, EMM: m.EMM, FeedMMS: m.FeedMMS, Fan: state.Fan})
+		}
+	}
+	return moves
+}
+
+// process is a gproxy that the test has started.
+type process struct {
+	t      *testing.T
+	cmd    *exec.Cmd
+	exited chan struct{}
+
+	mu  sync.Mutex
+	log bytes.Buffer
+}
+
+func start(t *testing.T, args ...string) *process {
+	p := &process{t: t, cmd: exec.Command("gproxy", args...), exited: make(chan struct{})}
+	p.cmd.Stdout, p.cmd.Stderr = p, p
+	p.cmd.Env = append(os.Environ(), "STATE_DIRECTORY="+t.TempDir(), "RUNTIME_DIRECTORY=")
+	must(0, p.cmd.Start())
+	go func() {
+		_ = p.cmd.Wait()
+		close(p.exited)
+	}()
+	t.Cleanup(func() {
+		if p.stop(syscall.SIGKILL); t.Failed() {
+			t.Logf("gproxy %s:\n%s", strings.Join(args, " "), p.output())
+		}
+	})
+	return p
+}
+
+func (p *process) Write(data []byte) (int, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.log.Write(data)
+}
+
+func (p *process) output() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.log.String()
+}
+
+func (p *process) await(text string) {
+	p.t.Helper()
+	eventually(p.t, "the log says "+text, func() bool { return strings.Contains(p.output(), text) })
+}
+
+func (p *process) wait() int {
+	p.t.Helper()
+	select {
+	case <-p.exited:
+	case <-time.After(patience):
+		p.t.Fatal("gproxy did not exit")
+	}
+	return p.cmd.ProcessState.ExitCode()
+}
+
+func (p *process) stop(signal os.Signal) int {
+	_ = p.cmd.Process.Signal(signal)
+	return p.wait()
+}
+
+func (p *process) succeed() {
+	p.t.Helper()
+	if code := p.wait(); code != 0 {
+		p.t.Fatalf("exit status %d", code)
+	}
+}
+
+// proxy is a running gproxy serve.
+type proxy struct {
+	*process
+	dir, pty string
+	client   *web.Client
+}
+
+func serve(t *testing.T, b *board, flags ...string) *proxy {
+	dir := must(os.MkdirTemp("", "gproxy")) // short, for the socket's sake
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	return serveIn(t, dir, b, flags...)
+}
+
+func serveIn(t *testing.T, dir string, b *board, flags ...string) *proxy {
+	p := &proxy{dir: dir, pty: filepath.Join(dir, "tty"), client: web.NewClient(daemon.SocketPath(dir))}
+	p.process = start(t, append([]string{"serve", "--device", b.path, "--state", dir, "--http=off"}, flags...)...)
+	p.await("waiting for a host")
+	return p
+}
+
+func (p *proxy) state() status.State { return must(p.client.State(p.t.Context())) }
+
+func (p *proxy) awaitStatus(want status.Status) {
+	p.t.Helper()
+	eventually(p.t, "the status is "+string(want), func() bool { return p.state().Status == want })
+}
+
+func (p *proxy) command(name, payload string) {
+	p.t.Helper()
+	if err := p.client.Command(p.t.Context(), name, payload); err != nil {
+		p.t.Fatalf("%s: %v", name, err)
+	}
+}
+
+func (p *proxy) run(args ...string) *process { return start(p.t, append(args, "--state", p.dir)...) }
+
+// host is a send-and-wait sender.
+type host struct {
+	io.ReadWriteCloser
+	replies *bufio.Scanner
+	heard   sync.Map
+}
+
+func connect(t *testing.T, name string) *host {
+	port := must(device.Open(t.Context(), name, 115200))
+	timeout := time.AfterFunc(patience, func() { _ = port.Close() })
+	t.Cleanup(func() {
+		timeout.Stop()
+		_ = port.Close()
+	})
+	return &host{ReadWriteCloser: port, replies: bufio.NewScanner(port)}
+}
+
+// send returns the first error that the host is given.
+func (h *host) send(lines ...string) error {
+	for _, line := range lines {
+		if _, err := fmt.Fprintln(h, line); err != nil {
+			return err
+		}
+		for reply := ""; !strings.HasPrefix(reply, "ok"); h.heard.Store(reply, true) {
+			if !h.replies.Scan() {
+				return errors.Join(io.EOF, h.replies.Err())
+			}
+			if reply = h.replies.Text(); strings.HasPrefix(strings.ToLower(reply), "error") {
+				return errors.New(reply)
+			}
+		}
+	}
+	return nil
+}
+
+// stream sends a file in the background, without its comments.
+func (h *host) stream(path string) <-chan error {
+	result := make(chan error, 1)
+	go func() { result <- h.send(commandsOf(path)...) }()
+	return result
+}
+
+func commandsOf(path string) (commands []string) {
+	for lines := gcode.NewReader(bytes.NewReader(must(os.ReadFile(path)))); lines.Next(); {
+		if lines.Line.Code != gcode.Blank {
+			commands = append(commands, string(lines.Line.Command()))
+		}
+	}
+	return commands
+}
+
+// printcore sends a file to a pty, over a cable that damages this share of its lines.
+func printcore(t *testing.T, pty, path string, damage float64) {
+	program, noise := testkit.Tool(t, "printcore"), sim.NewNoise(sim.Faults{Seed: 7, LineRate: damage})
+	done := make(chan struct{})
+	if damage > 0 {
+		far := must(device.Open(t.Context(), pty, 115200))
+		pty = filepath.Join(t.TempDir(), "noisy")
+		listener := must(device.ListenSharedPTY(pty))
+		defer listener.Close()
+		go func() {
+			defer close(done)
+			defer far.Close()
+			near := must(listener.Accept())
+			go io.Copy(near, far) //nolint:errcheck // it ends with either port
+			for lines := bufio.NewReader(near); ; {
+				line, err := lines.ReadBytes('\n')
+				if err != nil {
+					return
+				}
+				// Lines without a checksum, as printcore's greeting is, are past anyone's help.
+				if bytes.HasPrefix(line, []byte("N")) {
+					line = noise.Append(nil, line)
+				}
+				_, _ = far.Write(line)
+			}
+		}()
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	if output, err := exec.CommandContext(ctx, program, pty, path).CombinedOutput(); err != nil {
+		t.Fatalf("printcore: %v\n%s", err, output)
+	}
+	if damage > 0 {
+		if <-done; noise.Count == 0 {
+			t.Fatal("the cable damaged nothing")
+		}
+	}
+}

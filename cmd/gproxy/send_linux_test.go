@@ -1,0 +1,107 @@
+package main
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"gproxy/device/sim"
+	"gproxy/internal/status"
+)
+
+func TestSendGivesTheSameMotionAsRewrite(t *testing.T) {
+	t.Parallel()
+	for _, flags := range [][]string{{"--material=PLA"}, {"--material=PLA", "--waves"}} {
+		b := newBoard(t, sim.Marlin(), 2000)
+		// The fan starts early by the modelled time, so both need the same limits.
+		flags = append(flags, "--firmware=marlin", "--max-speed=500,500,5,25", "--accel=500,500,100,5000", "--junction-deviation=0.08")
+		start(t, append([]string{"send", cantilever, "--device", b.path}, flags...)...).succeed()
+		sameMotion(t, b.beads(), slices.DeleteFunc(rewritten(t, cantilever, flags...), laysNothing))
+	}
+}
+
+func TestSendThroughADaemonLaysItsFlagsOverTheDaemons(t *testing.T) {
+	t.Parallel()
+	b := newBoard(t, sim.GRBL(), 2000)
+	p := serve(t, b, "--table=500x500", "--draw-speed=100", "--edge-speed=7")
+	p.run("send", star, "--edge-speed=1000").succeed()
+	sameMotion(t, drawn(t, b), starMoves())
+
+	once := len(b.ran().Moves)
+	if p.run("send", star, cube).wait() != 1 || len(b.ran().Moves) != once {
+		t.Error("a bad second file did not stop the first")
+	}
+	p.run("send", star, "--repeat=2", "--edge-speed=500").succeed()
+	if moves := len(b.ran().Moves); moves < 3*once-2 {
+		t.Errorf("%d moves after three rounds of %d", moves, once)
+	}
+}
+
+func TestAPausedPrintParksAndResumesExactly(t *testing.T) {
+	t.Parallel()
+	b := newBoard(t, sim.Marlin(), 100)
+	p := serve(t, b, "--material=PLA", "--fan-lead=0", "--park=10,20")
+	send := p.run("send", cantilever)
+	for _, heightMM := range []float64{0.5, 4.1} {
+		eventually(t, "the print gets that high", func() bool {
+			beads := b.beads()
+			return len(beads) > 0 && beads[len(beads)-1].To.Z > heightMM
+		})
+		p.command("pause", "")
+		eventually(t, "the nozzle parks", func() bool { s := b.state(); return s.Position.X == 10 && s.Position.Y == 20 && !s.Moving })
+		if p.state().Status != status.Paused || b.state().Position.Z < heightMM+4 {
+			t.Fatalf("%s at %v", p.state().Status, b.state().Position)
+		}
+		p.command("resume", "")
+	}
+	send.succeed()
+	sameMotion(t, b.beads(), slices.DeleteFunc(rewritten(t, cantilever, "--material=PLA", "--fan-lead=0"), laysNothing))
+}
+
+func TestInterruptingSendTurnsTheHeatersOff(t *testing.T) {
+	t.Parallel()
+	for _, direct := range []bool{true, false} {
+		b := newBoard(t, sim.Marlin(), 50)
+		var send *process
+		if direct {
+			send = start(t, "send", cantilever, "--device", b.path)
+		} else {
+			send = serve(t, b).run("send", cantilever)
+		}
+		eventually(t, "the print is under way", func() bool { return len(b.beads()) > 50 })
+		if code := send.stop(os.Interrupt); code != 1 || direct && !b.cold() {
+			t.Errorf("exit status %d, and the board is %+v", code, b.state())
+		}
+		eventually(t, "the nozzle is cold and off the part", func() bool { return b.cold() && b.state().Position.Z > 5 })
+	}
+}
+
+func TestATableTakesNewSpeedsAndHoldsAndCancels(t *testing.T) {
+	t.Parallel()
+	b := newBoard(t, sim.GRBL(), 50)
+	p := serve(t, b, tableFlags...)
+	send := p.run("send", star)
+	p.awaitStatus(status.Drawing)
+	leftS := *p.state().SecondsLeft
+	p.command("draw_speed", "40")
+	eventually(t, "the new speed runs, and the ETA knows", func() bool {
+		return slices.ContainsFunc(b.ran().Moves, func(m sim.Move) bool { return m.FeedMMS == 40 }) && *p.state().SecondsLeft > 1.3*leftS
+	})
+	for payload, want := range map[string]string{"0": "want 1 to 5000", "NaN": "want 1 to 5000", "G28": "want 1 to 5000"} {
+		if err := p.client.Command(t.Context(), "edge_speed", payload); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("edge_speed %s gives %v", payload, err)
+		}
+	}
+	p.command("mode", "relay")
+	eventually(t, "the job's own feed is back", func() bool { moves := b.ran().Moves; return moves[len(moves)-1].FeedMMS == 100 })
+	p.command("mode", "active")
+	p.command("pause", "")
+	p.awaitStatus(status.Paused)
+	p.command("cancel", "")
+	if send.wait() != 1 {
+		t.Error("a cancelled job succeeded")
+	}
+	p.awaitStatus(status.Idle)
+	p.run("send", "testdata/square.gcode").succeed()
+}
