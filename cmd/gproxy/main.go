@@ -62,7 +62,13 @@ func (configFlag) BeforeResolve(ctx *kong.Context, trace *kong.Path, c *cli) (er
 // usageError is a command's complaint about how it was called.
 type usageError struct{ error }
 
-func main() { os.Exit(run(os.Args[1:])) }
+func main() {
+	// Little is allocated per line, so collecting sooner costs little and saves a small Pi's memory.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+	}
+	os.Exit(run(os.Args[1:]))
+}
 
 func run(args []string) int {
 	if len(args) == 0 {

@@ -100,9 +100,13 @@ func (p *remotePlayer) prepare(ctx context.Context, path string) (*job.Report, f
 		return nil, nil, err
 	}
 	defer file.Close()
-	var report job.Report
-	upload, err := p.client.Upload(ctx, filepath.Base(path), file, &report)
-	return &report, func(ctx context.Context) error { return p.client.Start(ctx, upload.ID) }, err
+	report := &job.Report{File: path}
+	findings := struct {
+		Table  *string
+		Events *[]job.Event
+	}{&report.Table, &report.Events}
+	upload, err := p.client.Upload(ctx, filepath.Base(path), file, &findings)
+	return report, func(ctx context.Context) error { return p.client.Start(ctx, upload.ID) }, err
 }
 
 func (p *remotePlayer) follow(ctx context.Context) (func() (web.Update, error), error) {

@@ -45,7 +45,8 @@ func OpenPort(ctx context.Context, link config.Link, limits config.Limits) (devi
 	if err != nil {
 		return nil, err
 	}
-	machine.Baud, machine.Limits = link.Baud, limits.Over(machine.Limits)
+	limits.Reported = &machine.Limits
+	machine.Baud, machine.Limits = link.Baud, limits.Motion(false)
 	return sim.Open(machine, link.Speedup)
 }
 

@@ -111,6 +111,10 @@ func (d *Daemon) Close() error {
 	defer cancel()
 	d.leaveRelayIfHot(patience)
 	d.loop.Do(func(s *stream.Session) {
+		// A host does not say when its pattern is over, but it has stopped sending.
+		if r := d.run; r != nil && r.file == nil && d.pipeline.isTable() && s.Quiet() && time.Since(r.movedAt) > tickEvery && r.moves == r.tickMoves {
+			d.endRun(d.patternEnding(), "")
+		}
 		s.Stop()
 		d.endRun(receipts.Failed, "gproxy stopped")
 		d.coolDown(s)

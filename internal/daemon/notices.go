@@ -45,6 +45,10 @@ func (l *link) noteTemperatures(t stream.Temperatures) {
 	update(&l.temperatures.BedTargetC, t.BedTargetC)
 }
 
+func (l *link) reportsHeat() bool {
+	return l.temperatures.NozzleTargetC != nil && *l.temperatures.NozzleTargetC > 0
+}
+
 // notice acts on what the link reports. It runs under the loop's lock.
 func (d *Daemon) notice(s *stream.Session, n stream.Notice) {
 	text := printable(n.Text)
@@ -58,9 +62,11 @@ func (d *Daemon) notice(s *stream.Session, n stream.Notice) {
 	case stream.TemperatureReport:
 		d.link.noteTemperatures(n.Temperatures)
 	case stream.ControllerReset:
-		d.linkLost(s, "controller_reset", "the controller restarted"+because(text))
+		d.linkLost(s, "controller_reset", text)
 	case stream.LinkFailed:
-		d.linkLost(s, "controller_error", "the link failed"+because(text))
+		if d.ctx.Err() == nil && !d.controller.isReleased() { // or gproxy has closed the port itself
+			d.linkLost(s, "controller_error", "the link failed"+because(text))
+		}
 	case stream.ControllerHalted:
 		d.endRun(receipts.Failed, "the controller halted"+because(text))
 		d.alarm("controller_error", "the controller halted%s; reconnect the host, or run gproxy reset", because(text))

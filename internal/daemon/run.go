@@ -190,7 +190,7 @@ func (d *Daemon) hostLeft(s *stream.Session) {
 		d.finishRun(d.patternEnding(), "")
 	default:
 		d.finishRun(d.detector.Close(), "the host disconnected")
-		if d.heat.hot {
+		if state := d.pipeline.state(); d.heat.hot && (state.NozzleC[state.Tool] > 0 || d.link.reportsHeat()) {
 			d.alarm("warning", "the host disconnected in the middle of a print, and has left the heaters on")
 		}
 	}
