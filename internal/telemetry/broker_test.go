@@ -64,6 +64,22 @@ func TestCredentialsWorkFromEachSourceAndStayOutOfTheLog(t *testing.T) {
 	}
 }
 
+func TestUnusableFilesAreNamed(t *testing.T) {
+	t.Setenv(usernameVariable, "")
+	for want, cfg := range map[string]config.MQTT{
+		"mqtt-password-file: open": {PasswordFile: filepath.Join(t.TempDir(), "absent")},
+		"want a file of one line":  {PasswordFile: write(t, "pi\n"+password)},
+		"without a user":           {PasswordFile: write(t, password)},
+		"a certificate as PEM":     {CAFile: write(t, password)},
+		"mqtt-cert-file":           {KeyFile: write(t, password)},
+	} {
+		cfg.URL = "mqtts://localhost"
+		if err := Check(cfg); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), password) {
+			t.Errorf("%+v gives %v, want %q", cfg, err, want)
+		}
+	}
+}
+
 func TestAnAccountThatCannotReadStillShowsTheMachine(t *testing.T) {
 	t.Parallel()
 	broker := testkit.StartBroker(t, "acl_file "+write(t, "topic write gproxy/#\ntopic read gproxy/+/state\n"))

@@ -12,6 +12,15 @@ import (
 	"gproxy/internal/config"
 )
 
+// Check reads the files that the settings name, as New will. It does not touch the network.
+func Check(cfg config.MQTT) error {
+	if !cfg.Enabled() {
+		return nil
+	}
+	_, err := newBroker(cfg)
+	return err
+}
+
 // Probe connects once and publishes nothing. Its error names the cure.
 func Probe(ctx context.Context, cfg config.MQTT) error {
 	b, err := newBroker(cfg)

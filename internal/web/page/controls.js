@@ -21,10 +21,18 @@ const speeds = [find("draw_speed", HTMLInputElement), find("edge_speed", HTMLInp
 const material = find("material", HTMLSelectElement);
 /** What the daemon last reported for each field, so that only a change overwrites what is being typed. */
 const reported = new Map();
+let hostDecides = false;
 
-pause.onclick = () => attempt(() => command(pause.value));
+/** @param {string} name pause, resume or cancel */
+async function steer(name) {
+  const viaHost = hostDecides;
+  await command(name);
+  if (viaHost) toast(`Asked the host to ${name}`);
+}
+
+pause.onclick = () => attempt(() => steer(pause.value));
 byId("cancel").onclick = () => confirmation.showModal();
-byId("really-cancel").onclick = () => attempt(() => command("cancel"));
+byId("really-cancel").onclick = () => attempt(() => steer("cancel"));
 for (const name of ["reset", "reconnect"]) byId(name).onclick = () => attempt(() => command(name));
 for (const mode of modes) mode.onclick = () => attempt(() => command("mode", mode.value));
 for (const field of [...speeds, material]) {
@@ -46,7 +54,8 @@ export function showChoices(info) {
 
 /** @param {State} state */
 export function showControls(state) {
-  const running = hasJob(state);
+  const running = hasJob(state) && state.source !== "sd";
+  hostDecides = state.machine === "printer" && state.source === "host";
   const paused = state.status === "paused";
   pause.value = paused ? "resume" : "pause";
   setText("pause", paused ? "Resume" : "Pause").hidden = !running;
