@@ -101,3 +101,10 @@ func tracksOf(strands []strand) (tracks [][]strand) {
 	}
 	return tracks
 }
+
+func upTo(text, mark string) string {
+	before, _, _ := strings.Cut(text, mark)
+	return before
+}
+
+func from(text, mark string) string { return text[len(upTo(text, mark)):] }

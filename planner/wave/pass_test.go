@@ -134,7 +134,7 @@ func TestAddedTravelsRetractAndHopAsTheJobDoes(t *testing.T) {
 		{slicer{FirmwareRetraction: true}, "G10\nG1 X Y F2400\nG11\n"},
 	} {
 		out, _ := run(t, newPass(), c.slice(cantilever(8, 10)))
-		block := regexp.MustCompile(`([XY])[\d.]+`).ReplaceAllString(out[strings.Index(out, "_START"):strings.Index(out, "_END")], "$1")
+		block := regexp.MustCompile(`([XY])[\d.]+`).ReplaceAllString(upTo(from(out, "_START"), "_END"), "$1")
 		if strings.Count(block, c.want) < 20 {
 			t.Errorf("want travels such as\n%s\ngot\n%.400s", c.want, block)
 		}
@@ -163,7 +163,7 @@ func TestACommandThatNeedsTheNozzleFindsItWhereTheJobPutIt(t *testing.T) {
 func TestOnlyTheOverhangsLayerLosesItsBytes(t *testing.T) {
 	text := "\ufeff" + strings.TrimSuffix(strings.ToLower(slicer{CRLF: true}.slice(cantilever(8, 10))), "\r\n")
 	out, result := run(t, newPass(), text)
-	head, tail := text[:strings.Index(text, "g1 z1.20")], text[strings.Index(text, "g1 z1.40"):]
+	head, tail := upTo(text, "g1 z1.20"), from(text, "g1 z1.40")
 	if !result.Changed() || !strings.HasPrefix(out, head) || !strings.HasSuffix(out, tail) {
 		t.Errorf("changed is %v, or the other layers differ", result.Changed())
 	}
@@ -171,7 +171,7 @@ func TestOnlyTheOverhangsLayerLosesItsBytes(t *testing.T) {
 
 func TestAFileThatEndsWithinTheLayerIsStillWhole(t *testing.T) {
 	text := slicer{InfillFirst: true}.slice(cantilever(8, 10))
-	text = text[:strings.Index(text, "\nG1 Z1.40")]
+	text = upTo(text, "\nG1 Z1.40")
 	if out, _ := run(t, newPass(), text); !strings.Contains(out, "\n; WAVE_OVERHANG_START\n") || len(waves(out)) < 20 {
 		t.Errorf("the output ends with\n%s", out[len(out)-300:])
 	}
@@ -215,7 +215,7 @@ func TestTheLinesThatBridgeBesideAHoleAreNotCut(t *testing.T) {
 func TestEachStepOfAShallowInclineGetsWaves(t *testing.T) {
 	text := slicer{}.slice(cantilever(3, 10))
 	longer := slicer{RelativeE: true}.slice(cantilever(6, 10))
-	out, result := run(t, newPass(), text[:strings.Index(text, "G1 Z1.40")]+"M83\n"+longer[strings.Index(longer, "G1 Z1.40"):])
+	out, result := run(t, newPass(), upTo(text, "G1 Z1.40")+"M83\n"+from(longer, "G1 Z1.40"))
 	upper := atZ(waves(out), plateZ+0.2)
 	if len(result.Regions) != 2 || len(atZ(waves(out), plateZ)) == 0 || len(upper) == 0 || math.Abs(real(upper[0].at)-59.1) > 0.03 {
 		t.Errorf("got %+v, want the second waves to start at the edge of the first", result.Regions)
@@ -257,6 +257,18 @@ func TestTheFanStaysUnderTheMaterialsCeiling(t *testing.T) {
 		}
 		if events := result.Regions[0].Events(); len(events) == 0 != (c.fan == 255) {
 			t.Errorf("%+v: got %+v", c, events)
+		}
+	}
+}
+
+func TestSettingsThatDoNotFitGetAWarning(t *testing.T) {
+	for want, change := range map[string]func(*wave.Pass){
+		"will not touch": func(p *wave.Pass) { p.SpacingMM = 0.6 },
+		"another nozzle": func(p *wave.Pass) { p.SpacingMM, p.WidthMM = 0.7, 0.8 },
+	} {
+		_, result := run(t, newPass(change), slicer{}.slice(cantilever(8, 10)))
+		if events := result.Regions[0].Events(); len(events) != 1 || !strings.Contains(events[0].Message, want) {
+			t.Errorf("got %+v, want one event with %q", events, want)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package wave
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"gproxy/classify"
@@ -72,8 +73,7 @@ type Waves struct {
 	PrunedMM2   float64  `json:"pruned_mm2"`
 	Pruned      []Pruned `json:"pruned"`
 
-	fanHeld string  // why the fan is lower than asked
-	linesMM float64 // the width of the slicer's lines, if the tracks' is far from it
+	warnings []string // each goes on from "the waves at such a place"
 	// Paths are kept for the few longest regions of a file.
 	Paths *Paths `json:"-"`
 }
@@ -88,8 +88,7 @@ type Paths struct {
 const (
 	EventNeedsSupport = "wave_needs_support"
 	EventPruned       = "wave_pruned"
-	EventFan          = "wave_fan"
-	EventWidth        = "wave_width"
+	EventSettings     = "wave_settings"
 )
 
 // Events returns what a person should hear about the region.
@@ -108,13 +107,8 @@ func (r *Region) Events() (events []planner.Event) {
 			"%.1f mm² at %s is too narrow for waves, or lies beyond a neck that is. It keeps the slicer's paths, and needs support or a wider neck",
 			part.AreaMM2, place(r.ZMM, part.Box))})
 	}
-	if r.fanHeld != "" {
-		events = append(events, planner.Event{Type: EventFan, Message: fmt.Sprintf(
-			"the waves at %s get only %.0f%% fan: %s", place(r.ZMM, r.Box), r.FanPercent, r.fanHeld)})
-	}
-	if r.linesMM != 0 {
-		events = append(events, planner.Event{Type: EventWidth, Message: fmt.Sprintf(
-			"the slicer's lines at %s are %.2f mm wide, so --wave-width and --wave-spacing are probably for another nozzle", place(r.ZMM, r.Box), r.linesMM)})
+	for _, warning := range r.warnings {
+		events = append(events, planner.Event{Type: EventSettings, Message: fmt.Sprintf("the waves at %s %s", place(r.ZMM, r.Box), warning)})
 	}
 	return events
 }
@@ -127,7 +121,7 @@ func (p *plan) describe() *Waves {
 	w := &Waves{
 		Order: p.Order, Tracks: len(p.strokes), OverlapMM: p.OverlapMM, FanPercent: 100 * p.fan,
 		HotS: p.heat.HotS, GradientKMM: p.heat.GradientKMM, Gates: p.tripped.Names(), Pruned: append([]Pruned{}, p.pruned...),
-		Paths: p.paths(),
+		Paths: p.paths(), warnings: p.warnings(),
 	}
 	for i, s := range p.strokes {
 		if w.LengthMM += s.lengthMM(); s.joined {
@@ -138,17 +132,25 @@ func (p *plan) describe() *Waves {
 	for _, part := range p.pruned {
 		w.PrunedMM2 += part.AreaMM2
 	}
-	if ratio := p.pitchMM / p.WidthMM; ratio > 1.5 || ratio < 0.75 {
-		w.linesMM = p.pitchMM
-	}
+	return w
+}
+
+func (p *plan) warnings() (warnings []string) {
+	warn := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
 	switch {
 	case p.fan >= p.Fan-0.01:
 	case p.material.Known():
-		w.fanHeld = "that is the ceiling for " + p.material.Name
+		warn("get only %.0f%% fan, which is the ceiling for %s", 100*p.fan, p.material.Name)
 	default:
-		w.fanHeld = "the material is unknown, and the job has used no more. Name it with --material"
+		warn("get only %.0f%% fan, since the material is unknown and the job has used no more: name it with --material", 100*p.fan)
 	}
-	return w
+	if ratio := p.pitchMM / p.WidthMM; ratio > 1.5 || ratio < 0.75 {
+		warn("replace lines %.2f mm wide, so --wave-width and --wave-spacing are probably for another nozzle", p.pitchMM)
+	}
+	if strandMM := p.WidthMM * math.Sqrt(p.Flow); p.SpacingMM > 1.1*strandMM {
+		warn("are strands %.2f mm thick and %g apart, which will not touch: lower --wave-spacing or raise --wave-flow", strandMM, p.SpacingMM)
+	}
+	return warnings
 }
 
 func (p *plan) paths() *Paths {

@@ -3,6 +3,7 @@ package wave_test
 import (
 	"math"
 	"math/cmplx"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -25,7 +26,11 @@ func TestSlicedOverhangsPassTheChecker(t *testing.T) {
 	} {
 		t.Run(file.name, func(t *testing.T) {
 			t.Parallel()
-			text := read(t, testkit.Shared(t, "sliced", file.name+".gcode"))
+			path := filepath.Join("testdata", file.name+".gcode")
+			if _, err := os.Stat(path); err != nil {
+				path = testkit.Shared(t, "sliced", file.name+".gcode")
+			}
+			text := read(t, path)
 			for _, order := range wave.Orders() {
 				_, result, v := runChecked(t, newPass(inOrder(order)), text, file.wallMM)
 				if got := result.Regions[0].PrunedMM2; math.Abs(got-file.prunedMM2) > 0.1*file.prunedMM2 {
