@@ -64,15 +64,28 @@ func (e *episodes) raise(kind string, r *classify.Region, over bool) bool {
 	return true
 }
 
-// spanLimitMM returns the longest span that a kind of region is trusted with, and what to do about a longer one.
-func (g *GateSettings) spanLimitMM(kind classify.Kind) (limitMM float64, advice string) {
+// spanLimitMM returns the longest span that a kind of region is trusted with.
+func (g *GateSettings) spanLimitMM(kind classify.Kind) float64 {
 	switch kind {
 	case classify.Bridge:
-		return g.BridgeSpanMM, "add support under it"
+		return g.BridgeSpanMM
 	case classify.Wave:
-		return g.WaveSpanMM, "add support under its far end"
+		return g.WaveSpanMM
 	}
-	return g.SpanMM, "add support, turn it into a bridge, or rewrite the file with --waves"
+	return g.SpanMM
+}
+
+// remedy says what to do about a region that will not print as it is.
+func (g *GateSettings) remedy(r *classify.Region) string {
+	switch {
+	case !r.Anchored:
+		return "it touches nothing, so it needs support"
+	case r.Kind == classify.Bridge:
+		return "add support under it"
+	case r.SpanMM > g.WaveSpanMM || r.WaveMM > r.LengthMM/3:
+		return "add support, or turn it into a bridge"
+	}
+	return "add support, turn it into a bridge, or rewrite the file with --waves"
 }
 
 // alarm runs the gates that a stream cannot cure on a measured region.
@@ -81,12 +94,12 @@ func (o *Overhang) alarm(d *Decision, r *Region, shape *classify.Region) {
 		message := fmt.Sprintf("%s at Z %.4g, %s, %s: %s", r.Kind, r.ZMM, r.Place(), trouble, advice)
 		o.tell(d, gate, Event{kind, message, true})
 	}
-	if limitMM, advice := o.gates.spanLimitMM(r.Kind); r.SpanMM > release*limitMM {
+	if limitMM := o.gates.spanLimitMM(r.Kind); r.SpanMM > release*limitMM {
 		if r.SpanMM > limitMM {
 			r.Gates |= GateSpan
 		}
 		if o.episodes.raise("gate_span", shape, r.SpanMM > limitMM) {
-			report(GateSpan, "gate_span", fmt.Sprintf("reaches %.1f mm from support, against a limit of %g", r.SpanMM, limitMM), advice)
+			report(GateSpan, "gate_span", fmt.Sprintf("reaches %.1f mm from support, against a limit of %g", r.SpanMM, limitMM), o.gates.remedy(shape))
 		}
 	}
 	if limitMM := o.gates.NeckMM; r.NeckMM > 0 && r.Kind != classify.Bridge && release*r.NeckMM < limitMM {
@@ -99,11 +112,7 @@ func (o *Overhang) alarm(d *Decision, r *Region, shape *classify.Region) {
 		}
 	}
 	if r.MidAir && o.episodes.raise("mid_air", shape, true) {
-		advice := "add support, or rewrite the file with --waves"
-		if !shape.Anchored {
-			advice = "it touches nothing, so it needs support"
-		}
-		report(0, "mid_air", fmt.Sprintf("has %.0f mm of strand laid in mid-air at X %.1f Y %.1f", shape.MidAirMM, shape.MidAirAt.X, shape.MidAirAt.Y), advice)
+		report(0, "mid_air", fmt.Sprintf("has %.0f mm of strand laid in mid-air at X %.1f Y %.1f", shape.MidAirMM, shape.MidAirAt.X, shape.MidAirAt.Y), o.gates.remedy(shape))
 	}
 	o.episodes.note(r.Gates, r.ZMM)
 }

@@ -55,7 +55,7 @@ const (
 	anchorDepthMM = 0.5
 	// softSpread is how far the temperature through a reheated sheet strays from
 	// its mean, as a share of the way from the air to softening: the top is hotter than the underside.
-	softSpread = 0.75
+	softSpread = 0.8
 	// minSoftK keeps a plastic that is soft in the ambient air from counting as hot for ever.
 	minSoftK = 10
 

@@ -102,13 +102,11 @@ func copyAll(w io.Writer, r io.Reader) error {
 // finish copies the gated file, starting the fan early, correcting its times and marking it.
 func (p *printer) finish(j *Job, w io.Writer, r io.Reader, t *timeline) error {
 	state, progress := gcode.NewState(j.Machine.Dialect()), newProgress(t)
-	out, cues, ending := make([]byte, 0, 2*bufferBytes), t.fan.cues, "\n"
-	lines, offset, ended := gcode.NewScanner(r), int64(0), true
+	out, cues := make([]byte, 0, 2*bufferBytes), t.fan.cues
+	lines, offset, ending, ended := gcode.NewScanner(r), int64(0), "\n", true
 	for raw := lines.Scan(); raw != nil; raw = lines.Scan() {
-		if last := raw[len(raw)-1]; offset == 0 || len(cues) > 0 && cues[0].offset <= offset {
-			if last == '\n' || last == '\r' {
-				ending = (&gcode.Line{Raw: raw}).Ending()
-			}
+		if offset == 0 {
+			ending = (&gcode.Line{Raw: raw}).Ending()
 		}
 		for ; len(cues) > 0 && cues[0].offset <= offset; cues = cues[1:] {
 			out = gcode.AppendLine(out, gcode.M|106, ending, state.FanWord(cues[0].Fan))

@@ -2,6 +2,7 @@ package job
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -68,11 +69,11 @@ const (
 
 // progress adds gproxy's modelled time to the slicer's own estimates, which are otherwise kept.
 type progress struct {
-	added           []addedTime
-	soFarS, addedS  float64
-	modelledS       float64
-	totalS, percent [2]float64 // for M73's normal and silent modes
-	line            gcode.Line
+	added          []addedTime
+	soFarS, addedS float64
+	modelledS      float64
+	modes          [2]m73Mode
+	line           gcode.Line
 }
 
 func newProgress(t *timeline) *progress {
@@ -133,26 +134,41 @@ func (p *progress) lengthen(duration []byte) []byte {
 	return []byte(strings.Join(parts, " "))
 }
 
-// appendM73 corrects the percent done and the minutes left, in both of Prusa's modes.
+// m73Mode is what M73 has last said in one of Prusa's two modes.
+type m73Mode struct {
+	totalS           float64
+	percent, minutes steady
+}
+
+// steady keeps a corrected figure from moving against the slicer's own, as rounding would make it.
+type steady struct {
+	own, corrected float64
+	set            bool
+}
+
+func (s *steady) follow(own, corrected, direction float64) float64 {
+	if s.set && (own-s.own)*direction >= 0 && (corrected-s.corrected)*direction < 0 {
+		corrected = s.corrected
+	}
+	*s = steady{own, corrected, true}
+	return corrected
+}
+
+// appendM73 corrects the percent done and the minutes left.
 func (p *progress) appendM73(dst []byte) []byte {
 	var words []gcode.Word
-	for mode, letters := range [...]string{"PR", "QS"} {
-		minutes, hasMinutes := p.line.Value(letters[1])
-		if hasMinutes && minutes >= 0 && minutes < 1e6 {
-			if p.totalS[mode] == 0 {
-				p.totalS[mode] = minutes * 60
-			}
-			words = append(words, gcode.Word{Letter: letters[1], Value: max(math.Round(minutes+(p.addedS-p.soFarS)/60), 0)})
+	for i, letters := range [...]string{"PR", "QS"} {
+		mode := &p.modes[i]
+		if minutes, ok := p.line.Value(letters[1]); ok && minutes >= 0 && minutes < 1e6 {
+			mode.totalS = cmp.Or(mode.totalS, minutes*60)
+			left := max(math.Round(minutes+(p.addedS-p.soFarS)/60), 0)
+			words = append(words, gcode.Word{Letter: letters[1], Value: mode.minutes.follow(minutes, left, -1)})
 		}
-		percent, hasPercent := p.line.Value(letters[0])
-		totalS := p.totalS[mode]
-		if totalS == 0 {
-			totalS = p.modelledS
-		}
-		if hasPercent && percent > 0 && percent < 100 && totalS+p.addedS > 0 {
-			// Never backwards, and 100 only when the slicer says so.
-			p.percent[mode] = min(max(math.Round((percent*totalS+100*p.soFarS)/(totalS+p.addedS)), p.percent[mode]), 99)
-			words = append(words, gcode.Word{Letter: letters[0], Value: p.percent[mode]})
+		totalS := cmp.Or(mode.totalS, p.modelledS)
+		if percent, _ := p.line.Value(letters[0]); percent > 0 && percent < 100 && totalS+p.addedS > 0 {
+			// It reaches 100 only when the slicer says so.
+			done := min(max(math.Round((percent*totalS+100*p.soFarS)/(totalS+p.addedS)), 0), 99)
+			words = append(words, gcode.Word{Letter: letters[0], Value: mode.percent.follow(percent, done, 1)})
 		}
 	}
 	return p.line.AppendEdited(dst, gcode.Blank, words...)
