@@ -257,7 +257,7 @@ func (g *gatekeeper) reason(gate Gates, p *piece, stretch *Stretch, jobFan float
 	case GateAnchor:
 		return fmt.Sprintf("a %v hangs %.1f mm from support: %s", p.kind, p.distanceMM, action)
 	case GateHotTime:
-		return fmt.Sprintf("the overhang stays soft for a modelled %.0f s, against a limit of %g: %s", g.hotS.value, g.HotS, action)
+		return fmt.Sprintf("the overhang stays soft for a modelled %.1f s, against a limit of %g: %s", g.hotS.value, g.HotS, action)
 	}
 	return fmt.Sprintf("the modelled gradient is %.0f K/mm, against a limit of %g: %s", g.steepKMM, g.GradientKMM, action)
 }

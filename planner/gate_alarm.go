@@ -148,7 +148,7 @@ func (o *Overhang) announce(d *Decision, p *piece, stretch *Stretch) {
 	if started == 0 {
 		return
 	}
-	at := s.Move.At(p.from).Sub(s.Shift)
+	at := s.Move.At(p.from)
 	for i, name := range gateNames {
 		if gate := Gates(1 << i); started&gate != 0 {
 			o.tell(d, gate, Event{Type: "gate_" + name, Message: fmt.Sprintf("at X %.1f Y %.1f Z %.4g, %s", at.X, at.Y, at.Z, o.gates.reason(gate, p, stretch, s.Fan))})

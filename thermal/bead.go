@@ -195,42 +195,30 @@ func (f *Field) sweep(s *source, from, to r2.Vec, lengthMM float64) {
 	}
 }
 
-// deposit mixes a length of bead into one cell. Sense says that what the cell holds is not this bead's own.
-func (f *Field) deposit(s *source, x, y int, lengthMM float64, sense bool) {
+// deposit puts a length of bead into one cell. Beside says that what the cell holds is not this bead's own start.
+func (f *Field) deposit(s *source, x, y int, lengthMM float64, beside bool) {
 	tileX, tileY, i := locate(x, y)
 	t, bit := f.tiles.find(tileX, tileY), uint64(1)<<i
 	if s.Role == Supported {
 		if t == nil || t.plastic&bit == 0 || !Reheats(s.ZMM, float64(t.cells[i].baseZMM)) {
 			return
 		}
+		beside = t.cells[i].lastZMM < float32(s.ZMM-sameLayerMM)
 	} else if t = f.prepare(s, t, tileX, tileY, i); t == nil || lengthMM < minShare*minShare {
 		return
 	}
 	f.wake(t)
 	c, cellMM2 := &t.cells[i], f.cellMM*f.cellMM
-	coveredMM := lengthMM * float64(c.coverMM2) / cellMM2
-	if s.Role == Supported {
-		sense = c.lastZMM < float32(s.ZMM-sameLayerMM)
-	}
 	c.lastZMM, t.marks[i] = float32(s.ZMM), t.marks[i]|s.Marks
-	if sense {
+	coveredMM := lengthMM * float64(c.coverMM2) / cellMM2
+	if beside {
 		s.metMM += coveredMM
 		s.metExcessK += coveredMM * t.excessK[i]
 	}
-	volumeMM3 := lengthMM * s.AreaMM2
 	if s.Role == Supported {
-		volumeMM3 = coveredMM * s.AreaMM2 // the rest lands beside the overhang
-	}
-	c.capacityJK += float32(volumeMM3 * s.capacityJMM3K)
-	share, beforeK := volumeMM3*s.capacityJMM3K/float64(c.capacityJK), t.excessK[i]
-	t.excessK[i] += share * (s.excessK - beforeK)
-	t.conductanceWK[i] += float32(volumeMM3 * s.conductWMMK / cellMM2)
-	t.stale = true
-	if t.plastic&bit != 0 && Reheats(s.ZMM, float64(c.baseZMM)) {
-		c.aboveMM += float32(lengthMM * s.AreaMM2 / cellMM2)
-		c.reheats += float32(softness(t.excessK[i]/t.softK) - softness(beforeK/t.softK))
-	}
-	if s.Role != Supported {
+		s.mix(t, i, lengthMM, coveredMM, cellMM2) // the rest lands beside the overhang
+	} else {
+		share := s.mix(t, i, lengthMM, lengthMM, cellMM2)
 		t.plastic |= bit
 		c.extend(float32(lengthMM*s.widthMM), float32(cellMM2), float32(s.ZMM))
 		c.anchorPerS += float32(share) * (float32(s.anchorPerS) - c.anchorPerS)
@@ -245,6 +233,21 @@ func (f *Field) deposit(s *source, x, y int, lengthMM float64, sense bool) {
 			s.last, s.lastIndex = t, i
 		}
 	}
+}
+
+// mix adds keptMM of the lengthMM that crosses a cell to it, and returns its share of the cell's heat capacity.
+func (s *source) mix(t *tile, i int, lengthMM, keptMM, cellMM2 float64) float64 {
+	c, volumeMM3, beforeK := &t.cells[i], keptMM*s.AreaMM2, t.excessK[i]
+	c.capacityJK += float32(volumeMM3 * s.capacityJMM3K)
+	share := volumeMM3 * s.capacityJMM3K / float64(c.capacityJK)
+	t.excessK[i] += share * (s.excessK - beforeK)
+	t.conductanceWK[i] += float32(volumeMM3 * s.conductWMMK / cellMM2)
+	t.stale = true
+	if t.plastic&(1<<i) != 0 && Reheats(s.ZMM, float64(c.baseZMM)) {
+		c.aboveMM += float32(lengthMM * s.AreaMM2 / cellMM2)
+		c.reheats += float32(softness(t.excessK[i]/t.softK) - softness(beforeK/t.softK))
+	}
+	return share
 }
 
 // prepare readies a cell for an unsupported bead, emptying it of a buried one.
