@@ -26,6 +26,13 @@ func TestAShelfIsMeasured(t *testing.T) {
 	}
 }
 
+func TestAChamferBelowIsNoSupportStructure(t *testing.T) {
+	s := newSlicer()
+	s.layers(15, func() { s.slab(0, 0, 13-s.z, 10) })
+	s.layers(1, func() { s.slab(0, 0, 15, 10) })
+	wantWithin(t, "span from the widest layer in reach", wantOneRegion(t, s.print(t), classify.Cantilever).SpanMM, 4.4, 0.05)
+}
+
 func TestSpanGoesRoundACorner(t *testing.T) {
 	s := newSlicer()
 	s.layers(15, func() { s.slab(0, 0, 10, 4) })
@@ -74,8 +81,8 @@ func TestRingsOfArcsAreMeasured(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSlicer()
-			s.layers(15, func() { s.disc(0, 0, c.below[0], c.below[1]) })
-			s.layers(1, func() { s.disc(0, 0, c.above[0], c.above[1]) })
+			s.layers(15, func() { s.disc(c.below[0], c.below[1]) })
+			s.layers(1, func() { s.disc(c.above[0], c.above[1]) })
 			r := wantOneRegion(t, s.print(t), classify.Cantilever)
 			area := func(r [2]float64) float64 { return math.Pi * (r[1]*r[1] - r[0]*r[0]) }
 			wantWithin(t, "span", r.SpanMM, c.spanMM, 0.03)

@@ -97,11 +97,6 @@ func (m *SupportMap) LayerZ() float64 {
 	return m.stack.top.z
 }
 
-// Supported reports whether a point of the layer that is being printed has support, or may have.
-func (m *SupportMap) Supported(x, y float64) bool {
-	return m.ground.blind || !inWorld(gcode.Point{X: x, Y: y}) || !m.ground.hangs(vec{float32(x), float32(y)})
-}
-
 // extrude lays a bead. It returns the whole move's kind, unless it has listed the stretches.
 func (m *SupportMap) extrude(move *gcode.Move) Kind {
 	if !m.trace(move) {
@@ -119,13 +114,18 @@ func (m *SupportMap) extrude(move *gcode.Move) Kind {
 	}
 	top, lengthMM := m.stack.top, float32(move.LengthMM)
 	half := beadHalfMM(move)
-	if !top.lay(m.corners, half, lengthMM) || !move.Known.Has(gcode.AxesXYZ) {
+	if !top.lay(m.corners, half, lengthMM) {
 		return Unknown
 	}
 	if m.ground.blind || m.ground.holdsPath(m.corners, lengthMM) {
 		m.strand = strandState{}
 	} else {
 		m.divide(move, half)
+	}
+	if !move.Known.Has(gcode.AxisZ) {
+		// A guess is good enough for a region's report, but not to change a move.
+		m.step.Stretches = m.step.Stretches[:0]
+		return Unknown
 	}
 	return Supported
 }

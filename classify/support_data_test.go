@@ -102,10 +102,10 @@ func TestTheStudysFlatOverhangsAreFound(t *testing.T) {
 		m, inWave, overhangWall := classify.NewSupportMap(), false, false
 		var regions []classify.Region
 		eachLine(t, openJob(t, filepath.Join(folder, name)), func(line *gcode.Line, move *gcode.Move) {
-			switch label, value, _ := strings.Cut(string(line.Comment()), ":"); {
-			case label == "TYPE" || label == "FEATURE":
+			switch label, value, _ := strings.Cut(string(line.Comment()), ":"); label {
+			case "TYPE", "FEATURE":
 				overhangWall = strings.TrimSpace(value) == "Overhang wall"
-			case label == "WAVE_OVERHANG_START" || label == "WAVE_OVERHANG_END":
+			case "WAVE_OVERHANG_START", "WAVE_OVERHANG_END":
 				inWave = label == "WAVE_OVERHANG_START"
 			}
 			if move == nil {

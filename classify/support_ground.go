@@ -157,15 +157,9 @@ func (g *ground) probe(p vec) (gapMM float32, hangs bool) {
 		return propMM, true
 	}
 	// Nearly every search ends within the first, small reach.
-	var own nearness
-	for _, reachMM := range [...]float32{0.8, propMM} {
-		own.gapMM = reachMM
-		for _, l := range g.layers[:g.contact] {
-			l.search(p, &own, overMM, never)
-		}
-		if own.layer != nil {
-			break
-		}
+	own := g.nearestOwn(p, slopeMM/2)
+	if own.layer == nil {
+		own = g.nearestOwn(p, propMM)
 	}
 	if own.gapMM <= overMM || own.layer != nil && own.away.square() <= g.stepMM*g.stepMM {
 		return 0, false
@@ -174,14 +168,35 @@ func (g *ground) probe(p vec) (gapMM float32, hangs bool) {
 	if !shape.air.has(p) && (own.layer == nil || !shape.air.has(p.add(own.away.scale(1.5*cellMM/own.away.norm())))) {
 		return 0, false
 	}
-	// Material that is nearer but lower is a support structure.
-	prop := nearness{gapMM: max(own.gapMM-1.5*overMM, overMM)}
-	for _, l := range g.layers[g.contact:] {
-		if l.search(p, &prop, never, never); prop.layer != nil {
-			return 0, false
-		}
+	if g.propped(p, own.gapMM) {
+		return 0, false
 	}
 	return own.gapMM, true
+}
+
+// propped reports whether a support structure holds a point: material that is
+// lower than the layer below, and nearer than that layer's ownMM.
+func (g *ground) propped(p vec, ownMM float32) bool {
+	const chamferMM = 1.2 // the part's own walls may stick out this far lower down
+	for _, l := range g.layers[g.contact:] {
+		prop := nearness{gapMM: max(ownMM-1.5*overMM, overMM)}
+		if l.search(p, &prop, overMM, never); prop.layer == nil {
+			continue
+		}
+		if prop.gapMM <= overMM || !l.inLoop(prop.index) || g.nearestOwn(p.sub(prop.away), chamferMM).layer == nil {
+			return true
+		}
+	}
+	return false
+}
+
+// nearestOwn returns the nearest bead within reachMM in the layers that touch the new one.
+func (g *ground) nearestOwn(p vec, reachMM float32) nearness {
+	own := nearness{gapMM: reachMM}
+	for _, l := range g.layers[:g.contact] {
+		l.search(p, &own, overMM, never)
+	}
+	return own
 }
 
 // distanceMM returns how far a point is from the edge of support, up to FarMM.

@@ -208,3 +208,10 @@ func (l *layer) endPath() {
 	}
 	l.hasLoops, l.pathTiles = l.hasLoops || closed, l.pathTiles[:0]
 }
+
+// inLoop reports whether a strand belongs to a path that closed.
+func (l *layer) inLoop(index int32) bool {
+	at := cellAt(l.strands[index].from)
+	t := l.find(at.tile())
+	return t != nil && t.loops&at.bit() != 0
+}

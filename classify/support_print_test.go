@@ -174,15 +174,15 @@ func (s *slicer) slab(x0, y0, x1, y1 float64) {
 	s.hatch(x0, y0, x1, y1, s.widthMM)
 }
 
-// circle draws a loop as one arc.
-func (s *slicer) circle(x, y, radiusMM float64) {
-	s.travel(x+radiusMM, y)
+// circle draws a loop round the origin as one arc.
+func (s *slicer) circle(radiusMM float64) {
+	s.travel(radiusMM, 0)
 	s.line("G3 I%.3f J0 E%.5f", -radiusMM, s.filamentMM(2*math.Pi*radiusMM))
 }
 
-func (s *slicer) disc(x, y, innerMM, outerMM float64) {
+func (s *slicer) disc(innerMM, outerMM float64) {
 	for r := outerMM - s.widthMM/2; r > innerMM; r -= s.widthMM {
-		s.circle(x, y, r)
+		s.circle(r)
 	}
 }
 

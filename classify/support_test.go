@@ -25,7 +25,7 @@ func TestOrdinaryPrintsHaveNoOverhang(t *testing.T) {
 	vase := func(widthMM, layerMM float64) func(*slicer) {
 		return func(s *slicer) {
 			s.widthMM, s.layerMM = widthMM, layerMM
-			s.layers(3, func() { s.disc(0, 0, 0, 15+s.z+widthMM/2) })
+			s.layers(3, func() { s.disc(0, 15+s.z+widthMM/2) })
 			s.travel(15+s.z, 0)
 			for n := range 6000 {
 				sin, cos := math.Sincos(2 * math.Pi * float64(n) / 300)
@@ -52,8 +52,8 @@ func TestOrdinaryPrintsHaveNoOverhang(t *testing.T) {
 			s.layers(1, func() { s.slab(0, 0, 30, 30) })
 		},
 		"skin over concentric infill": func(s *slicer) {
-			s.layers(15, func() { s.circle(0, 0, 15); s.circle(0, 0, 10) })
-			s.layers(1, func() { s.disc(0, 0, 0, 5) })
+			s.layers(15, func() { s.circle(15); s.circle(10) })
+			s.layers(1, func() { s.disc(0, 5) })
 		},
 		"gap of 2.5 mm": func(s *slicer) {
 			s.layers(15, func() { s.slab(0, 0, 10, 10); s.slab(12.5, 0, 20, 10) })
@@ -165,8 +165,8 @@ func TestAMoveIsDividedWhereItLeavesSupport(t *testing.T) {
 	}) {
 		t.Errorf("stretches %+v, want them to end at X as in %+v", step.Stretches, want)
 	}
-	if !step.NewLayer || m.LayerZ() != 3.2 || !m.Supported(5, 5) || m.Supported(20, 5) {
-		t.Errorf("new layer %v at Z %v, column held %v, gap held %v", step.NewLayer, m.LayerZ(), m.Supported(5, 5), m.Supported(20, 5))
+	if !step.NewLayer || m.LayerZ() != 3.2 {
+		t.Errorf("new layer %v at Z %v, want one at 3.2", step.NewLayer, m.LayerZ())
 	}
 }
 
@@ -210,6 +210,17 @@ func TestAnOverhangIsFoundInEveryKindOfJob(t *testing.T) {
 			wantWithin(t, "span", r.SpanMM, 20, 0.02)
 			wantWithin(t, "area", r.AreaMM2, 200, 0.04)
 		})
+	}
+}
+
+func TestMovesAtAnUnknownHeightAreOnlyReported(t *testing.T) {
+	s := newSlicer()
+	s.layers(15, func() { s.slab(0, 0, 10, 10) })
+	s.line("G1 Z3.2\nT1\nG1 X5 Y5\nG1 X30 E1\nG1 Y5.45 E0.02\nG1 X5 E1")
+	p := s.print(t)
+	wantWithin(t, "span", wantOneRegion(t, p, classify.Cantilever).SpanMM, 20.2, 0.02)
+	if p.hangingMM() > 0 || p.lengthMM[classify.Unknown] < 50 {
+		t.Errorf("lengths %v, want the last 50 mm unknown", p.lengthMM)
 	}
 }
 

@@ -91,9 +91,6 @@ func (m *Mask) Contains(x, y float64) bool { return m.At(m.Cell(x, y)) }
 // Set adds a cell of the grid.
 func (m *Mask) Set(i, j int) { m.words[j*m.stride+i>>6] |= 1 << (i & 63) }
 
-// Unset removes a cell of the grid.
-func (m *Mask) Unset(i, j int) { m.words[j*m.stride+i>>6] &^= 1 << (i & 63) }
-
 // SetBlock adds 8 by 8 cells of the grid, one row to a byte, from a column that is a multiple of 8.
 func (m *Mask) SetBlock(i, j int, block uint64) {
 	for at := j*m.stride + i>>6; block != 0; at, block = at+m.stride, block>>8 {
