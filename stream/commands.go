@@ -88,6 +88,9 @@ func waitsForHeater(code gcode.Code) bool {
 	return code == codeM|109 || code == codeM|190 || code == codeM|191 || code == codeM|116 || code == codeM|303
 }
 
+// waitsForUser is true of M0 and M1.
+func waitsForUser(code gcode.Code) bool { return code == codeM || code == codeM|1 }
+
 func heats(l *gcode.Line) bool {
 	if !setsHeater(l.Code) {
 		return false

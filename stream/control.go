@@ -1,11 +1,6 @@
 package stream
 
-import (
-	"strconv"
-
-	"gproxy/gcode"
-	"gproxy/gcode/dialect"
-)
+import "errors"
 
 // SetLimits gives the machine's highest speed and acceleration, or 0 for
 // unknown. They keep a second of held motion from really being ten.
@@ -46,6 +41,7 @@ func (s *Session) Hold(on bool) {
 	switch {
 	case !s.proxying():
 		return
+	case s.grbl != nil && s.grbl.aborting:
 	case s.grbl != nil && on:
 		s.grbl.realtime(feedHold)
 	case s.grbl != nil:
@@ -105,81 +101,29 @@ func (s *Session) Stop() {
 	s.host.backlog = nil
 	// An ok would tell the host that a discarded line has run.
 	s.hold.forgive()
+	s.hold.discard(func(c *command) bool {
+		return c.class == barrier && !c.stored && c.from == fromHost && !setsHeater(c.code)
+	})
 	s.Discard()
 }
 
-// HeatersOff discards what is held and turns every heater off, breaking a wait
-// for temperature. Without a link, that is done on connecting. It leaves an
-// SD print alone, and otherwise ends in a HeatersOff notice.
-func (s *Session) HeatersOff() {
-	switch {
-	case s.phase != Ready:
-		s.printer.coolDown = true
-	case s.marlin == nil:
-	case s.printer.printingSD:
-		// The print may have ended without a word.
-		c := s.intake.own("M27", fromOwner)
-		c.after = func() { s.queueHeatersOff(fromOwner) }
-		s.hold.pushExpress(c)
-	default:
-		s.Discard()
-		s.coolDown(fromOwner)
-	}
-	s.step()
+// discard drops held commands, and ends a file's job.
+func (s *Session) discard(unwanted func(*command) bool, reason string) {
+	s.discardFor(unwanted, errors.New(reason))
 }
 
-// coolDown reports whether it has anything to send.
-func (s *Session) coolDown(from origin) bool {
-	if s.id.dialect.Family != dialect.FamilyMarlin || !s.queueHeatersOff(from) {
-		return false
+func (s *Session) discardFor(unwanted func(*command) bool, cause error) {
+	if s.job.running {
+		s.job.stop(cause)
+		picked := unwanted
+		unwanted = func(c *command) bool { return picked(c) || c.from == fromFile && isJobWork(c) }
 	}
-	s.breakWait()
-	return true
-}
-
-func (s *Session) queueHeatersOff(from origin) bool {
-	if s.printer.printingSD {
-		return false
-	}
-	if s.intake.storing {
-		s.host.line.Parse([]byte("M29"))
-		s.intake.store(&s.host.line, from)
-	}
-	var c *command
-	for _, text := range s.heatersOffCommands() {
-		c = s.intake.own(text, from)
-		// Behind whatever a discard has left, so that none of it switches a heater on again.
-		s.hold.push(c)
-	}
-	s.printer.cooling = true
-	c.after = func() {
-		s.printer.cooling = false
-		s.notify(HeatersOff, "")
-	}
-	return true
-}
-
-func (s *Session) heatersOffCommands() []string {
-	if all := s.id.dialect.HeatersOff; all != "" {
-		return []string{all}
-	}
-	state := &s.intake.state
-	commands := []string{"M104 S0", "M140 S0"}
-	for tool := range gcode.MaxTools {
-		if tool < s.id.extruders && s.id.extruders > 1 || state.NozzleC[tool] > 0 && tool != state.Tool {
-			commands = append(commands, "M104 T"+strconv.Itoa(tool)+" S0")
-		}
-	}
-	if state.ChamberC > 0 {
-		commands = append(commands, "M141 S0")
-	}
-	return commands
-}
-
-// breakWait sends M108 if the command in flight waits for a heater or for the user.
-func (s *Session) breakWait() {
-	c := s.marlin.pending()
-	if c != nil && !s.id.dialect.NoM108 && (waitsForHeater(c.code) || c.code == codeM|0 || c.code == codeM|1) {
-		s.marlin.interrupt([]byte("M108"))
+	s.hold.discard(unwanted)
+	s.link.withdraw(unwanted)
+	s.intake.lose()
+	if s.marlin != nil {
+		s.intake.restore()
+	} else {
+		s.hold.confident = false
 	}
 }

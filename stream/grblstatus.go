@@ -37,6 +37,8 @@ func (g *grblLink) receiveStatus(report []byte) {
 	case g.aborting:
 		if state == "Idle" || state == "Hold:0" || state == "Hold" || state == "Door:0" || state == "Door:1" || g.locked {
 			g.events.stoodStill()
+		} else if state == "Run" {
+			g.realtime(feedHold) // the host has resumed it
 		}
 	case (state == "Idle" || g.locked) && g.flying.size > 0:
 		g.idleWithRepliesMissing(report)

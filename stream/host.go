@@ -26,6 +26,7 @@ type host struct {
 	backlog  []byte // sent before the controller was ready
 	lines    splitter
 	line     gcode.Line
+	leftAt   time.Duration // with its backlog unread
 	movedAt  time.Duration
 	refusal  string // the reply to the rest of a job that has been broken off
 
@@ -71,14 +72,15 @@ func (s *Session) HostFlushed() {
 
 // HostClosed says that the host has gone. What it sent still runs.
 func (s *Session) HostClosed() {
+	if s.phase == Connecting && len(s.host.backlog) > 0 {
+		s.host.attached, s.host.leftAt = false, s.now
+		return
+	}
 	s.host = host{sequence: sequence{next: s.host.sequence.next}}
 	s.toHost = s.toHost[:0]
 	s.hold.forgive()
 	if s.proxying() && !s.job.running {
-		if s.intake.storing {
-			s.host.line.Parse([]byte("M29"))
-			s.intake.store(&s.host.line, fromOwner)
-		}
+		s.intake.endUpload()
 		s.intake.restore()
 		s.step()
 	}
@@ -143,6 +145,10 @@ func (s *Session) keepForLater(p []byte) {
 			s.EmergencyStop()
 			return
 		}
+		// Identification may be waiting behind the very command that this ends.
+		if h.line.Code == codeM|108 && line[len(line)-1] == '\n' && s.marlin == nil && s.grbl == nil {
+			s.send(erase + "M108\n")
+		}
 	}
 }
 
@@ -150,7 +156,14 @@ func (s *Session) keepForLater(p []byte) {
 func (s *Session) welcomeHost() {
 	backlog := s.host.backlog
 	s.host.backlog = nil
+	// A script may write its lines and go. They must not surprise anybody much later.
+	const shelfLife = 10 * time.Second
 	switch {
+	case len(backlog) > 0 && !s.host.attached:
+		if s.now-s.host.leftAt <= shelfLife {
+			s.readHost(backlog)
+		}
+		s.HostClosed()
 	case len(backlog) > 0:
 		s.readHost(backlog)
 		s.link.pump()

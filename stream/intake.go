@@ -128,6 +128,16 @@ func (in *intake) store(l *gcode.Line, from origin) *command {
 	return c
 }
 
+// endUpload closes the file of an upload under way, and reports whether there was one.
+func (in *intake) endUpload() bool {
+	if !in.storing {
+		return false
+	}
+	in.piece.Parse([]byte("M29"))
+	in.store(&in.piece, fromOwner)
+	return true
+}
+
 func (in *intake) build(l *gcode.Line, from origin) *command {
 	d := in.state.Dialect
 	c := in.hold.newCommand(from)

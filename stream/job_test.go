@@ -105,6 +105,8 @@ func TestAbortStopsGRBLWithoutAnAlarm(t *testing.T) {
 	f := beginFile(r, curve(100, 50, 20, false))
 	r.run(20*time.Second, f.feed)
 	r.s.Abort()
+	r.s.Hold(false)
+	r.write("~")
 	r.until("the table stands", 2*time.Second, func() bool { return r.s.Quiet() && !r.machine.State().Moving })
 	if err := f.finish(); !errors.Is(err, stream.ErrCancelled) || r.machine.State().Halted || r.stopped() {
 		r.fatalf("the job ended with %v, and the machine is %+v", err, r.machine.State())

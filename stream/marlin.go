@@ -192,7 +192,7 @@ func (m *marlinLink) receive(line []byte) {
 	m.weighComplaint(line, r.kind)
 	switch r.kind {
 	case replyOK:
-		m.receiveOK(line, r)
+		m.receiveOK(r)
 	case replyBusy, replyTemperature:
 		m.receiveSignOfLife(line, r.kind)
 	case replyWait:
@@ -216,11 +216,11 @@ func (m *marlinLink) receiveSignOfLife(line []byte, kind replyKind) {
 	m.events.heard(line, kind, nil)
 }
 
-func (m *marlinLink) receiveOK(line []byte, r reply) {
+func (m *marlinLink) receiveOK(r reply) {
 	c := m.pending()
 	if len(r.rest) > 0 {
 		if c != nil && c.class == barrier && (c.code == codeM|105 || !isTemperatures(r.rest)) {
-			c.reply = append(c.reply[:0], bytes.TrimSpace(line)...)
+			c.reply = append(append(c.reply[:0], "ok "...), r.rest...)
 		}
 		m.events.heard(r.rest, replyOK, c)
 	}
@@ -249,10 +249,10 @@ func (m *marlinLink) receiveOK(line []byte, r reply) {
 // isOKFor reports whether the ok is exactly the one that the line should earn.
 func (m *marlinLink) isOKFor(line *sentLine, r reply) bool {
 	switch {
-	case r.number >= 0:
-		return r.number == m.done
+	case r.number >= 0 && r.number != m.done:
+		return false
 	case len(r.rest) == 0:
-		return !m.numbersOKs || !m.staged
+		return r.number >= 0 || !m.numbersOKs || !m.staged
 	case line.probe:
 		return true
 	}
@@ -271,47 +271,5 @@ func (m *marlinLink) creditUpTo(number int) {
 			m.releaseComplaint(c)
 			m.hold.finish(c)
 		}
-	}
-}
-
-// sendBare sends a command unnumbered and at once, which is the only way that Marlin acts on it early.
-func (m *marlinLink) sendBare(text []byte) {
-	switch {
-	case m.staged:
-		m.send(erase)
-		m.staged = false
-	case m.phase != linkIdle && !m.dialect.Acks.Blank:
-		m.send("\n") // in case the last one was lost
-	}
-	m.toController = append(append(m.toController, text...), '\n')
-}
-
-// interrupt is sendBare for a command that the link outlives, and whose ok must not be taken for another's.
-func (m *marlinLink) interrupt(text []byte) {
-	fenced := m.staged || m.phase == linkErasing || m.phase == linkAsking
-	m.sendBare(text)
-	m.doubts.interruptions++
-	m.doubts.unsure = true
-	switch {
-	case fenced:
-		m.sendMarker()
-	case m.phase == linkIdle:
-		m.heardAt = m.now
-		m.await(linkWaiting, busyInterval)
-	}
-}
-
-// withdraw makes sure that the unwanted commands already taken are not run unless they have been.
-func (m *marlinLink) withdraw(unwanted func(*command) bool) {
-	for number := m.next - 1; m.holds(number); number-- {
-		switch line := m.at(number); {
-		case line.command != nil:
-			line.command.void = line.command.void || unwanted(line.command)
-		case line.moves:
-			m.frame(number, nil) // in case the firmware rewinds
-		}
-	}
-	if m.staged {
-		m.resync()
 	}
 }

@@ -2,7 +2,6 @@ package stream
 
 import (
 	"bytes"
-	"errors"
 	"strconv"
 
 	"gproxy/gcode"
@@ -31,44 +30,6 @@ func (p *printer) commanded(s *Session, c *command, l *gcode.Line) {
 		s.setPrintingSD(true)
 	case l.Code == codeM|524:
 		s.setPrintingSD(false)
-	}
-}
-
-// PrintingSD reports whether the printer is known to be printing from its card.
-func (s *Session) PrintingSD() bool { return s.printer.printingSD }
-
-func (s *Session) setPrintingSD(on bool) {
-	if on == s.printer.printingSD {
-		return
-	}
-	if s.printer.printingSD = on; on {
-		s.notify(SDStarted, "")
-	} else {
-		s.printer.fileSelected = false
-		s.notify(SDEnded, "")
-	}
-	if s.phase == Ready {
-		s.intake.lose()
-	}
-}
-
-func (s *Session) watchCard(line []byte) {
-	switch {
-	case hasPrefix(line, "SD printing byte"):
-		// Old firmware says "0/0" when it is not printing.
-		if firstNumber(line) > 0 {
-			s.setPrintingSD(true)
-		}
-	case hasPrefix(line, "SD print paused") || containsAny(line, `enqueueing "M24`):
-		s.setPrintingSD(true)
-	case hasPrefix(line, "Not SD printing"):
-		selected := s.printer.fileSelected
-		s.setPrintingSD(false)
-		s.printer.fileSelected = selected
-	case hasPrefix(line, "Done printing file"):
-		s.setPrintingSD(false)
-	case hasPrefix(line, "File selected"):
-		s.printer.fileSelected = true
 	}
 }
 
@@ -147,75 +108,5 @@ func (s *Session) notUnderstood(c *command) {
 		}
 		p.unknown[c.code] = true
 		s.notify(Warning, problem)
-	}
-}
-
-// act obeys a host action. "pause" and "resume" are requests to the host, which for a file is gproxy.
-func (s *Session) act(verb []byte) {
-	switch string(verb) {
-	case "paused":
-		s.paused()
-	case "pause":
-		if s.job.running {
-			s.paused()
-		}
-	case "resumed", "resume":
-		s.resumed()
-	case "cancel":
-		s.setPrintingSD(false)
-		s.cancel("the job was cancelled at the printer")
-	}
-}
-
-func (s *Session) paused() {
-	if s.hold.paused {
-		return
-	}
-	s.notify(Paused, "")
-	s.intake.lose()
-	if (s.printer.askedToPause || s.printer.printingSD) && s.hold.ahead() == 0 {
-		// Nothing is held, and the next move is a jog.
-		s.printer.askedToPause = false
-		s.hold.jogging = true
-		return
-	}
-	s.hold.paused = true
-	// The host needs its ok before it can ask for temperatures, or resume.
-	if s.hold.ledger.size > 0 && s.hold.ledger.at(0).early {
-		s.reply(s.hold.ledger.at(0))
-	}
-}
-
-func (s *Session) resumed() {
-	if s.hold.paused || s.hold.jogging {
-		s.hold.paused, s.hold.jogging = false, false
-		s.notify(Resumed, "")
-	}
-}
-
-func (s *Session) cancel(reason string) {
-	s.discard(isJobWork, reason)
-	s.hold.paused, s.hold.jogging = false, false
-	s.notify(Cancelled, reason)
-}
-
-// discard drops held commands, and ends a file's job.
-func (s *Session) discard(unwanted func(*command) bool, reason string) {
-	s.discardFor(unwanted, errors.New(reason))
-}
-
-func (s *Session) discardFor(unwanted func(*command) bool, cause error) {
-	if s.job.running {
-		s.job.stop(cause)
-		picked := unwanted
-		unwanted = func(c *command) bool { return picked(c) || c.from == fromFile && isJobWork(c) }
-	}
-	s.hold.discard(unwanted)
-	s.link.withdraw(unwanted)
-	s.intake.lose()
-	if s.marlin != nil {
-		s.intake.restore()
-	} else {
-		s.hold.confident = false
 	}
 }

@@ -1,7 +1,6 @@
 package stream
 
 import (
-	"fmt"
 	"strconv"
 )
 
@@ -68,6 +67,10 @@ func (m *marlinLink) receiveOther(line []byte, r reply) {
 		d.unechoed = 0
 		d.echoed = m.phase == linkErasing && string(r.rest[2:]) == strconv.Itoa(m.markers)
 		return
+	case r.kind == replyUnknown && string(r.rest) == probeText && m.phase == linkProbing:
+		// A firmware without heaters may not know M105, and has accepted it all the same.
+		d.explained, m.plainProbeOK = false, true
+		return
 	case r.kind == replyUnknown && !m.quotesLineInFlight(r.rest):
 		if m.phase == linkWaiting {
 			m.complaint.unknown = append(m.complaint.unknown[:0], line...)
@@ -92,7 +95,7 @@ func (m *marlinLink) receiveOther(line []byte, r reply) {
 
 func (m *marlinLink) receiveResend(number int) {
 	d := &m.doubts
-	if !d.explained && !d.damaged && d.rounds == 0 {
+	if !d.damaged && m.phase != linkAsking && (!d.explained && d.rounds == 0 || number < m.done-1) {
 		d.rewinding = number
 	}
 	d.legible = number > 0 && (number == d.implied || number == d.wanted)
@@ -162,20 +165,6 @@ func (m *marlinLink) receiveDoubtfulOK(r reply) {
 	}
 }
 
-func (m *marlinLink) receiveOKWhileProbing(answersProbe, explained bool) {
-	c := m.pending()
-	switch {
-	case m.storing():
-	case answersProbe && m.doubts.probes == 1 && (c == nil || c.code != codeM|105):
-		m.probeAnswered()
-	case answersProbe || m.plainProbeOK && !explained:
-		// This ok may be an earlier line's, with the probe's close behind.
-		m.await(linkDraining, m.patience.settle())
-	default:
-		m.timer = earliest(m.timer, m.after(m.patience.brief()))
-	}
-}
-
 func (m *marlinLink) tick() {
 	if m.fired(&m.complaint.timer) {
 		m.reportError()
@@ -229,222 +218,9 @@ func (m *marlinLink) newRound() bool {
 	return false
 }
 
-func (m *marlinLink) probe() {
-	if !m.newRound() {
-		return
-	}
-	// In case the last newline was lost.
-	if !m.dialect.Acks.Blank {
-		m.send("\n")
-	}
-	if m.storing() {
-		// An M105 would end up in the file.
-		m.send("N\n")
-		m.probeSent(m.next)
-		return
-	}
-	if behind := m.done + 1; m.phase == linkWaiting && behind < m.next && m.at(behind).probe {
-		// It was refused along with the line that has just been sent again.
-		m.sendProbe(behind)
-		return
-	}
-	m.add(nil)
-	m.sendProbe(m.next - 1)
-}
-
-func (m *marlinLink) sendProbe(number int) {
-	m.toController = append(append(m.toController, m.at(number).frame...), '\n')
-	m.probeSent(number)
-}
-
-func (m *marlinLink) probeSent(number int) {
-	d := &m.doubts
-	if d.probes++; d.probes == 1 {
-		d.firstProbe, d.unsure = number, false
-	}
-	m.awaitAnswer(linkProbing, d.probes)
-}
-
-// awaitAnswer waits for the answer to the nth question in a row that has had none.
-func (m *marlinLink) awaitAnswer(phase marlinPhase, n int) {
-	wait := m.patience.forQuestion(n, m.pending())
-	if m.pending() == nil || m.doubts.oks > 0 {
-		// Nothing is known to block the controller.
-		wait = min(wait, m.patience.brief()<<min(n-1, 12))
-	}
-	if m.shouldHaveSpoken() {
-		wait = min(wait, max(m.heardAt+silenceLimit-m.now, m.patience.brief()))
-	}
-	m.await(phase, wait)
-}
-
-func (m *marlinLink) probeTimedOut() {
-	d := &m.doubts
-	if d.renumbering && d.strays > 1 && d.probes > 1 {
-		// M110 and the probes were all answered, and none with temperatures.
-		m.plainProbeOK = true
-		m.probeAnswered()
-		return
-	}
-	m.probe()
-}
-
 // shouldHaveSpoken reports whether silence means a dead link, not a firmware that blocks without a word.
 func (m *marlinLink) shouldHaveSpoken() bool {
 	c := m.pending()
 	return !m.hold.paused && !m.patience.blocksMutely &&
 		(c == nil || m.patience.saysBusy || m.dialect.Acks.Busy && c.class != barrier)
-}
-
-// probeAnswered credits every line up to the oldest probe.
-func (m *marlinLink) probeAnswered() {
-	d := m.doubts
-	if c := m.pending(); !m.checks && c != nil && d.oks == 0 && c.code != codeM|105 {
-		m.events.failed(fmt.Sprintf("%q was not acknowledged, and this firmware cannot say whether it ran", c.text))
-		return
-	}
-	upTo := min(d.firstProbe+1, m.next)
-	for upTo < m.next && m.at(upTo).probe {
-		upTo++
-	}
-	m.resume(upTo)
-	if d.unsure {
-		// Something went out behind the probe, and its ok is still to come.
-		m.doubts.interruptions = d.interruptions
-		m.probe()
-	}
-}
-
-// resume goes on from a line that the controller is known to want.
-func (m *marlinLink) resume(number int) {
-	d := m.doubts
-	if d.damaged {
-		m.calm = calmLines
-	}
-	m.doubts = doubts{}
-	if c := m.pending(); c != nil && number <= m.done {
-		m.doubts.rounds = d.rounds
-	}
-	m.phase, m.timer = linkIdle, 0
-	m.done = min(m.done, number)
-	m.creditUpTo(number)
-}
-
-// settled acts on a request to resend, once the replies around it have ended.
-func (m *marlinLink) settled() {
-	d := &m.doubts
-	wanted := d.wanted
-	m.noteMissingOK()
-	switch {
-	case d.renumbering && wanted != m.done:
-		if m.newRound() {
-			m.renumber()
-		}
-	case d.overheard || !(d.asked && d.legible) && m.needsSecondOpinion(wanted):
-		d.overheard = false
-		m.probe()
-	case !m.mayResumeAt(wanted):
-	case m.storing() && wanted > m.done:
-		m.resume(wanted)
-	case wanted > m.done:
-		m.continueAt(wanted)
-	default:
-		m.done = wanted
-		m.calm = calmLines
-		m.doubts = doubts{
-			unsure: d.late || d.renumbering, late: d.late, renumbering: d.renumbering, damaged: true,
-			interruptions: d.interruptions, rounds: d.rounds,
-		}
-		m.phase = linkIdle
-	}
-}
-
-// noteMissingOK is called when the wait after a request to resend is over. If
-// its ok has not come, it still may, and must not count for the line sent next.
-func (m *marlinLink) noteMissingOK() {
-	d := &m.doubts
-	m.patience.omitsOK = d.explained
-	d.late = d.late || d.explained && !m.dialect.Acks.NoOKOnResend
-	d.explained = false
-}
-
-// needsSecondOpinion reports whether a request may be garbled or stale, and acting on it would do harm.
-func (m *marlinLink) needsSecondOpinion(wanted int) bool {
-	return !m.holds(wanted) || m.doubts.strays > 0 || wanted < m.done && !m.isRewind(wanted)
-}
-
-func (m *marlinLink) isRewind(wanted int) bool {
-	return m.dialect.Acks.Rewinds || m.doubts.rewinding == wanted
-}
-
-// continueAt sends what follows lines that were accepted but may still be running.
-func (m *marlinLink) continueAt(wanted int) {
-	switch {
-	case wanted == m.next:
-		m.probe()
-	case m.at(wanted).probe:
-		if m.newRound() {
-			m.sendProbe(wanted)
-		}
-	case m.pending() == nil || m.pending() == m.at(wanted).command || m.at(wanted).command == nil:
-		// Only lines acknowledged long ago come before it.
-		m.resume(wanted)
-	default:
-		m.doubts.unsure = true
-		m.transmit(wanted)
-	}
-}
-
-// mayResumeAt reports whether going on from the line that the controller
-// wants runs every command exactly once. If not, it has ended the link.
-func (m *marlinLink) mayResumeAt(wanted int) bool {
-	d := &m.doubts
-	switch {
-	case wanted <= 1:
-		m.events.restarted()
-	case !m.holds(wanted):
-		m.events.failed(fmt.Sprintf("the controller wants line %d, and the lines kept are %d to %d",
-			wanted, max(m.next-historyLines, startNumber)+1, m.next-1))
-	case wanted < m.done && !m.isRewind(wanted) && m.anyTrusted(wanted),
-		wanted < m.done && !m.checks,
-		wanted >= m.done && d.strays > wanted-m.done+d.interruptions && !d.late && m.anySentOnce(wanted):
-		m.events.failed(fmt.Sprintf("%q may have run without its line number, so it was not sent again", m.at(wanted).frame))
-	default:
-		return true
-	}
-	return false
-}
-
-// anyTrusted reports whether a line from this one on earned an ok, though the controller has not had it.
-func (m *marlinLink) anyTrusted(from int) bool {
-	for number := from; number < m.done; number++ {
-		if m.at(number).trusted {
-			return true
-		}
-	}
-	return false
-}
-
-// anySentOnce reports whether a command from this line on has been sent just
-// once. The oks to earlier tries could be strays that mean nothing.
-func (m *marlinLink) anySentOnce(from int) bool {
-	for number := from; number < m.next; number++ {
-		if line := m.at(number); line.command != nil && line.tries == 1 {
-			return true
-		}
-	}
-	return false
-}
-
-func (m *marlinLink) givesUp(line *sentLine) bool {
-	switch {
-	case len(line.frame) > m.dialect.LineBytes && line.tries > maxTriesTooLong:
-		m.events.failed(fmt.Sprintf("%q is %d bytes long with its number and checksum, and the firmware takes %d",
-			line.frame, len(line.frame), m.dialect.LineBytes))
-	case line.tries > maxTries:
-		m.events.failed(fmt.Sprintf("the controller refused %q %d times; check the cable", line.frame, maxTries))
-	default:
-		return false
-	}
-	return true
 }

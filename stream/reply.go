@@ -28,7 +28,7 @@ const (
 type reply struct {
 	kind   replyKind
 	number int    // -1 if there is none
-	rest   []byte // of an ok: what follows, unless that is only a line number and buffer counts
+	rest   []byte // of an ok: what follows its line number and buffer counts
 }
 
 func parseReply(line []byte) reply {
@@ -66,15 +66,18 @@ func parseReply(line []byte) reply {
 // parseOK reads ADVANCED_OK's "N5 P15 B3" and Repetier's "5".
 func parseOK(rest []byte) reply {
 	r := reply{kind: replyOK, number: -1}
-	for field := range bytes.FieldsSeq(rest) {
+	for len(rest) > 0 {
+		field, after, _ := bytes.Cut(rest, []byte(" "))
 		digits := bytes.TrimLeft(field, "NPB")
 		if len(digits) == 0 || len(bytes.TrimLeft(digits, "-0123456789")) > 0 {
-			return reply{kind: replyOK, number: -1, rest: rest}
+			break
 		}
 		if field[0] != 'P' && field[0] != 'B' {
 			r.number = firstNumber(digits)
 		}
+		rest = bytes.TrimLeft(after, " ")
 	}
+	r.rest = rest
 	return r
 }
 

@@ -80,7 +80,7 @@ func toUpper(text []byte) {
 }
 
 func isDisplayText(code gcode.Code) bool {
-	return code == codeM|117 || code == codeM|118 || code == codeM|0 || code == codeM|1
+	return code == codeM|117 || code == codeM|118 || waitsForUser(code)
 }
 
 // makeSafeToFrame replaces what the firmware's line reader would remove or

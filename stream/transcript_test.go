@@ -62,16 +62,18 @@ func TestTranscripts(t *testing.T) {
 
 // boards are what each controller says to the questions asked on connecting, beyond ok.
 var boards = map[string]map[string]string{
-	"marlin":   {"M115": "FIRMWARE_NAME:Marlin 2.1.2.7\nCap:SDCARD:0\nok"},
-	"staging":  {"M115": "FIRMWARE_NAME:Marlin 2.1.2.7\nCap:SDCARD:0\nok", "@A\b@7": "echo:Unknown command: \"@@7\"\nok"},
-	"prusa":    {"M115": "FIRMWARE_NAME:Prusa-Firmware 3.13.2 based on Marlin\nCap:SDCARD:0\nok"},
-	"duet":     {"M115": "FIRMWARE_NAME: RepRapFirmware for Duet 3 MB6HC FIRMWARE_VERSION: 3.5.1\nCap:SDCARD:0\nok"},
-	"klipper":  {"M115": "ok FIRMWARE_NAME:Klipper FIRMWARE_VERSION:v0.12.0"},
-	"smoothie": {"?": "<Idle|MPos:0,0,0>", "M115": "FIRMWARE_NAME:Smoothieware, FIRMWARE_URL:http%3A//smoothieware.org\nCap:SDCARD:0\nok"},
-	"repetier": {"M115": "ok 9001\nFIRMWARE_NAME:Repetier_1.0.4\nCap:SDCARD:0", "M105": "ok\nT:20.0 /0 B:20.0 /0"},
-	"nameless": {"N8000": "Resend: 9002\nok"},
-	"grbl":     {"?": "<Idle|MPos:0.000,0.000,0.000|FS:0,0>", "$I": "[VER:1.1h.20190830:]\n[OPT:V,15,128]\nok"},
-	"none":     nil,
+	"marlin":     {"M115": "FIRMWARE_NAME:Marlin 2.1.2.7\nCap:SDCARD:0\nok"},
+	"staging":    {"M115": "FIRMWARE_NAME:Marlin 2.1.2.7\nCap:SDCARD:0\nok", "@A\b@7": "echo:Unknown command: \"@@7\"\nok"},
+	"prusa":      {"M115": "FIRMWARE_NAME:Prusa-Firmware 3.13.2 based on Marlin\nCap:SDCARD:0\nok"},
+	"duet":       {"M115": "FIRMWARE_NAME: RepRapFirmware for Duet 3 MB6HC FIRMWARE_VERSION: 3.5.1\nCap:SDCARD:0\nok"},
+	"klipper":    {"M115": "ok FIRMWARE_NAME:Klipper FIRMWARE_VERSION:v0.12.0"},
+	"smoothie":   {"?": "<Idle|MPos:0,0,0>", "M115": "FIRMWARE_NAME:Smoothieware, FIRMWARE_URL:http%3A//smoothieware.org\nCap:SDCARD:0\nok"},
+	"repetier":   {"M115": "ok 9001\nFIRMWARE_NAME:Repetier_1.0.4\nCap:SDCARD:0", "M105": "ok\nT:20.0 /0 B:20.0 /0"},
+	"nameless":   {"N8000": "Resend: 9002\nok"},
+	"heaterless": {"M115": "FIRMWARE_NAME:Marlin 2.1.2.7\nCap:SDCARD:0\nok", "M105": "echo:Unknown command: \"M105\"\nok"},
+	"terse":      {"M115": "FIRMWARE_NAME:Marlin 2.1.2.7\nCap:SDCARD:0\nok", "M105": "ok"},
+	"grbl":       {"?": "<Idle|MPos:0.000,0.000,0.000|FS:0,0>", "$I": "[VER:1.1h.20190830:]\n[OPT:V,15,128]\nok"},
+	"none":       nil,
 }
 
 var actions = map[string]func(*stream.Session){

@@ -1,0 +1,93 @@
+package stream
+
+import "fmt"
+
+func (m *marlinLink) probe() {
+	if !m.newRound() {
+		return
+	}
+	m.endLine()
+	if m.storing() {
+		// An M105 would end up in the file.
+		m.send("N\n")
+		m.probeSent(m.next)
+		return
+	}
+	if behind := m.done + 1; m.phase == linkWaiting && behind < m.next && m.at(behind).probe {
+		// It was refused along with the line that has just been sent again.
+		m.sendProbe(behind)
+		return
+	}
+	m.add(nil)
+	m.sendProbe(m.next - 1)
+}
+
+func (m *marlinLink) sendProbe(number int) {
+	m.toController = append(append(m.toController, m.at(number).frame...), '\n')
+	m.probeSent(number)
+}
+
+func (m *marlinLink) probeSent(number int) {
+	d := &m.doubts
+	if d.probes++; d.probes == 1 {
+		d.firstProbe, d.unsure = number, false
+	}
+	m.awaitAnswer(linkProbing, d.probes)
+}
+
+// awaitAnswer waits for the answer to the nth question in a row that has had none.
+func (m *marlinLink) awaitAnswer(phase marlinPhase, n int) {
+	wait := m.patience.forQuestion(n, m.pending())
+	if m.pending() == nil || m.doubts.oks > 0 {
+		// Nothing is known to block the controller.
+		wait = min(wait, m.patience.brief()<<min(n-1, 12))
+	}
+	if m.shouldHaveSpoken() {
+		wait = min(wait, max(m.heardAt+silenceLimit-m.now, m.patience.brief()))
+	}
+	m.await(phase, wait)
+}
+
+func (m *marlinLink) receiveOKWhileProbing(answersProbe, explained bool) {
+	c := m.pending()
+	switch {
+	case m.storing():
+	case answersProbe && m.doubts.probes == 1 && (c == nil || c.code != codeM|105):
+		m.probeAnswered()
+	case answersProbe || m.plainProbeOK && !explained:
+		// This ok may be an earlier line's, with the probe's close behind.
+		m.await(linkDraining, m.patience.settle())
+	default:
+		m.timer = earliest(m.timer, m.after(m.patience.brief()))
+	}
+}
+
+func (m *marlinLink) probeTimedOut() {
+	d := &m.doubts
+	if d.renumbering && d.strays > 1 && d.probes > 1 {
+		// M110 and the probes were all answered, and none with temperatures.
+		m.plainProbeOK = true
+		m.probeAnswered()
+		return
+	}
+	m.probe()
+}
+
+// probeAnswered credits every line up to the oldest probe.
+func (m *marlinLink) probeAnswered() {
+	d := m.doubts
+	if c := m.pending(); !m.checks && c != nil && d.oks == 0 && c.code != codeM|105 {
+		m.events.failed(fmt.Sprintf("%q was not acknowledged, and this firmware cannot say whether it ran", c.text))
+		return
+	}
+	upTo := min(d.firstProbe+1, m.next)
+	for upTo < m.next && m.at(upTo).probe {
+		upTo++
+	}
+	m.resume(upTo)
+	if d.unsure {
+		// Something went out behind the probe, and its ok is still to come.
+		m.doubts.interruptions = d.interruptions
+		m.probe()
+	}
+}

@@ -1,0 +1,137 @@
+package stream
+
+import "fmt"
+
+// settled acts on a request to resend, once the replies around it have ended.
+func (m *marlinLink) settled() {
+	d := &m.doubts
+	wanted := d.wanted
+	m.noteMissingOK()
+	switch {
+	case d.renumbering && wanted != m.done:
+		if m.newRound() {
+			m.renumber()
+		}
+	case d.overheard || (!d.asked || !d.legible) && m.needsSecondOpinion(wanted):
+		d.overheard = false
+		m.probe()
+	case !m.mayResumeAt(wanted):
+	case m.storing() && wanted > m.done:
+		m.resume(wanted)
+	case wanted > m.done:
+		m.continueAt(wanted)
+	default:
+		m.done = wanted
+		m.calm = calmLines
+		m.doubts = doubts{
+			unsure: d.late || d.renumbering, late: d.late, renumbering: d.renumbering, damaged: true,
+			interruptions: d.interruptions, rounds: d.rounds,
+		}
+		m.phase = linkIdle
+	}
+}
+
+// noteMissingOK is called when the wait after a request to resend is over. If
+// its ok has not come, it still may, and must not count for the line sent next.
+func (m *marlinLink) noteMissingOK() {
+	d := &m.doubts
+	m.patience.omitsOK = d.explained
+	d.late = d.late || d.explained && !m.dialect.Acks.NoOKOnResend
+	d.explained = false
+}
+
+// needsSecondOpinion reports whether a request may be garbled or stale, and acting on it would do harm.
+func (m *marlinLink) needsSecondOpinion(wanted int) bool {
+	return !m.holds(wanted) || m.doubts.strays > 0 || wanted < m.done && !m.isRewind(wanted)
+}
+
+func (m *marlinLink) isRewind(wanted int) bool {
+	return m.dialect.Acks.Rewinds || m.doubts.rewinding == wanted
+}
+
+// continueAt sends what follows lines that were accepted but may still be running.
+func (m *marlinLink) continueAt(wanted int) {
+	switch {
+	case wanted == m.next:
+		m.probe()
+	case m.at(wanted).probe:
+		if m.newRound() {
+			m.sendProbe(wanted)
+		}
+	case m.pending() == nil || m.pending() == m.at(wanted).command || m.at(wanted).command == nil:
+		// Only lines acknowledged long ago come before it.
+		m.resume(wanted)
+	default:
+		m.doubts.unsure = true
+		m.transmit(wanted)
+	}
+}
+
+// resume goes on from a line that the controller is known to want.
+func (m *marlinLink) resume(number int) {
+	d := m.doubts
+	if d.damaged {
+		m.calm = calmLines
+	}
+	m.doubts = doubts{}
+	if c := m.pending(); c != nil && number <= m.done {
+		m.doubts.rounds = d.rounds
+	}
+	m.phase, m.timer = linkIdle, 0
+	m.done = min(m.done, number)
+	m.creditUpTo(number)
+}
+
+// mayResumeAt reports whether going on from the line that the controller
+// wants runs every command exactly once. If not, it has ended the link.
+func (m *marlinLink) mayResumeAt(wanted int) bool {
+	d := &m.doubts
+	switch {
+	case wanted <= 1:
+		m.events.restarted()
+	case !m.holds(wanted):
+		m.events.failed(fmt.Sprintf("the controller wants line %d, and the lines kept are %d to %d",
+			wanted, max(m.next-historyLines, startNumber)+1, m.next-1))
+	case wanted < m.done && !m.isRewind(wanted) && m.anyTrusted(wanted),
+		wanted < m.done && !m.checks,
+		wanted >= m.done && d.strays > wanted-m.done+d.interruptions && !d.late && m.anySentOnce(wanted):
+		m.events.failed(fmt.Sprintf("%q may have run without its line number, so it was not sent again", m.at(wanted).frame))
+	default:
+		return true
+	}
+	return false
+}
+
+// anyTrusted reports whether a line from this one on earned an ok, though the controller has not had it.
+func (m *marlinLink) anyTrusted(from int) bool {
+	for number := from; number < m.done; number++ {
+		if m.at(number).trusted {
+			return true
+		}
+	}
+	return false
+}
+
+// anySentOnce reports whether a command from this line on has been sent just
+// once. The oks to earlier tries could be strays that mean nothing.
+func (m *marlinLink) anySentOnce(from int) bool {
+	for number := from; number < m.next; number++ {
+		if line := m.at(number); line.command != nil && line.tries == 1 {
+			return true
+		}
+	}
+	return false
+}
+
+func (m *marlinLink) givesUp(line *sentLine) bool {
+	switch {
+	case len(line.frame) > m.dialect.LineBytes && line.tries > maxTriesTooLong:
+		m.events.failed(fmt.Sprintf("%q is %d bytes long with its number and checksum, and the firmware takes %d",
+			line.frame, len(line.frame), m.dialect.LineBytes))
+	case line.tries > maxTries:
+		m.events.failed(fmt.Sprintf("the controller refused %q %d times; check the cable", line.frame, maxTries))
+	default:
+		return false
+	}
+	return true
+}
