@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/alecthomas/kong"
 	"github.com/rs/zerolog"
 
 	"gproxy/internal/atomicfile"
@@ -31,11 +30,8 @@ type receiptsCmd struct {
 
 func (c *receiptsCmd) Validate() error { return c.Instance.Check() }
 
-// AfterApply gives each subcommand the store.
-func (c *receiptsCmd) AfterApply(ctx *kong.Context) error {
-	ctx.Bind(receipts.NewStore(c.Instance.StateDir()))
-	return nil
-}
+// ProvideStore gives each subcommand the store.
+func (c *receiptsCmd) ProvideStore() *receipts.Store { return receipts.NewStore(c.Instance.StateDir()) }
 
 // listReceipts warns of files that cannot be read, and fails only if that is all of them.
 func listReceipts(store *receipts.Store, limit int, log zerolog.Logger) ([]*receipts.Receipt, error) {

@@ -46,9 +46,9 @@ func newChange(state *gcode.State, start float64, stretch planner.Stretch) (chan
 	return c, true
 }
 
-// add joins c to an entry for the same gates on the same layer, or starts one.
+// add joins c to an entry for the same gates at about the same height, or starts one.
 func (l *changeLog) add(c change) {
-	const layerMM = 1 // wide enough for a z-hop or a spiral's climb to stay in one entry
+	const layerMM = 1 // a slope or a spiral gets one entry for several layers
 	log := *l
 	for i := len(log) - 1; i >= 0 && max(c.high.Z-log[i].low.Z, log[i].low.Z-c.low.Z) < layerMM; i-- {
 		if log[i].gates == c.gates && log[i].applied == c.applied {
@@ -61,9 +61,9 @@ func (l *changeLog) add(c change) {
 			log[i] = log[2*i]
 			log[i].absorb(log[2*i+1])
 		}
-		log = log[:MaxChanges/2]
+		*l = log[:MaxChanges/2]
 	}
-	*l = append(log, c)
+	*l = append(*l, c)
 }
 
 func (c *change) absorb(other change) {

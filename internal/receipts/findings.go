@@ -100,4 +100,3 @@ func Subject(regions []Region) *Region {
 	}
 	return widest
 }
-
