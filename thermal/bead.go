@@ -90,11 +90,10 @@ type source struct {
 
 // Lay moves the nozzle along a bead, which takes b.Seconds.
 func (f *Field) Lay(b *Bead) Contact {
-	f.work = 0
 	along := r2.Sub(b.To, b.From)
 	lengthMM := math.Sqrt(r2.Norm2(along))
 	if b.Role == Supported && !f.Near(b.From, b.To) || !(lengthMM > 0 && lengthMM < maxBeadMM && b.AreaMM2 > 0) {
-		f.pass(b.Seconds)
+		f.Wait(b.Seconds)
 		return Contact{}
 	}
 	s := f.newSource(b)
@@ -114,6 +113,7 @@ func (f *Field) Lay(b *Bead) Contact {
 		f.pass(b.Seconds / float64(count))
 		from = to
 	}
+	f.rest()
 	met := Contact{LengthMM: s.metMM, OverhangMM: s.overhangMM}
 	if s.metMM > 0 {
 		met.ExcessK = s.metExcessK / s.metMM

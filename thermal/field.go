@@ -121,8 +121,16 @@ func (f *Field) Full() bool { return f.tiles.full }
 
 // Wait lets time pass.
 func (f *Field) Wait(seconds float64) {
-	f.work = 0
 	f.pass(seconds)
+	f.rest()
+}
+
+// rest ends a call, cooling the field in one go for any time that it could not step through.
+func (f *Field) rest() {
+	if f.work >= maxTileSteps && f.untilStepS() == 0 {
+		f.cool()
+	}
+	f.work = 0
 }
 
 // Settle lets everything cool until it has set.
@@ -140,7 +148,7 @@ func (f *Field) pass(seconds float64) {
 		f.cool()
 	}
 	f.tick(seconds)
-	if len(f.awake) == 0 || f.work >= maxTileSteps {
+	if len(f.awake) == 0 {
 		f.cool()
 	}
 }

@@ -324,7 +324,7 @@ func TestBuriedOverhangsAreForgottenAndSetOnesCostNothing(t *testing.T) {
 	f := NewField(DefaultCellMM)
 	waveShelf().lay(f)
 	f.Wait(60)
-	if f.Wait(1e7); f.work != 0 || f.Empty() {
+	if f.pass(1e7); f.work != 0 || f.Empty() {
 		t.Errorf("a set overhang took %d tile steps; empty: %v", f.work, f.Empty())
 	}
 	if f.NextLayer(baseZMM + DepthMM + 0.2); !f.Empty() {
@@ -337,9 +337,10 @@ func TestWorkAndMemoryAreBoundedOnAHugeHotPlate(t *testing.T) {
 	for y := 0.0; y < 600; y += 6 {
 		f.Lay(&Bead{From: r2.Vec{Y: y}, To: r2.Vec{X: 600, Y: y}, ZMM: baseZMM, AreaMM2: 0.2, NozzleC: nozzleC, Polymer: &pla, Role: Overhang, AnchorMM: 9})
 	}
-	f.Wait(1e7)
-	if !f.Full() || len(f.tiles.all) > maxTiles || f.work > maxTileSteps+maxTiles || heatJ(f) > 1e-6 {
-		t.Errorf("full: %v, %d tiles, %d tile steps, %g J left", f.Full(), len(f.tiles.all), f.work, heatJ(f))
+	f.pass(1e7)
+	work := f.work
+	if f.rest(); !f.Full() || len(f.tiles.all) > maxTiles || work > maxTileSteps+maxTiles || heatJ(f) > 1e-6 {
+		t.Errorf("full: %v, %d tiles, %d tile steps, %g J left", f.Full(), len(f.tiles.all), work, heatJ(f))
 	}
 }
 

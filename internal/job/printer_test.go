@@ -334,8 +334,7 @@ func TestExportedFieldAgreesWithItsRegion(t *testing.T) {
 
 func FuzzPrintHeadersAndTimes(f *testing.F) {
 	f.Add("; filament_type = PLA;;\"\n;material:\n;TIME:1e400\n;TIME_ELAPSED:\nM73 P-1 R1e9\nN1 M73 Q5*3\n; estimated printing time 999999d 1s\n")
-	text := cantilever(f)
-	text = text[:bytes.Index(text, []byte(";Z:8.4"))]
+	text, _, _ := bytes.Cut(cantilever(f), []byte(";Z:8.4"))
 	f.Fuzz(func(t *testing.T, extra string) {
 		j, err := job.Open(t.Context(), savePrint(t, slices.Concat(text, []byte(extra))), printerWith(t, "--material", "PLA"))
 		if err != nil {
