@@ -8,7 +8,7 @@ import (
 
 const (
 	sliverMM   = 0.12
-	leastRunMM = 2.0 // a shorter run without support is a corner or a seam
+	leastRunMM = 2.0 // a shorter run that stays near support is a corner or a seam
 	slopeMM    = 1.2 // a bead this close to support belongs to a leaning wall: 82° at 0.2 mm layers
 	anchorMM   = 1.0 // a bridge has support this close to each end
 	besideMM   = 0.4 // a strand whose edge is this close to a centreline is its neighbour
@@ -80,12 +80,14 @@ func (m *SupportMap) edgeBetween(c *course, from, to float64, fromHangs bool) fl
 
 func (m *SupportMap) addStretch(c *course, from, to float64, hanging bool) {
 	stretch := Stretch{End: to, Kind: Supported}
-	if !hanging {
+	m.strand.hangingMM += float32(to-from) * c.lengthMM
+	switch {
+	case !hanging:
 		m.strand = strandState{}
-	} else if m.strand.hangingMM += float32(to-from) * c.lengthMM; m.strand.hangingMM >= leastRunMM {
+	case m.strand.hangingMM >= leastRunMM || m.ground.distanceMM(c.at((from+to)/2)) > slopeMM:
 		stretch = m.name(c, from, to)
-	} else {
-		m.stack.top.markHanging(c, from, to) // too short to act on, but part of any region beside it
+	default:
+		m.stack.top.markHanging(c, from, to) // too slight to act on, but part of any region beside it
 	}
 	list := &m.step.Stretches
 	if n := len(*list) - 1; n >= 0 && stretch.Kind == Supported && (*list)[n].Kind == Supported {

@@ -224,6 +224,17 @@ func TestMovesAtAnUnknownHeightAreOnlyReported(t *testing.T) {
 	}
 }
 
+func TestAShortRunCountsOnlyFarFromSupport(t *testing.T) {
+	for x, wantMM := range map[float64]float64{10.6: 0, 18: 1.5} {
+		s := newSlicer()
+		s.layers(15, func() { s.slab(0, 0, 10, 10) })
+		s.layers(1, func() { s.travel(x, 4); s.bead(x, 5.5) })
+		if p := s.print(t); p.hangingMM() != wantMM {
+			t.Errorf("at X %v: %v mm hang, want %v", x, p.hangingMM(), wantMM)
+		}
+	}
+}
+
 func TestEndClearsTheBed(t *testing.T) {
 	s := newSlicer()
 	s.layers(15, func() { s.slab(0, 0, 10, 10) })
