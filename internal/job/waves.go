@@ -80,11 +80,11 @@ func writeWaves(w io.Writer, result *wave.Result) {
 		return
 	}
 	columns, rows := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0), 0
-	fmt.Fprintln(columns, "\nZ\tX\tY\tOrder\tTracks\tLength mm\tTime\tFan %\tPruned mm²")
+	fmt.Fprintln(columns, "\nZ\tPlace\tOrder\tTracks\tLength mm\tTime\tFan %\tPruned mm²")
 	for _, r := range result.Regions {
 		if r.Waves != nil && rows < mostRows {
 			rows++
-			fmt.Fprintf(columns, "%.2f\t%.0f to %.0f\t%.0f to %.0f\t%s\t%d\t%.0f\t%v\t%.0f\t%.1f\n", r.ZMM, r.Box.MinX, r.Box.MaxX, r.Box.MinY, r.Box.MaxY,
+			fmt.Fprintf(columns, "%.2f\t%s\t%s\t%d\t%.0f\t%v\t%.0f\t%.1f\n", r.ZMM, (&planner.Region{Box: r.Box}).Place(),
 				r.Order, r.Tracks, r.LengthMM, time.Duration(r.Seconds)*time.Second, r.FanPercent, r.PrunedMM2)
 		}
 	}

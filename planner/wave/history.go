@@ -58,10 +58,12 @@ func (h *history) add(c course) (spare []segment) {
 		riseMM -= h.courses[n-1].zMM
 	}
 	h.eMM, h.sideMM2 = h.eMM+c.eMM, h.sideMM2+c.lengthMM*min(riseMM, depthMM)
-	if at := slices.IndexFunc(h.courses, func(old course) bool { return old.zMM < c.zMM-depthMM }); at >= 0 || len(h.courses) == mostCourses {
-		at = max(at, 0)
-		spare = h.courses[at].lines[:0]
-		h.courses = slices.Delete(h.courses, at, at+1)
+	held := len(c.lines)
+	for i := len(h.courses) - 1; i >= 0; i-- {
+		old := h.courses[i]
+		if held += len(old.lines); old.zMM < c.zMM-depthMM || len(h.courses)-i >= mostCourses || held > 2*maxLayerLines {
+			spare, h.courses = old.lines[:0], slices.Delete(h.courses, i, i+1)
+		}
 	}
 	h.courses = append(h.courses, c)
 	return spare

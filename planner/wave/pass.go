@@ -20,6 +20,8 @@ const (
 	leastSpanMM = 1.5
 	// maxLayerBytes bounds the text that is held. A full bed of fine infill has about 5 MB in a layer.
 	maxLayerBytes = 16 << 20
+	// maxLayerLines does the same for its beads, with arcs counted as their chords.
+	maxLayerLines = 300_000
 )
 
 // Pass is the whole-file pass that adds waves.
@@ -102,7 +104,7 @@ func (p *run) take(line *gcode.Line) error {
 			p.nozzles[state.Tool] = nozzle{p.Filament.Material(), p.Filament.FanCeiling(), p.Filament.NozzleC(), max(state.ChamberC, thermal.RoomC)}
 		}
 	}
-	if p.layer.add(line.Raw); len(p.layer.text) > maxLayerBytes {
+	if p.layer.add(line.Raw); len(p.layer.text) > maxLayerBytes || len(p.course.lines) > maxLayerLines {
 		p.overlong, p.course.lines = true, p.course.lines[:0]
 		return p.flush()
 	}
@@ -148,7 +150,7 @@ func (p *run) treat(region *classify.Region, beads []bead) Region {
 		report.Outcome = Bridged
 		return report
 	case p.overlong:
-		report.Reason = fmt.Sprintf("its layer is longer than the limit of %d MiB", maxLayerBytes>>20)
+		report.Reason = fmt.Sprintf("its layer is past the limit of %d MiB or %d moves", maxLayerBytes>>20, maxLayerLines)
 		return report
 	}
 	plan, err := p.planRegion(region, beads)

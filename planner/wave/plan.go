@@ -66,9 +66,10 @@ func (p *run) planRegion(region *classify.Region, beads []bead) (*plan, error) {
 	if plan == nil {
 		return nil, errNoAnchor
 	}
-	plan.z, plan.filamentMM2 = region.ZMM, filamentMM2(p.FilamentMM, site.pitchMM, p.history.ePerMM2())
+	plan.z, plan.filamentMM2 = cut[0].To.Z, filamentMM2(p.FilamentMM, site.pitchMM, p.history.ePerMM2())
 	for _, piece := range cut {
 		piece.removed = append(piece.removed, piece.span)
+		plan.z = max(plan.z, piece.To.Z) // a scarf seam starts lower
 	}
 	anchor.then, p.taken = append(anchor.then, plan), append(p.taken, site.body)
 	return plan, nil

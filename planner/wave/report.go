@@ -114,7 +114,7 @@ func (r *Region) Events() (events []planner.Event) {
 }
 
 func place(zMM float64, b classify.Box) string {
-	return fmt.Sprintf("Z %.2f, X %.0f to %.0f, Y %.0f to %.0f", zMM, b.MinX, b.MaxX, b.MinY, b.MaxY)
+	return fmt.Sprintf("Z %.2f, %s", zMM, (&planner.Region{Box: b}).Place())
 }
 
 func (p *plan) describe() *Waves {
