@@ -140,9 +140,11 @@ func (p *Planner) emitLast(dst []byte, line *gcode.Line, stretch Stretch, fedMM 
 // needsFeed reports whether the line must be given an F, and records the feed that it leaves in force.
 func (p *Planner) needsFeed(line *gcode.Line, motion gcode.Code, stretch Stretch) bool {
 	s := &p.state
-	ownRapidFeed := s.Move.Code == gcode.G0 && s.Dialect.Rapid == dialect.RapidSeparate
-	if ownRapidFeed && motion == gcode.G0 {
-		return false
+	if s.Move.Code == gcode.G0 && s.Dialect.Rapid == dialect.RapidSeparate {
+		lost := p.lostRapidFeed
+		if p.lostRapidFeed = motion != gcode.G0 && (lost || line.Has('F')); motion == gcode.G0 {
+			return lost && !line.Has('F') && s.Move.FeedMMS != 0
+		}
 	}
 	inForceMMS := p.sentFeedMMS
 	if f, _ := line.Value('F'); f > 0 {

@@ -19,10 +19,11 @@ type Planner struct {
 	observe  bool
 
 	// What the controller was last told, where that is not what the job asked for.
-	sentFeedMMS float64    // 0 when it has the job's feed
-	sentFan     float64    // 0 when it has the job's fan
-	sentMotion  gcode.Code // Blank when it has the job's motion mode
-	cued        bool       // the fan was started early
+	sentFeedMMS   float64    // 0 when it has the job's feed
+	sentFan       float64    // 0 when it has the job's fan
+	sentMotion    gcode.Code // Blank when it has the job's motion mode
+	lostRapidFeed bool       // a G0 that set its own F went out as G1
+	cued          bool       // the fan was started early
 
 	touchedFeed, touchedFan bool // ever, since Reset
 }
@@ -52,7 +53,7 @@ func (p *Planner) Reset(d *dialect.Dialect) {
 	p.state = gcode.NewState(d)
 	p.state.Still = still
 	p.sentFeedMMS, p.sentFan, p.sentMotion = 0, 0, gcode.Blank
-	p.cued, p.touchedFeed, p.touchedFan = false, false, false
+	p.lostRapidFeed, p.cued, p.touchedFeed, p.touchedFan = false, false, false, false
 }
 
 // Discard says that lines already rewritten were dropped, or that the machine

@@ -83,8 +83,11 @@ func (f *File) Validate(app *kong.Application) error {
 	})
 	for _, key := range slices.Sorted(maps.Keys(f.values)) {
 		flag := flags[key]
+		if _, isSection := f.values[key].(map[string]any); isSection {
+			return fmt.Errorf("%s: [%s] is a section, want flag names as keys at the top level", f.Path, key)
+		}
 		if flag == nil {
-			return fmt.Errorf("%s: unknown key %q, %s", f.Path, key, keyHint(key, f.values[key], flags))
+			return fmt.Errorf("%s: unknown key %q, %s", f.Path, key, keyHint(key, flags))
 		}
 		if want := wantedType(flag.Target.Type(), f.values[key]); want != "" {
 			return fmt.Errorf("%s: %w", f.Path, Invalid(key, f.values[key], want))
@@ -93,10 +96,7 @@ func (f *File) Validate(app *kong.Application) error {
 	return nil
 }
 
-func keyHint(key string, value any, flags map[string]*kong.Flag) string {
-	if _, isTable := value.(map[string]any); isTable {
-		return "want flag names at the top level, with no [sections]"
-	}
+func keyHint(key string, flags map[string]*kong.Flag) string {
 	if near := strings.ToLower(strings.ReplaceAll(key, "_", "-")); flags[near] != nil {
 		return fmt.Sprintf("want %q", near)
 	}
@@ -118,8 +118,6 @@ func wantedType(target reflect.Type, value any) string {
 		return "a whole number"
 	case target.Kind() == reflect.String && got.Kind() != reflect.String:
 		return `text in "quotes"`
-	case target.Kind() != reflect.Map && got.Kind() == reflect.Map:
-		return "a value, not a [section]"
 	}
 	return ""
 }
