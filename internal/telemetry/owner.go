@@ -27,6 +27,7 @@ const answerTimeout = time.Second
 // claim is the JSON of the owner topic.
 type claim struct {
 	Version  int    `json:"version"`
+	Machine  string `json:"machine"`
 	Host     string `json:"host"`
 	Computer string `json:"computer"` // the same after a restart
 	Instance string `json:"instance"` // new at each start
@@ -47,7 +48,7 @@ type identity struct {
 	refusals int
 }
 
-func newIdentity(wanted string, instance string) identity {
+func newIdentity(wanted, machine string) identity {
 	host, _ := os.Hostname()
 	fingerprint := sha256.New()
 	fingerprint.Write([]byte("gproxy" + host))
@@ -58,7 +59,7 @@ func newIdentity(wanted string, instance string) identity {
 	}
 	computer := hex.EncodeToString(fingerprint.Sum(nil)[:3])
 	return identity{
-		claim:  claim{Version: 1, Host: host, Computer: computer, Instance: instance, StartedMS: time.Now().UnixMilli()},
+		claim:  claim{Version: 1, Machine: machine, Host: host, Computer: computer, Instance: newClientID(), StartedMS: time.Now().UnixMilli()},
 		wanted: wanted,
 		name:   wanted,
 	}
@@ -122,7 +123,7 @@ func (o *owner) onClaim(m mqtt.Message) {
 }
 
 // ask returns a nameTakenError if the name is another's. Otherwise previous
-// is the other computer that used it last, if any.
+// is whoever else used it last, if anyone.
 func (o *owner) ask() (previous *claim, err error) {
 	question := o.self.claim
 	question.Asking = true
@@ -142,7 +143,7 @@ func (o *owner) ask() (previous *claim, err error) {
 			case seen.Asking:
 			case !seen.stored, seen.Computer != o.self.Computer && o.self.unnamed():
 				return nil, nameTakenError{seen.Host}
-			case seen.Computer != o.self.Computer:
+			default:
 				previous = &seen.claim
 			}
 		case <-patience:

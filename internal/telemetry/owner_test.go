@@ -4,6 +4,7 @@ package telemetry
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -53,6 +54,22 @@ func TestAChosenNameMovesToANewComputerWithAWarning(t *testing.T) {
 	onComputer(t, broker, "sand", "bbb", 2).start(t)
 	all.Await("gproxy/sand/state", `"lines":2`)
 	all.Await("gproxy/sand/event", "taking over")
+}
+
+func TestOnlyAChangeOfMachineRemovesTheOldEntities(t *testing.T) {
+	t.Parallel()
+	broker := testkit.StartBroker(t)
+	all := broker.Subscribe("#")
+	for _, kind := range []string{"printer", "printer", "table"} {
+		prepare(t, on(broker), "m", kind).start(t).stop()
+	}
+	const topic = "homeassistant/device/gproxy_m/config"
+	all.Await(topic, "Sand table")
+	for _, topic := range []string{topic, "gproxy/m/risk"} {
+		if got := slices.IndexFunc(all.Messages(topic), func(m testkit.Message) bool { return m.Payload == "" }); got != 2 {
+			t.Errorf("%s was cleared by message %d, want 2", topic, got)
+		}
+	}
 }
 
 func TestADaemonOutlivesItsOwnGhost(t *testing.T) {

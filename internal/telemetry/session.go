@@ -55,7 +55,9 @@ func (s *session) open() error {
 		return err
 	}
 	if previous != nil {
-		s.warn(fmt.Sprintf("taking over the name %s from a gproxy on %q, which is offline", s.at, previous.Host))
+		if err := s.succeed(*previous); err != nil {
+			return err
+		}
 	}
 	if err := s.listen(s.at.command("+"), newCommander(s).onMessage); err != nil {
 		return err
@@ -68,6 +70,27 @@ func (s *session) open() error {
 			signal(s.birth)
 		}
 	})
+}
+
+// succeed takes the name over from a daemon that is gone.
+func (s *session) succeed(previous claim) error {
+	if previous.Computer != s.identity.Computer {
+		s.warn(fmt.Sprintf("taking over the name %s from a gproxy on %q, which is offline", s.at, previous.Host))
+	}
+	if previous.Machine == s.identity.Machine {
+		return nil
+	}
+	// Home Assistant keeps the entities that a new description leaves out, so a table would show a nozzle.
+	leftovers := []string{s.at.of("risk"), s.at.of("picture")}
+	if s.discoveryPrefix != "" {
+		leftovers = append(leftovers, s.discoveryTopic())
+	}
+	for _, topic := range leftovers {
+		if err := s.conn.publish(topic, retained, nil); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // listen subscribes. An account that may only publish still shows the machine.
@@ -157,8 +180,11 @@ func (s *session) publishDiscovery() error {
 	if s.discoveryPrefix == "" {
 		return nil
 	}
-	config := discover(s.at, s.machine.State().Machine == table, s.machine.Materials())
-	return s.retainJSON(s.discoveryPrefix+"/device/"+deviceID(s.at)+"/config", config)
+	return s.retainJSON(s.discoveryTopic(), discover(s.at, s.identity.Machine == table, s.machine.Materials()))
+}
+
+func (s *session) discoveryTopic() string {
+	return s.discoveryPrefix + "/device/" + deviceID(s.at) + "/config"
 }
 
 func (s *session) update() error {

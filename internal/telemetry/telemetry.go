@@ -51,7 +51,7 @@ func New(cfg config.MQTT, name string, machine status.Machine, log zerolog.Logge
 		discoveryPrefix: prefix,
 		machine:         machine,
 		log:             log.With().Str("broker", b.Address).Logger(),
-		identity:        newIdentity(name, newClientID()),
+		identity:        newIdentity(name, machine.State().Machine),
 		events:          newBacklog(machine),
 	}, nil
 }

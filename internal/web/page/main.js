@@ -32,6 +32,7 @@ async function watch(control) {
   setText("name", info.name);
   showChoices(info);
   setUploadLimit(info);
+  byId("events").replaceChildren(); // they may be another daemon's
 
   /** @type {api.State | undefined} */
   let latest;
