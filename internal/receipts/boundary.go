@@ -19,7 +19,9 @@ const (
 	layerStepMM = 0.04 // the least rise that is a new layer
 	bedLevelMM  = 0.6  // no first layer is thicker
 	parkLiftMM  = 2    // more than a z-hop
-	donePercent = 90   // M73 can be this low when a short print's end script starts
+	// A slicer that has retracted this often also does so after its last bead.
+	habitRetractions = 10
+	donePercent      = 90 // M73 can be this low when a short print's end script starts
 )
 
 // LapseAfter is how long a host may be silent before a job that is Lapsing counts as over.
@@ -38,19 +40,20 @@ type Boundary struct {
 // nozzle and either the bed or the motors are switched off with no bead in
 // between, which no pause does, or when the next job shows.
 type Detector struct {
-	started  bool
-	beads    int
-	layers   int
-	heightMM float64 // of the last bead
-	progress float64 // the last M73 P, or 0
-	since    sinceBead
+	started     bool
+	beads       int
+	layers      int
+	retractions int
+	heightMM    float64 // of the last bead
+	progress    float64 // the last M73 P, or 0
+	since       sinceBead
 }
 
 // sinceBead is what has happened since plastic was last laid.
 type sinceBead struct {
 	nozzleOff, bedOff, motorsOff bool
 	heating                      bool // a heater is on now
-	parked, paused               bool
+	parked, paused, retracted    bool
 	restarted                    bool // Z was homed, or a start macro ran
 	abrupt                       bool // the motors went off over the part with the nozzle hot
 }
@@ -65,7 +68,16 @@ func (t *Detector) Step(line *gcode.Line, d *planner.Decision) Boundary {
 		return t.bead(move.To.Z)
 	}
 	t.since.parked = t.since.parked || move.To.Z >= t.heightMM+parkLiftMM
+	if move.EMM < 0 {
+		t.noteRetraction()
+	}
 	return Boundary{}
+}
+
+func (t *Detector) noteRetraction() {
+	if !t.since.retracted {
+		t.since.retracted, t.retractions = true, min(t.retractions+1, habitRetractions)
+	}
 }
 
 // Active reports whether a job has started and not ended.
@@ -82,7 +94,9 @@ func (t *Detector) Lapsing() bool {
 
 // Close ends the job, as when the host has gone. It returns Running if there was none.
 func (t *Detector) Close() Ending {
-	finished := t.since.nozzleOff && !t.since.paused && !t.since.abrupt
+	s := &t.since
+	woundDown := s.retracted || s.parked || t.retractions < habitRetractions || t.progress > 0
+	finished := s.nozzleOff && woundDown && !s.paused && !s.abrupt
 	if t.progress >= 100 || finished && (t.progress == 0 || t.progress >= donePercent) {
 		return t.end(Done)
 	}
@@ -133,11 +147,15 @@ func (t *Detector) command(line *gcode.Line, state *gcode.State) Ending {
 	case gcode.G | 28:
 		s.parked = true
 		s.restarted = s.restarted || line.Has('Z') || !line.Has('X') && !line.Has('Y')
+	case gcode.G | 10:
+		t.noteRetraction()
 	case gcode.G | 27:
 		s.parked = true
 	case gcode.G | 9111: // Anycubic's start macro
 		s.restarted = true
 	case gcode.M | 104, gcode.M | 109:
+		// OctoPrint's cancel script frees the motors and then names each tool, also after a pause has parked.
+		s.abrupt = s.abrupt || s.motorsOff && !s.nozzleOff && line.Has('T')
 		// The next job's heating must not hide that the last one cooled down.
 		s.nozzleOff = s.nozzleOff || switchesOff(line) && state.NozzleC[state.Tool] == 0
 	case gcode.M | 140, gcode.M | 190:
@@ -162,10 +180,10 @@ func (t *Detector) closeIfShutDown() Ending {
 func (t *Detector) noteProgress(line *gcode.Line) {
 	percent, ok := line.Value('P')
 	switch {
-	case !ok:
+	case !ok || !t.started: // the last job's M73 P100 comes after its end
 	case percent == 0 && t.progress > 0:
 		t.since.restarted = true
-	default:
+	case !t.since.restarted:
 		t.progress = percent
 	}
 }

@@ -23,6 +23,7 @@ const (
 	extension    = ".json"
 	maxFileBytes = 16 << 20
 	lockPatience = 10 * time.Second
+	lockMode     = 0o644
 	lockRetry    = 5 * time.Millisecond
 )
 
@@ -205,6 +206,7 @@ func (s *Store) locked(action func() error) error {
 		return fmt.Errorf("locking %s: %w", s.dir, err)
 	}
 	defer lock.Close()
+	_ = os.Chmod(lock.Path(), lockMode) // a user's umask must not shut the daemon out; only the owner's call counts
 	return action()
 }
 
@@ -224,7 +226,7 @@ func (s *Store) create() error {
 }
 
 // newLock returns a lock that the daemon's user and the host's can both take.
-func newLock(path string) *flock.Flock { return flock.New(path, flock.SetPermissions(0o644)) }
+func newLock(path string) *flock.Flock { return flock.New(path, flock.SetPermissions(lockMode)) }
 
 func (s *Store) write(r *Receipt) error {
 	return atomicfile.Write(s.Path(r.ID), r.WriteJSON)
