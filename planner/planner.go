@@ -145,7 +145,7 @@ func (p *Planner) restore(dst []byte, ending string, job asked) []byte {
 	if p.state.Dialect.Family == dialect.FamilyGRBL && job.motion > gcode.G1 {
 		code = gcode.Bare // GRBL takes F alone, and refuses an arc without an end
 	}
-	if p.sentFeedMMS != 0 && job.feed.Value != 0 {
+	if p.sentFeedMMS != 0 && job.feed.Value != 0 && job.feed != p.state.FeedWord(p.sentFeedMMS) {
 		dst = gcode.AppendLine(dst, code, ending, job.feed)
 		if code == gcode.G1 {
 			p.noteMotion(gcode.G1, job.motion)

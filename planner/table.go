@@ -12,6 +12,7 @@ import (
 const (
 	EventOutsideTable    = "outside_table"
 	EventWrongKinematics = "wrong_kinematics"
+	EventWrongMachine    = "wrong_machine"
 	eventTableWarning    = "warning"
 )
 
@@ -37,6 +38,7 @@ type TableRule struct {
 
 	edgeMM, drawMM             float64
 	warnedFeed, warnedPosition bool
+	printing                   bool // the job has turned out to be a print
 	distrusted                 bool // the kinematics have put the ball off the table since the last homing
 }
 
@@ -68,11 +70,15 @@ func (r *TableRule) SetSpeeds(drawMMS, edgeMMS float64) {
 func (r *TableRule) Lengths() (edgeMM, drawMM float64) { return r.edgeMM, r.drawMM }
 
 // EndJob implements Rule.
-func (r *TableRule) EndJob(*Decision) { r.warnedFeed, r.warnedPosition = false, false }
+func (r *TableRule) EndJob(*Decision) {
+	r.warnedFeed, r.warnedPosition, r.printing = false, false, false
+}
 
 // Decide implements Rule.
 func (r *TableRule) Decide(d *Decision, line *gcode.Line) {
-	d.DefaultFeedMMS = r.plainFeedMMS
+	if d.DefaultFeedMMS = r.plainFeedMMS; r.isPrint(d) {
+		return
+	}
 	if d.Effect != gcode.Moved {
 		if r.frame.follow(d.State, line) {
 			r.distrusted = false
@@ -101,6 +107,17 @@ func (r *TableRule) Decide(d *Decision, line *gcode.Line) {
 	default:
 		d.Stretches = append(d.Stretches, Stretch{End: 1, Kind: kind, FeedMMS: r.cautiousFeedMMS(d.State)})
 	}
+}
+
+// isPrint reports whether the job has heated a nozzle or laid plastic. A printer's move is never sped up.
+func (r *TableRule) isPrint(d *Decision) bool {
+	const meltingC = 150
+	if s := d.State; !r.printing && (s.NozzleC[s.Tool] >= meltingC || d.Effect == gcode.Moved && s.Move.Extrudes()) {
+		r.printing = true
+		d.Events = append(d.Events, Event{Type: EventWrongMachine, Alarm: true,
+			Message: "the job is a print, and --table makes this machine a sand table; no speed is changed"})
+	}
+	return r.printing
 }
 
 // classify names the move, and says what a person should know about it.

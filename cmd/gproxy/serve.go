@@ -140,7 +140,11 @@ type service struct {
 }
 
 func startService(ctx context.Context, cfg daemon.Config, broker config.MQTT, log zerolog.Logger) (*service, error) {
-	d, err := daemon.Start(ctx, cfg, log)
+	// Opening the port can reset the board, so whatever else can fail comes first.
+	if err := telemetry.Check(broker); err != nil {
+		return nil, err
+	}
+	d, err := daemon.New(ctx, cfg, log)
 	if err != nil {
 		return nil, err
 	}
@@ -153,6 +157,7 @@ func startService(ctx context.Context, cfg daemon.Config, broker config.MQTT, lo
 		}
 		s.reporters.Go(func() { publisher.Run(s.reporting) })
 	}
+	d.Run()
 	return s, nil
 }
 

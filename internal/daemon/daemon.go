@@ -53,17 +53,18 @@ type Daemon struct {
 	workers sync.WaitGroup
 
 	// Guarded by the loop.
-	pipeline *pipeline
-	link     link
-	run      *run // nil between jobs
-	detector receipts.Detector
-	progress progress
-	problem  string
-	relaying bool // the link is a plain pipe
+	pipeline    *pipeline
+	link        link
+	thermometer thermometer
+	run         *run // nil between jobs
+	detector    receipts.Detector
+	progress    progress
+	problem     string
+	relaying    bool // the link is a plain pipe
 }
 
-// Start opens the controller and starts to serve it. Close must follow.
-func Start(ctx context.Context, cfg Config, log zerolog.Logger) (*Daemon, error) {
+// New opens the controller. Subscribe, then call Run and Close.
+func New(ctx context.Context, cfg Config, log zerolog.Logger) (*Daemon, error) {
 	stateDir := cfg.Machine.StateDir()
 	d := &Daemon{cfg: cfg, log: log, store: receipts.NewStore(stateDir), heat: newHeatMarker(stateDir, cfg.Link.Device)}
 	rules, err := d.newRules(&cfg.Machine, cfg.Link.Mode)
@@ -72,8 +73,7 @@ func Start(ctx context.Context, cfg Config, log zerolog.Logger) (*Daemon, error)
 	}
 	d.pipeline = newPipeline(cfg.Machine, cfg.Link.Mode, rules)
 	d.controller = newController(cfg.Link, cfg.Machine.Limits)
-	first, err := d.controller.openFirst(ctx)
-	if err != nil && !cfg.WaitForDevice {
+	if d.controller.port, err = d.controller.openFirst(ctx); err != nil && !cfg.WaitForDevice {
 		return nil, err
 	}
 	if err := os.MkdirAll(stateDir, 0o777); err != nil {
@@ -90,10 +90,15 @@ func Start(ctx context.Context, cfg Config, log zerolog.Logger) (*Daemon, error)
 	d.ctx, d.stop = context.WithCancel(context.WithoutCancel(ctx))
 	events := d.Subscribe(d.ctx)
 	d.workers.Go(func() { d.logEvents(events) })
+	return d, nil
+}
+
+// Run starts to serve the controller, and returns.
+func (d *Daemon) Run() {
+	first := d.controller.port
 	d.workers.Go(func() { d.serveController(first) })
 	d.workers.Go(func() { d.keepMarker(d.ctx) })
 	d.workers.Go(func() { d.keepTime(d.ctx) })
-	return d, nil
 }
 
 // Accept serves the hosts that come to a listener, until Close, which closes it.
@@ -107,6 +112,7 @@ func (d *Daemon) Ping() { d.loop.Do(func(*stream.Session) {}) }
 // Close ends the job, switches off heaters that gproxy switched on, and frees
 // the ports. The error says that the machine may still be hot.
 func (d *Daemon) Close() error {
+	d.finishLastMoves()
 	patience, cancel := context.WithTimeout(d.ctx, shutdownPatience)
 	defer cancel()
 	d.leaveRelayIfHot(patience)
@@ -135,6 +141,13 @@ func (d *Daemon) Close() error {
 		return fmt.Errorf("%s did not confirm that its heaters are off: switch them off by hand, or start gproxy again", d.cfg.Link.Device)
 	}
 	return nil
+}
+
+// finishLastMoves gives a job that has just ended a moment for what is still held, such as lifting the nozzle.
+func (d *Daemon) finishLastMoves() {
+	moment, cancel := context.WithTimeout(d.ctx, shutdownPatience/2)
+	defer cancel()
+	_ = d.loop.Until(moment, func(s *stream.Session) bool { return d.run != nil || s.HostAttached() || s.Quiet() })
 }
 
 // coolDown keeps promise 8.

@@ -8,16 +8,14 @@ import (
 
 	"gproxy/gcode/dialect"
 	"gproxy/internal/receipts"
-	"gproxy/internal/status"
 	"gproxy/stream"
 )
 
 // link is what the controller has said of itself.
 type link struct {
-	connections  int
-	firmware     string
-	dialect      *dialect.Dialect
-	temperatures status.Temperatures
+	connections int
+	firmware    string
+	dialect     *dialect.Dialect
 
 	linesPerS  float64
 	lines      int64
@@ -33,34 +31,19 @@ func (l *link) measure(lines int64, now time.Time) bool {
 	return l.linesPerS != before
 }
 
-func (l *link) noteTemperatures(t stream.Temperatures) {
-	update := func(shown **float64, reportedC float64) {
-		if !math.IsNaN(reportedC) && !math.IsInf(reportedC, 0) {
-			*shown = &reportedC
-		}
-	}
-	update(&l.temperatures.NozzleC, t.NozzleC)
-	update(&l.temperatures.NozzleTargetC, t.NozzleTargetC)
-	update(&l.temperatures.BedC, t.BedC)
-	update(&l.temperatures.BedTargetC, t.BedTargetC)
-}
-
-func (l *link) reportsHeat() bool {
-	return l.temperatures.NozzleTargetC != nil && *l.temperatures.NozzleTargetC > 0
-}
-
 // notice acts on what the link reports. It runs under the loop's lock.
 func (d *Daemon) notice(s *stream.Session, n stream.Notice) {
 	text := printable(n.Text)
 	switch n.Kind {
 	case stream.Connected:
 		d.link.connections++
+		d.thermometer = thermometer{}
 		d.link.firmware, d.link.dialect = text, n.Dialect
 		limits := d.pipeline.connect(n.Dialect, n.Lines)
 		s.SetLimits(max(limits.MaxSpeedMMS[0], limits.MaxSpeedMMS[1]), max(limits.MaxAccelMMS2[0], limits.MaxAccelMMS2[1]))
 		d.tell("connected", "%s runs %s (as %s)", d.cfg.Link.Device, text, n.Dialect.Name)
 	case stream.TemperatureReport:
-		d.link.noteTemperatures(n.Temperatures)
+		d.thermometer.note(n.Temperatures)
 	case stream.ControllerReset:
 		d.linkLost(s, "controller_reset", text)
 	case stream.LinkFailed:
@@ -95,7 +78,7 @@ func (d *Daemon) notice(s *stream.Session, n stream.Notice) {
 
 // linkLost stops the job, since nobody knows what the controller has run.
 func (d *Daemon) linkLost(s *stream.Session, eventType, why string) {
-	d.link.temperatures = status.Temperatures{}
+	d.thermometer = thermometer{}
 	if d.run != nil || d.heat.hot {
 		d.hosts.hangUp()
 	}
@@ -108,8 +91,11 @@ func (d *Daemon) heatersAreOff() {
 	state := d.pipeline.state()
 	clear(state.NozzleC[:])
 	state.BedC, state.ChamberC = 0, 0
+	d.thermometer.NozzleTargetC, d.thermometer.BedTargetC = new(0.0), new(0.0)
+	if d.heat.hot {
+		d.tell("heaters_off", "the heaters are off")
+	}
 	d.heat.set(false)
-	d.tell("heaters_off", "the heaters are off")
 }
 
 // printable makes a firmware's or a user's text fit for one line of a log, a page or a host's terminal.

@@ -26,6 +26,7 @@ type pause struct {
 	byPrinter bool // the firmware has parked, and will say when it resumes
 	pauseSoon bool // an alarm asks for it, or gproxy's own print waits for a known position
 
+	action      string    // what the host was asked to do
 	askedHostAt time.Time // zero unless the host has yet to stop
 	beadsAtTick int64
 	unpark      []string
@@ -55,13 +56,17 @@ func (d *Daemon) pauseJob(s *stream.Session) error {
 		d.setPaused(true)
 	case r.file == nil:
 		// Holding the lines back would leave a hot nozzle on the part.
-		s.Tell("// action:pause")
-		r.askedHostAt, r.beadsAtTick, r.pauseSoon = time.Now(), r.beads, false
+		r.askHost(s, "pause")
 	default:
 		r.pauseSoon = true
 		d.parkIfAsked(s)
 	}
 	return err
+}
+
+func (r *run) askHost(s *stream.Session, action string) {
+	s.Tell("// action:" + action) // Pronterface needs the space
+	r.action, r.askedHostAt, r.beadsAtTick, r.pauseSoon = action, time.Now(), r.beads, false
 }
 
 func (d *Daemon) resumeJob(s *stream.Session) error {
@@ -92,10 +97,9 @@ func (d *Daemon) cancelJob(s *stream.Session) error {
 		return err
 	case d.pipeline.isTable():
 		s.Abort()
-		s.Hold(false)
 		d.hosts.hangUp() // or it would draw on from the wrong place
 	case r.file == nil:
-		s.Tell("// action:cancel") // its own script follows, and ends the job
+		r.askHost(s, "cancel") // its own script follows, and ends the job
 		return nil
 	default:
 		lift := r.beads > 0 && r.unpark == nil
@@ -142,12 +146,18 @@ func (d *Daemon) followPause(s *stream.Session, now time.Time) {
 	switch asked := !r.askedHostAt.IsZero(); {
 	case printing && r.paused:
 		d.setPaused(false)
+	case asked && !printing && r.action == "cancel":
+		// Its script normally ends the job. Without one, it has merely stopped sending.
+		if s.Quiet() && now.Sub(r.movedAt) > hostPatience {
+			d.coolDown(s)
+			d.endRun(receipts.Cancelled, "")
+		}
 	case d.detector.Paused(), asked && !printing && s.Quiet():
 		r.askedHostAt = time.Time{}
 		d.setPaused(true)
 	case asked && printing && now.Sub(r.askedHostAt) > hostPatience:
 		r.askedHostAt = time.Time{}
-		d.alarm("pause_ignored", "the host ignored // action:pause and is still printing: pause it there")
+		d.alarm("pause_ignored", "the host ignored // action:%s and is still printing: %[1]s it there", r.action)
 	}
 }
 

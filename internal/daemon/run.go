@@ -185,12 +185,11 @@ func (d *Daemon) hostLeft(s *stream.Session) {
 	case d.pipeline.isTable():
 		if r.paused {
 			s.Abort()
-			s.Hold(false)
 		}
 		d.finishRun(d.patternEnding(), "")
 	default:
 		d.finishRun(d.detector.Close(), "the host disconnected")
-		if state := d.pipeline.state(); d.heat.hot && (state.NozzleC[state.Tool] > 0 || d.link.reportsHeat()) {
+		if state := d.pipeline.state(); d.heat.hot && (state.NozzleC[state.Tool] > 0 || above(d.thermometer.NozzleTargetC, 0)) {
 			d.alarm("warning", "the host disconnected in the middle of a print, and has left the heaters on")
 		}
 	}
@@ -226,9 +225,10 @@ func (d *Daemon) tick(s *stream.Session, now time.Time) bool {
 	if d.link.measure(s.Counters().Lines, now) {
 		d.touch()
 	}
+	watching := d.watchTemperatures(s, now)
 	r := d.run
 	if r == nil {
-		return d.settleRelay(s) || d.link.linesPerS > 0
+		return d.settleRelay(s) || watching || d.link.linesPerS > 0
 	}
 	if r.moves != r.tickMoves || r.paused {
 		r.tickMoves, r.movedAt = r.moves, now
@@ -238,7 +238,7 @@ func (d *Daemon) tick(s *stream.Session, now time.Time) bool {
 	}
 	d.followPause(s, now)
 	switch {
-	case r.file != nil || !s.Quiet():
+	case d.run == nil || r.file != nil || !s.Quiet():
 	case d.pipeline.isTable() && (r.atRest(now) || d.progress.complete()):
 		d.finishRun(d.patternEnding(), "")
 	case d.progress.complete() && now.Sub(r.movedAt) > patternGap:

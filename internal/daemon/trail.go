@@ -31,13 +31,20 @@ func (t *trail) setOutline(corners classify.Polygon) {
 
 func (t *trail) add(to gcode.Point, kind classify.Kind, risk float64) {
 	point := status.Point{X: float32(to.X), Y: float32(to.Y), Kind: kind, Risk: uint8(risk)}
-	if t.skipped++; t.skipped < t.stride && len(t.points) > 0 && t.points[len(t.points)-1].Kind == kind {
+	if t.skipped++; t.skipped < t.stride && len(t.points) > 0 && continues(t.points[len(t.points)-1], point) {
 		return
 	}
 	if t.skipped = 0; len(t.points) == status.MaxPathPoints {
 		t.thin()
 	}
 	t.points = append(t.points, point)
+}
+
+// continues reports whether a point can be left out without cutting a corner that shows.
+func continues(last, next status.Point) bool {
+	const nearMM = 2
+	dx, dy := next.X-last.X, next.Y-last.Y
+	return last.Kind == next.Kind && dx*dx+dy*dy < nearMM*nearMM
 }
 
 // thin halves the path. A stroke that stands for two keeps the higher risk, and is not drawn if either was not.

@@ -21,10 +21,13 @@ func (d *Daemon) state(s *stream.Session) status.State {
 	state := status.State{
 		Status: d.status(s), Machine: "printer", Device: d.cfg.Link.Device, Mode: p.mode,
 		Firmware: unlessZero(d.link.firmware), Problem: unlessZero(d.problem),
-		SecondsSaved: gcode.Round(d.progress.savedS, 0), Position: p.position(), Temperatures: d.link.temperatures,
+		SecondsSaved: gcode.Round(d.progress.savedS, 0), Position: p.position(),
 		Link: status.Link{
 			Resends: counters.Resends, Probes: counters.Probes, LinesPerSecond: d.link.linesPerS, HeldS: gcode.Round(counters.HeldS, 2),
 		},
+	}
+	if s.Phase() == stream.Ready {
+		state.Temperatures = d.thermometer.Temperatures
 	}
 	var moments timeline
 	var linesRun int64
@@ -106,6 +109,9 @@ func (d *Daemon) Risk() status.Risk {
 			Gates: gates.Names(), Reasons: reasons, Observables: summary.Observables(),
 		}
 	})
+	for name, value := range risk.Observables {
+		risk.Observables[name] = gcode.Round(value, 2)
+	}
 	return risk
 }
 

@@ -115,7 +115,7 @@ func (t *table) refuseOutside(_ *gcode.Line, d *planner.Decision) error {
 		switch event.Type {
 		case planner.EventOutsideTable:
 			return fmt.Errorf("%s%s; check --table, or export the pattern for this size", event.Message, t.origin)
-		case planner.EventWrongKinematics:
+		case planner.EventWrongKinematics, planner.EventWrongMachine:
 			cause, _, _ := strings.Cut(event.Message, ";")
 			return errors.New(cause)
 		}
