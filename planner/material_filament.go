@@ -157,7 +157,7 @@ func (f *Filament) seeCommand(effect gcode.Effect, line *gcode.Line) string {
 			f.macroNozzleC = targetC
 		}
 	default:
-		if effect == gcode.Lost || line.Code == gcode.Extended && hasPrefixFold(line.Command(), "SET_HEATER_TEMPERATURE") {
+		if effect == gcode.Lost && bytes.IndexByte(line.Command(), '=') >= 0 || line.Code == gcode.Extended && hasPrefixFold(line.Command(), "SET_HEATER_TEMPERATURE") {
 			return f.seeMacro(line)
 		}
 	}
