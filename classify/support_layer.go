@@ -91,6 +91,7 @@ type layer struct {
 	hung    []hungStretch
 
 	odometerMM float32
+	bentMM     float32 // how far the path may stray from the newest strand
 	pathStart  vec
 	pathEnd    vec
 	pathTiles  []uint16
@@ -136,7 +137,7 @@ func (l *layer) create(at cell) *tile {
 func (l *layer) lay(corners []vec, halfMM, lengthMM float32) bool {
 	if corners[0] != l.pathEnd || len(l.strands) == 0 {
 		l.endPath()
-		l.pathStart = corners[0]
+		l.pathStart, l.bentMM = corners[0], never
 		l.odometerMM += ownTrailMM
 	}
 	l.pathEnd = corners[len(corners)-1]
@@ -150,7 +151,9 @@ func (l *layer) lay(corners []vec, halfMM, lengthMM float32) bool {
 			l.partial = true
 			return false
 		}
-		l.strands = append(l.strands, strand{from, to.sub(from), halfMM, l.odometerMM})
+		if !l.extend(to, halfMM) {
+			l.strands, l.bentMM = append(l.strands, strand{from, to.sub(from), halfMM, l.odometerMM}), 0
+		}
 		l.odometerMM += pieceMM
 		if !l.draw(from, to) {
 			l.partial = true
@@ -160,7 +163,23 @@ func (l *layer) lay(corners []vec, halfMM, lengthMM float32) bool {
 	return true
 }
 
-// draw marks the newest strand's cells, in steps of at most one cell each way, and reports whether it fitted.
+// extend stretches the newest strand to a point, if it then still follows the
+// path. A plate of finely divided curves takes half the memory for it.
+func (l *layer) extend(to vec, halfMM float32) bool {
+	if l.bentMM > chordMM {
+		return false
+	}
+	s := &l.strands[len(l.strands)-1]
+	along := to.sub(s.from)
+	bend, roomMM := s.along.x*along.y-s.along.y*along.x, chordMM-l.bentMM
+	if bend*bend >= roomMM*roomMM*along.square() || along.dot(s.along) <= s.along.square() || max(halfMM-s.halfMM, s.halfMM-halfMM) > chordMM {
+		return false
+	}
+	s.along, l.bentMM = along, l.bentMM+max(bend, -bend)/along.norm()
+	return true
+}
+
+// draw marks the cells of the newest piece of strand, in steps of at most one cell each way, and reports whether it fitted.
 func (l *layer) draw(from, to vec) bool {
 	// Positions are in cells from the start's tile, with 16 bits of fraction.
 	const one = 1 << 16
@@ -187,12 +206,14 @@ func (l *layer) draw(from, to vec) bool {
 		if t == nil || t.count == maxInTile {
 			return false
 		}
-		t.count++
 		if t.fresh == 0 {
 			l.pathTiles = append(l.pathTiles, l.slots[slotOf(at)])
 		}
-		l.links = append(l.links, link{int32(len(l.strands) - 1), t.head})
-		t.head, t.cells, t.fresh = int32(len(l.links)-1), t.cells|cells, t.fresh|cells
+		if newest := int32(len(l.strands) - 1); t.head < 0 || l.links[t.head].strand != newest {
+			l.links = append(l.links, link{newest, t.head})
+			t.head, t.count = int32(len(l.links)-1), t.count+1
+		}
+		t.cells, t.fresh = t.cells|cells, t.fresh|cells
 	}
 	return true
 }
