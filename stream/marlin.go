@@ -155,7 +155,7 @@ func (m *marlinLink) transmit(number int) {
 		m.await(linkWaiting, m.patience.brief())
 		return
 	}
-	m.await(linkWaiting, m.patience.forCommand(line.command, m.now))
+	m.await(linkWaiting, m.patience.forCommand(line.command, m.now, m.calm > 0))
 }
 
 // stageNext sends the next move without its newline, if the link is what holds the machine back.
@@ -241,7 +241,7 @@ func (m *marlinLink) receiveOK(r reply) {
 	if m.staged {
 		m.staged, m.sentAt = false, m.now
 		m.send("\n")
-		m.await(linkWaiting, m.patience.forCommand(m.at(m.done+1).command, m.now))
+		m.await(linkWaiting, m.patience.forCommand(m.at(m.done+1).command, m.now, false))
 	}
 	m.creditUpTo(m.done + 1)
 }

@@ -48,14 +48,16 @@ func (p *patience) forOKAfterResend() time.Duration {
 	return 2 * p.brief()
 }
 
-// forCommand is the wait for the ok to c, which is nil for a line of gproxy's own.
-func (p *patience) forCommand(c *command, now time.Duration) time.Duration {
+// forCommand is the wait for the ok to c. On a noisy link it is short, since
+// a nozzle that stands still leaves a blob.
+func (p *patience) forCommand(c *command, now time.Duration, noisy bool) time.Duration {
 	wait := time.Second
-	switch {
-	case c == nil:
-	case c.class == barrier:
-		wait = busyInterval + c.duration + max(p.plannedUntil-now, 0)
-	default:
+	if noisy {
+		wait = 100 * time.Millisecond
+	}
+	if c.class == barrier {
+		wait = 3*wait + c.duration + max(p.plannedUntil-now, 0)
+	} else {
 		wait += 3 * max(p.longestMove, c.duration) / 2
 	}
 	if p.saysBusy {

@@ -79,6 +79,7 @@ func (m *marlinLink) receiveOther(line []byte, r reply) {
 		m.holdError(line)
 		suspect = false
 	case r.kind == replyJunk:
+		d.damaged = true
 	default:
 		suspect = c != nil && c.class == move && !hasPrefix(line, "echo:") && !hasPrefix(line, "//") && !hasPrefix(line, "X:")
 		defer m.events.heard(line, r.kind, c)
@@ -87,6 +88,8 @@ func (m *marlinLink) receiveOther(line []byte, r reply) {
 	case m.staged:
 		m.resync()
 	case !suspect || m.phase == linkIdle || m.phase == linkSettling || m.phase == linkAsking:
+	case m.phase == linkWaiting && r.kind == replyJunk:
+		d.unsure, m.timer = true, m.after(m.patience.settle())
 	default:
 		d.unsure = d.unsure || m.phase == linkWaiting
 		m.timer = earliest(m.timer, m.after(m.patience.brief()))
@@ -98,7 +101,7 @@ func (m *marlinLink) receiveResend(number int) {
 	if !d.damaged && m.phase != linkAsking && (!d.explained && d.rounds == 0 || number < m.done-1) {
 		d.rewinding = number
 	}
-	d.legible = number > 0 && (number == d.implied || number == d.wanted)
+	d.legible = number > 0 && (number == d.implied || number == d.wanted && d.implied == 0)
 	d.explained, d.wanted, d.implied = true, number, 0
 	m.complaint.unknown = m.complaint.unknown[:0]
 	if m.phase == linkAsking {

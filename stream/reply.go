@@ -55,12 +55,20 @@ func parseReply(line []byte) reply {
 	case hasPrefixFold(bytes.TrimPrefix(line, []byte("echo:")), "unknown command"):
 		_, r.rest, _ = bytes.Cut(line, []byte(`"`))
 		r.kind, r.rest = replyUnknown, bytes.TrimSuffix(r.rest, []byte(`"`))
-	case len(line) <= len("okok") && !hasPrefix(line, "!!") || hasPrefix(line, "ok") || hasPrefix(line, "skip "):
+	case isJunk(line):
 		r.kind = replyJunk
 	default:
 		return parseComplaint(line)
 	}
 	return r
+}
+
+// isJunk recognises a damaged ok or request. Some hosts look for those words anywhere in a line.
+func isJunk(line []byte) bool {
+	if len(line) <= len("okok") {
+		return !hasPrefix(line, "!!")
+	}
+	return hasPrefix(line, "ok") || hasPrefix(line[1:], "ok ") || hasPrefix(line[1:], "Resend:") || hasPrefix(line, "skip ")
 }
 
 // parseOK reads ADVANCED_OK's "N5 P15 B3" and Repetier's "5".

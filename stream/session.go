@@ -58,10 +58,11 @@ type Session struct {
 	phase  Phase
 	id     identity
 
-	link   link        // nil when detached or relaying
-	marlin *marlinLink // link, if that is what it is
-	grbl   *grblLink   // likewise
-	lines  splitter    // of the controller
+	link    link        // nil when detached or relaying
+	marlin  *marlinLink // link, if that is what it is
+	grbl    *grblLink   // likewise
+	lines   splitter    // of the controller
+	unended timer       // an ok has come without its newline
 
 	hold    hold
 	intake  intake
@@ -90,6 +91,9 @@ func (s *Session) Advance(now time.Duration) {
 	if due, ok := s.Deadline(); !ok || due > s.now {
 		return
 	}
+	if s.fired(&s.unended) && s.marlin != nil {
+		s.FromController([]byte("\n"))
+	}
 	if s.link != nil {
 		s.link.tick()
 	}
@@ -99,7 +103,7 @@ func (s *Session) Advance(now time.Duration) {
 
 // Deadline returns when Advance must next be called. An idle session has none.
 func (s *Session) Deadline() (time.Duration, bool) {
-	first := s.host.deadline()
+	first := earliest(s.host.deadline(), s.unended)
 	if s.link != nil {
 		first = earliest(first, s.link.deadline())
 	}
@@ -187,6 +191,9 @@ func (s *Session) FromController(p []byte) {
 		}
 		s.link.receive(line)
 		p = rest
+	}
+	if s.unended = 0; s.marlin != nil && hasPrefix(s.lines.partial, "ok") {
+		s.unended = s.after(2 * s.marlin.patience.settle())
 	}
 	if s.relaying() && s.host.attached {
 		s.toHost = append(s.toHost, p...)
