@@ -97,7 +97,16 @@ type layer struct {
 	pathTiles  []uint16
 }
 
-func newLayer() *layer { return &layer{slots: new([slotsWide * slotsWide]uint16)} }
+// newLayer returns a layer with room for a little more than the one before, if any.
+func newLayer(before *layer) *layer {
+	l := &layer{slots: new([slotsWide * slotsWide]uint16)}
+	if before != nil {
+		l.strands, l.links, l.tiles = roomFor(before.strands), roomFor(before.links), roomFor(before.tiles)
+	}
+	return l
+}
+
+func roomFor[T any](like []T) []T { return make([]T, 0, len(like)+len(like)/16) }
 
 // reuse empties the layer and keeps its memory.
 func (l *layer) reuse() {

@@ -24,7 +24,7 @@ const (
 type stack struct {
 	top   *layer
 	older []*layer // oldest first
-	spare []*layer
+	spare *layer
 	// recent are the heights that could carry the last few layers. They are
 	// remembered so that a visit to a low wipe tower or a high purge loses nothing.
 	recent [4]heights
@@ -102,12 +102,11 @@ func (s *stack) riseTo(z float64) float64 {
 }
 
 func (s *stack) emptyLayer() *layer {
-	n := len(s.spare) - 1
-	if n < 0 {
-		return newLayer()
+	l := s.spare
+	if l == nil {
+		return newLayer(s.top)
 	}
-	l := s.spare[n]
-	s.spare = s.spare[:n]
+	s.spare = nil
 	l.reuse()
 	return l
 }
@@ -123,8 +122,8 @@ func (s *stack) forget(reuse bool) {
 			continue
 		}
 		s.older = slices.Delete(s.older, n, n+1)
-		if reuse && len(s.spare) < 2 {
-			s.spare = append(s.spare, l)
+		if reuse {
+			s.spare = l
 		}
 	}
 }
