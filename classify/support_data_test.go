@@ -42,8 +42,16 @@ func figure(t testing.TB, row map[string]string, name string) float64 {
 }
 
 func TestSlicedShapesMatchTheirModels(t *testing.T) {
-	folder := testkit.Shared(t, "sliced")
-	for name, rows := range readTable(t, filepath.Join(folder, "truth.tsv")) {
+	t.Run("in the repository", func(t *testing.T) {
+		checkShapes(t, filepath.Join("testdata", "prints.tsv"), testkit.Repo("internal", "job", "testdata", "prints"))
+	})
+	t.Run("all", func(t *testing.T) {
+		checkShapes(t, testkit.Shared(t, "sliced", "truth.tsv"), testkit.Shared(t, "sliced"))
+	})
+}
+
+func checkShapes(t *testing.T, table, folder string) {
+	for name, rows := range readTable(t, table) {
 		t.Run(name, func(t *testing.T) {
 			p := mapMoves(movesOf(t, openJob(t, filepath.Join(folder, name))))
 			switch kind := rows[0]["kind"]; {
