@@ -16,7 +16,9 @@ func (s *Session) midJob() bool {
 
 // breakJob drops everything, and makes sure that the rest of a job under way does not follow.
 func (s *Session) breakJob(reason string) {
-	if s.midJob() && s.host.attached && !s.job.running {
+	// A host that numbers its lines ends a job with M110, so until then it may only be paused.
+	h := &s.host
+	if h.attached && !s.job.running && (s.hold.ledger.size > 0 || h.movedAt > 0 && (h.sequence.numbering || s.midJob())) {
 		s.host.refuse(s.id.dialect, reason)
 	}
 	s.job.stop(errors.New(reason))

@@ -118,7 +118,7 @@ func (s *Session) readMarlinLine(l *gcode.Line) {
 		}
 		s.acceptMarlinLine(l)
 	case renumbered:
-		s.host.refusal = ""
+		s.host.refusal, s.host.movedAt = "", 0
 		if firstOfHost && s.hold.paused && !s.job.running {
 			s.cancel("a new host has connected during a pause")
 		}

@@ -35,7 +35,7 @@ func (p *patience) timed(c *command, took, now time.Duration) {
 }
 
 // settle is how long the replies to one damaged line may trail on.
-func (p *patience) settle() time.Duration { return 20*time.Millisecond + 2*p.roundTrip }
+func (p *patience) settle() time.Duration { return 35*time.Millisecond + 2*p.roundTrip }
 
 // brief is the wait for a reply that should come at once.
 func (p *patience) brief() time.Duration { return 150*time.Millisecond + 4*p.roundTrip }

@@ -26,6 +26,9 @@ func (p *printer) commanded(s *Session, c *command, l *gcode.Line) {
 		p.askedToPause = false
 	case asksToPause(l):
 		p.askedToPause = c.from == fromHost
+	case (l.Code == codeM|600 || waitsForUser(l.Code)) && s.id.dialect.Acks.Busy:
+		// These block until the pause is over, so their ok ends it even if "resumed" is lost.
+		c.after = s.resumed
 	case l.Code == codeM|32 || l.Code == codeM|24 && p.fileSelected:
 		s.setPrintingSD(true)
 	case l.Code == codeM|524:

@@ -64,7 +64,7 @@ func (m *marlinLink) receiveOKWhileProbing(answersProbe, explained bool) {
 
 func (m *marlinLink) probeTimedOut() {
 	d := &m.doubts
-	if d.renumbering && d.strays > 1 && d.probes > 1 {
+	if d.renumbering && d.oks > 1 && d.probes > 1 {
 		// M110 and the probes were all answered, and none with temperatures.
 		m.plainProbeOK = true
 		m.probeAnswered()

@@ -32,15 +32,16 @@ type doubts struct {
 	renumbering bool // the M110 is not known to have been accepted
 	damaged     bool // the controller has complained of a line
 
-	oks           int  // of any kind
-	strays        int  // oks that nothing explains
-	interruptions int  // commands sent bare, whose oks are among those
-	late          bool // a request to resend came without its ok, which may be among them too
+	oks           int // of any kind
+	strays        int // oks that nothing explains
+	interruptions int // commands sent bare, whose oks are among those
+	late          int // requests to resend that came without their oks, which may yet come
 
 	wanted    int  // the line last asked for
 	implied   int  // the line after the one that the last complaint named
 	legible   bool // that number came twice, so it was not garbled
 	asked     bool // the request answers a question of ours
+	behind    int  // a line already acknowledged, that was the answer to the last question
 	rewinding int  // a line asked for without any complaint, as a firmware does after a runout
 
 	rounds, resyncs int
@@ -56,8 +57,9 @@ func (d *doubts) any() bool { return d.unsure || d.interruptions > 0 }
 // receiveOther handles a line that is neither an acknowledgement nor a sign of life.
 func (m *marlinLink) receiveOther(line []byte, r reply) {
 	d := &m.doubts
-	// A garbled ok is all the answer there will be, so it explains no later one.
-	d.explained = d.explained || r.kind != replyJunk || len(line) > len("okok")
+	// A garbled ok is all the answer there will be, and a report comes from a command that has run.
+	isReport := hasPrefix(line, "X:") || hasPrefix(line, "//")
+	d.explained = d.explained || !isReport && (r.kind != replyJunk || len(line) > len("okok"))
 	c := m.pending()
 	suspect := true
 	switch {
@@ -81,7 +83,7 @@ func (m *marlinLink) receiveOther(line []byte, r reply) {
 	case r.kind == replyJunk:
 		d.damaged = true
 	default:
-		suspect = c != nil && c.class == move && !hasPrefix(line, "echo:") && !hasPrefix(line, "//") && !hasPrefix(line, "X:")
+		suspect = c != nil && c.class == move && !isReport && !hasPrefix(line, "echo:")
 		defer m.events.heard(line, r.kind, c)
 	}
 	switch {
@@ -134,7 +136,11 @@ func (m *marlinLink) receiveDoubtfulOK(r reply) {
 	d.explained = len(r.rest) > 0 && !answersProbe
 	if !answersProbe {
 		d.oks++
-		if !explained {
+		switch {
+		case explained:
+		case d.late > 0:
+			d.late--
+		default:
 			d.strays++
 		}
 	}

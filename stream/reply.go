@@ -101,7 +101,7 @@ func parseComplaint(line []byte) reply {
 		isError && containsAny(lower, "kill()", "halted", "stopped", "stop called", "shutdown", "thermal runaway", "heating failed"):
 		r.kind = replyHalt
 	case containsAny(lower, "full rx buffer") ||
-		isError && containsAny(lower, "checksum", "line number", "expected line", "format error"):
+		isError && containsAny(lower, "checksum", "line number", "expected line", "format error") && !containsAny(lower, "eeprom"):
 		r.kind = replyLineError
 	case isError:
 		r.kind = replyError

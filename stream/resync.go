@@ -56,5 +56,5 @@ func (m *marlinLink) endResync() {
 	m.unverified = false
 	late := m.doubts.late
 	m.resume(wanted)
-	m.doubts.unsure, m.doubts.late = late, late
+	m.doubts.unsure, m.doubts.late = late > 0, late
 }

@@ -28,6 +28,7 @@ type rig struct {
 	machine *sim.Machine
 	ran     *sim.Record
 	host    *sender
+	tamper  func(reply []byte) []byte
 
 	heard   []string // by the host
 	partial []byte
@@ -128,6 +129,9 @@ func (r *rig) run(limit time.Duration, done func() bool) bool {
 		reply := r.machine.Step(max(next, r.machine.Now()))
 		r.s.Advance(r.machine.Now())
 		if len(reply) > 0 {
+			if r.tamper != nil {
+				reply = r.tamper(reply)
+			}
 			r.log("C>", reply)
 			r.s.FromController(reply)
 		}

@@ -24,7 +24,7 @@ func (m *marlinLink) settled() {
 		m.done = wanted
 		m.calm = calmLines
 		m.doubts = doubts{
-			unsure: d.late || d.renumbering, late: d.late, renumbering: d.renumbering, damaged: true,
+			unsure: d.late > 0 || d.renumbering, late: d.late, renumbering: d.renumbering, damaged: true,
 			interruptions: d.interruptions, rounds: d.rounds,
 		}
 		m.phase = linkIdle
@@ -36,7 +36,9 @@ func (m *marlinLink) settled() {
 func (m *marlinLink) noteMissingOK() {
 	d := &m.doubts
 	m.patience.omitsOK = d.explained
-	d.late = d.late || d.explained && !m.dialect.Acks.NoOKOnResend
+	if d.explained && !m.dialect.Acks.NoOKOnResend {
+		d.late++
+	}
 	d.explained = false
 }
 
@@ -83,7 +85,7 @@ func (m *marlinLink) resume(number int) {
 }
 
 // mayResumeAt reports whether going on from the line that the controller
-// wants runs every command exactly once. If not, it has ended the link.
+// wants runs every command exactly once. If not, it has asked again or ended the link.
 func (m *marlinLink) mayResumeAt(wanted int) bool {
 	d := &m.doubts
 	switch {
@@ -92,9 +94,16 @@ func (m *marlinLink) mayResumeAt(wanted int) bool {
 	case !m.holds(wanted):
 		m.events.failed(fmt.Sprintf("the controller wants line %d, and the lines kept are %d to %d",
 			wanted, max(m.next-historyLines, startNumber)+1, m.next-1))
+	case wanted < m.done && !m.isRewind(wanted) && d.behind != wanted:
+		// A stale request may have come just as the answer was due.
+		if d.behind = wanted; m.phase == linkAsking {
+			m.resync()
+		} else {
+			m.probe()
+		}
 	case wanted < m.done && !m.isRewind(wanted) && m.anyTrusted(wanted),
 		wanted < m.done && !m.checks,
-		wanted >= m.done && d.strays > wanted-m.done+d.interruptions && !d.late && m.anySentOnce(wanted):
+		wanted >= m.done && d.strays > wanted-m.done+d.interruptions && m.wouldRunTwice(wanted):
 		m.events.failed(fmt.Sprintf("%q may have run without its line number, so it was not sent again", m.at(wanted).frame))
 	default:
 		return true
@@ -112,11 +121,11 @@ func (m *marlinLink) anyTrusted(from int) bool {
 	return false
 }
 
-// anySentOnce reports whether a command from this line on has been sent just
-// once. The oks to earlier tries could be strays that mean nothing.
-func (m *marlinLink) anySentOnce(from int) bool {
+// wouldRunTwice reports whether a stray ok could be a command's from this line on. Where
+// a probe's ok looks like any other, a stale request makes strays of a line sent again.
+func (m *marlinLink) wouldRunTwice(from int) bool {
 	for number := from; number < m.next; number++ {
-		if line := m.at(number); line.command != nil && line.tries == 1 {
+		if line := m.at(number); line.command != nil && (line.tries == 1 || !m.plainProbeOK) {
 			return true
 		}
 	}
