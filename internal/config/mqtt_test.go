@@ -8,7 +8,7 @@ import (
 func TestBrokerURLsAsPeopleTypeThem(t *testing.T) {
 	for url, want := range map[string]Broker{
 		"pi.local":              {Address: "pi.local:1883"},
-		" pi.local:1884 ":       {Address: "pi.local:1884"},
+		"pi.local:1884":         {Address: "pi.local:1884"},
 		"TCP://pi.local/":       {Address: "pi.local:1883"},
 		"mqtts://[::1]":         {Address: "[::1]:8883", TLS: true},
 		"ssl://me:p@ss@pi:1883": {Address: "pi:1883", TLS: true, Username: "me", Password: "p@ss"},

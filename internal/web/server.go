@@ -127,10 +127,11 @@ func Serve(ctx context.Context, listener net.Listener, handler http.Handler) err
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          log.New(io.Discard, "", 0), // its plain lines would break a JSON log
 	}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
+	var err error
+	stopped := make(chan struct{})
+	go func() { err = server.Serve(listener); close(stopped) }()
 	select {
-	case err := <-failed:
+	case <-stopped:
 		return err
 	case <-ctx.Done():
 	}
@@ -139,6 +140,6 @@ func Serve(ctx context.Context, listener net.Listener, handler http.Handler) err
 	if errors.Is(server.Shutdown(grace), context.DeadlineExceeded) {
 		_ = server.Close()
 	}
-	<-failed // the listener is closed only once Serve has returned
+	<-stopped // the listener is closed only once Serve has returned
 	return nil
 }
