@@ -6,6 +6,9 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
+    staticcheck:
+      # SA4016 objects to gcode.M|0, which is how M0 is spelled.
+      checks: [all, -SA4016]
   exclusions:
     presets: [std-error-handling]
 formatters:

@@ -3,7 +3,6 @@ package doctor
 import (
 	"cmp"
 	"io"
-	"net/url"
 	"strconv"
 	"strings"
 
@@ -24,7 +23,12 @@ type starter struct {
 	EdgeSpeed int    `toml:"edge-speed,omitempty"`
 	Material  string `toml:"material,omitempty,commented" comment:"Without a material, the fan rises no higher than the job sets it."`
 
-	MQTT string `toml:"mqtt,omitempty" comment:"Give the password with mqtt-password-file."`
+	MQTT         string `toml:"mqtt,omitempty"`
+	Username     string `toml:"mqtt-username,omitempty" comment:"The password goes in the file that mqtt-password-file names."`
+	PasswordFile string `toml:"mqtt-password-file,omitempty"`
+	CAFile       string `toml:"mqtt-ca-file,omitempty"`
+	CertFile     string `toml:"mqtt-cert-file,omitempty"`
+	KeyFile      string `toml:"mqtt-key-file,omitempty"`
 }
 
 // WriteConfig writes a config that changes nothing until its owner says so.
@@ -34,11 +38,12 @@ func (c *Controller) WriteConfig(w io.Writer, broker config.MQTT) error {
 		s.Material, s.DrawSpeed, s.EdgeSpeed = "", 30, 100
 		s.Table = cmp.Or(c.setting("$130"), "500") + "x" + cmp.Or(c.setting("$131"), "500")
 	}
-	if address, err := url.Parse(broker.URL); err == nil {
-		if address.User != nil {
-			address.User = url.User(address.User.Username())
+	if b, err := broker.Broker(); err == nil {
+		s.MQTT, s.Username = "mqtt://"+b.Address, cmp.Or(broker.Username, b.Username)
+		s.PasswordFile, s.CAFile, s.CertFile, s.KeyFile = broker.PasswordFile, broker.CAFile, broker.CertFile, broker.KeyFile
+		if b.TLS {
+			s.MQTT = "mqtts://" + b.Address
 		}
-		s.MQTT = address.String()
 	}
 	return toml.NewEncoder(w).Encode(s)
 }
