@@ -270,3 +270,30 @@ func BenchmarkMarlinLine(b *testing.B) {
 		m.Step(sim.Never)
 	}
 }
+
+// Whether the tail of a cut line runs depends on where the flush ends, to the byte.
+// How often depends on the mix of line numbers, which the recording does not give.
+func TestPipeliningRunsACutLineWhereRealMarlinDoes(t *testing.T) {
+	for _, row := range readCSV(t, "marlin-fragment-rate.csv") {
+		if row[0] != sim.Marlin().Build.Version {
+			continue
+		}
+		behind, _ := strconv.Atoi(row[2])
+		want, _ := strconv.Atoi(row[5])
+		ran := 0
+		for trial := range 100 {
+			number := []int{100, 1000, 10000}[trial%3] + 7*trial
+			h := newHost(t, running(sim.Marlin().EightBit()))
+			h.ask("M302 P1", fmt.Sprint("M110 N", number-1))
+			h.Write([]byte(strings.Replace(frame(number, row[1]), "X1", "X2", 1) + "\n"))
+			for i := range behind {
+				h.Write([]byte(frame(number+1+i, row[1]) + "\n"))
+			}
+			h.wait(time.Minute)
+			ran += h.Stats().Moves
+		}
+		if t.Logf("%v: %d", row, ran); (ran > 0) != (want > 0) {
+			t.Errorf("%v: a cut line ran in %d trials", row, ran)
+		}
+	}
+}

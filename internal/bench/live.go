@@ -221,9 +221,9 @@ func cpuPerLine(b *bench) {
 func streamingMemory(b *bench) {
 	r := b.serve()(b.instantBoard(quickGRBL()))
 	h := b.connect(r.path, dialect.FamilyGRBL)
-	h.stream(pattern(1e6), 99)
+	h.flood(1e6, pattern)
 	earlyMB, earlyCPU := r.peakMB(), r.cpu()
-	h.stream(pattern(9e6), 99)
+	h.flood(9e6, pattern)
 	b.under(25, "peak memory as a table proxy", "MB", r.peakMB(), "")
 	b.atMost(1.1, "the same, after ten million lines", "MB", r.peakMB(), "after one million", earlyMB)
 	b.atMost(11, "CPU for those lines", "s", r.cpu().Seconds(), "for one million", earlyCPU.Seconds())

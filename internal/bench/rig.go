@@ -211,6 +211,22 @@ func (h *host) stream(commands iter.Seq[string], window int) {
 	settle(func() bool { return true })
 }
 
+// flood sends lines without waiting for their oks, and then waits for them all.
+func (h *host) flood(lines int, job func(lines int) iter.Seq[string]) {
+	go func() {
+		w := bufio.NewWriter(h.port)
+		for command := range job(lines) {
+			if _, err := w.Write(h.frame(command)); err != nil {
+				return
+			}
+		}
+		_ = w.Flush()
+	}()
+	for range lines {
+		check(h.awaitOK(patience))
+	}
+}
+
 // A sender streams a job to a port.
 type sender func(path string, family dialect.Family, job []string)
 
