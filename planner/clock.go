@@ -62,7 +62,7 @@ func (c *Clock) Add(d *Decision, line *gcode.Line) {
 
 func drainsPlanner(code gcode.Code) bool {
 	switch code {
-	case gcode.M | 0, gcode.M | 1, gcode.M | 109, gcode.M | 190, gcode.M | 191, gcode.M | 400: //nolint:staticcheck // M|0 is how M0 is spelt
+	case gcode.M | 0, gcode.M | 1, gcode.M | 109, gcode.M | 190, gcode.M | 191, gcode.M | 400:
 		return true
 	}
 	return false

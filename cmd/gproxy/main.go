@@ -93,8 +93,8 @@ func run(args []string) int {
 	return exitFailed
 }
 
-func (c *cli) parse(args []string, options ...kong.Option) (*kong.Context, error) {
-	parser := kong.Must(c, append(options,
+func (c *cli) parse(args []string) (*kong.Context, error) {
+	parser := kong.Must(c,
 		kong.Name("gproxy"),
 		kong.Description("A G-code proxy for 3D printers and sand tables. Speeds are in mm/s and lengths in mm."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
@@ -102,7 +102,7 @@ func (c *cli) parse(args []string, options ...kong.Option) (*kong.Context, error
 		config.Vars(),
 		kong.WithHyphenPrefixedParameters(true),
 		kong.Bind(c),
-	)...)
+	)
 	return parser.Parse(args)
 }
 

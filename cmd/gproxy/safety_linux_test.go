@@ -105,14 +105,14 @@ func TestAnSDPrintIsNeverTouched(t *testing.T) {
 	config.Build.SDCard = true
 	b := newBoard(t, config, 20)
 	p := serve(t, b)
-	lines := slices.Concat([]string{"M104 S200", "M28 a.g"}, slices.Repeat([]string{"G1 X100 F60", "G1 X0"}, 20), []string{"M29", "M23 a.g", "M24"})
+	lines := slices.Concat([]string{"M104 S200", "M28 a.g"}, slices.Repeat([]string{"G1 X100 F60", "G1 X0"}, 20), []string{"M29", "M23 a.g", "M24", "M104 S205"})
 	must(0, connect(t, p.pty).send(lines...))
 	p.awaitStatus(status.PrintingSD)
 	if p.client.Command(t.Context(), "cancel", "") == nil {
 		t.Error("cancel was accepted")
 	}
-	p.stop(syscall.SIGTERM)
-	if state := b.state(); state.NozzleTargetC != 200 || !state.PrintingSD {
+	code := p.stop(syscall.SIGTERM)
+	if state := b.state(); code != 0 || state.NozzleTargetC != 205 || !state.PrintingSD {
 		t.Errorf("the board is %+v", state)
 	}
 }
@@ -125,7 +125,7 @@ func TestAHaltedBoardIsResetByANewHostOrByCommand(t *testing.T) {
 		func() {},
 	} {
 		h := connect(t, p.pty)
-		must(0, h.send("M105"))
+		must(0, h.send("M104 S200"))
 		must(h.Write([]byte("M112\n")))
 		p.awaitStatus(status.Halted)
 		_ = h.Close()

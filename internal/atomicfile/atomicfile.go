@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 )
 
-// Keep, returned by the function given to Write, leaves the file as it was without an error.
+// Keep is returned by the function given to Write, to leave the file as it was without an error.
 var Keep = errors.New("keep the old file") //nolint:revive,staticcheck // a signal like fs.SkipDir, not a failure
 
 // Write replaces the file at path with what fill writes, once that is all on

@@ -125,10 +125,10 @@ func (d *Daemon) Close() error {
 		d.endRun(receipts.Failed, "gproxy stopped")
 		d.coolDown(s)
 	})
-	hot := false
+	hot, halted := false, false
 	_ = d.loop.Until(patience, func(s *stream.Session) bool { // hot says what came of it
-		hot = d.heat.hot
-		return s.Phase() == stream.Detached || s.Quiet() && !hot
+		hot, halted = d.heat.hot, s.Phase() == stream.Halted
+		return s.Phase() == stream.Detached || halted || s.Quiet() && !hot
 	})
 	d.stop()
 	d.workers.Wait()
@@ -137,7 +137,7 @@ func (d *Daemon) Close() error {
 	if err := d.receipts.Close(shutdownPatience); err != nil {
 		d.log.Warn().Err(err).Msg("the last receipt was not written")
 	}
-	if hot {
+	if hot && !halted { // a firmware that halts switches them off itself
 		return fmt.Errorf("%s did not confirm that its heaters are off: switch them off by hand, or start gproxy again", d.cfg.Link.Device)
 	}
 	return nil

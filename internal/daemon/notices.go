@@ -13,9 +13,10 @@ import (
 
 // link is what the controller has said of itself.
 type link struct {
-	connections int
-	firmware    string
-	dialect     *dialect.Dialect
+	halted, printingSD bool
+	connections        int
+	firmware           string
+	dialect            *dialect.Dialect
 
 	linesPerS  float64
 	lines      int64
@@ -37,6 +38,7 @@ func (d *Daemon) notice(s *stream.Session, n stream.Notice) {
 	switch n.Kind {
 	case stream.Connected:
 		d.link.connections++
+		d.link.halted = false
 		d.thermometer = thermometer{}
 		d.link.firmware, d.link.dialect = text, n.Dialect
 		limits := d.pipeline.connect(n.Dialect, n.Lines)
@@ -51,6 +53,7 @@ func (d *Daemon) notice(s *stream.Session, n stream.Notice) {
 			d.linkLost(s, "controller_error", "the link failed"+because(text))
 		}
 	case stream.ControllerHalted:
+		d.link.halted = true
 		d.endRun(receipts.Failed, "the controller halted"+because(text))
 		d.alarm("controller_error", "the controller halted%s; reconnect the host, or run gproxy reset", because(text))
 	case stream.ControllerError:
@@ -64,8 +67,10 @@ func (d *Daemon) notice(s *stream.Session, n stream.Notice) {
 		}
 	case stream.Paused, stream.Resumed:
 		d.printerPaused(n.Kind == stream.Paused)
-	case stream.SDStarted:
-		d.heat.set(false) // the heaters are the card's now
+	case stream.SDStarted, stream.SDEnded:
+		if d.link.printingSD = n.Kind == stream.SDStarted; d.link.printingSD {
+			d.heat.set(false) // the heaters are the card's now
+		}
 	case stream.HeatersOff:
 		d.heatersAreOff()
 	case stream.HostRenumbered:
@@ -79,7 +84,8 @@ func (d *Daemon) notice(s *stream.Session, n stream.Notice) {
 // linkLost stops the job, since nobody knows what the controller has run.
 func (d *Daemon) linkLost(s *stream.Session, eventType, why string) {
 	d.thermometer = thermometer{}
-	if d.run != nil || d.heat.hot {
+	// After a halt, the host may be the new one whose coming has reset the board.
+	if (d.run != nil || d.heat.hot) && !d.link.halted {
 		d.hosts.hangUp()
 	}
 	d.tell(eventType, "%s", why)

@@ -23,7 +23,7 @@ func (t tap) Rewrite(dst []byte, line *gcode.Line) []byte {
 	dst = d.pipeline.rewrite(dst, line)
 	decision := d.pipeline.planner.Decision()
 	d.report(decision.Events)
-	if !d.pipeline.isTable() {
+	if !d.pipeline.isTable() && !d.link.printingSD {
 		d.heat.follow(line, decision.State, decision.Effect)
 	}
 	fromFile := d.run != nil && d.run.file != nil
