@@ -30,7 +30,7 @@ func (m *marlinLink) sendProbe(number int) {
 func (m *marlinLink) probeSent(number int) {
 	d := &m.doubts
 	if d.probes++; d.probes == 1 {
-		d.firstProbe, d.unsure = number, false
+		d.firstProbe, d.probedAt, d.answers, d.unsure = number, m.now, 0, false
 	}
 	m.awaitAnswer(linkProbing, d.probes)
 }
@@ -49,28 +49,46 @@ func (m *marlinLink) awaitAnswer(phase marlinPhase, n int) {
 }
 
 func (m *marlinLink) receiveOKWhileProbing(answersProbe, explained bool) {
-	c := m.pending()
-	switch {
-	case m.storing():
-	case answersProbe && m.doubts.probes == 1 && (c == nil || c.code != codeM|105):
-		m.probeAnswered()
-	case answersProbe || m.plainProbeOK && !explained:
-		// This ok may be an earlier line's, with the probe's close behind.
-		m.await(linkDraining, m.patience.settle())
-	default:
-		m.timer = earliest(m.timer, m.after(m.patience.brief()))
+	d := &m.doubts
+	if m.storing() {
+		return
 	}
+	if !answersProbe && (!m.plainProbeOK || explained) {
+		if m.phase == linkProbing {
+			m.timer = earliest(m.timer, m.after(m.patience.brief()))
+		}
+		return
+	}
+	// The line before the probes may earn an ok like theirs.
+	due := d.probes
+	if c := m.pending(); c != nil && (m.plainProbeOK || c.code == codeM|105) {
+		due++
+	}
+	took := min(m.now-d.probedAt, answerTime)
+	if d.renumbering {
+		m.patience.roundTrip = took
+	}
+	if d.answers++; d.answers >= due {
+		m.probeAnswered()
+		return
+	}
+	// The rest are lost, unless they are as slow as this one.
+	m.await(linkDraining, m.patience.settle()+2*took)
 }
 
 func (m *marlinLink) probeTimedOut() {
 	d := &m.doubts
-	if d.renumbering && d.oks > 1 && d.probes > 1 {
+	switch {
+	case !d.renumbering || d.oks < 2 || d.probes < 2:
+		m.probe()
+	case m.now-m.heardAt < answerTime:
+		// These may be a slow controller's oks to the questions before.
+		m.timer = m.after(m.heardAt + answerTime - m.now)
+	default:
 		// M110 and the probes were all answered, and none with temperatures.
 		m.plainProbeOK = true
 		m.probeAnswered()
-		return
 	}
-	m.probe()
 }
 
 // probeAnswered credits every line up to the oldest probe.

@@ -3,6 +3,8 @@ package stream_test
 import (
 	"flag"
 	"os"
+	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -62,11 +64,28 @@ func TestEveryCommandRunsOnceThroughABadCable(t *testing.T) {
 		board := anyMarlin(t)
 		board.ToBoard, board.ToHost = faults(t, "to board", nil), faults(t, "to host", everyDamage)
 		r := connectedRig(t, board, stream.Config{})
+		r.strict = true
 		lines := printJob(500)
 		r.stream(anyHost(t, lines))
 		r.ranExactly(lines)
 		if len(r.host.errors) > 0 {
 			r.fatalf("the host was given %q", r.host.errors)
+		}
+	})
+}
+
+func TestASlowControllerIsNeverRunAheadOf(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		board := anyMarlin(t)
+		board.CPU.Command = time.Duration(rapid.IntRange(20, 1400).Draw(t, "ms a command")) * time.Millisecond
+		board.ToBoard = faults(t, "to board", nil)
+		r := connectedRig(t, board, stream.Config{})
+		for i, move := range curve(20, 1, 50, false) {
+			r.ask(move)
+			r.ask("M118 mark " + strconv.Itoa(i))
+			if !slices.Contains(r.heard, "mark "+strconv.Itoa(i)) {
+				r.fatalf("the ok came before the reply")
+			}
 		}
 	})
 }

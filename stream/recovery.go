@@ -2,6 +2,7 @@ package stream
 
 import (
 	"strconv"
+	"time"
 )
 
 // Recovery never guesses. It asks the controller which line it wants, and
@@ -46,6 +47,8 @@ type doubts struct {
 
 	rounds, resyncs int
 	probes          int // unanswered
+	answers         int // to them
+	probedAt        time.Duration
 	firstProbe      int // the number of the oldest of them
 	unechoed        int // markers
 	echoed          bool
@@ -134,6 +137,7 @@ func (m *marlinLink) receiveDoubtfulOK(r reply) {
 	explained, answersProbe := d.explained, isTemperatures(r.rest)
 	// An ok that lost its newline has swallowed the line that explains the next.
 	d.explained = len(r.rest) > 0 && !answersProbe
+	m.plainProbeOK = m.plainProbeOK && !answersProbe
 	if !answersProbe {
 		d.oks++
 		switch {
@@ -155,10 +159,8 @@ func (m *marlinLink) receiveDoubtfulOK(r reply) {
 	case linkSettling:
 		d.overheard = d.overheard || answersProbe
 		m.timer = m.after(m.patience.settle())
-	case linkProbing:
+	case linkProbing, linkDraining:
 		m.receiveOKWhileProbing(answersProbe, explained)
-	case linkDraining:
-		m.timer = m.after(m.patience.settle())
 	case linkErasing:
 		if d.echoed {
 			d.echoed, d.legible, d.wanted, d.implied = false, false, -1, 0

@@ -28,6 +28,7 @@ type rig struct {
 	machine *sim.Machine
 	ran     *sim.Record
 	host    *sender
+	strict  bool // no line may be credited before it has begun to run
 	tamper  func(reply []byte) []byte
 
 	heard   []string // by the host
@@ -166,7 +167,19 @@ func (r *rig) finished() bool { return r.host.finished() && r.s.Quiet() && !r.ma
 func (r *rig) stream(host *sender) {
 	r.t.Helper()
 	r.host = host
-	r.until("the job ends", time.Hour, func() bool { return r.finished() || r.stopped() })
+	// An ok credited to the wrong line would end M400 early, and put two lines in flight.
+	credited, started, seen := r.s.Counters().Lines, int64(0), len(r.ran.Commands)
+	r.until("the job ends", time.Hour, func() bool {
+		for ; r.strict && seen < len(r.ran.Commands); seen++ {
+			if meaning(r.ran.Commands[seen]) != "" {
+				started++
+			}
+		}
+		if r.strict && r.s.Counters().Lines-credited > started {
+			r.fatalf("a line was credited before it ran")
+		}
+		return r.finished() || r.stopped()
+	})
 	if r.stopped() {
 		r.fatalf("the job was stopped")
 	}

@@ -53,6 +53,12 @@ func (m *marlinLink) isRewind(wanted int) bool {
 
 // continueAt sends what follows lines that were accepted but may still be running.
 func (m *marlinLink) continueAt(wanted int) {
+	// Probes that were accepted are still to be answered.
+	d := &m.doubts
+	for number := wanted - 1; number >= m.done && m.at(number).probe; number-- {
+		d.probes++
+		d.firstProbe, d.answers, d.unsure = number, 0, false
+	}
 	switch {
 	case wanted == m.next:
 		m.probe()
