@@ -38,7 +38,9 @@ func (d *Daemon) notice(s *stream.Session, n stream.Notice) {
 	switch n.Kind {
 	case stream.Connected:
 		d.link.connections++
-		d.link.halted = false
+		if d.link.halted {
+			d.link.halted, d.problem = false, "" // its advice has been taken
+		}
 		d.thermometer = thermometer{}
 		d.link.firmware, d.link.dialect = text, n.Dialect
 		limits := d.pipeline.connect(n.Dialect, n.Lines)

@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-// RequireToolsVariable, when set, makes a missing program fail a test instead of skipping it.
+// RequireToolsVariable makes a missing program fail a test, not skip it, when it is set.
 const RequireToolsVariable = "GPROXY_REQUIRE_TOOLS"
 
 // Tool returns the path of a program, or skips the test.
