@@ -49,7 +49,9 @@ func main() {
 	b.attempt("set-up", func(b *bench) {
 		b.dir = b.TempDir()
 		b.gproxy = b.dir + "/gproxy"
-		b.measure("env", "CGO_ENABLED=0", "go", "-C", testkit.Repo(), "build", "-o", b.gproxy, "./cmd/gproxy")
+		b.measure("env", "CGO_ENABLED=0", "go", "-C", testkit.Repo(), "build", "-o", b.dir+"/linked", "./cmd/gproxy")
+		// The kernel maps about 5 MB more of a file fresh from the linker than of an installed copy.
+		b.measure("install", b.dir+"/linked", b.gproxy)
 		fmt.Printf("%s/%s, %d cores. Every controller is simulated.\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 		fmt.Println("| Measure | gproxy | Beside | Result | Target | |\n|---|---|---|---|---|---|")
 		for _, benchmark := range benchmarks {
