@@ -22,6 +22,7 @@ type Waves struct {
 	MinWidthMM float64 `name:"wave-min-width" default:"0.7" help:"Waves stop at a neck that leaves them less than this between its walls, in mm."`
 	MinTimeS   float64 `name:"wave-min-time" default:"0" help:"The least time between the starts of neighbouring tracks, in seconds."`
 	Weight     float64 `name:"wave-corner-weight" default:"0.9" help:"The spacing in corners and narrow arms, as a share of --wave-spacing."`
+	CoolAbove  bool    `name:"wave-cool-above" help:"Let the hot-time gate slow and cool the layers just above waves. Otherwise --waves leaves them as sliced."`
 }
 
 func (w *Waves) order() wave.Order {
@@ -45,6 +46,9 @@ func (w *Waves) Check() error {
 		between("wave-min-time", w.MinTimeS, 0, 120),
 		between("wave-corner-weight", w.Weight, 0.5, 1))
 }
+
+// SparesAbove reports whether the gates must leave the layers above waves as they are.
+func (w *Waves) SparesAbove() bool { return w.On && !w.CoolAbove }
 
 // Settings returns the settings for a wave.Pass.
 func (w *Waves) Settings() wave.Settings {
