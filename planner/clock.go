@@ -87,7 +87,7 @@ func (c *Clock) move(d *Decision) {
 		from := 0.0
 		for j := range d.Stretches {
 			stretch := &d.Stretches[j]
-			if next := j + 1; next < len(d.Stretches) && d.Stretches[next].FeedMMS == stretch.FeedMMS && d.Stretches[next].Fan == stretch.Fan {
+			if next := j + 1; !stretch.Cut && next < len(d.Stretches) && d.Stretches[next].FeedMMS == stretch.FeedMMS && d.Stretches[next].Fan == stretch.Fan {
 				continue
 			}
 			feedMMS := ownMMS

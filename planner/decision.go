@@ -33,6 +33,7 @@ func (g Gates) Names() []string {
 // Stretch is a part of a move and what a Rule wants for it.
 type Stretch struct {
 	End     float64 // as a fraction of the move; the last stretch ends at 1
+	Cut     bool    // ends a line, even if the next stretch has the same feed and fan
 	Kind    classify.Kind
 	FeedMMS float64 // the feed to run at; 0 keeps the job's own
 	Fan     float64 // the least fan level, from 0 to 1

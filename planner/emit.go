@@ -26,7 +26,7 @@ func (p *Planner) emitMove(dst []byte, line *gcode.Line) []byte {
 	fedMM := 0.0
 	last := len(d.Stretches) - 1
 	for i, stretch := range d.Stretches[:last] {
-		if next := d.Stretches[i+1]; p.feedFor(next) != p.feedFor(stretch) || p.fanFor(next) != p.fanFor(stretch) {
+		if next := d.Stretches[i+1]; stretch.Cut || p.feedFor(next) != p.feedFor(stretch) || p.fanFor(next) != p.fanFor(stretch) {
 			dst, fedMM = p.emitPart(dst, line, stretch, fedMM)
 		}
 	}
@@ -50,7 +50,7 @@ func (p *Planner) flatten() {
 		fan = max(fan, stretch.Fan)
 	}
 	for i := range stretches {
-		stretches[i].FeedMMS, stretches[i].Fan = feedMMS, fan
+		stretches[i].FeedMMS, stretches[i].Fan, stretches[i].Cut = feedMMS, fan, false
 	}
 }
 

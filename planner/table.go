@@ -82,6 +82,8 @@ func (r *TableRule) Decide(d *Decision, line *gcode.Line) {
 	if d.Effect != gcode.Moved {
 		if r.frame.follow(d.State, line) {
 			r.distrusted = false
+		} else if d.Effect == gcode.Lost && line.Has('X') {
+			r.warnOfPosition(d)
 		}
 		warnOfLongDwell(d, line)
 		return
@@ -94,7 +96,7 @@ func (r *TableRule) Decide(d *Decision, line *gcode.Line) {
 		return
 	}
 	kind, ballMM := r.classify(d)
-	if kind == classify.Edge && thr.IsSpiral(line) {
+	if kind == classify.Edge && thr.IsMarked(line) {
 		kind = classify.Drawing
 	}
 	switch kind {
@@ -105,7 +107,7 @@ func (r *TableRule) Decide(d *Decision, line *gcode.Line) {
 		r.drawMM += ballMM
 		r.run(d, kind, r.settings.DrawMMS, ballMM)
 	default:
-		d.Stretches = append(d.Stretches, Stretch{End: 1, Kind: kind, FeedMMS: r.cautiousFeedMMS(d.State)})
+		d.Stretches = append(d.Stretches, Stretch{End: 1, Kind: kind, FeedMMS: r.cautiousFeedMMS(&d.State.Move, kind)})
 	}
 }
 
@@ -165,7 +167,7 @@ func (r *TableRule) warnOfPosition(d *Decision) {
 	if r.frame.blindMoves++; r.frame.blindMoves > homingMoves && !r.warnedPosition {
 		r.warnedPosition = true
 		d.Events = append(d.Events, Event{Type: eventTableWarning, Message: "the ball's position is not known, so no move is sped up: " +
-			"home first and give --home X,Y, or start with an absolute move"})
+			"home first and give --home X,Y, or start with an absolute G1 move"})
 	}
 }
 
@@ -191,16 +193,20 @@ func (r *TableRule) edgeSpeedMMS(d *Decision) float64 {
 	return 0
 }
 
-// cautiousFeedMMS is for a move that may end at a wall or cross open sand: it is never sped up.
-func (r *TableRule) cautiousFeedMMS(s *gcode.State) float64 {
-	switch m := &s.Move; {
-	case r.distrusted && m.FeedMMS > 0:
-		return 0
-	case m.FeedMMS == 0 || m.FlatOut:
+// cautiousFeedMMS is for a move that may end at a wall, so it is never sped up. One to an
+// unknown place keeps the job's feed, which a second rewrite could not otherwise bring back.
+func (r *TableRule) cautiousFeedMMS(m *gcode.Move, kind classify.Kind) float64 {
+	switch {
+	case m.FeedMMS == 0:
 		return r.plainFeedMMS
-	default:
+	case r.distrusted || r.plainFeedMMS == 0:
+		return 0
+	case kind == classify.Outside:
 		return min(m.FeedMMS, r.plainFeedMMS)
+	case m.Code == gcode.G0:
+		return m.FeedMMS // stated, so that it is obeyed
 	}
+	return 0
 }
 
 // run gives the move the feed at which the ball has that speed.

@@ -81,8 +81,11 @@ func TestTableConversations(t *testing.T) {
 			"G1 X9 Y0 F6000|G1 X-600 F600|G1 Y-600|G92 X0 Y0|G1 X9 F60000|G1 F600", []string{"outside_table"}},
 		{"so too from an unknown place", squareTable(0, 1000),
 			"G1 X-600 F600|G92 X0|G91|G1 Y-600|G92 Y0|G1 X9", "G1 X-600 F600|G92 X0|G91|G1 Y-600|G92 Y0|G1 X9 F60000|G1 F600", nil},
-		{"a drawing from an unknown place is slowed, with a warning", squareTable(100, 1000),
-			"G91|G1 X1 F60000" + strings.Repeat("|G1 X1", 12), "G91|G1 X1 F6000" + strings.Repeat("|G1 X1", 12) + "|G1 F60000", []string{"warning"}},
+		{"a drawing from an unknown place keeps its speed, with a warning", squareTable(100, 1000),
+			"G91|G1 X1 F600" + strings.Repeat("|G1 X1", 12), "", []string{"warning"}},
+		{"there a G0 obeys the job's feed", squareTable(100, 1000), "G91|G1 F600|G0 X9", "G91|G1 F600|G1 X9", nil},
+		{"moves that cannot be followed get the warning too", squareTable(100, 1000), "X0 Y0" + strings.Repeat("|X1 Y1", 12), "", []string{"warning"}},
+		{"comments decide nothing", squareTable(0, 1000), "G1 X0 Y0 F600|G1 X9 Y0 ;spiral", "G1 X0 Y0 F600|G1 X9 Y0 F60000 ;spiral|G1 F600", nil},
 		{"a polar table turns faster at half the radius, up to its motor's limit", weaverTable(),
 			"G92 X0 Y10|G1 X1 Y10.1 F100|G1 X1 Y0.1|G1 X2 Y0.2", "G92 X0 Y10|G1 X1 Y10.1 F191.9|G1 X1 Y0.1 F240|G1 X2 Y0.2 F482.3|G1 F100", nil},
 		{"crash homing moves a polar table's centre", weaverTable(),
@@ -160,30 +163,51 @@ func TestOpenSandNeverRunsAtEdgeSpeed(t *testing.T) {
 	})
 }
 
+// checkTwiceIsOnce fails unless an earlier rewrite at other speeds leaves no trace in the motion.
+func checkTwiceIsOnce(t *rapid.T, settings planner.TableSettings, in string) {
+	other := settings
+	other.DrawMMS, other.EdgeMMS = rapid.SampledFrom([]float64{3, 30, 3000}).Draw(t, "draw"), 900
+	once, _ := throughTable(planner.NewTableRule(settings), dialect.Unknown, in)
+	first, _ := throughTable(planner.NewTableRule(other), dialect.Unknown, in)
+	twice, _ := throughTable(planner.NewTableRule(settings), dialect.Unknown, first)
+	if !slices.Equal(movesOf(dialect.GRBL, once), movesOf(dialect.GRBL, twice)) {
+		t.Fatalf("once  %s\ntwice %s", once, twice)
+	}
+}
+
 func TestRewritingTwiceIsRewritingOnce(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		in := drawPattern(t)
-		once, _ := throughTable(planner.NewTableRule(squareTable(70, 400)), dialect.Unknown, in)
-		first, _ := throughTable(planner.NewTableRule(squareTable(30, 1000)), dialect.Unknown, in)
-		twice, _ := throughTable(planner.NewTableRule(squareTable(70, 400)), dialect.Unknown, first)
-		if !slices.Equal(movesOf(dialect.GRBL, once), movesOf(dialect.GRBL, twice)) {
-			t.Fatalf("once  %s\ntwice %s", once, twice)
-		}
+		const unknownPlace = "|G28|G91|G1 X5 F3000|G0 X5|G1 X5 F90000|G90|G1 X7|"
+		checkTwiceIsOnce(t, squareTable(70, 400), drawPattern(t)+unknownPlace+drawPattern(t))
 	})
+}
+
+func TestMotorMovesAreCutOnlyOnce(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		settings := drawMotorTable(t)
+		settings.Table.ToleranceMM = rapid.SampledFrom([]float64{0.5, 20}).Draw(t, "tolerance")
+		checkTwiceIsOnce(t, settings, "G1 "+drawMotorPoint(t, settings, 1)+"|G1 "+drawMotorPoint(t, settings, 1))
+	})
+}
+
+func drawMotorTable(t *rapid.T) planner.TableSettings {
+	settings := weaverTable()
+	if rapid.Bool().Draw(t, "scara") {
+		settings.Table.Kinematics, settings.MotorMMS = motion.SCARA{UnitsPerTurn: 6}, [2]float64{1, 0.8}
+	}
+	return settings
+}
+
+func drawMotorPoint(t *rapid.T, settings planner.TableSettings, mostRho float64) string {
+	p := settings.Table.Kinematics.Motors(motion.Polar{ThetaRad: rapid.Float64Range(-9, 9).Draw(t, "theta"), Rho: rapid.Float64Range(0, mostRho).Draw(t, "rho")})
+	return fmt.Sprintf("X%.4f Y%.4f", p.X, p.Y)
 }
 
 func TestTheBallKeepsItsSpeedWithinTheMotorsLimits(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		settings := weaverTable()
-		if rapid.Bool().Draw(t, "scara") {
-			settings.Table.Kinematics, settings.MotorMMS = motion.SCARA{UnitsPerTurn: 6}, [2]float64{1, 0.8}
-		}
+		settings := drawMotorTable(t)
 		table := &settings.Table
-		point := func() string {
-			p := table.Kinematics.Motors(motion.Polar{ThetaRad: rapid.Float64Range(-9, 9).Draw(t, "theta"), Rho: rapid.Float64Range(0, 0.99).Draw(t, "rho")})
-			return fmt.Sprintf("X%.4f Y%.4f", p.X, p.Y)
-		}
-		out, _ := throughTable(planner.NewTableRule(settings), dialect.GRBL, "G92 "+point()+"|G1 "+point())
+		out, _ := throughTable(planner.NewTableRule(settings), dialect.GRBL, "G92 "+drawMotorPoint(t, settings, 0.99)+"|G1 "+drawMotorPoint(t, settings, 0.99))
 		for _, m := range movesOf(dialect.GRBL, out) {
 			ballMM := 0.0
 			for i := range 1000 {

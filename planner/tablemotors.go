@@ -16,6 +16,8 @@ const (
 	evenSpeeds         = 1.05
 	shortestSplitMM    = 5
 	shortestSplitUnits = 0.002
+	// splitRoundingMM is more than those decimals can move the ball.
+	splitRoundingMM = 0.05
 )
 
 // rimTravelMM returns the ball's travel along the rim per unit of motor travel.
@@ -30,47 +32,64 @@ func rimTravelMM(table *classify.Table) float64 {
 // runMotors appends the stretches that hold the ball at one speed on a table with kinematics.
 func (r *TableRule) runMotors(d *Decision, kind classify.Kind, ballMMS, ballMM float64) {
 	m := &d.State.Move
-	travel := m.To.Sub(m.From)
-	if !m.Known.Has(gcode.AxesXY) || travel.NormXY() == 0 || ballMM == 0 && !r.settings.Table.Holds(m.From) {
+	// Without a known stroke of the ball there is nothing to pace.
+	if !m.Known.Has(gcode.AxesXY) || m.To.Sub(m.From).NormXY() == 0 || !r.settings.Table.Holds(m.From) {
 		d.Stretches = append(d.Stretches, Stretch{End: 1, Kind: kind, FeedMMS: r.plainFeedMMS})
 		return
 	}
-	pace := ballPace{table: &r.settings.Table, state: d.State, kind: kind, ballMMS: ballMMS, mostMMS: math.Inf(1)}
-	for i, share := range [...]float64{travel.X, travel.Y} {
-		if limit := r.settings.MotorMMS[i]; limit > 0 {
-			pace.mostMMS = min(pace.mostMMS, limit*travel.NormXY()/math.Abs(share))
-		}
-	}
-	if math.IsInf(pace.mostMMS, 1) {
-		pace.mostMMS = mostOverRim * ballMMS / r.rimMM
-	}
+	pace := ballPace{rule: r, state: d.State, kind: kind, ballMMS: ballMMS}
 	d.Stretches = pace.appendEven(d.Stretches, 0, 1, m.From, m.To, ballMM)
 }
 
-// ballPace finds the feeds for one motor move.
+// ballPace finds the feeds for one motor move. The cuts depend on no speed, and each part
+// is measured as it will be written, so a rewritten file is cut nowhere else.
 type ballPace struct {
-	table            *classify.Table
-	state            *gcode.State
-	kind             classify.Kind
-	ballMMS, mostMMS float64
+	rule    *TableRule
+	state   *gcode.State
+	kind    classify.Kind
+	ballMMS float64
 }
 
-// appendEven halves a part of the move until the ball's speed is even along it.
-// It measures each part as it will be written, so that a rewritten file is not split again.
+// appendEven halves a part of the move, from a to b, until the ball's speed is even along it.
 func (p *ballPace) appendEven(stretches []Stretch, from, to float64, a, b gcode.Point, ballMM float64) []Stretch {
-	motorMM := b.Sub(a).NormXY()
-	if ballMM > shortestSplitMM && motorMM > shortestSplitUnits {
-		firstMM := p.table.BallMM(a, a.Add(b).Scale(0.5))
-		if secondMM := ballMM - firstMM; max(firstMM, secondMM) > evenSpeeds*min(firstMM, secondMM) {
-			middle := (from + to) / 2
-			written := p.state.Move.At(middle).Sub(p.state.Shift)
-			written.X, written.Y = gcode.Round(written.X, splitDecimals), gcode.Round(written.Y, splitDecimals)
-			at := written.Add(p.state.Shift)
-			stretches = p.appendEven(stretches, from, middle, a, at, p.table.BallMM(a, at))
-			return p.appendEven(stretches, middle, to, at, b, p.table.BallMM(at, b))
+	if !p.wantsHalving(a, b, ballMM) {
+		return append(stretches, Stretch{End: to, Cut: true, Kind: p.kind, FeedMMS: p.feedMMS(b.Sub(a), ballMM)})
+	}
+	table, middle := p.rule.Table(), (from+to)/2
+	written := p.state.Move.At(middle).Sub(p.state.Shift)
+	written.X, written.Y = gcode.Round(written.X, splitDecimals), gcode.Round(written.Y, splitDecimals)
+	at := written.Add(p.state.Shift)
+	stretches = p.appendEven(stretches, from, middle, a, at, table.BallMM(a, at))
+	return p.appendEven(stretches, middle, to, at, b, table.BallMM(at, b))
+}
+
+func (p *ballPace) wantsHalving(a, b gcode.Point, ballMM float64) bool {
+	if p.kind != classify.Drawing || ballMM <= shortestSplitMM || b.Sub(a).NormXY() <= shortestSplitUnits {
+		return false
+	}
+	table, middle := *p.rule.Table(), a.Add(b).Scale(0.5)
+	if firstMM := table.BallMM(a, middle); max(firstMM, ballMM-firstMM) <= evenSpeeds*min(firstMM, ballMM-firstMM) {
+		return false
+	}
+	// Neither half may pass for an edge move, once it is a line of its own.
+	table.ToleranceMM += splitRoundingMM
+	first, _ := table.Classify(&gcode.Move{From: a, To: middle})
+	second, _ := table.Classify(&gcode.Move{From: middle, To: b})
+	return first == classify.Drawing && second == classify.Drawing
+}
+
+// feedMMS returns the feed that gives the ball its speed, or the most that the motors allow.
+func (p *ballPace) feedMMS(travel gcode.Point, ballMM float64) float64 {
+	mostMMS := math.Inf(1)
+	for i, share := range [...]float64{travel.X, travel.Y} {
+		if limit := p.rule.settings.MotorMMS[i]; limit > 0 {
+			mostMMS = min(mostMMS, limit*travel.NormXY()/math.Abs(share))
 		}
 	}
-	return append(stretches, Stretch{End: to, Kind: p.kind, FeedMMS: shortFeedMMS(min(p.ballMMS*motorMM/ballMM, p.mostMMS))})
+	if math.IsInf(mostMMS, 1) {
+		mostMMS = mostOverRim * p.ballMMS / p.rule.rimMM
+	}
+	return shortFeedMMS(min(p.ballMMS*travel.NormXY()/ballMM, mostMMS))
 }
 
 // shortFeedMMS rounds down to an F of about four digits, since every line carries one.

@@ -30,6 +30,9 @@ func (c *rewriteCmd) Run(ctx context.Context, log zerolog.Logger) error {
 	if err != nil {
 		return err
 	}
+	if !c.InPlace {
+		files = job.WithoutOutputs(files)
+	}
 	if len(files) > 1 && c.Output != "" && !isFolder(c.Output) {
 		return config.Invalid("output", c.Output, fmt.Sprintf("a folder, since there are %d files", len(files)))
 	}

@@ -18,6 +18,8 @@ import (
 const (
 	MaxThetaRad     = 1e6
 	MaxTurnsPerLine = 1000
+	// MaxAddedMoves bounds what cutting adds to a file's own points. It allows some 50 km of spiral.
+	MaxAddedMoves = 5_000_000
 )
 
 const (
@@ -39,19 +41,9 @@ type Machine struct {
 	ToleranceMM float64
 }
 
-// spiralComment marks a piece at the rim that was cut from a stroke in open sand.
-const spiralComment = "spiral"
-
-// SpiralEnding returns the line ending with which a move carries that mark.
-func SpiralEnding(ending string) string { return " ;" + spiralComment + ending }
-
-// IsSpiral reports whether a move is the part of a spiral that runs into or out
-// of the rim. The .thr line was drawing as a whole, which its pieces cannot show.
-func IsSpiral(line *gcode.Line) bool { return string(line.Comment()) == spiralComment }
-
 // Convert writes a pattern as absolute G1 moves without a feed. Comments carry over.
 func Convert(w io.Writer, r io.Reader, m Machine) error {
-	c := converter{Machine: m, decimals: 5, out: []byte("G21\nG90\n")}
+	c := converter{Machine: m, decimals: pointDecimals, out: []byte("G21\nG90\n")}
 	if _, inMM := m.Kinematics.(motion.Disc); inMM {
 		c.decimals = 3
 	}
@@ -75,6 +67,8 @@ type converter struct {
 	Machine
 	decimals int
 	out      []byte
+
+	points, moves int // read and written
 
 	started   bool
 	at        motion.Polar
@@ -109,6 +103,9 @@ func (c *converter) line(line []byte) error {
 	c.drawing = !c.atRim(c.at, to, 0)
 	c.cut(c.at, to, math.Ceil(sweepRad/widestRad))
 	c.at = to
+	if c.points++; c.moves-c.points > MaxAddedMoves {
+		return fmt.Errorf("by here the spirals need more than the limit of %d added moves; the angle is wanted in radians", MaxAddedMoves)
+	}
 	return nil
 }
 
@@ -158,12 +155,12 @@ func (c *converter) atRim(from, to motion.Polar, marginMM float64) bool {
 }
 
 func (c *converter) write(end gcode.Point, marked bool) {
-	ending := "\n"
+	x, y := gcode.Word{Letter: 'X', Value: end.X, Decimals: c.decimals}, gcode.Word{Letter: 'Y', Value: end.Y, Decimals: c.decimals}
 	if marked {
-		ending = SpiralEnding(ending)
+		x, y = Marked(x), Marked(y)
 	}
-	c.out = gcode.AppendLine(c.out, gcode.G1, ending,
-		gcode.Word{Letter: 'X', Value: end.X, Decimals: c.decimals}, gcode.Word{Letter: 'Y', Value: end.Y, Decimals: c.decimals})
+	c.moves++
+	c.out = gcode.AppendLine(c.out, gcode.G1, "\n", x, y)
 }
 
 // strayMM returns how far the middle of a straight motor move lies from the middle of the spiral.

@@ -87,8 +87,38 @@ func TestAPolarTableDoesNotWindUpToTheFirstPoint(t *testing.T) {
 func TestOnlyASpiralsEndIsMarked(t *testing.T) {
 	spiral, _ := convert("0 0.9\n60 1\n", sand)
 	rim, _ := convert("0 1\n60 0.999\n", sand)
-	if marks := strings.Count(spiral, ";spiral"); marks == 0 || marks > strings.Count(spiral, "\n")/20 || strings.Contains(rim, ";") {
-		t.Errorf("%d marks on a spiral, and %d on the rim", marks, strings.Count(rim, ";"))
+	if marked := marks(spiral); marked == 0 || marked > strings.Count(spiral, "\n")/20 || marks(rim) > 0 {
+		t.Errorf("%d marks on a spiral, and %d on the rim", marked, marks(rim))
+	}
+}
+
+func marks(text string) (count int) {
+	for r := gcode.NewReader(strings.NewReader(text)); r.Next(); {
+		if thr.IsMarked(&r.Line) {
+			count++
+		}
+	}
+	return count
+}
+
+func TestOnlyMarkedNumbersReadAsMarked(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		word := func(letter byte) gcode.Word {
+			return gcode.Word{Letter: letter, Value: rapid.Float64Range(-1e5, 1e5).Draw(t, "value"), Decimals: rapid.IntRange(0, 8).Draw(t, "decimals")}
+		}
+		x, y := word('X'), word('Y')
+		plain := gcode.AppendLine(nil, gcode.G1, "\n", x, y)
+		marked := gcode.AppendLine(nil, gcode.G1, "\n", thr.Marked(x), thr.Marked(y))
+		if marks(string(plain)) != 0 || marks(string(marked)) != 1 {
+			t.Fatalf("%s%s", plain, marked)
+		}
+	})
+}
+
+func TestEndlessSpiralsAreRefused(t *testing.T) {
+	endless := strings.NewReader(strings.Repeat("0 1\n6000 1\n", 1000))
+	if err := thr.Convert(io.Discard, endless, thr.Machine{Kinematics: sand, RadiusMM: radiusMM}); err == nil || !strings.Contains(err.Error(), "added moves") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -45,8 +45,8 @@ type machine interface {
 	analyze(j *Job, options Analysis) (*Report, error)
 	// rewrite writes the finished file.
 	rewrite(j *Job, w io.Writer) (*Report, error)
-	// outputTag goes into the name of a rewritten file.
-	outputTag() string
+	// outputStem names the rewritten file, without folder or ending.
+	outputStem(stem string) string
 	// summarise writes the machine's own lines of the summary.
 	summarise(w io.Writer, r *Report)
 }
@@ -230,7 +230,7 @@ func (j *Job) OutputPath() string {
 	if ext == "" || j.IsThetaRho() {
 		ext = ".gcode"
 	}
-	return filepath.Join(filepath.Dir(j.Path), stem+j.kind.outputTag()+ext)
+	return filepath.Join(filepath.Dir(j.Path), j.kind.outputStem(stem)+ext)
 }
 
 // named puts the file's name on an error that names no file.

@@ -133,9 +133,9 @@ func (p *printer) finish(j *Job, w io.Writer, r io.Reader, t *timeline) error {
 	return err
 }
 
-func (p *printer) outputTag() string {
+func (p *printer) outputStem(stem string) string {
 	if p.waved {
-		return "-waves"
+		return stem + "-waves"
 	}
-	return "-gated"
+	return stem + "-gated"
 }

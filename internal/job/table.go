@@ -63,20 +63,7 @@ func (j *Job) convertThetaRho(w io.Writer, r io.Reader) error {
 	if target.Kinematics == nil {
 		target.Kinematics = disc
 	}
-	return thr.Convert(&boundedWriter{w: w, left: MaxFileBytes}, r, target)
-}
-
-// boundedWriter stops a few lines of endless spirals from filling the disk.
-type boundedWriter struct {
-	w    io.Writer
-	left int64
-}
-
-func (b *boundedWriter) Write(p []byte) (int, error) {
-	if b.left -= int64(len(p)); b.left < 0 {
-		return 0, fmt.Errorf("as G-code it is %w", errTooLarge)
-	}
-	return b.w.Write(p)
+	return thr.Convert(w, r, target)
 }
 
 func (t *table) trim(j *Job) error {
@@ -183,23 +170,6 @@ func (t *table) analyze(j *Job, options Analysis) (*Report, error) {
 	title := j.Name() + "\nModelled time: " + DescribeTimes(report.SecondsBefore, report.SecondsAfter)
 	panel := pattern.Panel(title, "drawing: "+describeTravel(report.DrawMM, t.drawMMS), "edge: "+describeTravel(report.EdgeMM, t.edgeMMS))
 	return report, picture.Save(options.Picture, panel)
-}
-
-func (t *table) outputTag() string {
-	var tag strings.Builder
-	if t.drawMMS > 0 {
-		fmt.Fprintf(&tag, "-draw%g", t.drawMMS)
-	}
-	if t.edgeMMS > 0 {
-		fmt.Fprintf(&tag, "-edge%g", t.edgeMMS)
-	}
-	if t.untrimmed != nil {
-		tag.WriteString("-trimmed")
-	}
-	if tag.Len() == 0 {
-		return "-gproxy"
-	}
-	return tag.String()
 }
 
 func (t *table) summarise(w io.Writer, r *Report) {

@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -164,6 +165,7 @@ func TestOtherSpeedsOnTheOutputGiveTheSameMotion(t *testing.T) {
 		second.Table.DrawSpeedMMS, second.Table.EdgeSpeedMMS = new(130.0), new(400.0)
 		_, once := runPattern(t, c.path, second)
 		_, between := runPattern(t, c.path, first)
+		between = regexp.MustCompile(";.*").ReplaceAll(between, nil) // as a host would
 		_, twice := runPattern(t, savePattern(t, "between.gcode", between), second)
 		if !slices.Equal(patternMoves(once), patternMoves(twice)) {
 			t.Errorf("%+v moves differently", c)

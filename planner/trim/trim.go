@@ -49,7 +49,7 @@ type section struct {
 type move struct {
 	code       gcode.Code
 	edge       bool
-	spiral     bool // see thr.IsSpiral
+	marked     bool // see thr.Marked
 	to, centre gcode.Point
 	feedMMS    float64
 }
@@ -104,7 +104,7 @@ func (s *section) add(line *gcode.Line, d *planner.Decision) {
 		s.start, s.ending = m.From, line.Ending()
 	}
 	s.state, s.text = *d.State, append(s.text, line.Raw...)
-	added := move{code: m.Code, edge: d.Stretches[0].Kind == classify.Edge, spiral: thr.IsSpiral(line), to: m.To, centre: m.Centre, feedMMS: m.FeedMMS}
+	added := move{code: m.Code, edge: d.Stretches[0].Kind == classify.Edge, marked: thr.IsMarked(line), to: m.To, centre: m.Centre, feedMMS: m.FeedMMS}
 	// A repeated point belongs with the move before it.
 	if m.From == m.To && !m.IsArc() {
 		added.edge = len(s.moves) > 0 && s.moves[len(s.moves)-1].edge

@@ -24,6 +24,9 @@ func (t *Trimmer) write(moves []move) {
 		}
 		var buffer [5]gcode.Word
 		buffer[0], buffer[1] = pointWords(place, s, "XY")
+		if m.marked {
+			buffer[0], buffer[1] = thr.Marked(buffer[0]), thr.Marked(buffer[1])
+		}
 		words := buffer[:2]
 		if m.code >= gcode.G2 {
 			buffer[2], buffer[3] = pointWords(m.centre.Sub(last.to), s, "IJ")
@@ -33,11 +36,7 @@ func (t *Trimmer) write(moves []move) {
 		if m.feedMMS != 0 && (m.feedMMS != last.feedMMS || (m.code == gcode.G0) != (last.code == gcode.G0)) {
 			words = append(words, s.FeedWord(m.feedMMS))
 		}
-		ending := section.ending
-		if m.spiral {
-			ending = thr.SpiralEnding(ending)
-		}
-		t.out, last = gcode.AppendLine(t.out, m.code, ending, words...), m
+		t.out, last = gcode.AppendLine(t.out, m.code, section.ending, words...), m
 	}
 	if own := section.moves[len(section.moves)-1]; own.feedMMS != last.feedMMS {
 		t.out = gcode.AppendLine(t.out, min(own.code, gcode.G1), section.ending, s.FeedWord(own.feedMMS))
