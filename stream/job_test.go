@@ -113,15 +113,15 @@ func TestAbortStopsGRBLWithoutAnAlarm(t *testing.T) {
 	}
 }
 
-func TestAFilePausesWhenTheDisplayAsksItsHostTo(t *testing.T) {
+func TestTheDisplaysRequestsReachAFilesSender(t *testing.T) {
 	r := connectedRig(t, hostActions(), stream.Config{})
 	f := beginFile(r, curve(900, 0.5, 50, false))
 	r.run(4*time.Second, f.feed)
 	r.machine.Trigger(sim.DisplayPause)
-	if r.run(time.Minute, f.feed) || r.machine.State().Moving {
-		r.fatalf("the file went on")
-	}
+	r.until("the request to pause", time.Second, func() bool { return r.noticed(stream.PauseRequested) })
+	r.wait(time.Minute)
 	r.machine.Trigger(sim.DisplayResume)
+	r.until("the request to resume", time.Second, func() bool { return r.noticed(stream.ResumeRequested) })
 	if err := f.finish(); err != nil || r.movesRun() != 900 {
 		r.fatalf("the job ended with %v after %d moves", err, r.movesRun())
 	}

@@ -21,12 +21,14 @@ const (
 	EmergencyStopped                    // M112 was sent
 	HeatersOff                          // the controller has acknowledged turning them off
 	HostRenumbered                      // M110, which hosts send as a job starts
+	PauseRequested                      // the printer asks a file's sender to pause; nothing is held back
+	ResumeRequested                     // and to go on
 	Warning                             // Text is for the log
 )
 
 var noticeNames = [...]string{
 	"connected", "reset", "halted", "failed", "error", "paused", "resumed", "cancelled", "sd-started", "sd-ended",
-	"temperatures", "emergency-stop", "heaters-off", "renumbered", "warning",
+	"temperatures", "emergency-stop", "heaters-off", "renumbered", "pause-requested", "resume-requested", "warning",
 }
 
 func (k NoticeKind) String() string { return noticeNames[k] }

@@ -7,9 +7,14 @@ func (s *Session) act(verb []byte) {
 		s.paused()
 	case "pause":
 		if s.job.running {
-			s.paused()
+			s.notify(PauseRequested, "")
 		}
-	case "resumed", "resume":
+	case "resume":
+		if s.job.running && !s.hold.paused {
+			s.notify(ResumeRequested, "")
+		}
+		s.resumed()
+	case "resumed":
 		s.resumed()
 	case "cancel":
 		s.setPrintingSD(false)
