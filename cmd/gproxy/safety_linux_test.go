@@ -105,7 +105,7 @@ func TestAnSDPrintIsNeverTouched(t *testing.T) {
 	config.Build.SDCard = true
 	b := newBoard(t, config, 20)
 	p := serve(t, b)
-	lines := slices.Concat([]string{"M104 S200", "M28 a.g"}, slices.Repeat([]string{"G1 X100 F60", "G1 X0"}, 20), []string{"M29", "M23 a.g", "M24", "M104 S205", "M105"})
+	lines := slices.Concat([]string{"M104 S200", "M28 a.g"}, slices.Repeat([]string{"G1 X40 F600", "G1 X0"}, 300), []string{"M29", "M23 a.g", "M24", "M104 S205", "M105"})
 	must(0, connect(t, p.pty).send(lines...))
 	p.awaitStatus(status.PrintingSD)
 	if p.client.Command(t.Context(), "cancel", "") == nil {
