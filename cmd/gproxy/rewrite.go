@@ -31,7 +31,11 @@ func (c *rewriteCmd) Run(ctx context.Context, log zerolog.Logger) error {
 		return err
 	}
 	if !c.InPlace {
-		files = job.WithoutOutputs(files)
+		var outputs []string
+		files, outputs = job.SplitOutputs(files)
+		for _, path := range outputs {
+			log.Info().Str("file", path).Msg("passed over, as an earlier rewrite of another of the files")
+		}
 	}
 	if len(files) > 1 && c.Output != "" && !isFolder(c.Output) {
 		return config.Invalid("output", c.Output, fmt.Sprintf("a folder, since there are %d files", len(files)))

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 )
@@ -27,25 +26,38 @@ func (t *table) outputStem(stem string) string {
 	if t.untrimmed != nil {
 		trimmed = "-trimmed"
 	}
-	if tagged := original + draw + edge + trimmed; tagged != stem {
+	if tagged := original + draw + edge + trimmed; tagged != stem && tagged != original {
 		return tagged
 	}
 	return stem + "-gproxy"
 }
 
-// WithoutOutputs drops the rewritten patterns whose original is among the files too.
-func WithoutOutputs(files []string) []string {
-	stemOf := func(path string) string {
-		name := (&Job{Path: path}).Name()
-		return filepath.Join(filepath.Dir(path), strings.TrimSuffix(name, filepath.Ext(name)))
-	}
-	listed := map[string]bool{}
+// SplitOutputs sets aside the patterns that an earlier rewrite made from the same
+// original as another of the files. They would give the same motion under the same name.
+func SplitOutputs(files []string) (kept, outputs []string) {
+	taken := map[string]bool{}
 	for _, path := range files {
-		listed[stemOf(path)] = true
+		if original, isOutput := originalOf(path); !isOutput {
+			taken[original] = true
+		}
 	}
-	return slices.DeleteFunc(files, func(path string) bool {
-		stem := stemOf(path)
-		original := taggedStem().FindStringSubmatch(stem)[1]
-		return original != stem && listed[original]
-	})
+	for _, path := range files {
+		original, isOutput := originalOf(path)
+		if isOutput && taken[original] {
+			outputs = append(outputs, path)
+		} else {
+			kept, taken[original] = append(kept, path), true
+		}
+	}
+	return kept, outputs
+}
+
+// originalOf returns the path without its ending and, if it names a speed, without its tags.
+func originalOf(path string) (original string, isOutput bool) {
+	name := (&Job{Path: path}).Name()
+	stem := filepath.Join(filepath.Dir(path), strings.TrimSuffix(name, filepath.Ext(name)))
+	if parts := taggedStem().FindStringSubmatch(stem); parts[2]+parts[3] != "" {
+		return parts[1], true
+	}
+	return stem, false
 }

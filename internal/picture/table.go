@@ -13,22 +13,23 @@ import (
 	"gproxy/gcode"
 )
 
-// A pattern is kept as runs of a few points. Past mostPoints or mostMM, where
-// the picture is a blot anyway, every other run is dropped.
+// A pattern is kept as runs of a few points, about a pixel apart or more. Past
+// mostRuns or mostMM, where the picture is a blot anyway, every other run is dropped.
 const (
-	runPoints  = 64
-	mostPoints = 200_000
-	mostMM     = 2e6
+	pixelsAcross = 700
+	runPoints    = 64
+	mostRuns     = 16_000
+	mostMM       = 2e6
 )
 
 // Pattern collects a sand table's path, in bounded memory.
 type Pattern struct {
-	table *classify.Table
-	runs  []run
-	open  run
-	trace []gcode.Point
+	table   *classify.Table
+	pixelMM float64
+	runs    []run
+	open    run
+	trace   []gcode.Point
 
-	points   int
 	lengthMM float64
 	seen     uint64 // runs, kept or not
 	keepOne  uint64 // in this many
@@ -42,7 +43,11 @@ type run struct {
 }
 
 // NewPattern returns an empty pattern on a table.
-func NewPattern(table *classify.Table) *Pattern { return &Pattern{table: table, keepOne: 1} }
+func NewPattern(table *classify.Table) *Pattern {
+	extent := table.Outline().Extent()
+	size := extent.Max.Sub(extent.Min)
+	return &Pattern{table: table, pixelMM: max(size.X, size.Y, 1) / pixelsAcross, keepOne: 1}
+}
 
 // Add draws a move between known places.
 func (p *Pattern) Add(m *gcode.Move, kind classify.Kind) {
@@ -52,6 +57,9 @@ func (p *Pattern) Add(m *gcode.Move, kind classify.Kind) {
 		if n := len(p.open.points); n == 0 || n == runPoints || p.open.edge != edge || p.open.points[n-1].Sub(at).NormXY() > 1e-6 {
 			p.closeRun()
 			p.open = run{edge: edge, points: []gcode.Point{at}}
+		}
+		if n := len(p.open.points); n > 1 && at.Sub(p.open.points[n-2]).NormXY() < p.pixelMM {
+			p.open.points = p.open.points[:n-1]
 		}
 		p.open.points = append(p.open.points, to)
 		p.open.lengthMM += to.Sub(at).NormXY()
@@ -67,9 +75,9 @@ func (p *Pattern) closeRun() {
 	p.seen++
 	p.keep(p.open)
 	p.open = run{}
-	for (p.points > mostPoints || p.lengthMM > mostMM) && len(p.runs) > 1 {
+	for (len(p.runs) > mostRuns || p.lengthMM > mostMM) && len(p.runs) > 1 {
 		all := p.runs
-		p.runs, p.points, p.lengthMM, p.keepOne = nil, 0, 0, 2*p.keepOne
+		p.runs, p.lengthMM, p.keepOne = nil, 0, 2*p.keepOne
 		for _, r := range all {
 			p.keep(r)
 		}
@@ -80,7 +88,7 @@ func (p *Pattern) closeRun() {
 func (p *Pattern) keep(r run) {
 	const goldenRatio = 0x9e3779b97f4a7c15
 	if (r.number*goldenRatio>>32)%p.keepOne == 0 {
-		p.runs, p.points, p.lengthMM = append(p.runs, r), p.points+len(r.points), p.lengthMM+r.lengthMM
+		p.runs, p.lengthMM = append(p.runs, r), p.lengthMM+r.lengthMM
 	}
 }
 
@@ -92,8 +100,7 @@ func (p *Pattern) Panel(title, drawLabel, edgeLabel string) Panel {
 	}
 	panel := NewPlan(title)
 	extent := p.table.Outline().Extent()
-	size := extent.Max.Sub(extent.Min)
-	padMM := max(size.X, size.Y, 1) / 50
+	padMM := p.pixelMM * pixelsAcross / 50
 	panel.X.Min, panel.X.Max = extent.Min.X-padMM, extent.Max.X+padMM
 	panel.Y.Min, panel.Y.Max = extent.Min.Y-padMM, extent.Max.Y+4*padMM // room for the legend
 	panel.Add(p)

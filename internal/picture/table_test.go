@@ -47,11 +47,22 @@ func TestEdgeMovesAreOrangeAndToScale(t *testing.T) {
 
 func TestAHugePatternIsThinnedAndSaysSo(t *testing.T) {
 	p := squarePattern()
-	for i := range 3 * mostPoints {
-		p.Add(&gcode.Move{From: gcode.Point{X: float64(i % 2)}, To: gcode.Point{X: float64(1 - i%2)}, Known: gcode.AxesXY}, classify.Drawing)
+	for range 3 * mostRuns {
+		p.Add(&gcode.Move{To: gcode.Point{X: 1}, Known: gcode.AxesXY}, classify.Drawing)
 	}
-	if panel := p.Panel("big", "", ""); p.points > mostPoints || p.points < mostPoints/4 || !strings.Contains(panel.Title.Text, "one stroke in 4") {
-		t.Errorf("%d points under the title %q", p.points, panel.Title.Text)
+	if panel := p.Panel("big", "", ""); len(p.runs) > mostRuns || len(p.runs) < mostRuns/4 || !strings.Contains(panel.Title.Text, "one stroke in 4") {
+		t.Errorf("%d runs under the title %q", len(p.runs), panel.Title.Text)
+	}
+}
+
+func TestAMillionTinyMovesAreShownWhole(t *testing.T) {
+	const moves, stepMM = 1_000_000, 0.0004
+	p := squarePattern()
+	for i := range moves {
+		p.Add(&gcode.Move{From: gcode.Point{X: float64(i) * stepMM}, To: gcode.Point{X: float64(i+1) * stepMM}, Known: gcode.AxesXY}, classify.Drawing)
+	}
+	if panel := p.Panel("fine", "", ""); panel.Title.Text != "fine" || p.lengthMM < 399.9 || len(p.runs)*runPoints > 2*pixelsAcross {
+		t.Errorf("%.0f mm in %d runs under the title %q", p.lengthMM, len(p.runs), panel.Title.Text)
 	}
 }
 
