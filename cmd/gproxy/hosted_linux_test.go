@@ -3,10 +3,13 @@ package main
 import (
 	"fmt"
 	"math"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"golang.org/x/sys/unix"
 
 	"gproxy/device/sim"
 	"gproxy/internal/receipts"
@@ -222,5 +225,25 @@ func TestAHostThatIgnoresAPauseIsReported(t *testing.T) {
 	p.await("pause_ignored")
 	if _, asked := h.heard.Load("// action:pause"); !asked || p.state().Status != status.Printing {
 		t.Errorf("asked: %v, and the status is %s", asked, p.state().Status)
+	}
+}
+
+// OctoPrint opens its port with odd parity, closes it, and opens it again with none.
+func TestOctoPrintsDoubleOpenWorksAgainAndAgain(t *testing.T) {
+	t.Parallel()
+	b := newBoard(t, sim.Marlin(), 100)
+	p := serve(t, b)
+	for round := range 3 {
+		trial := must(os.OpenFile(p.pty, os.O_RDWR|unix.O_NOCTTY, 0))
+		settings := must(unix.IoctlGetTermios(int(trial.Fd()), unix.TCGETS))
+		settings.Cflag |= unix.PARENB | unix.PARODD
+		must(0, unix.IoctlSetTermios(int(trial.Fd()), unix.TCSETS, settings))
+		must(0, trial.Close())
+		h := connect(t, p.pty)
+		must(0, h.send("N0 M110 N0*125", "N0 M110 N0*125", "G91", "G1 X1", "M400"))
+		must(0, h.Close())
+		if at := b.state().Position.X; math.Abs(at-float64(round+1)) > 1e-3 {
+			t.Fatalf("at X%v after round %d, so the board was reset or a move was lost", at, round)
+		}
 	}
 }

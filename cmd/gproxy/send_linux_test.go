@@ -40,20 +40,28 @@ func TestSendThroughADaemonLaysItsFlagsOverTheDaemons(t *testing.T) {
 
 func TestAPausedPrintParksAndResumesExactly(t *testing.T) {
 	t.Parallel()
-	b := newBoard(t, sim.Marlin(), 100)
+	config := sim.Marlin()
+	config.Build.HostActions = true
+	b := newBoard(t, config, 100)
 	p := serve(t, b, "--material=PLA", "--fan-lead=0", "--park=10,20")
 	send := p.run("send", cantilever)
-	for _, heightMM := range []float64{0.5, 4.1} {
+	atDisplay := func(command, _ string) {
+		b.port.Do(func(m *sim.Machine) {
+			m.Trigger(map[string]sim.Event{"pause": sim.DisplayPause, "resume": sim.DisplayResume}[command])
+		})
+	}
+	for i, heightMM := range []float64{0.5, 4.1} {
+		press := []func(command, payload string){atDisplay, p.command}[i]
 		eventually(t, "the print gets that high", func() bool {
 			beads := b.beads()
 			return len(beads) > 0 && beads[len(beads)-1].To.Z > heightMM
 		})
-		p.command("pause", "")
+		press("pause", "")
 		eventually(t, "the nozzle parks", func() bool { s := b.state(); return s.Position.X == 10 && s.Position.Y == 20 && !s.Moving })
 		if p.state().Status != status.Paused || b.state().Position.Z < heightMM+4 {
 			t.Fatalf("%s at %v", p.state().Status, b.state().Position)
 		}
-		p.command("resume", "")
+		press("resume", "")
 	}
 	send.succeed()
 	sameMotion(t, b.beads(), slices.DeleteFunc(rewritten(t, cantilever, "--material=PLA", "--fan-lead=0"), laysNothing))

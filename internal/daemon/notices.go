@@ -69,6 +69,10 @@ func (d *Daemon) notice(s *stream.Session, n stream.Notice) {
 		}
 	case stream.Paused, stream.Resumed:
 		d.printerPaused(n.Kind == stream.Paused)
+	case stream.PauseRequested:
+		_ = d.pauseJob(s) // it fails only if the job has ended meanwhile
+	case stream.ResumeRequested:
+		_ = d.resumeJob(s)
 	case stream.SDStarted, stream.SDEnded:
 		if d.link.printingSD = n.Kind == stream.SDStarted; d.link.printingSD {
 			d.heat.set(false) // the heaters are the card's now
