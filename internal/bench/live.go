@@ -221,12 +221,15 @@ func cpuPerLine(b *bench) {
 func streamingMemory(b *bench) {
 	r := b.serve()(b.instantBoard(quickGRBL()))
 	h := b.connect(r.path, dialect.FamilyGRBL)
+	h.stream(pattern(3e5), 99)
+	b.under(25, "peak memory as a table proxy, host counting characters", "MB", r.peakMB(), "")
+	before := r.cpu()
 	h.flood(1e6, pattern)
-	earlyMB, earlyCPU := r.peakMB(), r.cpu()
+	earlyMB, earlyCPU := r.peakMB(), r.cpu()-before
 	h.flood(9e6, pattern)
-	b.under(25, "peak memory as a table proxy", "MB", r.peakMB(), "")
-	b.atMost(1.1, "the same, after ten million lines", "MB", r.peakMB(), "after one million", earlyMB)
-	b.atMost(11, "CPU for those lines", "s", r.cpu().Seconds(), "for one million", earlyCPU.Seconds())
+	b.under(25, "the same, host never waiting", "MB", r.peakMB(), "")
+	b.atMost(1.1, "that peak after ten million lines", "MB", r.peakMB(), "after one million", earlyMB)
+	b.atMost(11, "CPU for those lines", "s", (r.cpu() - before).Seconds(), "for one million", earlyCPU.Seconds())
 }
 
 func idleCPU(b *bench) {
