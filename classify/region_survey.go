@@ -82,6 +82,7 @@ func (s *surveyor) run(pause func(struct{}) bool) {
 	for s.pause = pause; s.busy(); s.queue = slices.Delete(s.queue, 0, 1) {
 		next := s.queue[0]
 		next.run()
+		next.layer.hung = nil
 	}
 }
 

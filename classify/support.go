@@ -9,8 +9,9 @@ import (
 const (
 	// FarMM is where a Stretch's distance from support stops counting.
 	FarMM = 12
+	// BedMM is the height up to which a bead lies on the bed.
+	BedMM = 0.55
 
-	bedMM       = 0.55  // a bead laid this low lies on the bed
 	chordMM     = 0.03  // how closely straight pieces follow an arc
 	worldMM     = 10000 // moves farther from the origin are not mapped
 	maxBeadMM   = 2

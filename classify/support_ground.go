@@ -34,7 +34,7 @@ func (g *ground) reset(top *layer, below []*layer) {
 	g.layers, g.contact, g.last, g.searches = below, 0, nearness{}, 4
 	g.stepMM = float32(min(steepest*top.riseMM, maxBeadMM/2))
 	g.outline.drawn, g.outline.hasNear = false, false
-	if g.blind = top.z <= bedMM || top.dropped || len(below) == 0; g.blind {
+	if g.blind = top.z <= BedMM || top.dropped || len(below) == 0; g.blind {
 		return
 	}
 	const leastGapMM = 0.25
@@ -49,10 +49,10 @@ func (g *ground) reset(top *layer, below []*layer) {
 		if touches {
 			g.contact++
 		}
-		g.blind = g.blind || l.partial && (touches || l.z > bedMM)
+		g.blind = g.blind || l.partial && (touches || l.z > BedMM)
 	}
 	// A first layer that is thick, or has a Z offset, lies above its purge line.
-	onlyPurge := below[0].z <= bedMM && !loops && top.riseMM > leastGapMM
+	onlyPurge := below[0].z <= BedMM && !loops && top.riseMM > leastGapMM
 	g.blind = g.blind || onlyPurge || whole.tooWide()
 	g.outline.extent = whole
 }

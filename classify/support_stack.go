@@ -17,14 +17,14 @@ const (
 	mostDepthMM  = 2.5
 
 	maxLayers  = 48
-	stackBytes = 20 << 20 // past either limit the oldest layers are forgotten
+	stackBytes = 12 << 20 // past either limit the oldest layers are forgotten
 )
 
 // stack holds the layers that may yet carry a bead.
 type stack struct {
 	top   *layer
 	older []*layer // oldest first
-	spare *layer
+	spare []*layer
 	// recent are the heights that could carry the last few layers. They are
 	// remembered so that a visit to a low wipe tower or a high purge loses nothing.
 	recent [4]heights
@@ -81,11 +81,11 @@ func (s *stack) push(move *gcode.Move, below []*layer, reuse bool) []*layer {
 	top.z, top.riseMM, top.beadMM, top.spiral, top.dropped = z, riseMM, beadMM, move.From.Z != z, z < lastZ
 	if top.dropped && top.spiral && z > leastDepthMM {
 		s.curvedToZ = max(s.curvedToZ, lastZ)
-	} else if z <= bedMM {
+	} else if z <= BedMM {
 		s.curvedToZ = 0
 	}
 	// With nothing below, what was printed at this height before may have been forgotten, or never seen.
-	top.partial = len(below) == 0 && (first || z > bedMM) || s.curvedToZ > 0 && z <= s.curvedToZ
+	top.partial = len(below) == 0 && (first || z > BedMM) || s.curvedToZ > 0 && z <= s.curvedToZ
 	s.top = top
 	return below
 }
@@ -102,11 +102,12 @@ func (s *stack) riseTo(z float64) float64 {
 }
 
 func (s *stack) emptyLayer() *layer {
-	l := s.spare
-	if l == nil {
+	last := len(s.spare) - 1
+	if last < 0 {
 		return newLayer(s.top)
 	}
-	s.spare = nil
+	l := s.spare[last]
+	s.spare = slices.Delete(s.spare, last, last+1)
 	l.reuse()
 	return l
 }
@@ -122,8 +123,9 @@ func (s *stack) forget(reuse bool) {
 			continue
 		}
 		s.older = slices.Delete(s.older, n, n+1)
-		if reuse {
-			s.spare = l
+		// The next object forgets several small layers at once, and will want as many.
+		if reuse && (len(s.spare) == 0 || l.bytes() < stackBytes/maxLayers) {
+			s.spare = append(s.spare, l)
 		}
 	}
 }

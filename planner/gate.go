@@ -91,10 +91,10 @@ type budget struct {
 	refused       Gates // for the rest of this layer
 }
 
-// spend reports whether a gate may have this much time. The hot-time gate stops at half, leaving the rest for anchors.
+// spend reports whether a gate may have this much time. The hot-time gate stops at a quarter, leaving the rest for anchors.
 func (b *budget) spend(gate Gates, seconds, share float64) bool {
 	if gate == GateHotTime {
-		share /= 2
+		share /= 4
 	}
 	if b.refused&gate != 0 || b.gatedS+seconds > share*max(b.freeS, shortJobS) {
 		b.refused |= gate

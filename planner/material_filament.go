@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"gproxy/classify"
 	"gproxy/gcode"
 )
 
@@ -21,6 +22,8 @@ type Filament struct {
 
 	// Temperatures given to a start macro, which State does not see; 0 once the job sets its own.
 	macroNozzleC, macroBedC float64
+
+	unsettled bool // the machine has homed or run a macro since it last printed
 }
 
 type spool struct {
@@ -106,12 +109,20 @@ func (f *Filament) See(s *gcode.State, effect gcode.Effect, line *gcode.Line) (c
 		if line.Code == gcode.M|104 && s.NozzleC == [gcode.MaxTools]float64{} {
 			f.EndJob()
 		}
+		f.unsettled = f.unsettled || effect == gcode.Lost && line.Code.Letter() != gcode.T
 		return f.seeCommand(effect, line)
 	}
 	// Start scripts wipe and flush with other temperatures and the fan full on, so only printing counts.
 	if !s.Move.Extrudes() {
 		return ""
 	}
+	if f.unsettled && s.Move.To.Z <= classify.BedMM {
+		// Homing or a macro, and then plastic on the bed: a new job, even if the last one never ended.
+		for i := range f.tools {
+			f.tools[i].usedFan = 0
+		}
+	}
+	f.unsettled = false
 	t := f.tool
 	if s.Fan > t.usedFan && s.FanKnown {
 		t.usedFan = s.Fan

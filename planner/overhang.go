@@ -31,6 +31,7 @@ type Overhang struct {
 	OverhangOptions
 	support *classify.SupportMap
 	pieces  []piece
+	height  heightWatch
 	overhangJob
 }
 
@@ -83,6 +84,7 @@ func (o *Overhang) Decide(d *Decision, line *gcode.Line) {
 	if reason := o.Filament.See(d.State, d.Effect, line); reason != "" {
 		o.warnOnce(d, "material_unknown", reason+", so the material counts as unknown and the fan rises no higher than the job itself has set it; check --material")
 	}
+	o.height.see(d, line)
 	switch {
 	case d.Effect == gcode.Moved:
 		o.move(d, line)
@@ -113,7 +115,7 @@ func (o *Overhang) EndJob(d *Decision) {
 func (o *Overhang) move(d *Decision, line *gcode.Line) {
 	s := d.State
 	m := &s.Move
-	step := o.support.Add(m)
+	step := o.support.Add(o.height.place(m))
 	if step.NewLayer {
 		o.layer++
 		o.regions.endLayer()

@@ -203,13 +203,15 @@ func (f *Field) deposit(s *source, x, y int, lengthMM float64, beside bool) {
 		if t == nil || t.plastic&bit == 0 || !Reheats(s.ZMM, float64(t.cells[i].baseZMM)) {
 			return
 		}
-		beside = t.cells[i].lastZMM < float32(s.ZMM-sameLayerMM)
 	} else if t = f.prepare(s, t, tileX, tileY, i); t == nil || lengthMM < minShare*minShare {
 		return
 	}
 	f.wake(t)
 	c, cellMM2 := &t.cells[i], f.cellMM*f.cellMM
-	c.lastZMM, t.marks[i] = float32(s.ZMM), t.marks[i]|s.Marks
+	t.marks[i] |= s.Marks
+	if first := t.touch(i, s.ZMM); s.Role == Supported {
+		beside = first
+	}
 	coveredMM := lengthMM * float64(c.coverMM2) / cellMM2
 	if beside {
 		s.metMM += coveredMM

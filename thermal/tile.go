@@ -24,6 +24,7 @@ const (
 
 var sideCells = [4]uint64{east: 0x8080808080808080, north: 0xff << 56, west: 0x0101010101010101, south: 0xff}
 
+// tile is most of a full bed's memory, and just fits the allocator's class of 3,456 bytes.
 type tile struct {
 	x, y       int
 	next       *tile // in the same bucket
@@ -33,7 +34,9 @@ type tile struct {
 	plastic  uint64 // the cells that hold any
 	overhang uint64 // those whose plastic is not just a bridge
 	soft     uint64 // those that were above softK at the last step
+	touched  uint64 // those that have had a bead at lastZMM
 	softK    float64
+	lastZMM  float64 // of the last bead
 	topZMM   float64 // of the highest unsupported bead
 	stale    bool    // eastWK and northWK are out of date
 	slept    instant
@@ -61,7 +64,16 @@ type cell struct {
 	reheats    float32 // how many times later layers have softened it
 	// Where those totals stood when the underside was laid.
 	laidHotS, laidReheats float32
-	lastZMM               float32 // of the last bead
+}
+
+// touch notes a bead in a cell, and reports whether it is the cell's first at that height.
+func (t *tile) touch(i int, zMM float64) (first bool) {
+	if math.Abs(zMM-t.lastZMM) > sameLayerMM {
+		t.touched, t.lastZMM = 0, zMM
+	}
+	first = t.touched&(1<<i) == 0
+	t.touched |= 1 << i
+	return first
 }
 
 // extend adds to the underside. Several strands, and on a slope several layers,

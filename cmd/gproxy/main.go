@@ -63,10 +63,6 @@ func (configFlag) BeforeResolve(ctx *kong.Context, trace *kong.Path, c *cli) (er
 type usageError struct{ error }
 
 func main() {
-	// Little is allocated per line, so collecting sooner costs little and saves a small Pi's memory.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50)
-	}
 	os.Exit(run(os.Args[1:]))
 }
 
@@ -80,6 +76,7 @@ func run(args []string) int {
 		c.complain(err)
 		return exitUsage
 	}
+	tuneCollector(command.Command())
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	command.BindTo(ctx, (*context.Context)(nil))

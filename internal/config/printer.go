@@ -18,7 +18,7 @@ type Printer struct {
 
 	OverhangMMS  float64 `name:"overhang-speed" default:"10" placeholder:"MM/S" help:"The ceiling on an unsupported stretch."`
 	CoolingMMS   float64 `name:"cooling-speed" default:"15" placeholder:"MM/S" help:"The ceiling on and just above an overhang that stays hot."`
-	AddedPercent float64 `name:"max-added-time" default:"35" placeholder:"PERCENT" help:"The most time that the gates may add. A job under ten minutes counts as ten."`
+	AddedPercent float64 `name:"max-added-time" default:"70" placeholder:"PERCENT" help:"The most time that the gates may add. A job under ten minutes counts as ten."`
 	FanLeadS     float64 `name:"fan-lead" default:"2" placeholder:"SECONDS" help:"How early the fan starts before an overhang, in files."`
 
 	Anchor       float64 `name:"min-anchor" default:"0.9" placeholder:"0..1" help:"Gate a stretch whose anchor, exp(-distance / 2 mm), is below this. 0 turns the gate off."`
