@@ -159,7 +159,7 @@ func (g *gatekeeper) reviewGradient(beadK, jobFan float64) {
 
 // gates returns those that a piece of a move falls under.
 func (g *gatekeeper) gates(p *piece, feedMMS float64) (gates Gates) {
-	if p.kind == classify.Bridge || p.kind.Hangs() && feedMMS > 0 && feedMMS < classify.WaveFeedMMS {
+	if p.kind == classify.Bridge || p.isWave(feedMMS) {
 		return 0 // the slicer chose the speed and fan of bridges and waves for the purpose
 	}
 	if bool(g.hot) && (p.above || p.kind.Hangs()) {

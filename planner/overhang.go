@@ -20,6 +20,8 @@ type OverhangOptions struct {
 	CellMM     float64          // of the heat field
 	// Compare also models the motion as it came, for Region.Before.
 	Compare bool
+	// SpareAboveWaves keeps the hot-time gate off the supported moves of the layers that reheat waves.
+	SpareAboveWaves bool
 	// Inspect, if set, is given each region when its heat history is complete.
 	// The maps show it when its own layer ended and now, and either may be nil.
 	Inspect func(r *Region, laid, buried *thermal.Map)
@@ -42,7 +44,8 @@ type overhangJob struct {
 	regions  regionBook
 	warned   []string
 	layer    int
-	inRun    bool // the last move laid plastic
+	waveZMM  float64 // of the last waves that are spared, or 0
+	inRun    bool    // the last move laid plastic
 	ended    bool
 }
 
@@ -52,6 +55,11 @@ type piece struct {
 	kind       classify.Kind
 	distanceMM float64 // from support
 	above      bool    // supported, and reheating an overhang below
+}
+
+// isWave goes by speed, since the tracks of a narrow ledge count as a slope.
+func (p *piece) isWave(feedMMS float64) bool {
+	return p.kind.Hangs() && feedMMS > 0 && feedMMS < classify.WaveFeedMMS
 }
 
 const (
@@ -171,7 +179,11 @@ func (o *Overhang) cut(m *gcode.Move, stretches []classify.Stretch) {
 		if 1-p.to < crumb {
 			p.to = 1
 		}
-		if from = p.to; p.kind == classify.Supported && bool(o.gates.hot) {
+		if o.SpareAboveWaves && p.isWave(m.FeedMMS) {
+			o.waveZMM = m.To.Z
+		}
+		spared := o.waveZMM != 0 && !thermal.Buried(m.To.Z, o.waveZMM)
+		if from = p.to; p.kind == classify.Supported && bool(o.gates.hot) && !spared {
 			o.cutAbove(m, p)
 		} else {
 			o.pieces = append(o.pieces, p)

@@ -34,7 +34,7 @@ func preparePrinter(j *Job) (machine, error) {
 
 // run plans the file, and returns what the passes after the Planner need.
 func (p *printer) run(j *Job, options planner.OverhangOptions, w io.Writer, watchers ...Watcher) (*Report, *timeline, error) {
-	options.Weights = p.weights
+	options.Weights, options.SpareAboveWaves = p.weights, j.Machine.Waves.SparesAbove()
 	rule, err := j.Machine.Printer.NewRule(options)
 	if err != nil {
 		return nil, nil, err
@@ -71,9 +71,9 @@ func (p *printer) analyze(j *Job, options Analysis) (report *Report, err error) 
 }
 
 func (p *printer) rewrite(j *Job, w io.Writer) (*Report, error) {
-	if p.marked && !p.waved {
+	if why := p.whyLeftAlone(); why != "" {
 		report := &Report{File: j.Path, kind: p}
-		report.addEvent(1, planner.Event{Type: "warning", Message: "gproxy has rewritten this file before, so it is left as it is"})
+		report.addEvent(1, planner.Event{Type: "warning", Message: why})
 		return report, j.read(func(r io.Reader) error { return copyAll(w, r) })
 	}
 	var report *Report
@@ -92,6 +92,16 @@ func (p *printer) rewrite(j *Job, w io.Writer) (*Report, error) {
 		}
 		return p.finish(j, w, r, t)
 	})
+}
+
+func (p *printer) whyLeftAlone() string {
+	switch {
+	case p.marked && !p.waved:
+		return "gproxy has rewritten this file before, so it is left as it is"
+	case p.waves != nil && p.waves.AlreadyWaved:
+		return "the file has waves already, so it is left as it is; to gate it, leave out --waves"
+	}
+	return ""
 }
 
 func copyAll(w io.Writer, r io.Reader) error {
