@@ -14,6 +14,8 @@ const (
 	workPerMove = 1_000_000
 	// maxBacklog is how many ended layers may wait before the work is hurried.
 	maxBacklog = 3
+	// leastRegionMM is the length of unsupported strand that makes a region.
+	leastRegionMM = 2
 )
 
 // survey is an ended layer with what lay under it.
@@ -113,7 +115,7 @@ func (s *survey) run() {
 				sum.add(h)
 			}
 		}
-		if sum.totalMM() < leastRunMM {
+		if sum.totalMM() < leastRegionMM {
 			continue
 		}
 		region := sum.region(s.layer.z)

@@ -8,7 +8,7 @@ import (
 
 const (
 	sliverMM   = 0.12
-	leastRunMM = 2.0 // a shorter run that stays near support is a corner or a seam
+	leastRunMM = 3.5 // a shorter run that stays near support is a corner, a seam or fuzzy skin
 	slopeMM    = 1.2 // a bead this close to support belongs to a leaning wall: 82° at 0.2 mm layers
 	anchorMM   = 1.0 // a bridge has support this close to each end
 	besideMM   = 0.4 // a strand whose edge is this close to a centreline is its neighbour
@@ -110,6 +110,7 @@ func (m *SupportMap) name(c *course, from, to float64) Stretch {
 	switch {
 	case anchored && inCavity && !top.hasLedge && (hung.distanceMM > slopeMM || m.landsAtBothEnds(c, from, to)):
 		// The ceiling of a sealed void is laid like the top of any part with little infill.
+		m.strand = strandState{}
 		return Stretch{End: to, Kind: Supported}
 	case hung.distanceMM <= slopeMM:
 		hung.kind, m.strand.midAirMM = Slope, 0

@@ -51,6 +51,28 @@ func TestOrdinaryPrintsHaveNoOverhang(t *testing.T) {
 			s.layers(15, func() { s.wall(0, 0, 30, 30) })
 			s.layers(1, func() { s.slab(0, 0, 30, 30) })
 		},
+		"ceiling that turns just short of the walls": func(s *slicer) {
+			s.layers(15, func() { s.wall(0, 0, 30, 30) })
+			s.layers(1, func() {
+				s.wall(0, 0, 30, 30)
+				s.travel(0.7, 5)
+				for y := 5.0; y < 25; y += 0.9 {
+					s.bead(29.3, y)
+					s.bead(29.3, y+0.45)
+					s.bead(0.7, y+0.45)
+					s.bead(0.7, y+0.9)
+				}
+			})
+		},
+		"bumps of fuzzy skin": func(s *slicer) {
+			s.layers(15, func() { s.slab(0, 0, 20, 10) })
+			s.layers(1, func() {
+				s.travel(0.3, 0.225)
+				for n := 1; n < 24; n++ {
+					s.bead(0.3+0.8*float64(n), []float64{0.225, -0.2, -0.3, -0.3, -0.2, 0.225}[n%6])
+				}
+			})
+		},
 		"skin over concentric infill": func(s *slicer) {
 			s.layers(15, func() { s.circle(15); s.circle(10) })
 			s.layers(1, func() { s.disc(0, 5) })

@@ -389,3 +389,38 @@ func FuzzOverhang(f *testing.F) {
 		}
 	})
 }
+
+func TestAfterAToolChangeTheLayerGoesOnButAfterAMacroNothingChanges(t *testing.T) {
+	text := plaShelf().text()
+	shelfWith := func(commands string) (slowedMM float64) {
+		job := strings.Replace(text, "; layer 11\n", commands, 1)
+		out, _ := gateWith(newTestOverhang("PLA", testGates()), job)
+		if strings.Count(out, " Z") != strings.Count(job, " Z") {
+			t.Errorf("%q: Z has been written", commands)
+		}
+		for _, m := range ranMoves(out) {
+			if onShelf(m) && m.FeedMMS == 10 {
+				slowedMM += m.LengthMM
+			}
+		}
+		return slowedMM
+	}
+	if plainMM, changedMM := shelfWith(""), shelfWith("T1\n"); plainMM == 0 || changedMM != plainMM {
+		t.Errorf("%.0f mm are slowed after a tool change, and %.0f without one", changedMM, plainMM)
+	}
+	for _, commands := range []string{"CLEAN_NOZZLE\n", "T1\nCLEAN_NOZZLE\n", "CLEAN_NOZZLE\nT1\n", "G28 X\n"} {
+		if slowedMM := shelfWith(commands); slowedMM != 0 {
+			t.Errorf("%q: %.0f mm are slowed at an unknown height", commands, slowedMM)
+		}
+	}
+}
+
+func TestTheFanOfAJobThatNeverEndedIsNotTheNextOnesCeiling(t *testing.T) {
+	first, second := plaShelf(), plaShelf()
+	first.fan, second.fan = 1, 0.2
+	out, _ := gateWith(newTestOverhang("", testGates()), strings.TrimSuffix(first.text(), "M107\nM104 S0\n")+"; next\n"+second.text())
+	_, rest, _ := strings.Cut(out, "; next\n")
+	if _, _, _, mostFan := ranTotals(rest); mostFan > second.fan {
+		t.Errorf("the fan reaches %v in a job that uses %v", mostFan, second.fan)
+	}
+}

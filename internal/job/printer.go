@@ -41,13 +41,14 @@ func (p *printer) run(j *Job, options planner.OverhangOptions, w io.Writer, watc
 	}
 	t := &timeline{
 		job: j, clock: planner.NewClock(j.Machine.Limits.Motion(false)), delays: p.delays,
-		fan: fanLead{leadS: j.Machine.Printer.FanLeadS},
+		fan: fanLead{leadS: j.Machine.Printer.FanLeadS, filament: rule.Filament},
 	}
 	report, err := j.plan(rule, w, append(watchers, t.watch)...)
 	if err != nil {
 		return nil, nil, err
 	}
 	report.SecondsBefore, report.SecondsAfter = t.seconds()
+	round(&report.SecondsBefore, &report.SecondsAfter)
 	for _, cue := range t.fan.cues {
 		report.Cues = append(report.Cues, cue.Cue)
 	}

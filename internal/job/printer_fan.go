@@ -14,8 +14,9 @@ const (
 
 // fanLead finds where to start the fan, so that it is up to speed when a gate asks for it.
 type fanLead struct {
-	leadS float64
-	cues  []placedCue
+	leadS    float64
+	filament *planner.Filament
+	cues     []placedCue
 
 	nowS, restedS float64
 	raised        bool
@@ -31,11 +32,12 @@ type placedCue struct {
 
 // fanMark is a move before which a cue may go.
 type fanMark struct {
-	line   int
-	offset int64
-	atS    float64
-	jobFan float64
-	ownFan bool // the job has just set the fan, which undoes an earlier cue
+	line    int
+	offset  int64
+	atS     float64
+	jobFan  float64
+	ceiling float64 // for an unknown material it grows as the job goes on
+	ownFan  bool    // the job has just set the fan, which undoes an earlier cue
 }
 
 func (f *fanLead) watch(line *gcode.Line, d *planner.Decision, number int, offset int64) {
@@ -48,7 +50,7 @@ func (f *fanLead) watch(line *gcode.Line, d *planner.Decision, number int, offse
 		return
 	}
 	if n := len(f.marks); !f.raised && f.nowS >= f.restedS && (n == 0 || f.ownFan || f.nowS >= f.marks[n-1].atS+markS) {
-		f.mark(fanMark{number, offset, f.nowS, s.Fan, f.ownFan})
+		f.mark(fanMark{number, offset, f.nowS, s.Fan, f.filament.FanCeiling(), f.ownFan})
 	}
 	f.ownFan = false
 	from := 0.0
@@ -83,8 +85,8 @@ func (f *fanLead) cue(fan float64) {
 		first--
 	}
 	for i, m := range f.marks[max(first, 0):] {
-		if (i == 0 || m.ownFan) && fan > m.jobFan && m.atS < f.nowS && f.leadS > 0 {
-			f.cues = append(f.cues, placedCue{Cue{m.line, fan}, m.offset})
+		if level := min(fan, m.ceiling); (i == 0 || m.ownFan) && level > m.jobFan && m.atS < f.nowS && f.leadS > 0 {
+			f.cues = append(f.cues, placedCue{Cue{m.line, level}, m.offset})
 		}
 	}
 	f.marks = f.marks[:0]

@@ -9,13 +9,18 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"gproxy/gcode"
 	"gproxy/planner"
 	"gproxy/planner/wave"
 	"gproxy/thermal"
 )
 
-// mostRows is how many regions the summary lists.
-const mostRows = 20
+const (
+	// mostRows is how many regions the summary lists.
+	mostRows = 20
+	// reportDecimals is more than the model can claim of any figure.
+	reportDecimals = 3
+)
 
 // PrinterReport is a printer's part of the Report.
 type PrinterReport struct {
@@ -39,6 +44,36 @@ type Region struct {
 	FailureChance *float64           `json:"failure_chance"`
 }
 
+// MarshalJSON rounds the figures.
+func (r Region) MarshalJSON() ([]byte, error) {
+	round(&r.ZMM, &r.SpanMM, &r.AreaMM2, &r.AnchorMM, &r.NeckMM, &r.Concavity, &r.Risk,
+		&r.Laid.SpeedMMS, &r.Laid.Fan, &r.Laid.NozzleC, &r.Laid.FlowMM2)
+	r.Observables = rounded(r.Observables)
+	if r.Before != nil {
+		r.Before = new(rounded(*r.Before))
+	}
+	if r.Deviation != nil {
+		r.Deviation = new(*r.Deviation)
+		round(&r.Deviation.MM, &r.Deviation.LowMM, &r.Deviation.HighMM)
+	}
+	if r.FailureChance != nil {
+		r.FailureChance = new(gcode.Round(*r.FailureChance, reportDecimals))
+	}
+	type plain Region
+	return json.Marshal(plain(r))
+}
+
+func rounded(o thermal.Observables) thermal.Observables {
+	round(&o.LengthMM, &o.GradientKMM, &o.HotS, &o.Reheat, &o.Anchor, &o.HotAboveS, &o.LayersAbove, &o.AboveMM)
+	return o
+}
+
+func round(figures ...*float64) {
+	for _, figure := range figures {
+		*figure = gcode.Round(*figure, reportDecimals)
+	}
+}
+
 // Regions are in the order of printing.
 type Regions []Region
 
@@ -48,18 +83,26 @@ func (r Regions) MarshalJSON() ([]byte, error) { return json.Marshal(append([]Re
 func newPrinterReport(rule *planner.Overhang, compared bool) PrinterReport {
 	total, w := rule.Summary(), rule.Weights
 	report := PrinterReport{
-		Risk: total.Risk, RiskStatus: w.Status(total.Kind.String()), RegionCount: total.Regions,
-		Observables: total.Observables(), Model: new(rule.Model()),
+		Risk: gcode.Round(total.Risk, reportDecimals), RiskStatus: w.Status(total.Kind.String()), RegionCount: total.Regions,
+		Observables: observablesOf(&total), Model: new(rule.Model()),
 	}
 	if compared {
 		total.Gated, total.Curl = total.Before, total.CurlBefore
-		report.ObservablesBefore = total.Observables()
+		report.ObservablesBefore = observablesOf(&total)
 	}
 	for _, r := range rule.Regions() {
 		kind := r.Kind.String()
 		report.Regions = append(report.Regions, Region{r, w.Status(kind), w.Deviation(kind, &r.Features), w.FailureChance(kind, &r.Features)})
 	}
 	return report
+}
+
+func observablesOf(total *planner.Summary) map[string]float64 {
+	observables := total.Observables()
+	for name, value := range observables {
+		observables[name] = gcode.Round(value, reportDecimals)
+	}
+	return observables
 }
 
 func (p *printer) summarise(w io.Writer, r *Report) {

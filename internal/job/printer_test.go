@@ -3,6 +3,7 @@ package job_test
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"io"
 	"math"
@@ -346,4 +347,40 @@ func FuzzPrintHeadersAndTimes(f *testing.F) {
 			t.Fatal("the output is not marked")
 		}
 	})
+}
+
+func TestAnEarlyFanStaysUnderWhatAnUnknownMaterialHasHadSoFar(t *testing.T) {
+	text := slicedPrint(t, "ramp_prusa_pla_rele")
+	_, out := gated(t, text)
+	own, next, usedFan := printedMoves(text), 0, 0.0
+	for _, m := range printedMoves(out) {
+		if usedFan = max(usedFan, own[next].fan); m.fan > usedFan+1e-6 {
+			t.Fatalf("the fan is at %v at %v, where the job has used %v", m.fan, m.To, usedFan)
+		}
+		if m.To == own[next].To {
+			next++
+		}
+	}
+}
+
+func TestAShelfOfFortyByThirtyIsSlowedAllOverByDefault(t *testing.T) {
+	text := []byte("M109 S210\nG28\nM83\n")
+	for layer := 1; layer <= 11; layer++ {
+		for y, endMM := 0.0, 10+40*(layer/11); y < 30; y += 0.4 {
+			text = fmt.Appendf(text, "G0 X0 Y%.1f Z%.1f F9000\nG1 X%d E%.3f F3000\n", y, 0.2*float64(layer), endMM, 0.034*float64(endMM))
+		}
+	}
+	_, out := gated(t, text)
+	for _, m := range printedMoves(out) {
+		if m.Extrudes() && m.To.X == 50 && m.FeedMMS != 10 {
+			t.Fatalf("the strand to %v runs at %v mm/s", m.To, m.FeedMMS)
+		}
+	}
+}
+
+func TestTheJSONHasNoLongTailsOfDigits(t *testing.T) {
+	text, err := json.Marshal(analyzePrint(t, savePrint(t, cantilever(t)), job.Analysis{}, "--material", "PLA"))
+	if long := regexp.MustCompile(`"\w+":\d+\.\d{4,}`).Find(text); err != nil || long != nil || !bytes.Contains(text, []byte(`"span_mm":10.05,`)) {
+		t.Errorf("%s in %s: %v", long, text, err)
+	}
 }
