@@ -97,7 +97,7 @@ func (r *TableRule) Decide(d *Decision, line *gcode.Line) {
 	}
 	kind, ballMM := r.classify(d)
 	if kind == classify.Edge && thr.IsMarked(line) {
-		kind = classify.Drawing
+		kind = classify.Drawing // the end of a spiral, cut from a .thr line
 	}
 	switch kind {
 	case classify.Edge:
