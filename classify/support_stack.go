@@ -17,7 +17,7 @@ const (
 	mostDepthMM  = 2.5
 
 	maxLayers  = 48
-	stackBytes = 12 << 20 // past either limit the oldest layers are forgotten
+	stackBytes = 16 << 20 // past either limit the oldest layers are forgotten
 )
 
 // stack holds the layers that may yet carry a bead.

@@ -152,6 +152,8 @@ func (s *State) mCommand(code Code, l *Line) Effect {
 		s.relativeE = code == M|83
 	case M | 106, M | 107:
 		s.setFan(code, l)
+	case M | 1002:
+		s.bambu = true
 	case M | 220:
 		if percent, _ := l.Value('S'); percent > 0 && percent <= MaxCoordinateMM {
 			s.FeedFactor = percent / 100
@@ -197,13 +199,14 @@ func setTarget(targetC *float64, l *Line) {
 }
 
 // SetsPartFan reports whether the line is an M106 or M107 for the part fan.
-func (l *Line) SetsPartFan() bool {
+// That is P1 too on a Bambu Lab printer, and another fan anywhere else.
+func (s *State) SetsPartFan(l *Line) bool {
 	index, _ := l.Value('P')
-	return (l.Code == M|106 || l.Code == M|107) && index == 0
+	return (l.Code == M|106 || l.Code == M|107) && (index == 0 || index == 1 && s.bambu)
 }
 
 func (s *State) setFan(code Code, l *Line) {
-	if !l.SetsPartFan() {
+	if !s.SetsPartFan(l) {
 		return
 	}
 	level, given := l.Value('S')

@@ -62,6 +62,7 @@ type State struct {
 	relativeE   bool // M83, or G91 where that overrides it
 	otherPlane  bool // G18 or G19
 	inverseTime bool // G93
+	bambu       bool // M1002, which opens every Bambu Lab job
 }
 
 // NewState returns the state of a machine that has just started.

@@ -105,7 +105,7 @@ func (o *Overhang) Decide(d *Decision, line *gcode.Line) {
 	case drainsPlanner(line.Code):
 		o.gates.dropFan()
 		d.Restore = true // it may wait for minutes
-	case d.Effect == gcode.Lost || line.SetsPartFan() || exposesState(line):
+	case d.Effect == gcode.Lost || d.State.SetsPartFan(line) || exposesState(line):
 		o.gates.dropFan()
 	}
 }

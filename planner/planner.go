@@ -106,7 +106,7 @@ func (p *Planner) Rewrite(dst []byte, line *gcode.Line) []byte {
 	}
 	d.Restore = d.Restore || d.Effect == gcode.Lost || exposesState(line)
 	if p.dirty() {
-		if line.SetsPartFan() {
+		if p.state.SetsPartFan(line) {
 			p.sentFan, p.cued = 0, false
 		}
 		if d.Restore {

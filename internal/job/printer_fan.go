@@ -43,7 +43,7 @@ type fanMark struct {
 func (f *fanLead) watch(line *gcode.Line, d *planner.Decision, number int, offset int64) {
 	s := d.State
 	if d.Effect != gcode.Moved {
-		f.ownFan = f.ownFan || line.SetsPartFan()
+		f.ownFan = f.ownFan || s.SetsPartFan(line)
 		if d.Restore || d.Effect == gcode.Dwelled || !s.FanKnown {
 			f.marks = f.marks[:0]
 		}
