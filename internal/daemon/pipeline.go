@@ -47,7 +47,7 @@ func (d *Daemon) newRules(machine *config.Machine, mode string) (r rules, err er
 		r.weights = thermal.DefaultWeights()
 	}
 	// Where nothing is changed, the receipt needs the heat of the job as it came.
-	r.overhang, err = machine.Printer.NewRule(planner.OverhangOptions{Weights: r.weights, Compare: mode != config.ModeActive})
+	r.overhang, err = machine.Printer.NewRule(planner.OverhangOptions{Weights: r.weights, Compare: mode != config.ModeActive, SpareAboveWaves: machine.Waves.SparesAbove()})
 	r.Rule = r.overhang
 	return r, err
 }
