@@ -50,36 +50,40 @@ func layOut(g *raster.Grid, beads []bead) (l layout) {
 
 // air returns the cells among free that are outside the part, up to crackPitches from its outer wall's centreline.
 func (l *layout) air(free *raster.Mask, pitchMM float64) *raster.Mask {
-	beyond := func(pitches float64) *raster.Mask { return without(free, stroked(free.Grid, l.lines, pitches*pitchMM)) }
+	beyond := func(pitches float64) *raster.Mask { return inverted(stroked(free.Grid, l.lines, pitches*pitchMM)) }
 	gaps := beyond(crackPitches)
-	air := touching(gaps, beyond(openPitches))
-	small := touching(without(gaps, air), beyond(holePitches))
+	air := touching(both(gaps, free), beyond(openPitches))
+	small := without(both(beyond(holePitches), free), air)
 	if small.Empty() {
 		return air
 	}
+	// A gap is judged whole, also over support: inside the wall of a narrow ledge it runs on into sparse infill.
 	lines := newIndex(free.Grid, openPitches*pitchMM, l.lines...)
-	for runs := range small.Components() {
+	for runs := range touching(gaps, small).Components() {
 		if l.encircles(lines, &free.Grid, runs) {
 			for _, run := range runs {
 				air.SetRun(run)
 			}
 		}
 	}
-	return air
+	return both(air, free)
 }
 
-// encircles reports whether one closed path is the nearest to almost all of a gap.
+// encircles reports whether one closed path is the nearest to almost all of a gap's rim.
 func (l *layout) encircles(lines *index, g *raster.Grid, gap []raster.Run) bool {
 	const almostAll = 0.85
 	votes, all, most := map[int32]int{}, 0, 0
 	for _, run := range gap {
 		for i := run.From; i < run.To; i++ {
 			x, y := g.Centre(i, run.Row)
-			if id, _ := lines.nearest(gcode.Point{X: x, Y: y}); id >= 0 && l.loops[id] >= 0 {
+			id, _ := lines.nearest(gcode.Point{X: x, Y: y})
+			if id < 0 {
+				continue
+			}
+			if all++; l.loops[id] >= 0 {
 				votes[l.loops[id]]++
 				most = max(most, votes[l.loops[id]])
 			}
-			all++
 		}
 	}
 	return float64(most) >= almostAll*float64(all)

@@ -47,7 +47,7 @@ func levelSets(f *raster.Field, first, step float64) iter.Seq[[]path] {
 	return func(yield func([]path) bool) {
 		tracer := tracer{Field: f, next: map[int32]int32{}}
 		for k, crossings := range levels {
-			if !yield(tracer.trace(crossings, value(k))) {
+			if levels[k] = nil; !yield(tracer.trace(crossings, value(k))) {
 				return
 			}
 		}

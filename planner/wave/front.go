@@ -54,20 +54,15 @@ func (f *front) inside(p gcode.Point) bool { return f.roomMM(p) > -f.CellMM/4 }
 // track is short or ends in the open, so that it lies closer to the one before.
 func (f *front) slowness() []float32 {
 	const openRadiusMM, rampMM = 1, 0.4
-	tight := f.domain.Clone()
-	tight.Or(f.solid)
-	tight.Invert()
-	open := grown(tight, openRadiusMM)
-	open.Invert()
-	fromOpen := raster.Distance(open).V
-	slowness := make([]float32, len(fromOpen))
+	blocked := inverted(f.domain)
+	open := inverted(grown(without(blocked, f.solid), openRadiusMM))
+	field := raster.Distance(open)
 	for at := range cells(f.domain) {
-		slowness[at] = 1
-		if pastMM := float64(fromOpen[at]) - openRadiusMM - f.CellMM; pastMM > 0 {
-			slowness[at] = float32(1 / (1 - (1-f.Weight)*min(pastMM/rampMM, 1)))
-		}
+		pastMM := float64(field.V[at]) - openRadiusMM - f.CellMM
+		field.V[at] = float32(1 / (1 - (1-f.Weight)*min(max(pastMM/rampMM, 0), 1)))
 	}
-	return slowness
+	blocked.Fill(field, 0)
+	return field.V
 }
 
 // extend continues the field in a straight line into the cells round the domain.

@@ -13,17 +13,37 @@ type index struct {
 	raster.Grid
 	reachMM  float64
 	heads    []int32 // into entries, from 1
-	entries  []entry
+	entries  entries
 	segments []segment
 }
 
 type entry struct{ segment, next int32 }
 
+// entries grow by pages. A full bed has millions, and a slice would hold them twice over while it grew.
+type entries struct {
+	pages []*[pageEntries]entry
+	count uint32
+}
+
+const pageEntries = 1 << 12
+
+func (e *entries) at(i int32) *entry { return &e.pages[uint32(i)/pageEntries][uint32(i)%pageEntries] }
+
+func (e *entries) add(value entry) int32 {
+	if e.count%pageEntries == 0 {
+		e.pages = append(e.pages, new([pageEntries]entry))
+	}
+	i := int32(e.count)
+	*e.at(i), e.count = value, e.count+1
+	return i
+}
+
 func newIndex(over raster.Grid, reachMM float64, segments ...segment) *index {
 	const bucketMM = 0.5
 	box := diagonal(&over)
 	grid := raster.GridOver(box.a.X, box.a.Y, box.b.X, box.b.Y, bucketMM)
-	x := &index{Grid: grid, reachMM: reachMM, heads: make([]int32, grid.W*grid.H), entries: make([]entry, 1)}
+	x := &index{Grid: grid, reachMM: reachMM, heads: make([]int32, grid.W*grid.H)}
+	x.entries.add(entry{})
 	for _, s := range segments {
 		x.add(s)
 	}
@@ -47,8 +67,7 @@ func (x *index) add(s segment) {
 		first, _ := x.Cell(min(a, b)-x.reachMM, 0)
 		last, _ := x.Cell(max(a, b)+x.reachMM, 0)
 		for i := max(first, 0); i <= min(last, x.W-1); i++ {
-			x.entries = append(x.entries, entry{id, x.heads[j*x.W+i]})
-			x.heads[j*x.W+i] = int32(len(x.entries) - 1)
+			x.heads[j*x.W+i] = x.entries.add(entry{id, x.heads[j*x.W+i]})
 		}
 	}
 }
@@ -60,11 +79,12 @@ func (x *index) nearest(p gcode.Point) (id int32, mm float64) {
 		return -1, x.reachMM
 	}
 	id, least := int32(-1), x.reachMM*x.reachMM
-	for at := x.heads[j*x.W+i]; at != 0; at = x.entries[at].next {
-		candidate := x.entries[at].segment
-		if d := x.segments[candidate].distance2(p.X, p.Y); d < least {
-			id, least = candidate, d
+	for at := x.heads[j*x.W+i]; at != 0; {
+		e := x.entries.at(at)
+		if d := x.segments[e.segment].distance2(p.X, p.Y); d < least {
+			id, least = e.segment, d
 		}
+		at = e.next
 	}
 	return id, math.Sqrt(least)
 }

@@ -25,6 +25,12 @@ func grown(m *raster.Mask, mm float64) *raster.Mask {
 	return m
 }
 
+func inverted(m *raster.Mask) *raster.Mask {
+	m = m.Clone()
+	m.Invert()
+	return m
+}
+
 func both(a, b *raster.Mask) *raster.Mask {
 	a = a.Clone()
 	a.And(b)

@@ -1,6 +1,7 @@
 package wave_test
 
 import (
+	"fmt"
 	"math"
 	"math/cmplx"
 	"os"
@@ -118,6 +119,43 @@ func TestTheCheckerFindsEachKindOfFault(t *testing.T) {
 		v := check{z: plateZ, layerMM: 0.2, wallMM: lineMM, spacingMM: 0.35, widthMM: 0.4}.run(text, damaged)
 		if !strings.Contains(strings.Join(v.faults, "\n"), fault) {
 			t.Errorf("want a fault with %q, got %q", fault, v.faults)
+		}
+	}
+}
+
+// Round dimensions put the wall's inset exactly on a row of the planner's cells.
+func TestTheOuterWallHasATrackToLeanOnAtEveryLength(t *testing.T) {
+	t.Parallel()
+	for step := range 21 {
+		ledgeMM := float64(250+step) / 100
+		out, _ := run(t, newPass(), slicer{}.slice(part{columns: []outline{box(50, 50, 10, 10)}, plate: box(50-ledgeMM, 50-ledgeMM, 10+2*ledgeMM, 10+2*ledgeMM)}))
+		for _, side := range []xy{1, -1, 1i, -1i} {
+			wall := 55 + 55i + side*complex(5+ledgeMM-lineMM/2, 0)
+			if !slices.ContainsFunc(waves(out), func(s strand) bool { return s.distance(wall) < lineMM }) {
+				t.Errorf("with a ledge of %.2f mm no track touches the wall at %.2f", ledgeMM, wall)
+			}
+		}
+	}
+}
+
+func TestTheGapInsideTheWallOfANarrowLedgeIsNoHole(t *testing.T) {
+	text := slicer{RelativeE: true, Walls: 2}.slice(part{columns: []outline{box(50, 50, 10, 10)}, plate: box(48.85, 47, 11.15, 13)})
+	// Over the column the fill is sparse, as Cura leaves it.
+	sparse, count := upTo(text, "G1 Z1.20"), 0
+	for line := range strings.Lines(upTo(from(text, "G1 Z1.20"), "G1 Z1.40")) {
+		var x, y, e float64
+		_, err := fmt.Sscanf(line, "G1 X%f Y%f E%f", &x, &y, &e)
+		if err == nil && y > 50 && y < 59 && strings.HasPrefix(sparse[strings.LastIndex(sparse, ";TYPE"):], ";TYPE:Solid") {
+			if count++; count%6 != 0 {
+				line = upTo(line, " E") + "\n"
+			}
+		}
+		sparse += line
+	}
+	out, _ := run(t, newPass(), sparse)
+	for y := 51.0; y < 58; y++ {
+		if !slices.ContainsFunc(waves(out), func(s strand) bool { return s.distance(complex(49.7, y)) < 0.25 }) {
+			t.Errorf("the ledge has no track at Y %g", y)
 		}
 	}
 }

@@ -70,9 +70,7 @@ func survey(g raster.Grid, region *raster.Mask, beads []bead, below []segment, t
 	s.below, s.solid = newIndex(g, s.pitchMM/2+1, below...), stroked(g, below, 0.4*s.pitchMM)
 
 	// The walls below keep the voids of sparse infill out of this.
-	free := s.solid.Clone()
-	free.Invert()
-	free = touching(free, s.region)
+	free := touching(inverted(s.solid), s.region)
 	s.air = layout.air(free, s.pitchMM)
 	s.body = touching(without(both(free, grown(s.region, nearMM)), s.air), s.region)
 	for _, other := range taken {

@@ -98,10 +98,9 @@ func (d *drawing) addLevel(paths []path, leastMM float64) {
 // rims run along the outer wall where the last front stops short of it, so that the wall has something to lean on.
 func (d *drawing) rims() (paths []path) {
 	const gapSpacings = 0.3
-	outside := d.domain.Clone()
-	outside.Invert()
-	edge := both(grown(d.domain, d.CellMM), grown(outside, 2*d.CellMM))
-	for _, curve := range levelSet(sampled(edge, d.roomMM), 0) {
+	const spareMM = 1e-3 // so that a row of cells exactly at the wall's inset is outside the level
+	edge := both(grown(d.domain, d.CellMM), grown(inverted(d.domain), 2*d.CellMM))
+	for _, curve := range levelSet(sampled(edge, d.roomMM), spareMM) {
 		paths = append(paths, curve.simplified(toleranceMM).where(func(p gcode.Point) float64 {
 			return min(d.laid.distanceMM(p)-gapSpacings*d.SpacingMM, d.hangMM(p)-d.firstTrackMM())
 		})...)
