@@ -140,7 +140,7 @@ func (t *Detector) command(line *gcode.Line, state *gcode.State) Ending {
 	case gcode.M | 2, gcode.M | 81:
 		s.nozzleOff = true
 		return t.Close()
-	case gcode.M | 0, gcode.M | 1, gcode.M | 25, gcode.M | 125, gcode.M | 226, gcode.M | 600, gcode.M | 601: //nolint:staticcheck // M|0 is how M0 is spelt
+	case gcode.M | 0, gcode.M | 1, gcode.M | 25, gcode.M | 125, gcode.M | 226, gcode.M | 600, gcode.M | 601:
 		s.paused = true
 	case gcode.M | 73:
 		t.noteProgress(line)
