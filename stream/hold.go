@@ -10,8 +10,10 @@ const (
 	// maxAhead is the most motion that is acknowledged before the controller
 	// has it. More hides longer freezes of the host, and makes a pause lag more.
 	maxAhead = time.Second
-	// maxHeld commands from a host that never waits stop the reading of its port.
-	maxHeld = 1 << 14
+	// maxOwed replies to a host that never waits stop the reading of its port.
+	maxOwed = 1 << 12
+	// maxHeld also counts the commands acknowledged early, and those of hosts that have gone.
+	maxHeld = 4 * maxOwed
 )
 
 // class says how a command may be treated.

@@ -91,7 +91,7 @@ func (s *Session) HostAttached() bool { return s.host.attached }
 
 // Full reports whether a host that never waits for an ok is so far ahead that its port should not be read.
 func (s *Session) Full() bool {
-	return len(s.host.backlog) >= maxBacklogBytes || max(s.hold.open, s.hold.ledger.size) >= maxHeld
+	return len(s.host.backlog) >= maxBacklogBytes || s.hold.ledger.size >= maxOwed || s.hold.open >= maxHeld
 }
 
 func (s *Session) proxying() bool { return s.phase == Ready && s.link != nil }
