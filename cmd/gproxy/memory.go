@@ -15,11 +15,9 @@ func tuneCollector(command string) {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
-	// A daemon stays small. A file command is over in moments, a fifth of which would go on collecting.
-	percent := 50
-	if strings.HasPrefix(command, "rewrite") || strings.HasPrefix(command, "analyze") {
-		percent = 300
-	}
-	debug.SetGCPercent(percent)
 	debug.SetMemoryLimit(heapLimitBytes)
+	// Collecting sooner keeps a daemon small. It would cost a file command a tenth of its time.
+	if !strings.HasPrefix(command, "rewrite") && !strings.HasPrefix(command, "analyze") {
+		debug.SetGCPercent(50)
+	}
 }
