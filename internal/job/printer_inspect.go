@@ -34,7 +34,7 @@ func (p *printer) inspect(j *Job, options Analysis) (report *Report, err error) 
 				return
 			}
 			if options.Picture != "" {
-				sheets.Add(r, buried)
+				sheets.Add(r, p.weights.Status(r.Kind.String()), buried)
 			}
 			if options.Field != "" {
 				writeCells(rows, count, r.ZMM, laid, buried)

@@ -42,6 +42,7 @@ type heatSheet struct {
 	maps    []*thermal.Map
 	cells   int
 	worst   planner.Region
+	status  string // of its risk
 	gates   planner.Gates
 	shades  []color.Color
 	stepS   float64
@@ -98,8 +99,8 @@ func (h *HeatSheets) Sketch(d *planner.Decision) {
 
 func narrow(p gcode.Point) [2]float32 { return [2]float32{float32(p.X), float32(p.Y)} }
 
-// Add puts a region's heat map on its layer.
-func (h *HeatSheets) Add(r *planner.Region, heat *thermal.Map) {
+// Add puts a region's heat map on its layer. Status says how far its risk is calibrated.
+func (h *HeatSheets) Add(r *planner.Region, status string, heat *thermal.Map) {
 	if len(h.recent) == 0 {
 		return
 	}
@@ -112,7 +113,7 @@ func (h *HeatSheets) Add(r *planner.Region, heat *thermal.Map) {
 		sheet.maps, sheet.cells = append(sheet.maps, heat), sheet.cells+columns*rows
 	}
 	if sheet.gates |= r.Gates; r.Risk >= sheet.worst.Risk {
-		sheet.worst = *r
+		sheet.worst, sheet.status = *r, status
 	}
 	if !slices.Contains(h.chosen, sheet) {
 		h.chosen = append(h.chosen, sheet)
@@ -167,8 +168,8 @@ func (s *heatSheet) eachCell(visit func(x, y, sideMM, hotS float64)) {
 
 func (s *heatSheet) panel(name string) Panel {
 	r := &s.worst
-	panel := NewPlan(fmt.Sprintf("%s\nZ %.2f: %v, span %.1f mm, modelled risk %.0f\ngates: %s",
-		name, r.ZMM, r.Kind, r.SpanMM, r.Risk, cmp.Or(strings.Join(s.gates.Names(), ", "), "none")))
+	panel := NewPlan(fmt.Sprintf("%s\nZ %.2f: %v, span %.1f mm\nmodelled risk %.0f, %s\ngates: %s",
+		name, r.ZMM, r.Kind, r.SpanMM, r.Risk, s.status, cmp.Or(strings.Join(s.gates.Names(), ", "), "none")))
 	extent := classify.NoExtent()
 	extent.Grow(gcode.Point{X: r.Box.MinX, Y: r.Box.MinY})
 	extent.Grow(gcode.Point{X: r.Box.MaxX, Y: r.Box.MaxY})
