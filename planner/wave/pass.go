@@ -1,8 +1,8 @@
 package wave
 
 import (
-	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 
@@ -48,6 +48,7 @@ type run struct {
 
 	layer    layer
 	course   course
+	hanging  strands
 	overlong bool // a part of the layer has been written out already
 	history  history
 	taken    []*raster.Mask // by the waves of this layer so far
@@ -60,28 +61,28 @@ func (p *Pass) Run(w io.Writer, r io.Reader) (*Result, error) {
 	run.job = job{state: gcode.NewState(p.Dialect), limits: p.Limits}
 	run.job.state.Still = p.Still
 	run.layer.start = run.job
-	lines := gcode.NewReader(r)
+	err := run.all(gcode.NewReader(r))
+	if errors.Is(err, errHasWaves) {
+		return &Result{AlreadyWaved: true, Regions: []Region{}}, nil
+	}
+	return &run.result, err
+}
+
+var errHasWaves = errors.New("the file has waves")
+
+func (p *run) all(lines *gcode.Reader) error {
 	for lines.Next() {
 		if marksWaves(&lines.Line) {
-			return &Result{AlreadyWaved: true, Regions: []Region{}}, nil
+			return errHasWaves
 		}
-		if err := run.take(&lines.Line); err != nil {
-			return nil, err
+		if err := p.take(&lines.Line); err != nil {
+			return err
 		}
 	}
 	if err := lines.Err(); err != nil {
-		return nil, err
+		return err
 	}
-	return &run.result, run.endLayer(run.support.End())
-}
-
-// marksWaves knows the comments of gproxy and of both slicer forks.
-func marksWaves(line *gcode.Line) bool {
-	if line.Code != gcode.Blank {
-		return false
-	}
-	comment := line.Comment()
-	return bytes.HasPrefix(comment, []byte(startMark)) || bytes.HasPrefix(comment, []byte("TYPE:Wave"))
+	return p.endLayer(p.support.End())
 }
 
 func (p *run) take(line *gcode.Line) error {
@@ -93,19 +94,21 @@ func (p *run) take(line *gcode.Line) error {
 	state := &p.job.state
 	p.Filament.See(state, effect, line)
 	if effect == gcode.Moved {
-		if step := p.support.Add(&state.Move); step.NewLayer {
+		step := p.support.Add(&state.Move)
+		if step.NewLayer {
 			if err := p.endLayer(step.Regions); err != nil {
 				return err
 			}
 			p.layer.start = p.before
 		}
 		if state.Move.Extrudes() && state.Move.Known.Has(gcode.AxesXYZ) {
+			p.hanging.add(&state.Move, step.Stretches)
 			p.course.add(&state.Move, p.support.LayerZ())
 			p.nozzles[state.Tool] = nozzle{p.Filament.Material(), p.Filament.FanCeiling(), p.Filament.NozzleC(), max(state.ChamberC, thermal.RoomC)}
 		}
 	}
-	if p.layer.add(line.Raw); len(p.layer.text) > maxLayerBytes || len(p.course.lines) > maxLayerLines {
-		p.overlong, p.course.lines = true, p.course.lines[:0]
+	if p.layer.add(line.Raw); len(p.layer.text) > maxLayerBytes || max(len(p.course.lines), len(p.hanging)) > maxLayerLines {
+		p.overlong, p.course.lines, p.hanging = true, p.course.lines[:0], p.hanging[:0]
 		return p.flush()
 	}
 	return nil
@@ -119,14 +122,20 @@ func (p *run) endLayer(regions []classify.Region) error {
 		if !isFlat(region) {
 			continue
 		}
-		if beads == nil && region.Kind == classify.Cantilever {
+		if p.hanging.areWaves(region) {
+			if region.SpanMM >= sureWavesMM {
+				return errHasWaves
+			}
+			continue
+		}
+		if beads == nil && region.Kind != classify.Bridge {
 			beads = p.layer.beads()
 		}
 		report := p.treat(region, beads)
 		p.result.add(report)
 		waved = waved || report.Outcome == Waved
 	}
-	p.course, p.overlong, p.taken = course{lines: p.history.add(p.course)}, false, nil
+	p.course, p.hanging, p.overlong, p.taken = course{lines: p.history.add(p.course)}, p.hanging[:0], false, nil
 	if !waved {
 		return p.flush()
 	}
@@ -138,9 +147,9 @@ func (p *run) endLayer(regions []classify.Region) error {
 	return p.write(text, lines)
 }
 
-// isFlat leaves out slopes, and regions that are waves although no comment says so.
+// isFlat leaves out slopes.
 func isFlat(r *classify.Region) bool {
-	return (r.Kind == classify.Cantilever || r.Kind == classify.Bridge) && (r.SpanMM >= leastSpanMM || !r.Anchored) && r.WaveMM < r.LengthMM/3
+	return r.Kind != classify.Slope && (r.SpanMM >= leastSpanMM || !r.Anchored)
 }
 
 func (p *run) treat(region *classify.Region, beads []bead) Region {

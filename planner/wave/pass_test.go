@@ -236,9 +236,16 @@ func TestAFileWithWavesIsLeftAlone(t *testing.T) {
 			t.Errorf("got %+v", result)
 		}
 		stripped := regexp.MustCompile(`;.*`).ReplaceAllString(waved, "")
-		if out, _ := run(t, newPass(), stripped); out != stripped {
-			t.Error("without its comments, the file is waved again")
+		if _, result := run(t, newPass(), stripped); !result.AlreadyWaved {
+			t.Errorf("without its comments, got %+v", result)
 		}
+	}
+}
+
+func TestASlicersSlowOverhangIsNotTakenForWaves(t *testing.T) {
+	for _, fillRad := range []float64{0, 1, math.Pi / 2} {
+		text := slicer{Walls: 3, FillRad: fillRad}.slice(cantilever(8, 10))
+		runChecked(t, newPass(), strings.ReplaceAll(text, "F1500", "F300"), lineMM)
 	}
 }
 
@@ -264,6 +271,7 @@ func TestTheFanStaysUnderTheMaterialsCeiling(t *testing.T) {
 func TestSettingsThatDoNotFitGetAWarning(t *testing.T) {
 	for want, change := range map[string]func(*wave.Pass){
 		"will not touch": func(p *wave.Pass) { p.SpacingMM = 0.6 },
+		"any cantilever": func(p *wave.Pass) { p.SpeedMMS = 10 },
 		"another nozzle": func(p *wave.Pass) { p.SpacingMM, p.WidthMM = 0.7, 0.8 },
 	} {
 		_, result := run(t, newPass(change), slicer{}.slice(cantilever(8, 10)))

@@ -150,6 +150,9 @@ func (p *plan) warnings() (warnings []string) {
 	if strandMM := p.WidthMM * math.Sqrt(p.Flow); p.SpacingMM > 1.1*strandMM {
 		warn("are strands %.2f mm thick and %g apart, which will not touch: lower --wave-spacing or raise --wave-flow", strandMM, p.SpacingMM)
 	}
+	if p.SpeedMMS >= classify.WaveFeedMMS {
+		warn("run at %g mm/s, so the gates treat them as any cantilever: lower --wave-speed to under %d", p.SpeedMMS, classify.WaveFeedMMS)
+	}
 	return warnings
 }
 
