@@ -48,25 +48,39 @@ func layOut(g *raster.Grid, beads []bead) (l layout) {
 	return l
 }
 
-// air returns the cells among free that are outside the part, up to crackPitches from its outer wall's centreline.
-func (l *layout) air(free *raster.Mask, pitchMM float64) *raster.Mask {
+// air returns the cells in and beside free that are outside the part, up to crackPitches from
+// its outer wall's centreline. Solid is the plastic of the layer below.
+func (l *layout) air(free, solid *raster.Mask, pitchMM float64) *raster.Mask {
 	beyond := func(pitches float64) *raster.Mask { return inverted(stroked(free.Grid, l.lines, pitches*pitchMM)) }
-	gaps := beyond(crackPitches)
+	gaps, wide := beyond(crackPitches), beyond(holePitches)
 	air := touching(both(gaps, free), beyond(openPitches))
-	small := without(both(beyond(holePitches), free), air)
-	if small.Empty() {
+	// A gap is judged whole: it may run on over support, or lie there with only its wall hanging.
+	doubtful := touching(without(gaps, air), both(wide, grown(free, 2*pitchMM)))
+	if doubtful.Empty() {
 		return air
 	}
-	// A gap is judged whole, also over support: inside the wall of a narrow ledge it runs on into sparse infill.
-	lines := newIndex(free.Grid, openPitches*pitchMM, l.lines...)
-	for runs := range touching(gaps, small).Components() {
-		if l.encircles(lines, &free.Grid, runs) {
-			for _, run := range runs {
+	hanging, lines := touching(doubtful, both(wide, free)), newIndex(free.Grid, openPitches*pitchMM, l.lines...)
+	for gap := range doubtful.Components() {
+		// Over support, a hole has a floor and the void inside a part without infill has none.
+		if (mostlyIn(hanging, gap) || mostlyIn(solid, gap)) && l.encircles(lines, &free.Grid, gap) {
+			for _, run := range gap {
 				air.SetRun(run)
 			}
 		}
 	}
-	return both(air, free)
+	return air
+}
+
+func mostlyIn(m *raster.Mask, runs []raster.Run) bool {
+	margin := 0
+	for _, run := range runs {
+		for i := run.From; i < run.To; i++ {
+			if margin--; m.At(i, run.Row) {
+				margin += 2
+			}
+		}
+	}
+	return margin > 0
 }
 
 // encircles reports whether one closed path is the nearest to almost all of a gap's rim.

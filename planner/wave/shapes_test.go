@@ -159,3 +159,14 @@ func TestTheGapInsideTheWallOfANarrowLedgeIsNoHole(t *testing.T) {
 		}
 	}
 }
+
+func TestWavesKeepOutOfAHoleThatEndsAtTheEdgeOfTheSupport(t *testing.T) {
+	const radiusMM = 3
+	for _, pastMM := range []float64{0, 0.1, 0.2, 0.4} {
+		h := hole{complex(60+pastMM-radiusMM, 56), radiusMM}
+		out, _ := run(t, newPass(), slicer{Walls: 2}.slice(part{columns: []outline{box(50, 50, 10, 12)}, plate: box(50, 50, 18, 12), holes: []hole{h}}))
+		if tracks := waves(out); len(tracks) == 0 || slices.ContainsFunc(tracks, func(s strand) bool { return s.distance(h.centre) < radiusMM+0.2 }) {
+			t.Errorf("with a hole %g mm past the edge, there are no tracks, or one reaches into it", pastMM)
+		}
+	}
+}

@@ -71,7 +71,7 @@ func survey(g raster.Grid, region *raster.Mask, beads []bead, below []segment, t
 
 	// The walls below keep the voids of sparse infill out of this.
 	free := touching(inverted(s.solid), s.region)
-	s.air = layout.air(free, s.pitchMM)
+	s.air = layout.air(free, s.solid, s.pitchMM)
 	s.body = touching(without(both(free, grown(s.region, nearMM)), s.air), s.region)
 	for _, other := range taken {
 		if reaches(&g, diagonal(&other.Grid)) {
