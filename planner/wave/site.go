@@ -36,7 +36,7 @@ type site struct {
 }
 
 // gridFor returns the grid of a region's site, or false if the region is too large. To bound the
-// memory to about 120 MB, one over 240 mm square gets coarser cells, which last to 360 mm at the usual spacing.
+// memory, one over 240 mm square gets coarser cells, which last to 360 mm at the usual spacing.
 func gridFor(box classify.Box, spacingMM float64) (raster.Grid, bool) {
 	const usualMM, finest, coarsest, mostCells = 0.14, 0.4, 0.6, 3e6 // finest and coarsest in spacings
 	box = classify.Box{MinX: box.MinX - marginMM, MinY: box.MinY - marginMM, MaxX: box.MaxX + marginMM, MaxY: box.MaxY + marginMM}
