@@ -76,7 +76,7 @@ func run(args []string) int {
 		c.complain(err)
 		return exitUsage
 	}
-	tuneCollector(command.Command())
+	c.tuneCollector(command.Command())
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	command.BindTo(ctx, (*context.Context)(nil))

@@ -11,13 +11,18 @@ import (
 const heapLimitBytes = 40 << 20
 
 // tuneCollector suits the collector to a command, unless the environment has.
-func tuneCollector(command string) {
+func (c *cli) tuneCollector(command string) {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
-	debug.SetMemoryLimit(heapLimitBytes)
+	// Waves and pictures hold more than the limit, which would only keep the collector running.
+	large := c.Rewrite.Machine.Waves.On || c.Analyze.Machine.Waves.On || c.Send.Flags.Machine.Waves.On ||
+		c.Serve.Flags.Machine.Waves.On || c.Analyze.Picture != ""
+	if !large {
+		debug.SetMemoryLimit(heapLimitBytes)
+	}
 	// Collecting sooner keeps a daemon small. It would cost a file command a tenth of its time.
-	if !strings.HasPrefix(command, "rewrite") && !strings.HasPrefix(command, "analyze") {
+	if large || !strings.HasPrefix(command, "rewrite") && !strings.HasPrefix(command, "analyze") {
 		debug.SetGCPercent(50)
 	}
 }
