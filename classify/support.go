@@ -1,6 +1,7 @@
 package classify
 
 import (
+	"fmt"
 	"math"
 
 	"gproxy/gcode"
@@ -12,10 +13,11 @@ const (
 	// BedMM is the height up to which a bead lies on the bed.
 	BedMM = 0.55
 
-	chordMM     = 0.03  // how closely straight pieces follow an arc
-	worldMM     = 10000 // moves farther from the origin are not mapped
-	maxBeadMM   = 2
-	leastBeadMM = 0.42
+	chordMM       = 0.03  // how closely straight pieces follow an arc
+	worldMM       = 10000 // moves farther from the origin are not mapped
+	longestMoveMM = math.Pi * maxLayerMM
+	maxBeadMM     = 2
+	leastBeadMM   = 0.42
 )
 
 // Hangs reports whether the kind is one of those with nothing underneath.
@@ -38,6 +40,25 @@ type Step struct {
 	// Regions belong to layers that have ended. They come with NewLayer or,
 	// where there is much to measure, over the next few moves.
 	Regions []Region
+	// Past names the limit, if any, that keeps the move off the map.
+	Past Limit
+}
+
+// Limit is a bound on what a SupportMap takes.
+type Limit uint8
+
+// The limits. No real print passes the first.
+const (
+	WithinLimits Limit = iota
+	TooLarge
+	TooDense
+)
+
+func (l Limit) String() string {
+	if l == TooDense {
+		return fmt.Sprintf("%d strands in a layer, or %d in one spot", maxStrands, maxInTile)
+	}
+	return fmt.Sprintf("%d mm across a layer, %.1f m in one move and %d m from the origin", maxLayerMM, longestMoveMM/1000, worldMM/1000)
 }
 
 // SupportMap follows a print's moves and says what holds each of them up. Its
@@ -66,7 +87,7 @@ func NewSupportMap() *SupportMap {
 // next call, but its Regions are the caller's to keep.
 func (m *SupportMap) Add(move *gcode.Move) *Step {
 	step := &m.step
-	step.Stretches, step.NewLayer, step.Regions = step.Stretches[:0], false, nil
+	step.Stretches, step.NewLayer, step.Regions, step.Past = step.Stretches[:0], false, nil, WithinLimits
 	kind := Travel
 	if move.Extrudes() {
 		kind = m.extrude(move)
@@ -116,6 +137,9 @@ func (m *SupportMap) extrude(move *gcode.Move) Kind {
 	top, lengthMM := m.stack.top, float32(move.LengthMM)
 	half := beadHalfMM(move)
 	if !top.lay(m.corners, half, lengthMM) {
+		if m.step.Past = TooDense; top.oversize {
+			m.step.Past = TooLarge
+		}
 		return Unknown
 	}
 	if m.ground.blind || m.ground.holdsPath(m.corners, lengthMM) {
@@ -133,7 +157,11 @@ func (m *SupportMap) extrude(move *gcode.Move) Kind {
 
 // trace puts the move's corners in m.corners, and reports whether it can be mapped.
 func (m *SupportMap) trace(move *gcode.Move) bool {
-	if !move.Known.Has(gcode.AxesXY) || !inWorld(move.From) || !inWorld(move.To) || !(move.LengthMM <= math.Pi*maxLayerMM) {
+	if !move.Known.Has(gcode.AxesXY) {
+		return false
+	}
+	if !inWorld(move.From) || !inWorld(move.To) || !(move.LengthMM <= longestMoveMM) {
+		m.step.Past = TooLarge
 		return false
 	}
 	m.corners = append(m.corners[:0], plan(move.From))

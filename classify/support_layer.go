@@ -79,6 +79,7 @@ type layer struct {
 	beadMM   float64 // the width of its first bead
 	dropped  bool    // it is lower than the layer before, so what it rests on may be forgotten
 	spiral   bool    // it began with a rising move
+	oversize bool    // wider than maxLayerMM
 	partial  bool    // some of its beads are missing, so a gap in it proves nothing
 	hasLoops bool
 	hasLedge bool // a cantilever reaches into a cavity, which is therefore not being sealed
@@ -135,6 +136,7 @@ func (l *layer) create(at cell) *tile {
 		grown = grown.union(l.extent)
 	}
 	if grown.tooWide() {
+		l.oversize = true
 		return nil
 	}
 	l.extent, l.slots[slotOf(at)] = grown, uint16(len(l.tiles))

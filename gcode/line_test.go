@@ -91,7 +91,7 @@ func TestChecksumsAreVerified(t *testing.T) {
 func TestUnreadableMovesNameTheirCause(t *testing.T) {
 	for text, want := range map[string]string{
 		"G1 X1,5": "comma", "G1 XNaN Y2": "plain number", "G1 Xinf": "plain number", "G1 X1.2.3": "plain number",
-		"G1 X1 X2": "twice", "G1 X99999999999": "limit", "N5 G1 X6*96": "checksum",
+		"G1 X1.2e-05 Y3": "exponent", "G1 X1e999": "exponent", "G1 X1e5 E1": "twice", "G1 X1.2E-05": "exponent", "G1 X1 X2": "twice", "G1 X99999999999": "limit", "N5 G1 X6*96": "checksum",
 	} {
 		if err := parse(text).Check(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, want %q", text, err, want)

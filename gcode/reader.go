@@ -161,6 +161,8 @@ func (l *Line) Check() error {
 	switch {
 	case l.Fault == FaultExpression:
 		return nil
+	case l.hasExponent():
+		return l.errorf("has a number with an exponent, which firmware would read as an E word; want plain decimals")
 	case l.Fault == FaultComma:
 		return l.errorf("has a comma, want numbers with a decimal point and words apart by spaces")
 	case l.Fault == FaultRepeated && l.valued == l.Letters:
@@ -174,6 +176,18 @@ func (l *Line) Check() error {
 		}
 	}
 	return nil
+}
+
+// hasExponent tells 1.2e-05, as scripts print it, from the two words of X10E5:
+// by a small e among capitals, or by a sign and a padded power.
+func (l *Line) hasExponent() bool {
+	at := l.words['E'-'A'].start
+	if !l.Has('E') || at == 0 || !isDigit(l.Raw[at-1]) {
+		return false
+	}
+	power := l.Text('E')
+	padded := len(power) == len("-05") && power[0] < '.' && power[1] == '0' && isDigit(power[2])
+	return padded || l.Raw[at] == 'e' && bytes.ContainsAny(l.Command(), "XYZ")
 }
 
 func (l *Line) errorf(format string, args ...any) error {

@@ -135,6 +135,21 @@ func (o *Overhang) warnOnce(d *Decision, kind, message string) {
 	}
 }
 
+// EventTooLarge is the type of the event for a print that no bed holds.
+const EventTooLarge = "too_large"
+
+func (o *Overhang) reportLimit(d *Decision, limit classify.Limit) {
+	if o.passed[limit] {
+		return
+	}
+	o.passed[limit] = true
+	event := Event{Type: "warning", Message: "the print passes the limit of " + limit.String() + "; overhangs are not found there"}
+	if limit == classify.TooLarge {
+		event.Type = EventTooLarge
+	}
+	d.Events = append(d.Events, event)
+}
+
 // announce gives the events for a gated stretch.
 func (o *Overhang) announce(d *Decision, p *piece, stretch *Stretch) {
 	s := d.State

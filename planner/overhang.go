@@ -43,6 +43,7 @@ type overhangJob struct {
 	episodes episodes
 	regions  regionBook
 	warned   []string
+	passed   [classify.TooDense + 1]bool
 	layer    int
 	waveZMM  float64 // of the last waves that are spared, or 0
 	inRun    bool    // the last move laid plastic
@@ -124,6 +125,9 @@ func (o *Overhang) move(d *Decision, line *gcode.Line) {
 	s := d.State
 	m := &s.Move
 	step := o.support.Add(o.height.place(m))
+	if step.Past != classify.WithinLimits {
+		o.reportLimit(d, step.Past)
+	}
 	if step.NewLayer {
 		o.layer++
 		o.regions.endLayer()

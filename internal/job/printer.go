@@ -1,7 +1,9 @@
 package job
 
 import (
+	"errors"
 	"io"
+	"strings"
 
 	"gproxy/gcode"
 	"gproxy/planner"
@@ -43,7 +45,7 @@ func (p *printer) run(j *Job, options planner.OverhangOptions, w io.Writer, watc
 		job: j, clock: planner.NewClock(j.Machine.Limits.Motion(false)), delays: p.delays,
 		fan: fanLead{leadS: j.Machine.Printer.FanLeadS, filament: rule.Filament},
 	}
-	report, err := j.plan(rule, w, append(watchers, t.watch)...)
+	report, err := j.plan(rule, w, append(watchers, t.watch, refuseTooLarge)...)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -61,6 +63,16 @@ func (p *printer) run(j *Job, options planner.OverhangOptions, w io.Writer, watc
 	p.reportWaves(report)
 	report.Events = append(report.Events, later...)
 	return report, t, nil
+}
+
+func refuseTooLarge(_ *gcode.Line, d *planner.Decision) error {
+	for _, event := range d.Events {
+		if event.Type == planner.EventTooLarge {
+			cause, _, _ := strings.Cut(event.Message, ";")
+			return errors.New(cause)
+		}
+	}
+	return nil
 }
 
 func (p *printer) analyze(j *Job, options Analysis) (report *Report, err error) {

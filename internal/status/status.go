@@ -101,7 +101,7 @@ type Event struct {
 var EventTypes = []string{
 	"job_started", "job_done", "job_cancelled", "job_failed", "paused", "resumed", "pause_ignored",
 	"connected", "disconnected", "controller_reset", "controller_error", "heaters_off", "warning",
-	"outside_table", "wrong_kinematics", "wrong_machine", "material_unknown", "mid_air",
+	"outside_table", "wrong_kinematics", "wrong_machine", "material_unknown", "mid_air", "too_large",
 	"gate_anchor", "gate_hot_time", "gate_gradient", "gate_span", "gate_branch",
 }
 
