@@ -7,6 +7,7 @@ package device
 import (
 	"errors"
 	"io"
+	"os"
 )
 
 // Why Open or Reset failed.
@@ -16,6 +17,13 @@ var (
 	ErrDenied  = errors.New("permission denied")
 	ErrNoDTR   = errors.New("the port has no DTR line to reset the board with")
 )
+
+// Same reports whether two names lead to one port.
+func Same(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return a == b || errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
 
 // Port is the connection to a controller. Close ends a Read or Write, and a
 // port that is unplugged fails both.

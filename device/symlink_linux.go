@@ -34,7 +34,7 @@ func claimSymlink(path string) (*symlink, error) {
 	if locked, err := link.lock.TryLock(); err != nil {
 		return nil, err
 	} else if !locked {
-		return nil, errors.New("another gproxy is using this name")
+		return nil, errors.New("another gproxy is using this name; give each its own --name or --pty")
 	}
 	if err := replaceable(path, noLock == nil); err != nil {
 		link.release()

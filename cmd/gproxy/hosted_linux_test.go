@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 	"os"
@@ -56,8 +57,9 @@ func drawn(t *testing.T, b *board) []sim.Move {
 	want := starMoves()
 	var moves []sim.Move
 	eventually(t, "the ball reaches the last point", func() bool {
+		at := b.state()
 		moves = b.ran().Moves
-		return len(moves) >= len(want) && !b.state().Moving && b.state().Position.Sub(want[len(want)-1].To).Norm() < 1e-2
+		return len(moves) >= len(want) && !at.Moving && at.Position.Sub(want[len(want)-1].To).Norm() < 1e-2
 	})
 	first := slices.IndexFunc(moves, func(m sim.Move) bool { return m.To.Sub(want[0].From).Norm() < 1e-3 })
 	return moves[first+1:]
@@ -246,4 +248,61 @@ func TestOctoPrintsDoubleOpenWorksAgainAndAgain(t *testing.T) {
 			t.Fatalf("at X%v after round %d, so the board was reset or a move was lost", at, round)
 		}
 	}
+}
+
+func TestAHostIsAskedToCancelWhileThePrinterHeatsUp(t *testing.T) {
+	t.Parallel()
+	p := serve(t, newBoard(t, sim.Marlin(), 100))
+	h := connect(t, p.pty)
+	must(0, h.send("M73 P0 R30", "M104 S200"))
+	p.command("cancel", "")
+	must(0, h.send("M105"))
+	if _, asked := h.heard.Load("// action:cancel"); !asked {
+		t.Error("the host was not asked")
+	}
+	must(0, h.Close())
+	eventually(t, "the job that never came has no ETA", func() bool { s := p.state(); return s.ETA == nil && s.Percent == nil })
+}
+
+func TestATableOnMarlinIsHeldAndCancelledUnderAHost(t *testing.T) {
+	t.Parallel()
+	b := newBoard(t, sim.Marlin(), 100)
+	p := serve(t, b, tableFlags...)
+	fate := connect(t, p.pty).stream(star)
+	for _, then := range []string{"resume", "cancel"} {
+		before := len(b.ran().Moves)
+		eventually(t, "it draws", func() bool { return len(b.ran().Moves) > before+30 })
+		p.command("pause", "")
+		eventually(t, "the ball stands", func() bool { return !b.state().Moving })
+		p.command(then, "")
+	}
+	if <-fate == nil {
+		t.Error("the host finished")
+	}
+	p.await("host disconnected")
+	p.stop(os.Interrupt)
+	moves := b.ran().Moves
+	moves = moves[slices.IndexFunc(moves, func(m sim.Move) bool { return m.To.Sub(starMoves()[0].From).Norm() < 1e-3 })+1:]
+	sameMotion(t, moves, starMoves()[:len(moves)])
+	if jobs := strings.Count(p.output(), "job_started"); jobs != 1 {
+		t.Errorf("%d jobs started", jobs)
+	}
+}
+
+func TestEachPrintOnOneConnectionHasItsOwnFiguresAndReceipt(t *testing.T) {
+	t.Parallel()
+	p := serve(t, newBoard(t, sim.Marlin(), 2000), "--material=PLA")
+	h := connect(t, p.pty)
+	p.command("job", `{"name": "arm", "lines": 5000}`)
+	must(0, <-h.stream(cantilever))
+	must(0, <-h.stream(cube))
+	if s := p.state(); s.Job != nil || s.Percent != nil || s.Lines > int64(len(commandsOf(cube)))+5 {
+		t.Errorf("the second job shows %s", must(json.Marshal(s)))
+	}
+	eventually(t, "two receipts, and the risk is the first one's alone", func() bool {
+		list, _ := receipts.NewStore(p.dir).Summaries(0)
+		slices.SortFunc(list, func(a, b status.Receipt) int { return strings.Compare(b.Job, a.Job) })
+		return len(list) == 2 && list[0].Job == "arm" && list[0].Ended == "done" && list[1].Ended == "done" &&
+			*list[0].Risk > 0 && (list[1].Risk == nil || *list[1].Risk == 0)
+	})
 }

@@ -6,16 +6,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"runtime/debug"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/alecthomas/kong"
-	"github.com/rs/zerolog"
-	"golang.org/x/term"
 
 	"gproxy/internal/config"
 )
@@ -73,17 +71,28 @@ func run(args []string) int {
 	var c cli
 	command, err := c.parse(args)
 	if err != nil {
-		c.complain(err)
+		c.complain(os.Stderr, err)
 		return exitUsage
 	}
 	c.tuneCollector(command.Command())
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	stderr := io.Writer(os.Stderr)
+	if name := command.Selected().Name; name == "serve" || name == "send" {
+		lossy := newLossyStderr()
+		defer lossy.drain()
+		stderr = lossy
+	}
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	defer stop()
 	command.BindTo(ctx, (*context.Context)(nil))
-	if err = command.Run(newLogger(c.LogLevel)); err == nil {
+	command.BindTo(stderr, (*io.Writer)(nil))
+	if err = command.Run(newLogger(stderr, c.LogLevel)); err == nil {
 		return 0
 	}
-	c.complain(err)
+	c.complain(stderr, err)
 	if errors.As(err, new(usageError)) || errors.As(err, new(*config.InvalidError)) {
 		return exitUsage
 	}
@@ -104,7 +113,7 @@ func (c *cli) parse(args []string) (*kong.Context, error) {
 }
 
 // complain prints an error, naming the file or flag that a bad setting came from.
-func (c *cli) complain(err error) {
+func (c *cli) complain(stderr io.Writer, err error) {
 	message := err.Error()
 	invalid, isSetting := errors.AsType[*config.InvalidError](err)
 	switch {
@@ -116,7 +125,7 @@ func (c *cli) complain(err error) {
 		message = "--" + invalid.Error()
 	}
 	for line := range strings.Lines(message) {
-		fmt.Fprintln(os.Stderr, "gproxy:", strings.TrimSpace(line))
+		fmt.Fprintln(stderr, "gproxy:", strings.TrimSpace(line))
 	}
 }
 
@@ -125,15 +134,4 @@ func buildVersion() string {
 		return info.Main.Version
 	}
 	return version
-}
-
-func onTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
-
-func newLogger(levelName string) zerolog.Logger {
-	log := zerolog.New(os.Stderr)
-	if onTerminal(os.Stderr) {
-		log = zerolog.New(zerolog.ConsoleWriter{Out: os.Stderr, TimeFormat: time.TimeOnly})
-	}
-	level, _ := zerolog.ParseLevel(levelName) // the flag's enum has checked it
-	return log.Level(level).With().Timestamp().Logger()
 }

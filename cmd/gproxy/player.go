@@ -6,7 +6,9 @@ import (
 	"errors"
 	"net/http"
 	"os"
+	"os/signal"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -38,10 +40,11 @@ func newLocalPlayer(ctx context.Context, flags linkFlags, firstFile string, over
 	first.Close()
 	cfg := flags.daemonConfig()
 	cfg.Machine.Table.Shape = first.Machine.Table.Shape
-	s, err := startService(ctx, cfg, flags.MQTT, log)
+	s, err := openService(ctx, cfg, flags.MQTT, log)
 	if err != nil {
 		return nil, err
 	}
+	s.run()
 	if err := s.daemon.AwaitController(ctx); err != nil {
 		return nil, errors.Join(err, s.close())
 	}
@@ -89,6 +92,7 @@ type remotePlayer struct {
 }
 
 func newRemotePlayer(client *web.Client, overrides config.Overrides, log zerolog.Logger) (player, error) {
+	signal.Reset(syscall.SIGHUP) // a terminal that closes ends send, and the daemon prints on
 	flags, err := json.Marshal(overrides)
 	client.Header = http.Header{daemon.OverridesHeader: {string(flags)}}
 	return &remotePlayer{client, log}, err

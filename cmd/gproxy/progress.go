@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"time"
 
@@ -21,9 +22,9 @@ type progressBar struct {
 	tenths int
 }
 
-func newProgressBar(name string, log zerolog.Logger) *progressBar {
+func newProgressBar(name string, stderr io.Writer, log zerolog.Logger) *progressBar {
 	return &progressBar{name: name, log: log, bar: progressbar.NewOptions(barSteps,
-		progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetVisibility(onTerminal(os.Stderr)),
+		progressbar.OptionSetWriter(stderr), progressbar.OptionSetVisibility(onTerminal(os.Stderr)),
 		progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false), progressbar.OptionSetWidth(24),
 	)}
 }

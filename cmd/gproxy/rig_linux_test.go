@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -141,9 +142,14 @@ type process struct {
 }
 
 func start(t *testing.T, args ...string) *process {
-	p := &process{t: t, cmd: exec.Command("gproxy", args...), exited: make(chan struct{})}
-	p.cmd.Stdout, p.cmd.Stderr = p, p
-	p.cmd.Env = append(os.Environ(), "STATE_DIRECTORY="+t.TempDir(), "RUNTIME_DIRECTORY=")
+	return launch(t, exec.Command("gproxy", args...))
+}
+
+// launch keeps the command's own Stderr and Env, where it has them.
+func launch(t *testing.T, cmd *exec.Cmd) *process {
+	p := &process{t: t, cmd: cmd, exited: make(chan struct{})}
+	cmd.Stdout, cmd.Stderr = p, cmp.Or(cmd.Stderr, io.Writer(p))
+	cmd.Env = slices.Concat(os.Environ(), []string{"STATE_DIRECTORY=" + t.TempDir(), "RUNTIME_DIRECTORY="}, cmd.Env)
 	must(0, p.cmd.Start())
 	go func() {
 		_ = p.cmd.Wait()
@@ -151,7 +157,7 @@ func start(t *testing.T, args ...string) *process {
 	}()
 	t.Cleanup(func() {
 		if p.stop(syscall.SIGKILL); t.Failed() {
-			t.Logf("gproxy %s:\n%s", strings.Join(args, " "), p.output())
+			t.Logf("%s:\n%s", cmd, p.output())
 		}
 	})
 	return p
@@ -204,9 +210,7 @@ type proxy struct {
 }
 
 func serve(t *testing.T, b *board, flags ...string) *proxy {
-	dir := must(os.MkdirTemp("", "gproxy")) // short, for the socket's sake
-	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	return serveIn(t, dir, b, flags...)
+	return serveIn(t, t.TempDir(), b, flags...)
 }
 
 func serveIn(t *testing.T, dir string, b *board, flags ...string) *proxy {

@@ -1,16 +1,20 @@
 package main
 
 import (
+	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"gproxy/device/sim"
 	"gproxy/internal/receipts"
 	"gproxy/internal/status"
+	"gproxy/internal/testkit"
 )
 
 // printing returns a daemon in the middle of a host's print, and the host's fate.
@@ -104,10 +108,12 @@ func TestAnSDPrintIsNeverTouched(t *testing.T) {
 	config := sim.Marlin()
 	config.Build.SDCard = true
 	b := newBoard(t, config, 20)
-	p := serve(t, b)
+	broker := testkit.StartBroker(t)
+	subscriber := broker.Subscribe("gproxy/gproxy/state")
+	p := serve(t, b, "--mqtt", broker.URL)
 	lines := slices.Concat([]string{"M104 S200", "M28 a.g"}, slices.Repeat([]string{"G1 X40 F600", "G1 X0"}, 300), []string{"M29", "M23 a.g", "M24", "M104 S205", "M105"})
 	must(0, connect(t, p.pty).send(lines...))
-	p.awaitStatus(status.PrintingSD)
+	testkit.AwaitJSON(subscriber, "gproxy/gproxy/state", func(s status.State) bool { return s.Status == "printing, not gated" && s.Percent == nil })
 	if p.client.Command(t.Context(), "cancel", "") == nil {
 		t.Error("cancel was accepted")
 	}
@@ -163,4 +169,91 @@ func TestAFullStateFolderCostsNoLine(t *testing.T) {
 	must(0, <-connect(t, p.pty).stream(cube))
 	sameMotion(t, printed(t, p, b), slices.DeleteFunc(movesOf(cube), laysNothing))
 	p.await("cannot keep the receipt")
+}
+
+func TestAStopCoolsAPrinterThatIsWaiting(t *testing.T) {
+	t.Parallel()
+	for _, wait := range []string{"M190 S110", "M109 S260", "M600"} {
+		for _, signal := range []syscall.Signal{syscall.SIGHUP, syscall.SIGKILL} {
+			t.Run(wait+" "+signal.String(), func(t *testing.T) {
+				t.Parallel()
+				b := newBoard(t, sim.Marlin(), 3)
+				p := serve(t, b)
+				h := connect(t, p.pty)
+				must(0, h.send("M140 S60", "M104 S200", "M400"))
+				must(h.Write([]byte(wait + "\n")))
+				eventually(t, "it waits", func() bool { return slices.Contains(b.ran().Commands, wait) && len(markers(p.dir)) == 1 })
+				if p.stop(signal); signal == syscall.SIGKILL {
+					serveIn(t, p.dir, b)
+				}
+				eventually(t, "it is cold", b.cold)
+			})
+		}
+	}
+}
+
+func markers(dir string) []string { return must(filepath.Glob(filepath.Join(dir, "hot-*"))) }
+
+func TestACrashIsNoticedUnderAnotherPathAndName(t *testing.T) {
+	t.Parallel()
+	b, home := newBoard(t, sim.Marlin(), 50), t.TempDir()
+	withDefaultState := func(args ...string) *process {
+		cmd := exec.Command("gproxy", args...)
+		cmd.Env = []string{"STATE_DIRECTORY=", "XDG_STATE_HOME=" + home}
+		return launch(t, cmd)
+	}
+	send := withDefaultState("send", cantilever, "--device", b.path, "--name=test-one")
+	eventually(t, "the print is under way", func() bool { return len(b.beads()) > 20 })
+	send.stop(syscall.SIGKILL)
+	withDefaultState("serve", "--device", must(filepath.EvalSymlinks(b.path)), "--name=test-other", "--http=off").await("heaters_off")
+	eventually(t, "no marker is left", func() bool { return len(markers(filepath.Join(home, "gproxy", "*"))) == 0 })
+	if !b.cold() {
+		t.Errorf("the board is %+v", b.state())
+	}
+}
+
+func TestHeatersStayOursUntilTheLineThatEndsThemHasRun(t *testing.T) {
+	t.Parallel()
+	b := newBoard(t, sim.Marlin(), 1)
+	p := serve(t, b)
+	h := connect(t, p.pty)
+	must(0, h.send("M104 S200", "G4 P1"))
+	must(h.Write([]byte("G4 S2\nM104 S0\n")))
+	eventually(t, "the last line is held", func() bool { return p.state().Lines == 4 })
+	b.unplug()
+	p.awaitStatus(status.Disconnected)
+	b.plugIn()
+	if p.await("heaters_off"); !b.cold() {
+		t.Errorf("the board is %+v", b.state())
+	}
+}
+
+func TestALogReaderThatStallsOrLeavesCostsNoLine(t *testing.T) {
+	t.Parallel()
+	for _, leaves := range []bool{true, false} {
+		reader, writer, err := os.Pipe()
+		must(0, errors.Join(err, writer.SetWriteDeadline(time.Now().Add(50*time.Millisecond))))
+		_, _ = writer.Write(make([]byte, 1<<20)) // which fills the pipe
+		t.Cleanup(func() { _ = reader.Close() })
+		if leaves {
+			must(0, reader.Close())
+		}
+		b := newBoard(t, sim.Marlin(), 1000)
+		cmd := exec.Command("gproxy", "send", cube, "--device", b.path)
+		cmd.Stderr = writer
+		launch(t, cmd).succeed()
+		sameMotion(t, b.beads(), slices.DeleteFunc(movesOf(cube), laysNothing))
+	}
+}
+
+func TestAClosedTerminalEndsNoPrintThatCanOutliveIt(t *testing.T) {
+	t.Parallel()
+	b, dir := newBoard(t, sim.Marlin(), 200), filepath.Join(t.TempDir(), strings.Repeat("too long for a socket ", 6))
+	daemon := launch(t, exec.Command(testkit.Tool(t, "nohup"), "gproxy", "serve", "--device", b.path, "--state", dir, "--http=off"))
+	daemon.await("waiting for a host")
+	send := start(t, "send", cantilever, "--state", dir)
+	send.await("job_started")
+	must(0, daemon.cmd.Process.Signal(syscall.SIGHUP))
+	send.stop(syscall.SIGHUP)
+	daemon.await("job_done")
 }

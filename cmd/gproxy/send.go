@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"strconv"
 
 	"github.com/alecthomas/kong"
 	"github.com/rs/zerolog"
 
+	"gproxy/device"
 	"gproxy/internal/config"
 	"gproxy/internal/job"
 	"gproxy/internal/web"
@@ -59,7 +61,7 @@ type player interface {
 
 func (c *sendCmd) Validate() error { return c.Flags.check() }
 
-func (c *sendCmd) Run(ctx context.Context, command *kong.Context, log zerolog.Logger) error {
+func (c *sendCmd) Run(ctx context.Context, command *kong.Context, stderr io.Writer, log zerolog.Logger) error {
 	files, err := expand(c.Files)
 	if err != nil {
 		return err
@@ -72,7 +74,7 @@ func (c *sendCmd) Run(ctx context.Context, command *kong.Context, log zerolog.Lo
 	if err != nil {
 		return err
 	}
-	running, err := c.play(ctx, machine, files, log)
+	running, err := c.play(ctx, machine, files, stderr, log)
 	return errors.Join(err, machine.close(running))
 }
 
@@ -81,7 +83,7 @@ func (c *sendCmd) connect(ctx context.Context, firstFile string, overrides confi
 	client, wanted := daemonClient(&c.Flags.Machine.Instance), c.Flags.Link.Device
 	state, err := client.State(ctx)
 	switch {
-	case err == nil && (wanted == "" || samePort(wanted, state.Device)):
+	case err == nil && (wanted == "" || device.Same(wanted, state.Device)):
 		if c.Flags.Link.Mode != config.ModeActive && c.Flags.Link.Mode != state.Mode {
 			return nil, config.Invalid("mode", c.Flags.Link.Mode, "the running daemon's, which is "+state.Mode)
 		}
@@ -95,14 +97,8 @@ func (c *sendCmd) connect(ctx context.Context, firstFile string, overrides confi
 	return nil, err
 }
 
-func samePort(a, b string) bool {
-	targetA, errA := filepath.EvalSymlinks(a)
-	targetB, errB := filepath.EvalSymlinks(b)
-	return a == b || errA == nil && errB == nil && targetA == targetB
-}
-
 // play checks every file before the first one moves anything. It reports whether it left a job running.
-func (c *sendCmd) play(ctx context.Context, machine player, files []string, log zerolog.Logger) (running bool, err error) {
+func (c *sendCmd) play(ctx context.Context, machine player, files []string, stderr io.Writer, log zerolog.Logger) (running bool, err error) {
 	starts := make([]func(context.Context) error, len(files))
 	for i, path := range files {
 		var report *job.Report
@@ -119,7 +115,7 @@ func (c *sendCmd) play(ctx context.Context, machine player, files []string, log 
 	}
 	for round := rounds(0); round < max(c.Repeat, 1) || c.Repeat < 0; round++ {
 		for i, start := range starts {
-			if running, err = playOne(ctx, machine, start, newProgressBar(filepath.Base(files[i]), log)); err != nil {
+			if running, err = playOne(ctx, machine, start, newProgressBar(filepath.Base(files[i]), stderr, log)); err != nil {
 				return running, err
 			}
 		}

@@ -113,3 +113,21 @@ func TestATableTakesNewSpeedsAndHoldsAndCancels(t *testing.T) {
 	p.awaitStatus(status.Idle)
 	p.run("send", "testdata/square.gcode").succeed()
 }
+
+func TestAPrintCancelledWhileParkedLeavesTheModesOfAFreshMachine(t *testing.T) {
+	t.Parallel()
+	b := newBoard(t, sim.Marlin(), 100)
+	p := serve(t, b)
+	send := p.run("send", cantilever)
+	eventually(t, "the print is under way", func() bool { return len(b.beads()) > 20 })
+	for _, button := range []string{"pause", "pause", "resume", "resume", "pause", "cancel"} {
+		p.command(button, "")
+	}
+	send.wait()
+	eventually(t, "the nozzle is cold and off the part", func() bool { return b.cold() && b.state().Position.Z > 5 })
+	must(0, connect(t, p.pty).send("M109 S200", "G92 E0", "G1 X1 E1", "G1 X2 E2", "M400"))
+	beads := b.beads()
+	if last := beads[len(beads)-1]; last.To.X != 2 || last.EMM != 1 {
+		t.Errorf("G1 X2 E2 ran as %+v", last)
+	}
+}

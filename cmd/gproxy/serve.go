@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"sync"
 	"time"
 
 	systemd "github.com/coreos/go-systemd/v22/daemon"
@@ -16,7 +15,6 @@ import (
 	"gproxy/device"
 	"gproxy/internal/config"
 	"gproxy/internal/daemon"
-	"gproxy/internal/telemetry"
 	"gproxy/internal/web"
 )
 
@@ -59,21 +57,15 @@ func (c *serveCmd) Run(ctx context.Context, log zerolog.Logger) error {
 	return s.close()
 }
 
-// start binds every listener before it opens the controller's port, since that can reset the board.
-func (c *serveCmd) start(ctx context.Context, log zerolog.Logger) (s *service, err error) {
-	stateDir := c.Flags.Machine.StateDir()
+// start binds what it can before it opens the controller's port, since that can
+// reset the board. The pty and then "online" come last: who sees them may use it all.
+func (c *serveCmd) start(ctx context.Context, log zerolog.Logger) (*service, error) {
+	name := c.Flags.Machine.Name
 	page, err := web.Listen(c.Web)
 	if err != nil {
 		return nil, err
 	}
 	var hosts []device.Listener
-	defer func() {
-		for _, listener := range hosts {
-			if err != nil {
-				_ = listener.Close()
-			}
-		}
-	}()
 	if c.Hosts.Listen != "" {
 		listener, err := device.ListenTCP(c.Hosts.Listen, c.Hosts.Allow)
 		if err != nil {
@@ -82,34 +74,48 @@ func (c *serveCmd) start(ctx context.Context, log zerolog.Logger) (s *service, e
 		hosts = append(hosts, listener)
 	}
 	cfg := c.Flags.daemonConfig()
-	cfg.WaitForDevice = c.WaitForDevice || os.Getenv("RUNTIME_DIRECTORY") != ""
-	if s, err = startService(ctx, cfg, c.Flags.MQTT, log); err != nil {
-		if errors.Is(err, device.ErrMissing) {
-			err = fmt.Errorf("%w (or add --wait-for-device)", err)
-		}
+	cfg.WaitForDevice = c.WaitForDevice || runtimeDir() != ""
+	s, err := openService(ctx, cfg, c.Flags.MQTT, log)
+	if errors.Is(err, device.ErrMissing) {
+		err = fmt.Errorf("%w (or add --wait-for-device)", err)
+	}
+	if err != nil {
 		return nil, err
 	}
-	// A host that finds the pty may use it at once, so it appears last.
-	if c.Hosts.PTY != "" || c.Hosts.Listen == "" || os.Getenv("RUNTIME_DIRECTORY") != "" {
-		listener, err := device.ListenPTY(cmp.Or(c.Hosts.PTY, filepath.Join(cmp.Or(os.Getenv("RUNTIME_DIRECTORY"), stateDir), "tty")))
+	control, unreachable := daemon.ListenControl(c.Flags.Machine.StateDir())
+	if unreachable == nil {
+		s.serve(func(ctx context.Context) error { return control.Serve(ctx, web.API(name, s.daemon)) })
+	}
+	if path := c.ptyPath(); path != "" {
+		listener, err := device.ListenPTY(path)
 		if err != nil {
 			return nil, errors.Join(err, s.close())
 		}
 		hosts = append(hosts, listener)
 	}
-	if control, err := daemon.ListenControl(stateDir); err != nil {
-		log.Warn().Err(err).Msg("gproxy send, reset and release cannot reach this daemon")
-	} else {
-		s.serve(func(ctx context.Context) error { return control.Serve(ctx, web.API(c.Flags.Machine.Name, s.daemon)) })
+	if unreachable != nil {
+		log.Warn().Err(unreachable).Msg("gproxy send, reset and release cannot reach this daemon")
 	}
 	if page != nil {
-		s.servePage(page, c.Flags.Machine.Name)
+		s.servePage(page, name)
 	}
+	s.run()
 	for _, listener := range hosts {
 		s.daemon.Accept(listener)
 		log.Info().Str("port", listener.Addr()).Msg("waiting for a host")
 	}
 	return s, nil
+}
+
+// runtimeDir is empty except under systemd.
+func runtimeDir() string { return os.Getenv("RUNTIME_DIRECTORY") }
+
+// ptyPath is empty if hosts come only over TCP.
+func (c *serveCmd) ptyPath() string {
+	if c.Hosts.PTY != "" || c.Hosts.Listen != "" && runtimeDir() == "" {
+		return c.Hosts.PTY
+	}
+	return filepath.Join(cmp.Or(runtimeDir(), c.Flags.Machine.StateDir()), "tty")
 }
 
 // feedWatchdog runs until ctx ends. A protocol loop that is stuck starves the watchdog.
@@ -127,57 +133,4 @@ func feedWatchdog(ctx context.Context, d *daemon.Daemon) {
 			return
 		}
 	}
-}
-
-// service is a daemon and those who report on it, who stop after it so that they report its end.
-type service struct {
-	daemon *daemon.Daemon
-
-	log       zerolog.Logger
-	reporting context.Context
-	stop      context.CancelFunc
-	reporters sync.WaitGroup
-}
-
-func startService(ctx context.Context, cfg daemon.Config, broker config.MQTT, log zerolog.Logger) (*service, error) {
-	// Opening the port can reset the board, so whatever else can fail comes first.
-	if err := telemetry.Check(broker); err != nil {
-		return nil, err
-	}
-	d, err := daemon.New(ctx, cfg, log)
-	if err != nil {
-		return nil, err
-	}
-	s := &service{daemon: d, log: log}
-	s.reporting, s.stop = context.WithCancel(context.WithoutCancel(ctx))
-	if broker.Enabled() {
-		publisher, err := telemetry.New(broker, cfg.Machine.Name, d, log)
-		if err != nil {
-			return nil, errors.Join(err, s.close())
-		}
-		s.reporters.Go(func() { publisher.Run(s.reporting) })
-	}
-	d.Run()
-	return s, nil
-}
-
-// serve runs a server whose failure must not stop the machine.
-func (s *service) serve(server func(context.Context) error) {
-	s.reporters.Go(func() {
-		if err := server(s.reporting); err != nil {
-			s.log.Error().Err(err).Msg("a server has stopped; the job goes on")
-		}
-	})
-}
-
-func (s *service) servePage(page *web.Page, name string) {
-	s.serve(func(ctx context.Context) error { return page.Serve(ctx, web.API(name, s.daemon)) })
-	s.log.Info().Str("url", page.URL()).Msg("the page is up")
-}
-
-func (s *service) close() error {
-	err := s.daemon.Close()
-	s.stop()
-	s.reporters.Wait()
-	return err
 }

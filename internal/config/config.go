@@ -112,3 +112,17 @@ func (i *Instance) StateDir() string {
 	}
 	return filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"), filepath.Join(home, ".local", "state")), "gproxy", i.Name)
 }
+
+// StateDirsOfAllNames returns StateDir and, unless it was chosen, the folders that other names have beside it.
+func (i *Instance) StateDirsOfAllNames() []string {
+	dir := i.StateDir()
+	entries, err := os.ReadDir(filepath.Dir(dir))
+	if err != nil || i.State != "" || os.Getenv("STATE_DIRECTORY") != "" {
+		return []string{dir}
+	}
+	var dirs []string
+	for _, entry := range entries {
+		dirs = append(dirs, filepath.Join(filepath.Dir(dir), entry.Name()))
+	}
+	return dirs
+}

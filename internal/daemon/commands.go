@@ -29,7 +29,7 @@ func (d *Daemon) Command(name, payload string) error {
 		if payload != "" && payload != "PRESS" && payload != "{}" && !isYes(payload) {
 			return config.Invalid(name, printable(payload), "no payload, or PRESS")
 		}
-		return d.locked(map[string]func(*stream.Session) error{"pause": d.pauseJob, "resume": d.resumeJob, "cancel": d.cancelJob}[name])
+		return d.locked(func(s *stream.Session) error { return d.press(s, name) })
 	case "draw_speed", "edge_speed":
 		return d.setSpeed(name, payload)
 	case "material":
@@ -86,7 +86,7 @@ func (d *Daemon) setSpeed(name, payload string) error {
 }
 
 func (d *Daemon) setMaterial(name string) error {
-	return d.locked(func(*stream.Session) error {
+	return d.locked(func(s *stream.Session) error {
 		rule := d.pipeline.overhang
 		if rule == nil {
 			return errors.New("material is for printers, and this machine is a table")
@@ -99,6 +99,7 @@ func (d *Daemon) setMaterial(name string) error {
 		}
 		if d.run != nil && d.run.file != nil {
 			d.run.file.cues = nil // they hold the other material's fan
+			s.Restore()
 		}
 		d.change(func(m *config.Machine) { m.Printer.Material = name })
 		return nil
@@ -141,8 +142,8 @@ func (d *Daemon) announceJob(payload string) error {
 		Total int64 `json:"total_lines"`
 	}
 	err := json.Unmarshal([]byte(payload), &announced)
-	lines := max(announced.Lines, announced.Total)
-	if err != nil || min(announced.Lines, announced.Total) < 0 || lines > mostLines || lines == 0 && announced.Name == "" {
+	name, lines := printable(announced.Name), max(announced.Lines, announced.Total)
+	if err != nil || min(announced.Lines, announced.Total) < 0 || lines > mostLines || lines == 0 && name == "" {
 		return config.Invalid("job", printable(payload), `{"name": "vase.gcode", "lines": 12345}`)
 	}
 	return d.locked(func(*stream.Session) error {
@@ -151,11 +152,13 @@ func (d *Daemon) announceJob(payload string) error {
 			return errors.New("gproxy is sending a file of its own")
 		case r != nil && d.pipeline.isTable() && d.progress.totalLines > 0:
 			d.endRun(d.patternEnding(), "") // the next pattern of a playlist
+		case r != nil && name != "" && d.progress.name != "" && name != d.progress.name:
+			d.finishRun(d.detector.Close(), "the host announced another job")
 		}
 		if d.run == nil {
 			d.progress = progress{}
 		}
-		d.progress.name, d.progress.totalLines = printable(announced.Name), lines
+		d.progress.name, d.progress.totalLines = name, lines
 		return nil
 	})
 }
@@ -197,13 +200,13 @@ func (d *Daemon) release() error {
 	if err := d.locked(func(s *stream.Session) error {
 		err := d.refuseWhileBusy(s)
 		if err == nil {
+			d.hangUp(s)
 			d.coolDown(s)
 		}
 		return err
 	}); err != nil {
 		return err
 	}
-	d.hosts.hangUp()
 	patience, cancel := context.WithTimeout(d.ctx, shutdownPatience)
 	defer cancel()
 	_ = d.loop.Until(patience, func(s *stream.Session) bool { return s.Phase() != stream.Ready || s.Quiet() && !d.heat.hot })

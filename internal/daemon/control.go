@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/gofrs/flock"
 
@@ -19,7 +20,17 @@ import (
 const OverridesHeader = "Gproxy-Flags"
 
 // SocketPath returns where the daemon with this state folder takes commands.
-func SocketPath(stateDir string) string { return filepath.Join(stateDir, "control.sock") }
+func SocketPath(stateDir string) string {
+	const name, mostBytes = "control.sock", 107
+	path := filepath.Join(stateDir, name)
+	if len(path) > mostBytes {
+		// A socket's address is short, so name the folder by a descriptor, which stays open.
+		if dir, err := syscall.Open(stateDir, syscall.O_RDONLY|syscall.O_CLOEXEC, 0); err == nil {
+			return fmt.Sprintf("/proc/self/fd/%d/%s", dir, name)
+		}
+	}
+	return path
+}
 
 // Control is the socket through which send, reset and release reach a daemon.
 type Control struct {
@@ -39,8 +50,9 @@ func ListenControl(stateDir string) (*Control, error) {
 		return nil, fmt.Errorf("another gproxy uses %s; give each machine its own --name", stateDir)
 	}
 	removeStaleUploads(stateDir)
-	_ = os.Remove(SocketPath(stateDir)) // a dead daemon's, if there is one
-	listener, err := net.Listen("unix", SocketPath(stateDir))
+	path := SocketPath(stateDir)
+	_ = os.Remove(path) // a dead daemon's, if there is one
+	listener, err := net.Listen("unix", path)
 	if err != nil {
 		_ = lock.Unlock()
 		return nil, err

@@ -141,7 +141,13 @@ func (d *Daemon) servePort(port device.Port) {
 	defer context.AfterFunc(d.ctx, func() { _ = port.Close() })()
 
 	var opening stream.Opening
-	d.loop.Do(func(*stream.Session) { opening.CoolDown, opening.BreakWait = d.heat.hot, d.heat.hot })
+	leftHot := d.marker.adopt()
+	d.loop.Do(func(*stream.Session) {
+		if leftHot {
+			d.heat.begin()
+		}
+		opening.CoolDown, opening.BreakWait = d.heat.hot, d.heat.hot
+	})
 	d.touch()
 	err := d.loop.ServeController(port, opening)
 	if d.ctx.Err() == nil && !d.controller.isReleased() {

@@ -44,7 +44,7 @@ type Daemon struct {
 	controller *controller
 	hosts      hostSlot
 	uploads    uploads
-	heat       *heatMarker
+	marker     marker
 	store      *receipts.Store
 	receipts   *receipts.Writer
 
@@ -55,8 +55,10 @@ type Daemon struct {
 	// Guarded by the loop.
 	pipeline    *pipeline
 	link        link
+	heat        heat
 	thermometer thermometer
 	run         *run // nil between jobs
+	asked       request
 	detector    receipts.Detector
 	progress    progress
 	problem     string
@@ -66,7 +68,7 @@ type Daemon struct {
 // New opens the controller. Subscribe, then call Run and Close.
 func New(ctx context.Context, cfg Config, log zerolog.Logger) (*Daemon, error) {
 	stateDir := cfg.Machine.StateDir()
-	d := &Daemon{cfg: cfg, log: log, store: receipts.NewStore(stateDir), heat: newHeatMarker(stateDir, cfg.Link.Device)}
+	d := &Daemon{cfg: cfg, log: log, store: receipts.NewStore(stateDir)}
 	rules, err := d.newRules(&cfg.Machine, cfg.Link.Mode)
 	if err != nil {
 		return nil, err
@@ -79,6 +81,8 @@ func New(ctx context.Context, cfg Config, log zerolog.Logger) (*Daemon, error) {
 	if err := os.MkdirAll(stateDir, 0o777); err != nil {
 		log.Warn().Err(err).Msg("no state folder, so no receipts, and no heaters off after a crash: set --state")
 	}
+	d.marker = newMarker(&cfg.Machine.Instance, cfg.Link.Device)
+	d.heat = heat{hot: d.marker.exists()}
 
 	d.relaying = cfg.Link.Mode == config.ModeRelay
 	session := stream.Config{Rewriter: tap{d}, Relay: d.relaying, NoStaging: cfg.Link.NoStaging}
@@ -95,9 +99,9 @@ func New(ctx context.Context, cfg Config, log zerolog.Logger) (*Daemon, error) {
 
 // Run starts to serve the controller, and returns.
 func (d *Daemon) Run() {
-	first := d.controller.port
+	first, hot := d.controller.port, d.heat.hot
 	d.workers.Go(func() { d.serveController(first) })
-	d.workers.Go(func() { d.keepMarker(d.ctx) })
+	d.workers.Go(func() { d.keepMarker(hot) })
 	d.workers.Go(func() { d.keepTime(d.ctx) })
 }
 
@@ -117,8 +121,7 @@ func (d *Daemon) Close() error {
 	defer cancel()
 	d.leaveRelayIfHot(patience)
 	d.loop.Do(func(s *stream.Session) {
-		// A host does not say when its pattern is over, but it has stopped sending.
-		if r := d.run; r != nil && r.file == nil && d.pipeline.isTable() && s.Quiet() && time.Since(r.movedAt) > tickEvery && r.moves == r.tickMoves {
+		if d.patternLooksOver(s) {
 			d.endRun(d.patternEnding(), "")
 		}
 		s.Stop()
@@ -148,13 +151,6 @@ func (d *Daemon) finishLastMoves() {
 	moment, cancel := context.WithTimeout(d.ctx, shutdownPatience/2)
 	defer cancel()
 	_ = d.loop.Until(moment, func(s *stream.Session) bool { return d.run != nil || s.HostAttached() || s.Quiet() })
-}
-
-// coolDown keeps promise 8.
-func (d *Daemon) coolDown(s *stream.Session) {
-	if d.heat.hot {
-		s.HeatersOff()
-	}
 }
 
 // logEvents keeps a slow terminal or journal away from the motion path.

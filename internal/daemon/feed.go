@@ -39,7 +39,7 @@ func (d *Daemon) play(ctx context.Context, f *File, done func()) error {
 		return err
 	}
 	run := &fileRun{File: f, settings: f.settings, timeline: f.timeline, cues: f.Report.Cues}
-	content, err := d.beginFile(ctx, run)
+	content, err := d.beginFile(run)
 	if err != nil {
 		d.hosts.leave()
 		return err
@@ -54,10 +54,7 @@ func (d *Daemon) play(ctx context.Context, f *File, done func()) error {
 	return nil
 }
 
-func (d *Daemon) beginFile(ctx context.Context, run *fileRun) (io.ReadCloser, error) {
-	if err := d.AwaitController(ctx); err != nil {
-		return nil, err
-	}
+func (d *Daemon) beginFile(run *fileRun) (io.ReadCloser, error) {
 	rules, err := d.newRules(&run.job.Machine, d.State().Mode)
 	if err != nil {
 		return nil, err
@@ -78,10 +75,13 @@ func (d *Daemon) beginFile(ctx context.Context, run *fileRun) (io.ReadCloser, er
 		if err := s.BeginJob(); err != nil {
 			return err
 		}
-		// The file was checked for a machine that has just started, whatever a host has left it in.
-		if state := p.state(); state.Relative || state.Inches {
-			s.Push([]byte("G21\n"))
-			s.Push([]byte("G90\n"))
+		// The file was checked for a machine that has just started, whatever the last job has left it in.
+		fresh := gcode.NewState(p.state().Dialect)
+		left := p.state().ModeCommands()
+		for i, mode := range fresh.ModeCommands() {
+			if mode != left[i] {
+				s.Push([]byte(mode + "\n"))
+			}
 		}
 		p.state().Forget()
 		p.use(rules)
@@ -126,7 +126,7 @@ func (d *Daemon) feed(run *fileRun, content io.Reader) (err error) {
 		return errors.Join(err, lines.Err())
 	}
 	waitErr := d.loop.Until(d.ctx, func(s *stream.Session) bool {
-		if !stopped(s) && !run.allSent && d.run.unpark == nil {
+		if !stopped(s) && !run.allSent && !d.run.paused {
 			run.allSent = true
 			s.Restore()
 			s.Drain()

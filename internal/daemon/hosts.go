@@ -63,6 +63,13 @@ func (h *hostSlot) hangUp() {
 	}
 }
 
+// hangUp also stops listening at once, since more of the host's lines are on their way.
+func (d *Daemon) hangUp(s *stream.Session) {
+	if d.hosts.hangUp(); s.HostAttached() {
+		s.HostClosed()
+	}
+}
+
 func (d *Daemon) acceptHosts(listener device.Listener) {
 	defer listener.Close()
 	defer context.AfterFunc(d.ctx, func() { _ = listener.Close() })()

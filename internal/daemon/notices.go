@@ -37,15 +37,7 @@ func (d *Daemon) notice(s *stream.Session, n stream.Notice) {
 	text := printable(n.Text)
 	switch n.Kind {
 	case stream.Connected:
-		d.link.connections++
-		if d.link.halted {
-			d.link.halted, d.problem = false, "" // its advice has been taken
-		}
-		d.thermometer = thermometer{}
-		d.link.firmware, d.link.dialect = text, n.Dialect
-		limits := d.pipeline.connect(n.Dialect, n.Lines)
-		s.SetLimits(max(limits.MaxSpeedMMS[0], limits.MaxSpeedMMS[1]), max(limits.MaxAccelMMS2[0], limits.MaxAccelMMS2[1]))
-		d.tell("connected", "%s runs %s (as %s)", d.cfg.Link.Device, text, n.Dialect.Name)
+		d.connected(s, n)
 	case stream.TemperatureReport:
 		d.thermometer.note(n.Temperatures)
 	case stream.ControllerReset:
@@ -70,12 +62,12 @@ func (d *Daemon) notice(s *stream.Session, n stream.Notice) {
 	case stream.Paused, stream.Resumed:
 		d.printerPaused(n.Kind == stream.Paused)
 	case stream.PauseRequested:
-		_ = d.pauseJob(s) // it fails only if the job has ended meanwhile
+		_ = d.press(s, "pause") // it fails only if the job has ended meanwhile
 	case stream.ResumeRequested:
-		_ = d.resumeJob(s)
+		_ = d.press(s, "resume")
 	case stream.SDStarted, stream.SDEnded:
 		if d.link.printingSD = n.Kind == stream.SDStarted; d.link.printingSD {
-			d.heat.set(false) // the heaters are the card's now
+			d.heat.disown() // the heaters are the card's now
 		}
 	case stream.HeatersOff:
 		d.heatersAreOff()
@@ -87,27 +79,33 @@ func (d *Daemon) notice(s *stream.Session, n stream.Notice) {
 	d.touch()
 }
 
+func (d *Daemon) connected(s *stream.Session, n stream.Notice) {
+	d.link.connections++
+	if d.link.halted {
+		d.link.halted, d.problem = false, "" // its advice has been taken
+	}
+	d.thermometer = thermometer{}
+	d.link.firmware, d.link.dialect = printable(n.Text), n.Dialect
+	limits := d.pipeline.connect(n.Dialect, n.Lines)
+	s.SetLimits(max(limits.MaxSpeedMMS[0], limits.MaxSpeedMMS[1]), max(limits.MaxAccelMMS2[0], limits.MaxAccelMMS2[1]))
+	if d.relaying {
+		d.link.firmware = "" // a pipe asks nothing
+		d.tell("connected", "%s is open, as a plain pipe", d.cfg.Link.Device)
+	} else {
+		d.tell("connected", "%s runs %s (as %s)", d.cfg.Link.Device, d.link.firmware, n.Dialect.Name)
+	}
+}
+
 // linkLost stops the job, since nobody knows what the controller has run.
 func (d *Daemon) linkLost(s *stream.Session, eventType, why string) {
 	d.thermometer = thermometer{}
 	// After a halt, the host may be the new one whose coming has reset the board.
 	if (d.run != nil || d.heat.hot) && !d.link.halted {
-		d.hosts.hangUp()
+		d.hangUp(s)
 	}
 	d.tell(eventType, "%s", why)
 	d.endRun(receipts.Failed, why)
 	d.coolDown(s)
-}
-
-func (d *Daemon) heatersAreOff() {
-	state := d.pipeline.state()
-	clear(state.NozzleC[:])
-	state.BedC, state.ChamberC = 0, 0
-	d.thermometer.NozzleTargetC, d.thermometer.BedTargetC = new(0.0), new(0.0)
-	if d.heat.hot {
-		d.tell("heaters_off", "the heaters are off")
-	}
-	d.heat.set(false)
 }
 
 // printable makes a firmware's or a user's text fit for one line of a log, a page or a host's terminal.

@@ -33,6 +33,13 @@ func (p *progress) begin() {
 	}
 }
 
+// abandon forgets what a host has reported of a job that never showed. An announcement may still come true.
+func (p *progress) abandon() {
+	if !p.over {
+		*p = progress{name: p.name, totalLines: p.totalLines}
+	}
+}
+
 func (p *progress) end(done bool, savedS float64) {
 	p.over, p.sinceMark, p.leftS, p.savedS = true, 0, nil, savedS
 	if done && (p.totalLines > 0 || p.percent != nil) {
@@ -48,6 +55,10 @@ func (p *progress) count(line *gcode.Line, timed bool) {
 	case gcode.M | 27, gcode.M | 105, gcode.M | 110, gcode.M | 113, gcode.M | 115, gcode.M | 155:
 		if !timed {
 			return // a host's own polls
+		}
+	case gcode.M | 109, gcode.M | 190:
+		if targetC, _ := line.Value('S'); p.over && targetC > 0 {
+			p.begin() // the next job is heating up
 		}
 	case gcode.M | 73:
 		if !timed {
@@ -70,6 +81,9 @@ func (p *progress) report(line *gcode.Line) {
 			return // the end script of the job that is over
 		}
 		p.begin()
+	}
+	if p.percent != nil && *p.percent != percent {
+		p.leftS = nil // it was for the old percent
 	}
 	p.percent = &percent
 	if minutes, ok := line.Value('R'); ok && minutes >= 0 && minutes < mostMinutes {

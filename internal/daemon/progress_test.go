@@ -32,6 +32,8 @@ func TestAHostsPercentIsNeverInvented(t *testing.T) {
 		{progress{totalLines: 1}, "G1 X1|G1 X2", "[2,99.9,null]"},
 		{progress{}, "M73 P40 R3|M73 Q41 S4|M73 P400", "[3,40,180]"},
 		{progress{over: true, lines: 9, percent: new(100.0)}, "M73 P100 R0|M84", "[9,100,null]"},
+		{progress{}, "M73 P40 R3|M73 P90", "[2,90,null]"},
+		{progress{over: true, lines: 9, percent: new(100.0)}, "M190 S60|G28", "[2,null,null]"},
 		{progress{over: true, lines: 9, percent: new(100.0)}, "M73 P0 R10|G28", "[2,0,600]"},
 	} {
 		if got := shownAfter(&c.start, c.lines); got != c.want {

@@ -105,6 +105,9 @@ func (d *Daemon) beginRun(file *fileRun) {
 	r := &run{file: file, savedAt: now, movedAt: now}
 	r.startBeforeS, r.startAfterS = d.pipeline.clock.Seconds()
 	d.run, d.problem = r, ""
+	if now.Sub(d.asked.at) > hostPatience || file != nil {
+		d.asked = request{} // it was not about this job
+	}
 	d.progress.begin()
 	if d.pipeline.isTable() {
 		d.pipeline.trail.restart()
@@ -146,11 +149,11 @@ func (d *Daemon) finishRun(ending receipts.Ending, why string) {
 	if file := d.run.file; file != nil {
 		file.ended = true
 	}
-	d.run = nil
+	d.run, d.asked = nil, request{}
 
 	switch ending {
 	case receipts.Done:
-		d.heat.set(false) // whatever is still on, the job meant to leave on
+		d.heat.end() // whatever is still on, the job meant to leave on
 		times := "modelled time " + job.DescribeTimes(beforeS, afterS)
 		if p.mode != config.ModeActive {
 			times = "nothing was changed; in active mode, " + times
@@ -182,6 +185,7 @@ func (d *Daemon) hostLeft(s *stream.Session) {
 	switch {
 	case r == nil:
 		d.detector.Close()
+		d.progress.abandon()
 	case d.pipeline.isTable():
 		if r.paused {
 			s.Abort()
@@ -193,6 +197,12 @@ func (d *Daemon) hostLeft(s *stream.Session) {
 			d.alarm("warning", "the host disconnected in the middle of a print, and has left the heaters on")
 		}
 	}
+}
+
+// patternLooksOver reports whether a table's host, which never says that it is done, has stopped sending.
+func (d *Daemon) patternLooksOver(s *stream.Session) bool {
+	r := d.run
+	return r != nil && r.file == nil && d.pipeline.isTable() && s.Quiet() && r.moves == r.tickMoves && time.Since(r.movedAt) > tickEvery
 }
 
 func (d *Daemon) patternEnding() receipts.Ending {

@@ -132,6 +132,9 @@ func (d *Daemon) Preview(id string, w io.Writer) error {
 
 // Start implements status.Machine.
 func (d *Daemon) Start(id string) error {
+	if err := d.AwaitController(d.ctx); err != nil {
+		return err
+	}
 	u, f, err := d.uploads.checkOut(id)
 	if err != nil {
 		return err

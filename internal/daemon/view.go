@@ -52,6 +52,9 @@ func (d *Daemon) state(s *stream.Session) status.State {
 		}
 		state.Layer = unlessZero(p.overhang.Layer())
 	}
+	if p.ofFile && d.run == nil && p.table != nil { // the speeds that came with a file have gone with it
+		state.DrawSpeedMMS, state.EdgeSpeedMMS = p.settings.Table.DrawSpeedMMS, p.settings.Table.EdgeSpeedMMS
+	}
 	return state
 }
 

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/rs/zerolog"
+
+	"gproxy/internal/config"
+	"gproxy/internal/daemon"
+	"gproxy/internal/telemetry"
+	"gproxy/internal/web"
+)
+
+// service is a daemon and those who report on it, who stop after it so that they report its end.
+type service struct {
+	daemon    *daemon.Daemon
+	publisher *telemetry.Publisher // nil without a broker
+
+	log       zerolog.Logger
+	reporting context.Context
+	stop      context.CancelFunc
+	reporters sync.WaitGroup
+}
+
+// openService opens the controller. Nothing talks to it or to the broker until run.
+func openService(ctx context.Context, cfg daemon.Config, broker config.MQTT, log zerolog.Logger) (*service, error) {
+	// Opening the port can reset the board, so whatever else can fail comes first.
+	if err := telemetry.Check(broker); err != nil {
+		return nil, err
+	}
+	d, err := daemon.New(ctx, cfg, log)
+	if err != nil {
+		return nil, err
+	}
+	s := &service{daemon: d, log: log}
+	s.reporting, s.stop = context.WithCancel(context.WithoutCancel(ctx))
+	if broker.Enabled() {
+		if s.publisher, err = telemetry.New(broker, cfg.Machine.Name, d, log); err != nil {
+			return nil, errors.Join(err, s.close())
+		}
+	}
+	return s, nil
+}
+
+func (s *service) run() {
+	s.daemon.Run()
+	if s.publisher != nil {
+		s.reporters.Go(func() { s.publisher.Run(s.reporting) })
+	}
+}
+
+// serve runs a server whose failure must not stop the machine.
+func (s *service) serve(server func(context.Context) error) {
+	s.reporters.Go(func() {
+		if err := server(s.reporting); err != nil {
+			s.log.Error().Err(err).Msg("a server has stopped; the job goes on")
+		}
+	})
+}
+
+func (s *service) servePage(page *web.Page, name string) {
+	s.serve(func(ctx context.Context) error { return page.Serve(ctx, web.API(name, s.daemon)) })
+	s.log.Info().Str("url", page.URL()).Msg("the page is up")
+}
+
+func (s *service) close() error {
+	err := s.daemon.Close()
+	s.stop()
+	s.reporters.Wait()
+	return err
+}
