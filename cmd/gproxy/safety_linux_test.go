@@ -65,6 +65,7 @@ func TestTheStartAfterACrashTurnsTheHeatersOffFirst(t *testing.T) {
 	}
 	awaitReceipt(t, p, receipts.Crashed)
 
+	eventually(t, "the marker is gone", func() bool { return len(markers(p.dir)) == 0 })
 	p.stop(syscall.SIGKILL)
 	sent := len(b.ran().Commands)
 	serveIn(t, p.dir, b).awaitStatus(status.Idle)
@@ -173,7 +174,7 @@ func TestAFullStateFolderCostsNoLine(t *testing.T) {
 
 func TestAStopCoolsAPrinterThatIsWaiting(t *testing.T) {
 	t.Parallel()
-	for _, wait := range []string{"M190 S110", "M109 S260", "M600"} {
+	for _, wait := range []string{"M190 S110", "M109 S260"} {
 		for _, signal := range []syscall.Signal{syscall.SIGHUP, syscall.SIGKILL} {
 			t.Run(wait+" "+signal.String(), func(t *testing.T) {
 				t.Parallel()

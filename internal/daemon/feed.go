@@ -39,6 +39,10 @@ func (d *Daemon) play(ctx context.Context, f *File, done func()) error {
 		return err
 	}
 	run := &fileRun{File: f, settings: f.settings, timeline: f.timeline, cues: f.Report.Cues}
+	// The job before may have been cancelled a moment ago, and still be stopping.
+	patience, cancel := context.WithTimeout(ctx, connectPatience)
+	defer cancel()
+	_ = d.loop.Until(patience, (*stream.Session).Quiet) // if it is not, beginFile says so
 	content, err := d.beginFile(run)
 	if err != nil {
 		d.hosts.leave()
