@@ -306,3 +306,14 @@ func TestEachPrintOnOneConnectionHasItsOwnFiguresAndReceipt(t *testing.T) {
 			*list[0].Risk > 0 && (list[1].Risk == nil || *list[1].Risk == 0)
 	})
 }
+
+func TestAnAnnouncedPatternOutlastsItsHostsPause(t *testing.T) {
+	t.Parallel()
+	p := serve(t, newBoard(t, sim.GRBL(), 100), tableFlags...)
+	p.command("job", `{"name": "dots", "lines": 4}`)
+	h := connect(t, p.pty)
+	must(0, h.send("G1 X1 Y1 F600", "G1 X2"))
+	p.awaitStatus(status.Paused)
+	must(0, h.send("G1 X3", "G1 X4"))
+	p.await("dots is done")
+}

@@ -28,6 +28,9 @@ func TestSendThroughADaemonLaysItsFlagsOverTheDaemons(t *testing.T) {
 	p.run("send", star, "--edge-speed=1000").succeed()
 	sameMotion(t, drawn(t, b), starMoves())
 
+	if edgeMMS := *p.state().EdgeSpeedMMS; edgeMMS != 7 {
+		t.Errorf("the file's edge speed of %v has outlived it", edgeMMS)
+	}
 	once := len(b.ran().Moves)
 	if p.run("send", star, cube).wait() != 1 || len(b.ran().Moves) != once {
 		t.Error("a bad second file did not stop the first")

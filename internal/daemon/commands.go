@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -69,32 +70,36 @@ func (d *Daemon) setSpeed(name, payload string) error {
 		return config.Invalid(name, printable(payload), fmt.Sprintf("%d to %d mm/s", status.MinSpeedMMS, status.MaxSpeedMMS))
 	}
 	return d.locked(func(*stream.Session) error {
-		rule := d.pipeline.table
-		if rule == nil {
+		if !d.pipeline.isTable() {
 			return fmt.Errorf("%s is for tables, and this machine is a printer", name)
 		}
-		drawMMS, edgeMMS := rule.Speeds()
-		if name == "draw_speed" {
-			rule.SetSpeeds(speedMMS, edgeMMS)
-			d.change(func(m *config.Machine) { m.Table.DrawSpeedMMS = &speedMMS })
-		} else {
-			rule.SetSpeeds(drawMMS, speedMMS)
-			d.change(func(m *config.Machine) { m.Table.EdgeSpeedMMS = &speedMMS })
+		for _, rule := range []*planner.TableRule{d.pipeline.table, d.pipeline.own.table} {
+			if drawMMS, edgeMMS := rule.Speeds(); name == "draw_speed" {
+				rule.SetSpeeds(speedMMS, edgeMMS)
+			} else {
+				rule.SetSpeeds(drawMMS, speedMMS)
+			}
 		}
+		d.change(func(m *config.Machine) {
+			if name == "draw_speed" {
+				m.Table.DrawSpeedMMS = &speedMMS
+			} else {
+				m.Table.EdgeSpeedMMS = &speedMMS
+			}
+		})
 		return nil
 	})
 }
 
 func (d *Daemon) setMaterial(name string) error {
 	return d.locked(func(s *stream.Session) error {
-		rule := d.pipeline.overhang
-		if rule == nil {
+		if d.pipeline.isTable() {
 			return errors.New("material is for printers, and this machine is a table")
 		}
 		if name == "" {
 			return config.Invalid("material", name, "a name, or "+planner.UnknownMaterial)
 		}
-		if err := rule.Filament.Set(name); err != nil {
+		if err := cmp.Or(d.pipeline.overhang.Filament.Set(name), d.pipeline.own.overhang.Filament.Set(name)); err != nil {
 			return config.Invalid("material", printable(name), err.Error())
 		}
 		if d.run != nil && d.run.file != nil {

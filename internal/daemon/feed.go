@@ -63,7 +63,6 @@ func (d *Daemon) beginFile(run *fileRun) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	rules.ofFile = true
 	content, err := run.job.Lines()
 	if err != nil {
 		return nil, err
@@ -169,6 +168,13 @@ func (d *Daemon) push(s *stream.Session, run *fileRun, lines [][]byte) [][]byte 
 		s.Push(lines[0])
 	}
 	return lines
+}
+
+// timeFile reads a running file's progress off its timeline.
+func (d *Daemon) timeFile(s *stream.Session) {
+	if r := d.run; r != nil && r.file != nil {
+		d.progress.follow(r.file.timeline, min(s.Counters().Lines-r.file.linesBefore, d.progress.lines))
+	}
 }
 
 // endFile ends the run, unless something else has.

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"gproxy/device"
-	"gproxy/internal/config"
 	"gproxy/stream"
 )
 
@@ -100,10 +99,7 @@ func (d *Daemon) serveHost(host *device.Host) {
 		return
 	}
 	defer d.hosts.leave()
-	if err := d.prepareForHost(); err != nil {
-		d.refuse(host, err)
-		return
-	}
+	d.prepareForHost()
 	d.log.Info().Str("host", host.Name).Msg("host connected")
 	go d.forwardFlushes(connected, host)
 	_ = d.loop.ServeHost(d.overhear(host)) // however it ended, the host has gone
@@ -115,27 +111,19 @@ func (d *Daemon) serveHost(host *device.Host) {
 }
 
 // prepareForHost does what opening a real port would: a pty carries no DTR.
-func (d *Daemon) prepareForHost() error {
+func (d *Daemon) prepareForHost() {
 	d.controller.release(false)
-	var settings config.Machine
-	halted, afterFile := false, false
+	halted := false
 	d.loop.Do(func(s *stream.Session) {
-		halted, afterFile, settings = s.Phase() == stream.Halted, d.pipeline.ofFile, d.pipeline.settings
+		halted = s.Phase() == stream.Halted
+		d.pipeline.use(d.pipeline.own)
 		d.progress.mark()
 	})
-	if afterFile {
-		rules, err := d.newRules(&settings, d.State().Mode)
-		if err != nil {
-			return err
-		}
-		d.loop.Do(func(*stream.Session) { d.pipeline.use(rules) })
-	}
 	if halted {
 		if err := d.controller.pulse(); err != nil {
 			d.warn("the board is halted and needs its reset button: %v", err)
 		}
 	}
-	return nil
 }
 
 func (d *Daemon) refuse(host *device.Host, err error) {

@@ -87,6 +87,7 @@ func (d *Daemon) resumeJob(s *stream.Session) {
 }
 
 func (d *Daemon) cancelJob(s *stream.Session) {
+	d.timeFile(s)
 	if d.pipeline.isTable() {
 		s.Abort()
 		d.hangUp(s) // or it would draw on from the wrong place

@@ -16,7 +16,8 @@ type pipeline struct {
 	settings config.Machine
 	mode     string
 
-	rules
+	rules         // in force
+	own     rules // the daemon's, which a file's replace until a host comes
 	planner *planner.Planner
 	clock   *planner.Clock
 	trail   trail
@@ -31,7 +32,6 @@ type rules struct {
 	overhang *planner.Overhang  // nil on a table
 	weights  *thermal.Weights
 	still    []string
-	ofFile   bool // made from a file's settings, so not for a host
 }
 
 // newRules reads the disk, for materials and for the weights that are installed now.
@@ -53,7 +53,7 @@ func (d *Daemon) newRules(machine *config.Machine, mode string) (r rules, err er
 }
 
 func newPipeline(settings config.Machine, mode string, first rules) *pipeline {
-	p := &pipeline{settings: settings}
+	p := &pipeline{settings: settings, own: first}
 	p.planner = planner.New(&p.rules, settings.Dialect(), settings.Still)
 	p.clock = planner.NewClock(settings.Limits.Motion(p.isTable()))
 	p.setMode(mode)

@@ -17,6 +17,7 @@ type progress struct {
 	totalLines int64    // from the job command or a dry run; 0 when unknown
 	percent    *float64 // from M73, or a dry run's timeline
 	leftS      *float64
+	leftAt     time.Time // when leftS was true
 	over       bool
 	savedS     float64 // once it is over
 
@@ -87,26 +88,34 @@ func (p *progress) report(line *gcode.Line) {
 	}
 	p.percent = &percent
 	if minutes, ok := line.Value('R'); ok && minutes >= 0 && minutes < mostMinutes {
-		p.leftS = new(minutes * 60)
+		p.leftS, p.leftAt = new(minutes*60), time.Now()
 	}
+}
+
+// short reports whether clearly fewer lines have come than were announced.
+func (p *progress) short() bool {
+	const nearlyAll = 0.95 // hosts count lines in different ways
+	return float64(p.lines) < nearlyAll*float64(p.totalLines)
 }
 
 // complete reports whether every announced line has come.
 func (p *progress) complete() bool { return p.totalLines > 0 && p.lines >= p.totalLines }
 
-// show takes a file's timeline, and how many of its lines the controller has taken.
-func (p *progress) show(state *status.State, line timeline, linesRun int64) {
+// follow takes a file's timeline, and how many of its lines the controller has taken.
+func (p *progress) follow(moments timeline, linesRun int64) {
+	if totalS, doneS := moments.totalS(), moments.secondsAt(linesRun); totalS > 0 {
+		p.percent, p.leftS, p.leftAt = new(unfinishedPercent(doneS/totalS)), new(math.Round(totalS-doneS)), time.Now()
+	}
+}
+
+func (p *progress) show(state *status.State) {
 	state.Job, state.Lines, state.TotalLines = unlessZero(p.name), p.lines, unlessZero(p.totalLines)
 	state.Percent, state.SecondsLeft = p.percent, p.leftS
-	switch {
-	case line.totalS() > 0:
-		doneS := line.secondsAt(linesRun)
-		state.Percent, state.SecondsLeft = new(unfinishedPercent(doneS/line.totalS())), new(math.Round(line.totalS()-doneS))
-	case p.percent == nil && p.totalLines > 0:
+	if p.percent == nil && p.totalLines > 0 {
 		state.Percent = new(unfinishedPercent(float64(p.lines) / float64(p.totalLines)))
 	}
-	if state.SecondsLeft != nil && !p.over && state.Status != status.Paused {
-		state.ETA = new(time.Now().Add(time.Duration(*state.SecondsLeft) * time.Second).Round(time.Second))
+	if p.leftS != nil && !p.over && state.Status != status.Paused {
+		state.ETA = new(p.leftAt.Add(time.Duration(*p.leftS) * time.Second).Round(time.Second))
 	}
 }
 

@@ -17,7 +17,7 @@ func shownAfter(p *progress, lines string) string {
 		p.count(&line, false)
 	}
 	var state status.State
-	p.show(&state, nil, 0)
+	p.show(&state)
 	shown, _ := json.Marshal([]any{state.Lines, state.Percent, state.SecondsLeft})
 	return string(shown)
 }

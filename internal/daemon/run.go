@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"cmp"
-	"context"
 	"time"
 
 	"gproxy/gcode"
@@ -14,7 +13,6 @@ import (
 )
 
 const (
-	tickEvery = time.Second
 	// lookAheadMoves is as many moves as a firmware may still be running after its last ok.
 	lookAheadMoves = 32
 	// patternGap is the rest after which a host's next move starts a new pattern.
@@ -29,6 +27,7 @@ type run struct {
 
 	startBeforeS, startAfterS float64 // on the pipeline's clock
 	pause
+	resting bool // a table's host has stopped short of the lines that it announced
 
 	moves, beads int64
 	recentS      [lookAheadMoves]float64 // of the last moves, at their feed
@@ -206,55 +205,8 @@ func (d *Daemon) patternLooksOver(s *stream.Session) bool {
 }
 
 func (d *Daemon) patternEnding() receipts.Ending {
-	const nearlyAll = 0.95 // hosts count lines in different ways
-	if p := &d.progress; d.run.paused || float64(p.lines) < nearlyAll*float64(p.totalLines) {
+	if d.run.paused || d.progress.short() {
 		return receipts.Cancelled
 	}
 	return receipts.Done
-}
-
-// keepTime ticks while anything happens, and sleeps otherwise.
-func (d *Daemon) keepTime(ctx context.Context) {
-	for busy := true; ; {
-		changed := d.Changed()
-		if !sleep(ctx, tickEvery) {
-			return
-		}
-		d.loop.Do(func(s *stream.Session) { busy = d.tick(s, time.Now()) })
-		if !busy {
-			select {
-			case <-changed:
-			case <-ctx.Done():
-			}
-		}
-	}
-}
-
-// tick does what depends on the wall clock, and reports whether it must run again.
-func (d *Daemon) tick(s *stream.Session, now time.Time) bool {
-	if d.link.measure(s.Counters().Lines, now) {
-		d.touch()
-	}
-	watching := d.watchTemperatures(s, now)
-	r := d.run
-	if r == nil {
-		return d.settleRelay(s) || watching || d.link.linesPerS > 0
-	}
-	if r.moves != r.tickMoves || r.paused {
-		r.tickMoves, r.movedAt = r.moves, now
-	}
-	if now.Sub(r.savedAt) >= receipts.SnapshotEvery {
-		d.saveReceipt(receipts.Running, now)
-	}
-	d.followPause(s, now)
-	switch {
-	case d.run == nil || r.file != nil || !s.Quiet():
-	case d.pipeline.isTable() && (r.atRest(now) || d.progress.complete()):
-		d.finishRun(d.patternEnding(), "")
-	case d.progress.complete() && now.Sub(r.movedAt) > patternGap:
-		d.endRun(receipts.Done, "")
-	case d.detector.Lapsing() && now.Sub(r.movedAt) > receipts.LapseAfter:
-		d.finishRun(d.detector.Close(), "")
-	}
-	return true
 }

@@ -29,31 +29,25 @@ func (d *Daemon) state(s *stream.Session) status.State {
 	if s.Phase() == stream.Ready {
 		state.Temperatures = d.thermometer.Temperatures
 	}
-	var moments timeline
-	var linesRun int64
+	next := p.own // whose speeds and material are shown
 	if r := d.run; r != nil {
 		beforeS, afterS := d.runSeconds()
-		state.Source, state.SecondsSaved = new(r.source()), math.Round(beforeS-afterS)
-		if r.file != nil {
-			moments, linesRun = r.file.timeline, min(counters.Lines-r.file.linesBefore, d.progress.lines)
-		}
+		next, state.Source, state.SecondsSaved = p.rules, new(r.source()), math.Round(beforeS-afterS)
+		d.timeFile(s)
 	}
 	if state.Status == status.PrintingSD {
 		state.Source, state.Position, state.SecondsSaved = new("sd"), status.Position{}, 0
 	} else {
-		d.progress.show(&state, moments, linesRun)
+		d.progress.show(&state)
 	}
 	if p.table != nil {
-		drawMMS, edgeMMS := p.table.Speeds()
+		drawMMS, edgeMMS := next.table.Speeds()
 		state.Machine, state.DrawSpeedMMS, state.EdgeSpeedMMS = "table", unlessZero(drawMMS), unlessZero(edgeMMS)
 	} else {
-		if material := p.overhang.Filament.Material(); material.Known() {
+		if material := next.overhang.Filament.Material(); material.Known() {
 			state.Material = new(material.Name)
 		}
 		state.Layer = unlessZero(p.overhang.Layer())
-	}
-	if p.ofFile && d.run == nil && p.table != nil { // the speeds that came with a file have gone with it
-		state.DrawSpeedMMS, state.EdgeSpeedMMS = p.settings.Table.DrawSpeedMMS, p.settings.Table.EdgeSpeedMMS
 	}
 	return state
 }
@@ -72,7 +66,7 @@ func (d *Daemon) status(s *stream.Session) status.Status {
 		return status.PrintingSD
 	case d.run == nil:
 		return status.Idle
-	case d.run.paused:
+	case d.run.paused || d.run.resting:
 		return status.Paused
 	case d.pipeline.isTable():
 		return status.Drawing
