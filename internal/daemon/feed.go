@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"gproxy/gcode"
 	"gproxy/internal/config"
@@ -21,6 +22,8 @@ type fileRun struct {
 	*File
 	settings config.Machine // the File's, as commands have changed them since
 	timeline timeline
+	doneS    float64 // of the timeline, at timedAt
+	timedAt  time.Time
 	retimed  int // counts changes of settings, so that only the latest dry run counts
 
 	linesBefore int64 // the link's count at the start
@@ -88,7 +91,7 @@ func (d *Daemon) beginFile(run *fileRun) (io.ReadCloser, error) {
 		}
 		p.state().Forget()
 		p.use(rules)
-		run.linesBefore = s.Counters().Lines
+		run.linesBefore, run.timedAt = s.Counters().Lines, time.Now()
 		d.progress = progress{name: printable(run.job.Name()), totalLines: run.Report.Lines}
 		d.beginRun(run)
 		return nil
@@ -170,11 +173,18 @@ func (d *Daemon) push(s *stream.Session, run *fileRun, lines [][]byte) [][]byte 
 	return lines
 }
 
-// timeFile reads a running file's progress off its timeline.
+// timeFile follows a running file along its timeline: by the wall clock, as far as the controller's oks allow.
 func (d *Daemon) timeFile(s *stream.Session) {
-	if r := d.run; r != nil && r.file != nil {
-		d.progress.follow(r.file.timeline, min(s.Counters().Lines-r.file.linesBefore, d.progress.lines))
+	if d.run == nil || d.run.file == nil {
+		return
 	}
+	run, now := d.run.file, time.Now()
+	if !d.run.paused {
+		run.doneS += now.Sub(run.timedAt).Seconds()
+	}
+	leastS, mostS := run.timeline.between(min(s.Counters().Lines-run.linesBefore, d.progress.lines))
+	run.doneS, run.timedAt = min(max(run.doneS, leastS), mostS), now
+	d.progress.follow(run.doneS, run.timeline.totalS(), now)
 }
 
 // endFile ends the run, unless something else has.

@@ -95,12 +95,12 @@ func dryRun(j *job.Job) (*job.Report, timeline, error) {
 			lines++
 			clock.Add(d, line)
 			_, seconds := clock.Seconds()
-			moments.add(lines, seconds)
+			moments.add(moment{lines, seconds, line.Code == gcode.M|109 || line.Code == gcode.M|190})
 		}
 		return nil
 	}})
 	if err != nil {
 		return nil, nil, err
 	}
-	return report, append(moments, moment{lines + 1, report.SecondsAfter}), nil
+	return report, append(moments, moment{lines: lines + 1, seconds: report.SecondsAfter}), nil
 }

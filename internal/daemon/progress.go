@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"math"
-	"sort"
 	"time"
 
 	"gproxy/gcode"
@@ -101,10 +100,10 @@ func (p *progress) short() bool {
 // complete reports whether every announced line has come.
 func (p *progress) complete() bool { return p.totalLines > 0 && p.lines >= p.totalLines }
 
-// follow takes a file's timeline, and how many of its lines the controller has taken.
-func (p *progress) follow(moments timeline, linesRun int64) {
-	if totalS, doneS := moments.totalS(), moments.secondsAt(linesRun); totalS > 0 {
-		p.percent, p.leftS, p.leftAt = new(unfinishedPercent(doneS/totalS)), new(math.Round(totalS-doneS)), time.Now()
+// follow takes a file's modelled time.
+func (p *progress) follow(doneS, totalS float64, now time.Time) {
+	if totalS > 0 {
+		p.percent, p.leftS, p.leftAt = new(unfinishedPercent(doneS/totalS)), new(math.Round(totalS-doneS)), now
 	}
 }
 
@@ -121,32 +120,6 @@ func (p *progress) show(state *status.State) {
 
 // unfinishedPercent keeps 100 for a job that has ended.
 func unfinishedPercent(fraction float64) float64 { return min(math.Floor(1000*fraction)/10, 99.9) }
-
-// timeline is a dry run's modelled time, by the number of commands sent.
-type timeline []moment
-
-type moment struct {
-	lines   int64
-	seconds float64
-}
-
-// add keeps moments a second apart, or a thousandth of the time so far.
-func (t *timeline) add(lines int64, seconds float64) {
-	if seconds >= t.totalS()+max(1, seconds/1000) {
-		*t = append(*t, moment{lines, seconds})
-	}
-}
-
-func (t timeline) totalS() float64 {
-	if len(t) == 0 {
-		return 0
-	}
-	return t[len(t)-1].seconds
-}
-
-func (t timeline) secondsAt(lines int64) float64 {
-	return t[:sort.Search(len(t), func(i int) bool { return t[i].lines > lines })].totalS()
-}
 
 func unlessZero[T comparable](value T) *T {
 	if value == *new(T) {

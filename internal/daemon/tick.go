@@ -44,7 +44,9 @@ func (d *Daemon) tick(s *stream.Session, now time.Time) bool {
 		d.saveReceipt(receipts.Running, now)
 	}
 	d.followPause(s, now)
-	d.timeFile(s)
+	if d.timeFile(s); r.file != nil {
+		d.touch()
+	}
 	if resting := r.file == nil && d.pipeline.isTable() && d.progress.short() && r.atRest(now); resting != r.resting {
 		r.resting = resting
 		d.touch()

@@ -8,7 +8,7 @@ import (
 	"gproxy/internal/status"
 )
 
-// trail is the live path, in bounded memory.
+// trail is the live path, in bounded memory. Points are only ever appended, so readers share them.
 type trail struct {
 	epoch   int64
 	points  []status.Point
@@ -19,7 +19,7 @@ type trail struct {
 
 func (t *trail) restart() {
 	t.epoch++
-	t.points, t.stride, t.skipped = t.points[:0], 1, 0
+	t.points, t.stride, t.skipped = nil, 1, 0
 }
 
 func (t *trail) setOutline(corners classify.Polygon) {
@@ -49,7 +49,7 @@ func continues(last, next status.Point) bool {
 
 // thin halves the path. A stroke that stands for two keeps the higher risk, and is not drawn if either was not.
 func (t *trail) thin() {
-	kept := t.points[:0]
+	kept := make([]status.Point, 0, status.MaxPathPoints)
 	for pair := range slices.Chunk(t.points, 2) {
 		first, merged := pair[0], pair[len(pair)-1]
 		if merged.Risk = max(merged.Risk, first.Risk); first.Kind == classify.Travel || first.Kind == classify.Unknown {
@@ -65,5 +65,5 @@ func (t *trail) since(epoch int64, offset int) status.Path {
 	if epoch != t.epoch || offset < 0 || offset > len(t.points) {
 		offset = 0
 	}
-	return status.Path{Epoch: t.epoch, Next: len(t.points), Points: slices.Clone(t.points[offset:]), Outline: t.outline}
+	return status.Path{Epoch: t.epoch, Next: len(t.points), Points: slices.Clip(t.points[offset:]), Outline: t.outline}
 }

@@ -116,7 +116,7 @@ type Point struct {
 type Path struct {
 	Epoch  int64   // changes when the path starts over; Points then start from the first
 	Next   int     // the offset to ask for next
-	Points []Point // never more than MaxPathPoints in one epoch
+	Points []Point // shared, so not to be changed; never more than MaxPathPoints in one epoch
 	// Outline is the table's limit as a closed polygon, and empty for a printer.
 	Outline []Point
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"net/http"
+	"slices"
 	"time"
 
 	"gproxy/internal/status"
@@ -118,15 +119,20 @@ type pathUpdate struct {
 	Outline []byte `json:"outline,omitempty"`
 }
 
+// addPath sends a long path in pieces, so that a browser costs the daemon little memory.
 func (s *stream) addPath() {
+	const piecePoints = 2048
 	path := s.machine.Path(s.epoch, s.offset)
-	update := pathUpdate{Restart: !s.pathSent || path.Epoch != s.epoch, Points: pack(path.Points)}
-	s.pathSent, s.epoch, s.offset = true, path.Epoch, path.Next
-	if update.Restart {
-		update.Outline = pack(path.Outline)
+	if !s.pathSent || path.Epoch != s.epoch {
+		first := min(len(path.Points), piecePoints)
+		s.add("path", pathUpdate{Restart: true, Points: pack(path.Points[:first]), Outline: pack(path.Outline)})
+		path.Points = path.Points[first:]
 	}
-	if update.Restart || len(path.Points) > 0 {
-		s.add("path", update)
+	s.pathSent, s.epoch, s.offset = true, path.Epoch, path.Next
+	for piece := range slices.Chunk(path.Points, piecePoints) {
+		if s.add("path", pathUpdate{Points: pack(piece)}); s.flush() != nil {
+			return // the connection stays broken, so run finds out
+		}
 	}
 }
 
