@@ -1,10 +1,13 @@
 package main
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"strconv"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -12,7 +15,11 @@ import (
 	"gproxy/internal/testkit"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"gproxy": main}) }
+func TestMain(m *testing.M) {
+	// These tests mostly wait for a simulated machine, so more of them fit than there are cores.
+	_ = flag.Set("test.parallel", strconv.Itoa(max(6, runtime.NumCPU())))
+	testscript.Main(m, map[string]func(){"gproxy": main})
+}
 
 // In a script, $REPO is the repository, and "status N gproxy …" wants that exit status.
 func TestScripts(t *testing.T) {

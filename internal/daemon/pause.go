@@ -148,7 +148,26 @@ func (d *Daemon) followPause(s *stream.Session, now time.Time) {
 		d.asked = request{}
 		d.setPaused(true)
 	case asked && printing && now.Sub(d.asked.at) > hostPatience:
-		d.alarm("pause_ignored", "the host ignored // action:%s and is still printing: %[1]s it there", d.asked.action)
-		d.asked = request{}
+		d.requestIgnored()
 	}
+}
+
+// followEarlyRequest is followPause before a job has shown, and reports whether it must run again.
+func (d *Daemon) followEarlyRequest(s *stream.Session, now time.Time) bool {
+	const pollsPerS = 2
+	switch sending := d.link.linesPerS > pollsPerS; {
+	case d.asked.action == "":
+	case !sending && s.Quiet():
+		d.asked = request{}
+	case !sending:
+		d.asked.at = now // it may be waiting for a heater
+	case now.Sub(d.asked.at) > hostPatience:
+		d.requestIgnored()
+	}
+	return d.asked.action != ""
+}
+
+func (d *Daemon) requestIgnored() {
+	d.alarm("pause_ignored", "the host ignored // action:%s and is still printing: %[1]s it there", d.asked.action)
+	d.asked = request{}
 }

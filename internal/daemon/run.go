@@ -104,9 +104,6 @@ func (d *Daemon) beginRun(file *fileRun) {
 	r := &run{file: file, savedAt: now, movedAt: now}
 	r.startBeforeS, r.startAfterS = d.pipeline.clock.Seconds()
 	d.run, d.problem = r, ""
-	if now.Sub(d.asked.at) > hostPatience || file != nil {
-		d.asked = request{} // it was not about this job
-	}
 	d.progress.begin()
 	if d.pipeline.isTable() {
 		d.pipeline.trail.restart()
@@ -185,6 +182,7 @@ func (d *Daemon) hostLeft(s *stream.Session) {
 	case r == nil:
 		d.detector.Close()
 		d.progress.abandon()
+		d.asked = request{}
 	case d.pipeline.isTable():
 		if r.paused {
 			s.Abort()

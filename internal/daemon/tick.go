@@ -35,7 +35,7 @@ func (d *Daemon) tick(s *stream.Session, now time.Time) bool {
 	watching := d.watchTemperatures(s, now)
 	r := d.run
 	if r == nil {
-		return d.settleRelay(s) || watching || d.link.linesPerS > 0
+		return d.followEarlyRequest(s, now) || d.settleRelay(s) || watching || d.link.linesPerS > 0
 	}
 	if r.moves != r.tickMoves || r.paused {
 		r.tickMoves, r.movedAt = r.moves, now
