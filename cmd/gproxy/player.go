@@ -33,7 +33,7 @@ func newLocalPlayer(ctx context.Context, flags linkFlags, firstFile string, over
 	// A bad first file is refused before the port is opened, and a good one may supply the table's bounds.
 	plain := flags.Machine
 	plain.Waves.On, plain.Table.TrimEdges = false, false
-	first, err := job.Open(ctx, firstFile, plain)
+	first, err := job.OpenToSend(ctx, firstFile, plain)
 	if err != nil {
 		return nil, err
 	}

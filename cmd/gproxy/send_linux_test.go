@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -133,4 +134,15 @@ func TestAPrintCancelledWhileParkedLeavesTheModesOfAFreshMachine(t *testing.T) {
 	if last := beads[len(beads)-1]; last.To.X != 2 || last.EMM != 1 {
 		t.Errorf("G1 X2 E2 ran as %+v", last)
 	}
+}
+
+func TestAFileThatOnlyTravelsIsSentAsItIsWithoutATable(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "corners.gcode")
+	must(0, os.WriteFile(path, []byte("G92 X0 Y0\nG1 X10 Y10 F3000\nG1 X20 Y30\n"), 0o600))
+	marlin, grbl := newBoard(t, sim.Marlin(), 100), newBoard(t, sim.GRBL(), 100)
+	start(t, "send", path, "--device", marlin.path).succeed()
+	serve(t, grbl).run("send", path).succeed()
+	sameMotion(t, marlin.ran().Moves, movesOf(path))
+	sameMotion(t, grbl.ran().Moves, movesOf(path))
 }

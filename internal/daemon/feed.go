@@ -221,7 +221,7 @@ func (d *Daemon) retime(change func(*config.Machine)) {
 		if d.locked(current) != nil {
 			return
 		}
-		j, err := job.Open(d.ctx, run.job.Path, settings)
+		j, err := job.OpenToSend(d.ctx, run.job.Path, settings)
 		if err != nil {
 			return // the old ETA stands
 		}

@@ -69,7 +69,7 @@ func (d *Daemon) Prepare(ctx context.Context, path string, overrides config.Over
 	if err != nil {
 		return nil, err
 	}
-	j, err := job.Open(ctx, path, settings)
+	j, err := job.OpenToSend(ctx, path, settings)
 	if err != nil {
 		return nil, err
 	}

@@ -113,7 +113,7 @@ func (d *Daemon) Preview(id string, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	j, err := job.Open(d.ctx, u.path, settings)
+	j, err := job.OpenToSend(d.ctx, u.path, settings)
 	if err != nil {
 		return err
 	}

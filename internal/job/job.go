@@ -36,6 +36,7 @@ type Job struct {
 	source    string // the file that Lines reads
 	temporary []string
 	kind      machine
+	sending   bool
 	written   int64 // bytes of output before the line that the watchers are being shown
 }
 
@@ -65,7 +66,16 @@ type Watcher func(line *gcode.Line, d *planner.Decision) error
 
 // Open checks a file and runs the passes that come before the Planner. The Job stops working when ctx ends.
 func Open(ctx context.Context, path string, m config.Machine) (*Job, error) {
-	j := &Job{Path: path, Machine: m, ctx: ctx, source: path}
+	return open(&Job{Path: path, Machine: m, ctx: ctx, source: path})
+}
+
+// OpenToSend is Open for a machine, which is a printer unless it is said to be
+// a table: there, a file that only travels is a script and no pattern.
+func OpenToSend(ctx context.Context, path string, m config.Machine) (*Job, error) {
+	return open(&Job{Path: path, Machine: m, ctx: ctx, source: path, sending: true})
+}
+
+func open(j *Job) (*Job, error) {
 	if err := j.prepare(); err != nil {
 		j.Close()
 		return nil, j.named(err)
@@ -150,7 +160,12 @@ func (j *Job) isPattern() (isPattern bool, err error) {
 		}
 		return errors.New("holds no G-code commands")
 	})
-	return j.Machine.Table.IsSet() || moves && !prints, err
+	table, onlyTravels := &j.Machine.Table, moves && !prints
+	if onlyTravels && j.sending && err == nil && !table.IsSet() && table.DrawSpeedMMS == nil && table.EdgeSpeedMMS == nil {
+		header, err := j.readHeader()
+		return header.shape() != nil || header.isSCARA(), err
+	}
+	return table.IsSet() || onlyTravels, err
 }
 
 // hasCommands tells a script without moves, such as a preheat, from an empty file or prose.
