@@ -126,7 +126,14 @@ func TestAnSDPrintIsNeverTouched(t *testing.T) {
 
 func TestAHaltedBoardIsResetByANewHostOrByCommand(t *testing.T) {
 	t.Parallel()
-	p := serve(t, &board{path: "sim:marlin"}, "--speedup=20")
+	withoutDTR := filepath.Join(t.TempDir(), "board")
+	start(t, "sim", "marlin", "--pty", withoutDTR, "--on-open=reset", "--speedup=20").await("simulating")
+	for _, path := range []string{"sim:marlin", withoutDTR} {
+		haltAndRevive(t, serve(t, &board{path: path}, "--speedup=20"))
+	}
+}
+
+func haltAndRevive(t *testing.T, p *proxy) {
 	for _, revive := range []func(){
 		func() { p.run("reset").succeed() },
 		func() {},

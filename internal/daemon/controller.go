@@ -28,6 +28,7 @@ type controller struct {
 
 	mu       sync.Mutex
 	port     device.Port // nil while there is none
+	cycled   device.Port // the last to be closed for a reset
 	released bool
 }
 
@@ -110,7 +111,7 @@ func (c *controller) isReleased() bool {
 	return c.released
 }
 
-// pulse resets the board by DTR.
+// pulse resets the board by DTR. A port with none is opened anew, which is how a serial bridge is told to.
 func (c *controller) pulse() error {
 	c.mu.Lock()
 	port := c.port
@@ -118,7 +119,20 @@ func (c *controller) pulse() error {
 	if port == nil {
 		return fmt.Errorf("%s is not connected", c.link.Device)
 	}
-	return port.Reset()
+	if err := port.Reset(); !errors.Is(err, device.ErrNoDTR) {
+		return err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.cycled = port
+	return port.Close()
+}
+
+// closedOnPurpose reports whether it was gproxy that closed the port.
+func (c *controller) closedOnPurpose() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.released || c.port == c.cycled
 }
 
 func (d *Daemon) serveController(port device.Port) {
@@ -150,7 +164,7 @@ func (d *Daemon) servePort(port device.Port) {
 	})
 	d.touch()
 	err := d.loop.ServeController(port, opening)
-	if d.ctx.Err() == nil && !d.controller.isReleased() {
+	if d.ctx.Err() == nil && !d.controller.closedOnPurpose() {
 		d.tell("disconnected", "lost %s: %v", d.cfg.Link.Device, err)
 	}
 }

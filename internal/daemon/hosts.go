@@ -123,6 +123,9 @@ func (d *Daemon) prepareForHost() {
 		if err := d.controller.pulse(); err != nil {
 			d.warn("the board is halted and needs its reset button: %v", err)
 		}
+		moment, cancel := context.WithTimeout(d.ctx, reopenGrace)
+		defer cancel()
+		_ = d.loop.Until(moment, func(s *stream.Session) bool { return s.Phase() != stream.Halted }) // or the host is told so
 	}
 }
 

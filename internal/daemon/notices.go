@@ -43,7 +43,7 @@ func (d *Daemon) notice(s *stream.Session, n stream.Notice) {
 	case stream.ControllerReset:
 		d.linkLost(s, "controller_reset", text)
 	case stream.LinkFailed:
-		if d.ctx.Err() == nil && !d.controller.isReleased() { // or gproxy has closed the port itself
+		if d.ctx.Err() == nil && !d.controller.closedOnPurpose() {
 			d.linkLost(s, "controller_error", "the link failed"+because(text))
 		}
 	case stream.ControllerHalted:

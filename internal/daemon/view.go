@@ -58,10 +58,10 @@ func (d *Daemon) status(s *stream.Session) status.Status {
 		return status.Released
 	case phase == stream.Detached:
 		return status.Disconnected
+	case phase == stream.Halted, phase == stream.Connecting && d.link.halted:
+		return status.Halted
 	case phase == stream.Connecting:
 		return status.Connecting
-	case phase == stream.Halted:
-		return status.Halted
 	case s.PrintingSD():
 		return status.PrintingSD
 	case d.run == nil:
