@@ -5,6 +5,7 @@ import (
 
 	"gproxy/classify"
 	"gproxy/gcode"
+	"gproxy/gcode/dialect"
 	"gproxy/thermal"
 )
 
@@ -27,6 +28,10 @@ const (
 	release = 0.8
 	// fanHoldS is how long the fan stays up between gated stretches. A fan takes about that long to run down.
 	fanHoldS = 3
+	// queuedS is about the most motion that a firmware has planned when a fan command overtakes it.
+	queuedS = 2
+	// drainingFanHoldS replaces fanHoldS where each change of fan stops the nozzle, which leaves a blob.
+	drainingFanHoldS = 15
 	// readingMM is the length of bead over which a reading is averaged.
 	readingMM = 10
 	// warmShare is how far from the air towards softening an overhang must
@@ -207,12 +212,23 @@ func (g *gatekeeper) act(stretch *Stretch, lengthMM float64, s *gcode.State) (se
 	case stretch.Gates&GateGradient != 0 && g.action == spareFan:
 		g.dropFan()
 	case stretch.Gates != 0:
-		g.fanHeld, g.fanHeldS = g.filament.FanCeiling(), fanHoldS
+		g.fanHeld, g.fanHeldS = g.filament.FanCeiling(), fanHoldFor(s.Dialect)
 	default:
 		g.idle(seconds)
 	}
 	stretch.Fan = min(g.fanHeld, g.filament.FanCeiling())
 	return seconds
+}
+
+// fanHoldFor returns how long the fan stays up after a gated stretch.
+func fanHoldFor(d *dialect.Dialect) (seconds float64) {
+	switch {
+	case d.FanDrains:
+		return drainingFanHoldS
+	case d.FanEarly:
+		return fanHoldS + queuedS
+	}
+	return fanHoldS
 }
 
 // idle lets time pass with no gate asking for the fan.
