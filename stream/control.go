@@ -86,6 +86,8 @@ func (s *Session) EmergencyStop() {
 	case s.marlin != nil:
 		s.marlin.sendBare([]byte("M112"))
 	case s.phase == Halted:
+		// It may only have stopped taking moves.
+		s.send("M112\n")
 		return
 	default:
 		s.send(erase + "M112\n")

@@ -1,6 +1,7 @@
 package stream_test
 
 import (
+	"math"
 	"os"
 	"slices"
 	"strconv"
@@ -18,14 +19,20 @@ const enduranceVariable = "GPROXY_ENDURANCE_LINES"
 // outcomes count how jobs ended.
 type outcomes struct{ exact, stopped, missedByChecksum, otherwiseWrong, damagedBytes int }
 
-// noisyJob runs one job through a cable that damages bytes in both directions, in every way.
-func noisyJob(t *testing.T, seed uint64, lines []string, faults sim.Faults, config stream.Config, tally *outcomes) {
+// marlinBuild returns one of four.
+func marlinBuild(seed uint64) sim.Config {
 	board := sim.Marlin()
 	board.Latency = 500 * time.Microsecond
 	board.Build.AdvancedOK, board.Build.RefuseRepeats = seed%4 == 1, seed%4 == 2
 	if seed%4 == 3 {
 		board.TXBytes, board.RXBytes = 128, 63
 	}
+	return board
+}
+
+// noisyJob runs one job through a cable that damages bytes in both directions, in every way.
+func noisyJob(t *testing.T, seed uint64, lines []string, faults sim.Faults, config stream.Config, tally *outcomes) {
+	board := marlinBuild(seed)
 	board.ToBoard, board.ToHost = faults, faults
 	board.ToBoard.Seed, board.ToHost.Seed = 2*seed, 2*seed+1
 	r := connectedRig(closer{t}, board, config)
@@ -87,4 +94,68 @@ func TestStagingAddsNoSilentError(t *testing.T) {
 	if staged.otherwiseWrong > plain.otherwiseWrong || staged.exact < total/len(lines)*8/10 {
 		t.Error("with staging, more jobs went wrong in silence, or too few ended")
 	}
+	// After the first fault the two runs meet different ones, so these counts differ by chance.
+	// TestEachFaultIsAsHarmlessStagedAsNot compares them fault by fault.
+	if a, b := float64(staged.missedByChecksum), float64(plain.missedByChecksum); a-b > 3*math.Sqrt(a+b) {
+		t.Error("with staging, the checksum missed more damage than chance explains")
+	}
+}
+
+// everyFault returns what one byte can turn into.
+func everyFault() []func(byte) []byte {
+	faults := []func(byte) []byte{
+		func(byte) []byte { return nil },
+		func(c byte) []byte { return []byte{c, c} },
+		func(byte) []byte { return []byte{'\n'} },
+		func(byte) []byte { return []byte{'\b'} },
+	}
+	for bit := range 8 {
+		faults = append(faults, func(c byte) []byte { return []byte{c ^ 1<<bit} })
+	}
+	return faults
+}
+
+// damageAt damages one byte of a stream.
+func damageAt(offset int, fault func(byte) []byte) func([]byte) []byte {
+	return func(p []byte) []byte {
+		at := offset
+		if offset -= len(p); at < 0 || at >= len(p) {
+			return p
+		}
+		return slices.Concat(p[:at], fault(p[at]), p[at+1:])
+	}
+}
+
+// TestEachFaultIsAsHarmlessStagedAsNot relies on both ways sending the same bytes until the fault.
+func TestEachFaultIsAsHarmlessStagedAsNot(t *testing.T) {
+	lines := append([]string{"M302 P1", "M83", "G92 X140 Y100"}, curve(8, 0.3, 150, true)...)
+	wrongInSilence := func(build uint64, config stream.Config, damage func(*rig)) bool {
+		r := connectedRig(closer{t}, marlinBuild(build), config)
+		defer r.machine.Close()
+		damage(r)
+		r.host = &sender{lines: lines, numbered: true}
+		r.until("the job ends", time.Hour, func() bool { return r.finished() || r.stopped() })
+		return !r.stopped() && !slices.Equal(meanings(r.ran.Commands), meanings(lines))
+	}
+	var tried, silent int
+	compare := func(build uint64, where string, offset int, damage func(*rig)) {
+		staged, plain := wrongInSilence(build, stream.Config{}, damage), wrongInSilence(build, stream.Config{NoStaging: true}, damage)
+		if tried++; staged && !plain {
+			t.Errorf("build %d: damage to byte %d %s is silent only with staging", build, offset, where)
+		} else if staged {
+			silent++
+		}
+	}
+	for build := range uint64(4) {
+		for _, fault := range everyFault() {
+			// Two whole lines and their oks, from among the staged ones.
+			for offset := 150; offset < 220; offset++ {
+				compare(build, "to the board", offset, func(r *rig) { r.garble = damageAt(offset, fault) })
+			}
+			for offset := range 40 {
+				compare(build, "from the board", offset, func(r *rig) { r.tamper = damageAt(offset, fault) })
+			}
+		}
+	}
+	t.Logf("of %d faults, %d are silent either way", tried, silent)
 }

@@ -20,7 +20,9 @@ func virtualRate(t *testing.T, board sim.Config, config stream.Config) float64 {
 func TestStagingHidesTheRoundTrip(t *testing.T) {
 	board := sim.Marlin()
 	board.Latency = 500 * time.Microsecond
-	staged, plain := virtualRate(t, board, stream.Config{}), virtualRate(t, board, stream.Config{NoStaging: true})
+	staged := virtualRate(t, board, stream.Config{})
+	board.Build.NoBackspace = true
+	plain := virtualRate(t, board, stream.Config{})
 	if t.Logf("%.0f lines a second staged, %.0f not", staged, plain); staged < 1.6*plain {
 		t.Error("staging gains less than 60%")
 	}

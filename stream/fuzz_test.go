@@ -89,9 +89,9 @@ func FuzzMoveSpelling(f *testing.F) {
 			t.Skip()
 		}
 		r := connectedRig(t, sim.Marlin(), stream.Config{})
-		lines := []string{"G92 X0 Y0 Z0 E0", "G1 F600", string(l.Raw)}
+		lines := []string{"G92 X0 Y0 Z0 E0", "G1 F600", "M400", string(l.Raw)}
 		r.write(strings.Join(lines, "\n") + "\n")
 		r.wait(time.Second)
-		r.ranExactly(slices.Replace(lines, 2, 3, strings.ToUpper(string(l.AppendCommand(nil)))))
+		r.ranExactly(slices.Replace(lines, 3, 4, strings.ToUpper(string(l.AppendCommand(nil)))))
 	})
 }

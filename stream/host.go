@@ -15,7 +15,6 @@ const (
 	greetingDelay = 400 * time.Millisecond
 	// keepAliveInterval is well within the 3 s to which OctoPrint cuts its timeout.
 	keepAliveInterval = time.Second
-	maxBacklogBytes   = 1 << 16
 )
 
 // host is what is known of the host that is attached.
@@ -34,9 +33,10 @@ type host struct {
 	keepAlive timer
 	untold    timer // the refusal has not been given to any line yet
 
-	sequence sequence // Marlin
-	packing  packing  // Marlin
-	comment  byte     // GRBL: what opened the comment that is being read
+	sequence sequence
+	packing  packing // Marlin
+	overtook []byte  // Marlin: the line last sent before its turn
+	comment  byte    // GRBL: what opened the comment that is being read
 }
 
 func (h *host) deadline() timer {
@@ -123,55 +123,6 @@ func (s *Session) readHost(p []byte) {
 	s.readMarlinHost(p)
 }
 
-// keepForLater holds a host's bytes until the controller is ready. A stop does not wait.
-func (s *Session) keepForLater(p []byte) {
-	h := &s.host
-	from := bytes.LastIndexAny(h.backlog, "\r\n") + 1
-	h.backlog = append(h.backlog, p...)
-	if s.phase == Detached {
-		return
-	}
-	// After a hard limit, GRBL answers nothing else.
-	if i := bytes.LastIndexByte(h.backlog[from:], softReset); i >= 0 {
-		h.backlog = append(h.backlog[:0], h.backlog[from+i+1:]...)
-		s.toController = append(s.toController, softReset)
-		h.greeted = false
-		s.identifyAgain().boot()
-		return
-	}
-	for line := range bytes.Lines(h.backlog[from:]) {
-		if h.line.Parse(line); isEmergencyStop(&h.line) && s.grbl == nil {
-			h.backlog = nil
-			s.EmergencyStop()
-			return
-		}
-		// Identification may be waiting behind the very command that this ends.
-		if h.line.Code == codeM|108 && line[len(line)-1] == '\n' && s.marlin == nil && s.grbl == nil {
-			s.send(erase + "M108\n")
-		}
-	}
-}
-
-// welcomeHost turns to a host that was waiting for the controller.
-func (s *Session) welcomeHost() {
-	backlog := s.host.backlog
-	s.host.backlog = nil
-	// A script may write its lines and go. They must not surprise anybody much later.
-	const shelfLife = 10 * time.Second
-	switch {
-	case len(backlog) > 0 && !s.host.attached:
-		if s.now-s.host.leftAt <= shelfLife {
-			s.readHost(backlog)
-		}
-		s.HostClosed()
-	case len(backlog) > 0:
-		s.readHost(backlog)
-		s.link.pump()
-	case s.host.attached && !s.host.greeted:
-		s.greet()
-	}
-}
-
 func (s *Session) greet() {
 	s.host.greeting, s.host.greeted = 0, true
 	if s.id.greeting != "" {
@@ -200,7 +151,7 @@ func (s *Session) tickHost() {
 		s.tell(h.refusal)
 	}
 	if s.fired(&h.sequence.stalled) && s.proxying() {
-		s.readMarlinHost([]byte("\n"))
+		s.readHost([]byte("\n"))
 	}
 	if s.fired(&h.sequence.timer) {
 		h.sequence.remind(s.hold.ledger.size > 0)

@@ -3,13 +3,14 @@ package stream
 import (
 	"bytes"
 	"errors"
+	"slices"
 
 	"gproxy/gcode"
 )
 
 // readGRBLHost takes bytes from a host of the GRBL family. Real-time bytes go
 // out at once. GRBL obeys them in comments too, which is never meant, so there
-// they are dropped unless they come alone.
+// they are dropped unless they come alone. In a line with a checksum they are damage.
 func (s *Session) readGRBLHost(p []byte) {
 	h := &s.host
 	if !h.greeted && bytes.IndexByte(p, softReset) < 0 {
@@ -20,7 +21,7 @@ func (s *Session) readGRBLHost(p []byte) {
 	for i, c := range p {
 		switch {
 		case c >= '0' && c < ';' || c > statusQuery && c < cycleStart:
-		case isRealtime(c):
+		case isRealtime(c) && (!h.sequence.numbering || len(p) == 1):
 			s.readGRBLLines(p[start:i])
 			if start = i + 1; h.comment == 0 || len(p) == 1 || c == softReset {
 				s.readRealtime(c)
@@ -31,7 +32,9 @@ func (s *Session) readGRBLHost(p []byte) {
 			h.comment = c
 		}
 	}
-	s.readGRBLLines(p[start:])
+	if s.readGRBLLines(p[start:]); h.sequence.numbering {
+		h.sequence.heard(h.lines.partial)
+	}
 }
 
 func (s *Session) readRealtime(c byte) {
@@ -65,6 +68,9 @@ func (s *Session) readGRBLLines(p []byte) {
 
 func (s *Session) readGRBLLine(l *gcode.Line) {
 	h := &s.host
+	if !s.inSequence(l) {
+		return
+	}
 	if h.refusal != "" && startsAfresh(l) {
 		h.refusal, h.untold = "", 0
 	}
@@ -82,6 +88,32 @@ func (s *Session) readGRBLLine(l *gcode.Line) {
 	default:
 		s.admit(l, false)
 	}
+}
+
+// inSequence reports whether the line is one to run. A printer's host, such as printcore,
+// frames its lines whatever the controller; without a checksum, N is only a label to GRBL.
+func (s *Session) inSequence(l *gcode.Line) bool {
+	q := &s.host.sequence
+	if !q.numbering && l.Checksum == gcode.ChecksumNone && l.Code != codeM|110 {
+		return true
+	}
+	verdict := q.check(l)
+	switch {
+	case verdict == renumbered || verdict == repeated:
+		s.hold.answer("")
+	case verdict == rejected || len(l.Raw) == 0:
+		// A blank line is the debris of a damaged one, and its ok would let the host run ahead.
+	case holdsRealtime(l):
+		s.hold.answer("error:1")
+	default:
+		return true
+	}
+	return false
+}
+
+// holdsRealtime reports whether GRBL would obey a character of the line, comments apart, at once.
+func holdsRealtime(l *gcode.Line) bool {
+	return slices.ContainsFunc(l.Command(), isRealtime) && slices.ContainsFunc(l.AppendCommand(nil), isRealtime)
 }
 
 // startsAfresh reports whether the line shows that the host is not just

@@ -126,6 +126,10 @@ func (s *Session) readMarlinLine(l *gcode.Line) {
 		s.answerInTurn()
 	case repeated:
 		s.hold.answer("")
+	case rejected:
+		if jumpsQueue(l.Code) && l.Checksum == gcode.ChecksumGood && !s.intake.storing {
+			s.overtake(l)
+		}
 	}
 }
 
@@ -171,7 +175,9 @@ func (s *Session) acceptMarlinLine(l *gcode.Line) {
 	case s.intake.storing:
 		s.admit(l, false)
 	case jumpsQueue(l.Code):
-		s.jumpQueue(l)
+		s.overtake(l)
+		s.host.overtook = nil
+		s.answerInTurn()
 	case l.Code == codeM|113:
 		s.hold.answer("")
 	case isBinaryUpload(l):
@@ -193,13 +199,22 @@ func isBinaryUpload(l *gcode.Line) bool {
 	return l.Code == codeM|28 && (string(name) == "B1" || hasPrefix(name, "B1 "))
 }
 
-func (s *Session) jumpQueue(l *gcode.Line) {
-	s.marlin.interrupt(appendSpelled(nil, l, s.id.dialect))
-	if l.Code == codeM|410 {
+// overtake sends M108, M410 or M876 at once, whether or not it is that line's turn. When its turn
+// comes, only M410 is sent again: the others would end a second wait, and it must stop the moves before it.
+func (s *Session) overtake(l *gcode.Line) {
+	line, text := bytes.TrimSpace(l.Raw), appendSpelled(nil, l, s.id.dialect)
+	switch {
+	case l.Code != codeM|410 && bytes.Equal(line, s.host.overtook):
+	case s.marlin != nil:
+		s.marlin.interrupt(text)
+	default:
+		s.send(erase + string(text) + "\n")
+	}
+	s.host.overtook = bytes.Clone(line)
+	if l.Code == codeM|410 && s.phase == Ready {
 		s.discard(isMotion, "the host sent M410")
 		s.notify(Cancelled, "the host sent M410")
 	}
-	s.answerInTurn()
 }
 
 // acceptWork takes a line that may move or heat the machine.

@@ -244,6 +244,10 @@ func (id *identifier) receiveGRBL(line []byte) bool {
 func (id *identifier) receiveStatus(report []byte) {
 	id.found.locked = hasPrefix(report, "<Alarm")
 	id.found.busy = !id.found.locked && !hasPrefix(report, "<Idle")
+	// Smoothieware answers "?" too, without these fields.
+	if containsAny(report, "|FS:", "|Bf:", "|WCO:") {
+		id.found.dialect = cmp.Or(id.found.dialect, dialect.GRBL)
+	}
 	if !id.status && !id.booting {
 		id.status, id.question = true, askStatus
 		id.quietBy = id.now + answerTime
@@ -275,7 +279,6 @@ func (id *identifier) tick() {
 	case id.question == askBuild && (id.isGRBL() || !id.mayBe(dialect.FamilyMarlin)):
 		id.finish(dialect.GRBL)
 	case id.question == askBuild:
-		// Smoothieware answers "?" too.
 		id.ask(askNumber)
 	case id.question == askName:
 		id.afterName()

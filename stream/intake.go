@@ -34,21 +34,23 @@ type intake struct {
 	rewriter Rewriter
 	state    gcode.State // of a controller that has run every command made so far
 	pace     pace
-	spaced   bool // the controller needs spaces between words
-	storing  bool // between M28 and M29
+	spaced   bool    // the controller needs spaces between words
+	storing  bool    // between M28 and M29
+	feedWord float64 // the F in force after a run of plain G1s, or 0
 
 	line, piece    gcode.Line
 	bare, replaced []byte
 }
 
 func (in *intake) reset(d *dialect.Dialect, spaced bool) {
-	in.state, in.spaced, in.storing = gcode.NewState(d), spaced, false
+	in.state, in.spaced, in.storing, in.feedWord = gcode.NewState(d), spaced, false, 0
 	in.rewriter.Reset(d)
 }
 
 // lose records that the controller is not where the commands so far would have put it.
 func (in *intake) lose() {
 	in.state.Forget()
+	in.feedWord = 0
 	in.rewriter.Discard()
 }
 
@@ -155,9 +157,9 @@ func (in *intake) build(l *gcode.Line, from origin) *command {
 	case d.Family == dialect.FamilyMarlin:
 		in.classifyPrinterCommand(c, l)
 	}
-	if c.early && c.class == move {
+	if repeated := in.repeatsFeed(c, l); c.early && c.class == move {
 		// "G0X1" must not look like a hexadecimal number.
-		c.text = appendShortMove(c.text, l, in.spaced || l.Code == gcode.G0 && d.Family == dialect.FamilyMarlin)
+		c.text = appendShortMove(c.text, l, in.spaced || l.Code == gcode.G0 && d.Family == dialect.FamilyMarlin, repeated)
 	} else {
 		c.text = appendSpelled(c.text, l, d)
 	}
@@ -167,6 +169,22 @@ func (in *intake) build(l *gcode.Line, from origin) *command {
 	c.early = c.early && len(c.text)+framingBytes(d) <= d.LineBytes
 	c.cost = max(c.duration, time.Duration(len(c.text)+1)*byteTime)
 	return c
+}
+
+// repeatsFeed reports whether a tiny move can do without its F. GRBL gets it every time:
+// without a checksum, the next line's F is all that would mend a damaged one.
+func (in *intake) repeatsFeed(c *command, l *gcode.Line) bool {
+	feed, given := l.Value('F')
+	switch {
+	case c.class == setting:
+	case !c.early || l.Code != gcode.G1 || c.from == fromOwner || in.spaced || in.state.Dialect.Family == dialect.FamilyGRBL:
+		in.feedWord = 0
+	case given && feed == in.feedWord && c.duration > 0 && c.duration <= longestTinyMove:
+		return true
+	case given:
+		in.feedWord = feed
+	}
+	return false
 }
 
 func (in *intake) classifyPrinterCommand(c *command, l *gcode.Line) {

@@ -1,10 +1,8 @@
 package stream
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"slices"
 
 	"gproxy/gcode"
 )
@@ -76,8 +74,7 @@ func (s *Session) unsendable(l *gcode.Line) string {
 		return "holds control bytes"
 	case s.grbl == nil && l.Code == codeM|28 && isBinaryUpload(l):
 		return "starts a binary transfer"
-	case s.grbl == nil || !slices.ContainsFunc(command, isRealtime):
-	case bytes.IndexByte(command, '(') < 0 || slices.ContainsFunc(l.AppendCommand(nil), isRealtime):
+	case s.grbl != nil && holdsRealtime(l):
 		return "holds a character that GRBL would obey at once"
 	}
 	return ""

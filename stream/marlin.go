@@ -71,7 +71,7 @@ type marlinLink struct {
 func newMarlinLink(w *wires, h *hold, events marlinEvents, id identity) *marlinLink {
 	m := &marlinLink{
 		wires: w, hold: h, events: events, history: history{dialect: id.dialect},
-		canStage: id.erases, checks: !id.skipsNumbers, plainProbeOK: id.dialect.Acks.PlainM105,
+		checks: !id.skipsNumbers, plainProbeOK: id.dialect.Acks.PlainM105,
 		patience: patience{roundTrip: id.roundTrip, omitsOK: id.dialect.Acks.NoOKOnResend}, heardAt: w.now,
 	}
 	m.renumber()

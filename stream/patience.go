@@ -7,6 +7,8 @@ const (
 	busyInterval = 3 * time.Second
 	// silenceLimit without a byte, from a firmware that says "busy:" when it is, means a dead link.
 	silenceLimit = time.Minute
+	// longestTinyMove bounds the moves that any link could be too slow for.
+	longestTinyMove = 50 * time.Millisecond
 )
 
 func silentFor(d time.Duration) string {
@@ -80,7 +82,7 @@ func (p *patience) forQuestion(n int, c *command) time.Duration {
 
 // isTiny reports whether a move ends about as fast as the link can deliver the next.
 func (p *patience) isTiny(c *command) bool {
-	return c.duration <= min(max(2*p.roundTrip, 12*time.Millisecond), 50*time.Millisecond)
+	return c.duration <= min(max(2*p.roundTrip, 12*time.Millisecond), longestTinyMove)
 }
 
 // starving reports whether the planner holds so little that the link is what limits the machine.

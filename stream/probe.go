@@ -81,9 +81,9 @@ func (m *marlinLink) probeTimedOut() {
 	switch {
 	case !d.renumbering || d.oks < 2 || d.probes < 2:
 		m.probe()
-	case m.now-m.heardAt < answerTime:
+	case m.now-m.heardAt < 2*m.patience.brief():
 		// These may be a slow controller's oks to the questions before.
-		m.timer = m.after(m.heardAt + answerTime - m.now)
+		m.timer = m.after(m.heardAt + 2*m.patience.brief() - m.now)
 	default:
 		// M110 and the probes were all answered, and none with temperatures.
 		m.plainProbeOK = true

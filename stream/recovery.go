@@ -86,7 +86,8 @@ func (m *marlinLink) receiveOther(line []byte, r reply) {
 	case r.kind == replyJunk:
 		d.damaged = true
 	default:
-		suspect = c != nil && c.class == move && !isReport && !hasPrefix(line, "echo:")
+		// A line that ends in a quotation may be a garbled "Unknown command".
+		suspect = c != nil && (c.class == move && !isReport && !hasPrefix(line, "echo:") || r.kind == replyText && line[len(line)-1] == '"')
 		defer m.events.heard(line, r.kind, c)
 	}
 	switch {

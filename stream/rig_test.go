@@ -30,6 +30,7 @@ type rig struct {
 	host    *sender
 	strict  bool // no line may be credited before it has begun to run
 	tamper  func(reply []byte) []byte
+	garble  func(sent []byte) []byte
 
 	heard   []string // by the host
 	partial []byte
@@ -84,6 +85,9 @@ func (r *rig) write(text string) {
 
 func (r *rig) flush() {
 	if p := r.s.ToController(); len(p) > 0 {
+		if r.garble != nil {
+			p = r.garble(p)
+		}
 		r.log("P>", p)
 		r.machine.Write(p)
 	}

@@ -234,7 +234,6 @@ func (s *Session) identifyAgain() *identifier {
 }
 
 func (s *Session) identified(id identity) {
-	id.erases = id.erases && !s.config.NoStaging
 	s.id, s.setupReplies = id, nil
 	s.intake.reset(id.dialect, id.dialect.Family == dialect.FamilyMarlin && !id.erases)
 	queries := id.dialect.LimitsQueries
@@ -242,7 +241,7 @@ func (s *Session) identified(id identity) {
 		s.use(&grblLink{wires: &s.wires, hold: &s.hold, events: s, capacity: id.receiveBytes, locked: id.locked}, Connecting)
 	} else {
 		s.use(newMarlinLink(&s.wires, &s.hold, s, id), Connecting)
-		s.hold.confident = true
+		s.marlin.canStage, s.hold.confident = id.erases && !s.config.NoStaging, true
 		if !id.noCard {
 			s.hold.push(s.intake.own("M27", fromSetup))
 		}

@@ -12,12 +12,12 @@ import (
 const moveWordOrder = "XYZIJKRPEFS"
 
 // appendShortMove appends the shortest spelling of a readable move that keeps every digit that counts.
-func appendShortMove(dst []byte, l *gcode.Line, spaced bool) []byte {
+func appendShortMove(dst []byte, l *gcode.Line, spaced, withoutFeed bool) []byte {
 	start := len(dst)
 	dst = l.Code.Append(dst)
 	for i := range len(moveWordOrder) {
 		letter := moveWordOrder[i]
-		if !l.Has(letter) {
+		if !l.Has(letter) || letter == 'F' && withoutFeed {
 			continue
 		}
 		if spaced && len(dst) > start {
