@@ -79,6 +79,9 @@ func (p *Planner) Cue(dst []byte, fan float64, ending string) []byte {
 	return gcode.AppendLine(dst, gcode.M|106, ending, p.state.FanWord(fan))
 }
 
+// Cued reports whether the fan has been started for a move that has yet to come.
+func (p *Planner) Cued() bool { return p.cued }
+
 // Observe makes the planner decide without acting, or act again. What is
 // changed at that moment is put back before the next move.
 func (p *Planner) Observe(on bool) {

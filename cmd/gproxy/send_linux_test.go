@@ -11,12 +11,14 @@ import (
 	"gproxy/internal/status"
 )
 
+// The fan starts early by the modelled time, so send and rewrite need the same limits.
+var marlinLimits = []string{"--firmware=marlin", "--max-speed=500,500,5,25", "--accel=500,500,100,5000", "--junction-deviation=0.08"}
+
 func TestSendGivesTheSameMotionAsRewrite(t *testing.T) {
 	t.Parallel()
 	for _, flags := range [][]string{{"--material=PLA"}, {"--material=PLA", "--waves"}} {
 		b := newBoard(t, sim.Marlin(), 2000)
-		// The fan starts early by the modelled time, so both need the same limits.
-		flags = append(flags, "--firmware=marlin", "--max-speed=500,500,5,25", "--accel=500,500,100,5000", "--junction-deviation=0.08")
+		flags = append(flags, marlinLimits...)
 		start(t, append([]string{"send", cantilever, "--device", b.path}, flags...)...).succeed()
 		sameMotion(t, b.beads(), slices.DeleteFunc(rewritten(t, cantilever, flags...), laysNothing))
 	}
@@ -47,18 +49,19 @@ func TestAPausedPrintParksAndResumesExactly(t *testing.T) {
 	config := sim.Marlin()
 	config.Build.HostActions = true
 	b := newBoard(t, config, 100)
-	p := serve(t, b, "--material=PLA", "--fan-lead=0", "--park=10,20")
+	flags := append([]string{"--material=PLA", "--fan-lead=10"}, marlinLimits...)
+	p := serve(t, b, append(flags, "--park=10,20")...)
 	send := p.run("send", cantilever)
 	atDisplay := func(command, _ string) {
 		b.port.Do(func(m *sim.Machine) {
 			m.Trigger(map[string]sim.Event{"pause": sim.DisplayPause, "resume": sim.DisplayResume}[command])
 		})
 	}
-	for i, heightMM := range []float64{0.5, 4.1} {
-		press := []func(command, payload string){atDisplay, p.command}[i]
-		eventually(t, "the print gets that high", func() bool {
-			beads := b.beads()
-			return len(beads) > 0 && beads[len(beads)-1].To.Z > heightMM
+	// In the first layers, with the fan started early, and on the overhang.
+	for i, heightMM := range []float64{0.5, 3, 4.1} {
+		press := []func(command, payload string){atDisplay, p.command, p.command}[i]
+		eventually(t, "the print gets that far", func() bool {
+			return slices.ContainsFunc(b.beads(), func(m sim.Move) bool { return m.To.Z > heightMM && (i != 1 || m.Fan > 0.9) })
 		})
 		press("pause", "")
 		eventually(t, "the nozzle parks", func() bool { s := b.state(); return s.Position.X == 10 && s.Position.Y == 20 && !s.Moving })
@@ -68,7 +71,7 @@ func TestAPausedPrintParksAndResumesExactly(t *testing.T) {
 		press("resume", "")
 	}
 	send.succeed()
-	sameMotion(t, b.beads(), slices.DeleteFunc(rewritten(t, cantilever, "--material=PLA", "--fan-lead=0"), laysNothing))
+	sameMotion(t, b.beads(), slices.DeleteFunc(rewritten(t, cantilever, flags...), laysNothing))
 }
 
 func TestInterruptingSendTurnsTheHeatersOff(t *testing.T) {

@@ -28,6 +28,7 @@ type fileRun struct {
 
 	linesBefore int64 // the link's count at the start
 	cues        []job.Cue
+	nextCue     int
 	line        int // of the prepared file, last pushed
 	allSent     bool
 	ended       bool
@@ -163,8 +164,8 @@ func (d *Daemon) push(s *stream.Session, run *fileRun, lines [][]byte) [][]byte 
 				break
 			}
 		}
-		for run.line++; len(run.cues) > 0 && run.cues[0].Line <= run.line; run.cues = run.cues[1:] {
-			if cue := d.pipeline.planner.Cue(nil, run.cues[0].Fan, ""); len(cue) > 0 {
+		for run.line++; run.nextCue < len(run.cues) && run.cues[run.nextCue].Line <= run.line; run.nextCue++ {
+			if cue := d.pipeline.planner.Cue(nil, run.cues[run.nextCue].Fan, ""); len(cue) > 0 {
 				s.Queue(string(cue))
 			}
 		}

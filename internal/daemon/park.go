@@ -28,6 +28,9 @@ func (d *Daemon) parkIfAsked(s *stream.Session) {
 		spot.Z = max(r.topMM, state.Position.Z) + parkLiftMM
 		var park []string
 		park, r.unpark = parkCommands(state, spot)
+		if d.pipeline.planner.Cued() {
+			r.file.nextCue = max(r.file.nextCue-1, 0) // the fan starts early again on resuming
+		}
 		s.Restore()
 		s.Queue(park...)
 	}
