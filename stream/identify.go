@@ -62,6 +62,7 @@ type identifier struct {
 	events    identifyEvents
 	forced    *dialect.Dialect
 	breakWait bool // send M108 if the controller is blocked
+	broke     bool // it has been sent
 
 	found      identity
 	status     bool // it answers "?"
@@ -141,7 +142,7 @@ func (id *identifier) receive(line []byte) {
 	case r.kind == replyStart:
 		id.boot()
 	case r.kind == replyBusy || r.kind == replyTemperature && containsAny(line, " W:"):
-		id.receiveBusy()
+		id.receiveBusy(containsAny(line, "paused for user"))
 	case r.kind == replyTemperature || r.kind == replyWait:
 	case id.booting || id.question == askErase:
 		id.awaitQuiet(quietTime)
@@ -159,12 +160,12 @@ func (id *identifier) boot() {
 }
 
 // receiveBusy waits for a command left over from before, so as not to fill the queue behind it.
-func (id *identifier) receiveBusy() {
+func (id *identifier) receiveBusy(forUser bool) {
 	if id.question < askErase {
 		id.ask(askErase)
 	}
-	if id.breakWait {
-		id.breakWait = false
+	if id.breakWait && (forUser || !id.broke) {
+		id.broke = true
 		id.send("M108\n")
 	}
 	if id.question > askErase && !id.answered {

@@ -56,8 +56,8 @@ func (s *Session) heard(line []byte, kind replyKind, during *command) {
 	if text := bytes.TrimSpace(line); isTemperatures(text) {
 		s.notices.push(Notice{Kind: TemperatureReport, Temperatures: parseTemperatures(text)})
 	}
-	if kind == replyBusy && s.printer.cooling {
-		s.breakWait()
+	if kind == replyBusy && s.printer.cooling && !s.breakWait() && containsAny(line, "paused for user") && !s.id.dialect.NoM108 {
+		s.marlin.interrupt([]byte("M108")) // a filament change, which may ask more than once
 	}
 	s.watchCard(line)
 	if s.phase == Connecting && action(line) == nil {

@@ -13,6 +13,10 @@ func (m *marlinLink) probe() {
 		m.probeSent(m.next)
 		return
 	}
+	if m.phase == linkWaiting && m.done < m.next && m.at(m.done).probe && m.doubts.probes == 0 {
+		// An old probe has been sent again. Its answer says nothing of the lines after it.
+		m.countProbe(m.done)
+	}
 	if behind := m.done + 1; m.phase == linkWaiting && behind < m.next && m.at(behind).probe {
 		// It was refused along with the line that has just been sent again.
 		m.sendProbe(behind)
@@ -28,11 +32,16 @@ func (m *marlinLink) sendProbe(number int) {
 }
 
 func (m *marlinLink) probeSent(number int) {
+	m.countProbe(number)
+	m.awaitAnswer(linkProbing, m.doubts.probes)
+}
+
+func (m *marlinLink) countProbe(number int) {
 	d := &m.doubts
+	d.lastProbe = number
 	if d.probes++; d.probes == 1 {
 		d.firstProbe, d.probedAt, d.answers, d.unsure = number, m.now, 0, false
 	}
-	m.awaitAnswer(linkProbing, d.probes)
 }
 
 // awaitAnswer waits for the answer to the nth question in a row that has had none.
@@ -91,7 +100,7 @@ func (m *marlinLink) probeTimedOut() {
 	}
 }
 
-// probeAnswered credits every line up to the oldest probe.
+// probeAnswered credits every line up to the oldest probe, and the probes sent right behind it.
 func (m *marlinLink) probeAnswered() {
 	d := m.doubts
 	if c := m.pending(); !m.checks && c != nil && d.oks == 0 && c.code != codeM|105 {
@@ -99,7 +108,7 @@ func (m *marlinLink) probeAnswered() {
 		return
 	}
 	upTo := min(d.firstProbe+1, m.next)
-	for upTo < m.next && m.at(upTo).probe {
+	for upTo <= d.lastProbe && m.at(upTo).probe {
 		upTo++
 	}
 	m.resume(upTo)

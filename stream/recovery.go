@@ -50,6 +50,7 @@ type doubts struct {
 	answers         int // to them
 	probedAt        time.Duration
 	firstProbe      int // the number of the oldest of them
+	lastProbe       int // and of the newest
 	unechoed        int // markers
 	echoed          bool
 	overheard       bool // a probe was answered among the replies to a damaged line

@@ -181,7 +181,7 @@ func TestAFullStateFolderCostsNoLine(t *testing.T) {
 
 func TestAStopCoolsAPrinterThatIsWaiting(t *testing.T) {
 	t.Parallel()
-	for _, wait := range []string{"M190 S110", "M109 S260"} {
+	for _, wait := range []string{"M190 S110", "M109 S260", "M600"} {
 		for _, signal := range []syscall.Signal{syscall.SIGHUP, syscall.SIGKILL} {
 			t.Run(wait+" "+signal.String(), func(t *testing.T) {
 				t.Parallel()
