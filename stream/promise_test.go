@@ -59,11 +59,23 @@ func faults(t *rapid.T, label string, kinds []sim.Damage) sim.Faults {
 	}
 }
 
+// connectedOrKilled skips the run in which one flipped bit makes M112 of the opening M110.
+// An emergency parser obeys that whatever the checksum, and the session must say so.
+func connectedOrKilled(t *rapid.T, board sim.Config) *rig {
+	r := newRig(t, board, stream.Config{})
+	r.until("the controller is connected", 5*time.Minute, func() bool { return r.s.Phase() >= stream.Ready })
+	if board.Build.EmergencyParser && r.machine.State().Halted && r.noticed(stream.ControllerHalted) {
+		t.Skip("halted before the job began")
+	}
+	r.heard, r.ran.Commands = nil, nil
+	return r
+}
+
 func TestEveryCommandRunsOnceThroughABadCable(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		board := anyMarlin(t)
 		board.ToBoard, board.ToHost = faults(t, "to board", nil), faults(t, "to host", everyDamage)
-		r := connectedRig(t, board, stream.Config{})
+		r := connectedOrKilled(t, board)
 		r.strict = true
 		lines := printJob(500)
 		r.stream(anyHost(t, lines))
@@ -79,7 +91,7 @@ func TestASlowControllerIsNeverRunAheadOf(t *testing.T) {
 		board := anyMarlin(t)
 		board.CPU.Command = time.Duration(rapid.IntRange(20, 1400).Draw(t, "ms a command")) * time.Millisecond
 		board.ToBoard = faults(t, "to board", nil)
-		r := connectedRig(t, board, stream.Config{})
+		r := connectedOrKilled(t, board)
 		for i, move := range curve(20, 1, 50, false) {
 			r.ask(move)
 			r.ask("M118 mark " + strconv.Itoa(i))

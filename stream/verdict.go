@@ -66,7 +66,7 @@ func (m *marlinLink) continueAt(wanted int) {
 		if m.newRound() {
 			m.sendProbe(wanted)
 		}
-	case m.pending() == nil || m.pending() == m.at(wanted).command || m.at(wanted).command == nil:
+	case d.probes == 0 && m.pending() == m.at(wanted).command || m.pending() == nil || m.at(wanted).command == nil:
 		// Only lines acknowledged long ago come before it.
 		m.resume(wanted)
 	default:
