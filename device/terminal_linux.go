@@ -3,13 +3,13 @@ package device
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/user"
 	"strconv"
 	"time"
 
-	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 )
@@ -30,21 +30,27 @@ type terminal struct {
 	opens  *os.File
 }
 
+// newTerminal makes the pty itself. creack/pty hands the kernel a stack address
+// that can move, and then takes /dev/pts/0, someone else's, for the new one.
 func newTerminal() (*terminal, error) {
-	master, slave, err := pty.Open()
+	master, err := unix.Open("/dev/ptmx", unix.O_RDWR|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return nil, err
+		return nil, &os.PathError{Op: "open", Path: "/dev/ptmx", Err: err}
 	}
-	defer func() { _, _ = master.Close(), slave.Close() }()
-	t := &terminal{path: slave.Name()}
-	if t.master, err = unix.FcntlInt(master.Fd(), unix.F_DUPFD_CLOEXEC, 0); err != nil {
-		return nil, err
-	}
-	if err := errors.Join(t.configure(), share(slave), t.watch()); err != nil {
-		t.close()
-		return nil, err
+	t := &terminal{master: master}
+	for _, step := range []func() error{t.unlock, t.configure, t.share, t.watch} {
+		if err := step(); err != nil {
+			t.close()
+			return nil, err
+		}
 	}
 	return t, nil
+}
+
+func (t *terminal) unlock() error {
+	number, err := unix.IoctlGetUint32(t.master, unix.TIOCGPTN)
+	t.path = fmt.Sprintf("%s/%d", ptyDirectory, number)
+	return errors.Join(err, unix.IoctlSetPointerInt(t.master, unix.TIOCSPTLCK, 0))
 }
 
 func (t *terminal) configure() (err error) {
@@ -54,11 +60,17 @@ func (t *terminal) configure() (err error) {
 	}
 	t.raw, err = unix.IoctlGetTermios(t.master, unix.TCGETS)
 	// Packet mode shows the host's flushes.
-	return errors.Join(err, unix.IoctlSetPointerInt(t.master, unix.TIOCPKT, 1), unix.SetNonblock(t.master, true))
+	return errors.Join(err, unix.IoctlSetPointerInt(t.master, unix.TIOCPKT, 1))
 }
 
 // share opens the pty to the group that may use real serial ports, if we are in it.
-func share(slave *os.File) error {
+// Until its slave has been opened and closed once, a master does not show as vacant.
+func (t *terminal) share() error {
+	slave, err := os.OpenFile(t.path, os.O_RDWR|unix.O_NOCTTY, 0)
+	if err != nil {
+		return err
+	}
+	defer slave.Close()
 	if group, err := user.LookupGroup("dialout"); err == nil {
 		if gid, err := strconv.Atoi(group.Gid); err == nil && slave.Chown(-1, gid) == nil {
 			return slave.Chmod(0o660)

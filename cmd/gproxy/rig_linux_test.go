@@ -150,7 +150,8 @@ func launch(t *testing.T, cmd *exec.Cmd) *process {
 	p := &process{t: t, cmd: cmd, exited: make(chan struct{})}
 	cmd.Stdout, cmd.Stderr = p, cmp.Or(cmd.Stderr, io.Writer(p))
 	cmd.Env = slices.Concat(os.Environ(), []string{"STATE_DIRECTORY=" + t.TempDir(), "RUNTIME_DIRECTORY="}, cmd.Env)
-	must(0, p.cmd.Start())
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} // a test that panics leaves no daemon behind
+	must(0, cmd.Start())
 	go func() {
 		_ = p.cmd.Wait()
 		close(p.exited)
