@@ -18,6 +18,7 @@ type identity struct {
 	// The Marlin family
 	erases       bool // backspace works
 	skipsNumbers bool
+	answersBlank bool // a blank line earns an ok
 	noCard       bool
 	extruders    int
 	roundTrip    time.Duration
@@ -37,6 +38,7 @@ const (
 	askErase                     // a proxy that died may have left a move staged
 	askNumber                    // M110, so that M115 has a checksum: damaged, it can be M1 and wait for the user
 	askName                      // M115
+	askBlank                     // is a blank line answered?
 	askBackspace                 // does the line reader honour it?
 	askSequence                  // is a line out of sequence refused?
 )
@@ -107,6 +109,9 @@ func (id *identifier) ask(q question) {
 		id.sendNumbered(9000, "M110 N9000")
 	case askName:
 		id.sendNumbered(9001, "M115")
+	case askBlank:
+		id.send("\n")
+		wait = quietTime/4 + 2*id.found.roundTrip
 	case askBackspace:
 		id.send("@A\b@7\n")
 	case askSequence:
@@ -189,6 +194,7 @@ func (id *identifier) receiveAnswer(line []byte, r reply) {
 		id.found.skipsNumbers, id.answered = false, true
 	case r.kind == replyOK:
 		id.answered = true
+		id.found.answersBlank = id.found.answersBlank || id.question == askBlank
 		if id.found.roundTrip == 0 {
 			id.found.roundTrip = min(id.now-id.askedAt, answerTime)
 		}
@@ -283,6 +289,8 @@ func (id *identifier) tick() {
 		id.ask(askNumber)
 	case id.question == askName:
 		id.afterName()
+	case id.question == askBlank:
+		id.afterBlank()
 	default:
 		id.finish(dialect.Unknown)
 	}
@@ -321,14 +329,21 @@ func (id *identifier) afterName() {
 	case !named && id.tries < nameTries:
 		// The ok may have been for something else, or the question damaged.
 		id.ask(askNumber)
-	case d == nil:
-		id.found.skipsNumbers = true
-		id.ask(askSequence)
-	case d.Acks.MayErase && id.found.dialect == d:
-		id.ask(askBackspace)
+	case d == nil || d.Acks.MayErase && id.found.dialect == d:
+		// Marlin has many forks and imitations, so the rest is tested.
+		id.ask(askBlank)
 	default:
 		id.finish(d)
 	}
+}
+
+func (id *identifier) afterBlank() {
+	if id.found.dialect != nil {
+		id.ask(askBackspace)
+		return
+	}
+	id.found.skipsNumbers = true
+	id.ask(askSequence)
 }
 
 func (id *identifier) silence() {
@@ -344,6 +359,7 @@ func (id *identifier) finish(fallback *dialect.Dialect) {
 	found.dialect = cmp.Or(id.forced, found.dialect, fallback)
 	found.name = cmp.Or(found.name, found.dialect.Name)
 	found.skipsNumbers = found.skipsNumbers || found.dialect.Acks.SkipsNumbers
+	found.answersBlank = found.answersBlank || found.dialect.Acks.Blank
 	found.noCard = found.noCard || found.dialect.NoCard
 	// A larger buffer than usual gains nothing, and one garbled digit would overflow it.
 	const smallest = 32

@@ -4,7 +4,7 @@ import "time"
 
 // endLine sends a newline in case the last was lost, unless it might earn an ok that would pass for another's.
 func (m *marlinLink) endLine() {
-	if m.checks && !m.dialect.Acks.Blank {
+	if m.checks && !m.answersBlank {
 		m.send("\n")
 	}
 }
@@ -13,8 +13,7 @@ func (m *marlinLink) endLine() {
 func (m *marlinLink) sendBare(text []byte) {
 	switch {
 	case m.staged:
-		m.send(erase)
-		m.staged = false
+		m.eraseStaged()
 	case m.phase != linkIdle:
 		m.endLine()
 	}

@@ -61,6 +61,7 @@ type marlinLink struct {
 	unverified   bool // lines were staged since the controller last said where it stands
 	calm         int  // lines to go before staging again
 	checks       bool // a line out of sequence is refused, so an answered probe proves the lines before it
+	answersBlank bool // a blank line earns an ok
 	numbersOKs   bool // oks carry the line's number
 	plainProbeOK bool // the ok to M105 looks like any other
 	markers      int
@@ -71,7 +72,7 @@ type marlinLink struct {
 func newMarlinLink(w *wires, h *hold, events marlinEvents, id identity) *marlinLink {
 	m := &marlinLink{
 		wires: w, hold: h, events: events, history: history{dialect: id.dialect},
-		checks: !id.skipsNumbers, plainProbeOK: id.dialect.Acks.PlainM105,
+		checks: !id.skipsNumbers, answersBlank: id.answersBlank, plainProbeOK: id.dialect.Acks.PlainM105,
 		patience: patience{roundTrip: id.roundTrip, omitsOK: id.dialect.Acks.NoOKOnResend}, heardAt: w.now,
 	}
 	m.renumber()

@@ -36,7 +36,7 @@ type doubts struct {
 	oks           int // of any kind
 	strays        int // oks that nothing explains
 	interruptions int // commands sent bare, whose oks are among those
-	late          int // requests to resend that came without their oks, which may yet come
+	late          int // oks that may yet come, for requests to resend and for blank lines
 
 	wanted    int  // the line last asked for
 	implied   int  // the line after the one that the last complaint named

@@ -7,10 +7,16 @@ func (m *marlinLink) resync() {
 	if m.staged {
 		m.calm = max(m.calm, calmLines/10)
 	}
-	m.staged = false
 	m.doubts.resyncs++
-	m.send(erase)
+	m.eraseStaged()
 	m.sendMarker()
+}
+
+func (m *marlinLink) eraseStaged() {
+	m.send(erase)
+	if m.staged = false; m.answersBlank {
+		m.doubts.late++
+	}
 }
 
 func (m *marlinLink) sendMarker() {

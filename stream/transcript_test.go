@@ -71,6 +71,7 @@ var boards = map[string]map[string]string{
 	"repetier":   {"M115": "ok 9001\nFIRMWARE_NAME:Repetier_1.0.4\nCap:SDCARD:0", "M105": "ok\nT:20.0 /0 B:20.0 /0"},
 	"nameless":   {"N8000": "Resend: 9002\nok"},
 	"heaterless": {"M115": "FIRMWARE_NAME:Marlin 2.1.2.7\nCap:SDCARD:0\nok", "M105": "echo:Unknown command: \"M105\"\nok"},
+	"chatty":     {"M115": "FIRMWARE_NAME:Marlin 2.1.2.7\nCap:SDCARD:0\nok", "": "ok"},
 	"terse":      {"M115": "FIRMWARE_NAME:Marlin 2.1.2.7\nCap:SDCARD:0\nok", "M105": "ok"},
 	"grbl":       {"?": "<Idle|MPos:0.000,0.000,0.000|FS:0,0>", "$I": "[VER:1.1h.20190830:]\n[OPT:V,15,128]\nok"},
 	"none":       nil,
