@@ -105,14 +105,35 @@ func TestAFitThatDoesWorseThanTheOneInUseIsRefused(t *testing.T) {
 	}
 }
 
+func TestAFitThatOrdersPrintsAsTheWeightsInUseDoTiesWithThem(t *testing.T) {
+	// Only the span counts, so any weights give one order, while each fold's level differs with the noise.
+	inUse := &thermal.Weights{Terms: thermal.Terms{thermal.TermSpan: 1}, Scale: thermal.ScaleNone, Filled: 1}
+	set := prints(9, 0)
+	for i := range set.Samples {
+		s := &set.Samples[i]
+		s.Features = thermal.Features{SpanMM: s.Features.SpanMM, Polymer: set.Samples[0].Features.Polymer}
+		s.MeasuredMM = new(0.1 * s.Features.SpanMM * (1 + 0.05*float64(i/5)))
+	}
+	d := fit(t, set, inUse).Deviation
+	pooled := spearman(predictions(d.weights, d.samples, unseenMM), each(d.samples, measuredMM))
+	if d.New.Spearman != d.InUse.Spearman || d.Refused != "" || pooled >= d.InUse.Spearman {
+		t.Errorf("%+v against %+v, pooled %g, refused %q", d.New, d.InUse, pooled, d.Refused)
+	}
+	if d.New.Spearman -= 0.001; !strings.Contains(d.objection(), "ranks these prints worse") {
+		t.Error("a slightly worse ranking would be installed")
+	}
+}
+
 func TestTheWeightsInUseGetNoCreditForPrintsThatTheyWereFittedTo(t *testing.T) {
 	set := prints(4, 0.15)
 	first := fit(t, set, thermal.DefaultWeights())
 	if first.Weights == nil {
 		t.Fatalf("got %+v", first.Deviation)
 	}
-	if again := fit(t, set, first.Weights); again.Weights == nil || again.Deviation.InUse != first.Deviation.New {
-		t.Errorf("first %+v, and then in use %+v", first.Deviation.New, again.Deviation.InUse)
+	heldOutMM := each(set.Samples, func(s *Sample) float64 { return first.Weights.Fit.HeldOutMM[s.ID] })
+	want := Skill{spearman(heldOutMM, each(set.Samples, measuredMM)), first.Deviation.New.ErrorFactor}
+	if again := fit(t, set, first.Weights); again.Weights == nil || again.Deviation.InUse != want {
+		t.Errorf("held out they had %+v, and in use %+v", want, again.Deviation.InUse)
 	}
 }
 

@@ -38,6 +38,8 @@ type HoldOut struct {
 	Baseline    Interval            `json:"span_only"`
 	Chosen      map[string][]string `json:"forms_chosen"` // each with the groups that were held out
 	PredictedMM []float64           `json:"-"`
+
+	places []float64 // each print's rank among all, by the weights of the fold that hid it
 }
 
 // FormScore is one form's held-out result. The best of many is flattered by the choosing, as HoldOut is not.
@@ -79,20 +81,26 @@ func fitDeviation(set *Set, samples []Sample, inUse *thermal.Weights) *Deviation
 		d.weights.Terms[term] = significant(weight)
 	}
 	d.weights.Filled, d.weights.Fit = significant(d.weights.Filled), d.describe(set)
-	d.New, d.InUse = skill(d.weights, samples), skill(inUse, samples)
+	d.compare(inUse)
 	d.Refused = d.objection()
 	return d
 }
 
 func holdOut(samples []Sample, by grouping, usualFilled float64) HoldOut {
-	h := HoldOut{Chosen: map[string][]string{}}
+	h := HoldOut{Chosen: map[string][]string{}, places: make([]float64, len(samples))}
 	all, _ := groups(samples, by)
 	h.PredictedMM = heldOutMM(samples, by, func(seen []Sample) *thermal.Weights {
 		form, _ := choose(seen, usualFilled)
 		shown, _ := groups(seen, by)
 		hidden := slices.DeleteFunc(slices.Clone(all), func(name string) bool { return slices.Contains(shown, name) })
 		h.Chosen[form.String()] = append(h.Chosen[form.String()], hidden...)
-		return form.fit(seen, usualFilled)
+		w := form.fit(seen, usualFilled)
+		for i, place := range ranks(predictions(w, samples, predictMM)) {
+			if _, isShown := slices.BinarySearch(shown, by(&samples[i])); !isShown {
+				h.places[i] = place
+			}
+		}
+		return w
 	})
 	spanOnlyMM := heldOutMM(samples, by, func(seen []Sample) *thermal.Weights { return baseline.fit(seen, 1) })
 	measured := each(samples, measuredMM)
@@ -117,28 +125,46 @@ func (d *DeviationFit) describe(set *Set) *thermal.Fit {
 	return fit
 }
 
+func wasFittedTo(w *thermal.Weights, s *Sample) bool {
+	return w.Fit != nil && w.Fit.HeldOutMM[s.ID] > 0
+}
+
 // unseenMM predicts a print without the advantage of having been fitted to it.
 func unseenMM(w *thermal.Weights, s *Sample) float64 {
-	if w.Fit != nil && w.Fit.HeldOutMM[s.ID] > 0 {
+	if wasFittedTo(w, s) {
 		return w.Fit.HeldOutMM[s.ID]
 	}
 	return predictMM(w, s)
 }
 
-func skill(w *thermal.Weights, samples []Sample) Skill {
-	predicted, measured := each(samples, func(s *Sample) float64 { return unseenMM(w, s) }), each(samples, measuredMM)
-	return Skill{spearman(predicted, measured), errorFactor(predicted, measured)}
+func predictions(w *thermal.Weights, samples []Sample, predict func(*thermal.Weights, *Sample) float64) []float64 {
+	return each(samples, func(s *Sample) float64 { return predict(w, s) })
 }
 
-// rankSlack is about what pooling costs: each fold has other weights, so even
-// the right form ranks a little worse than one set of weights for all prints.
-const rankSlack = 0.05
+// compare judges the fit and the weights in use alike, each on prints that it has not seen.
+//
+// Each fold has a level of its own, so pooled millimetres rank worse than one
+// set of weights does. Where the weights in use are free of that handicap, so
+// is the fit: the print takes the place among all prints that its folds gave it.
+func (d *DeviationFit) compare(inUse *thermal.Weights) {
+	measured := each(d.samples, measuredMM)
+	newMM, inUseMM := predictions(d.weights, d.samples, unseenMM), predictions(inUse, d.samples, unseenMM)
+	placedMM, ladderMM := slices.Clone(newMM), predictions(d.weights, d.samples, predictMM)
+	slices.Sort(ladderMM)
+	for i := range d.samples {
+		if !wasFittedTo(inUse, &d.samples[i]) {
+			placedMM[i] = ladderMM[int((d.Material.places[i]+d.Geometry.places[i])/2)]
+		}
+	}
+	d.New = Skill{spearman(placedMM, measured), errorFactor(newMM, measured)}
+	d.InUse = Skill{spearman(inUseMM, measured), errorFactor(inUseMM, measured)}
+}
 
 func (d *DeviationFit) objection() string {
 	switch {
 	case min(d.Material.Spearman.Low, d.Geometry.Spearman.Low) <= 0:
 		return "its ranking of held-out prints cannot be told from chance"
-	case d.New.Spearman < d.InUse.Spearman-rankSlack:
+	case d.New.Spearman < d.InUse.Spearman:
 		return fmt.Sprintf("it ranks these prints worse than the weights in use (%.3f against %.3f)", d.New.Spearman, d.InUse.Spearman)
 	case d.New.ErrorFactor > d.InUse.ErrorFactor:
 		return fmt.Sprintf("it errs more than the weights in use (by a factor of %.3f against %.3f)", d.New.ErrorFactor, d.InUse.ErrorFactor)

@@ -9,6 +9,7 @@ import (
 
 	"gproxy/internal/receipts"
 	"gproxy/planner"
+	"gproxy/thermal"
 )
 
 // FromReceipts makes a sample of each receipt that has an outcome. It also
@@ -26,6 +27,8 @@ func FromReceipts(list []*receipts.Receipt) (set *Set, leftOut map[string]int) {
 			leftOut["no overhang"]++
 		case region.Material == planner.UnknownMaterial:
 			leftOut["unknown material (print with --material)"]++
+		case !plausible(region.Features):
+			leftOut["damaged: an overhang's figures are out of range"]++
 		default:
 			s := Sample{ID: r.ID, Material: region.Material, MeasuredMM: r.Outcome.CurlMM, Passed: r.Outcome.Passed}
 			s.describe(region)
@@ -40,6 +43,11 @@ func FromReceipts(list []*receipts.Receipt) (set *Set, leftOut map[string]int) {
 		}
 	}
 	return set, leftOut
+}
+
+func plausible(f thermal.Features) bool {
+	s := Sample{Features: f}
+	return f.SpanMM >= 0 && !slices.ContainsFunc(s.featureColumns(), func(c numberColumn) bool { return math.Abs(*c.field) > maxFeature })
 }
 
 // describe gives the features the digits that a table keeps, so that a fit to either is the same.

@@ -98,10 +98,11 @@ func TestReceiptsOfOneShapeAreOneGeometryWhateverTheirNames(t *testing.T) {
 	named, unjudged := receipt("named", "PLA", 20), receipt("unjudged", "PLA", 20)
 	named.Geometry.Label, unjudged.Outcome.Passed = new("Thick"), nil
 	set, leftOut := FromReceipts([]*receipts.Receipt{
+		receipt("damaged", "PLA", 1e300),
 		unjudged, named, receipt("mystery", "unknown", 20), receipt("short", "PLA", 10), receipt("b", "ABS", 20.4), receipt("a", "PLA", 20),
 	})
 	names, members := groups(set.Samples, byGeometry)
-	if got := fmt.Sprint(names, members, len(leftOut)); got != "[10 mm over 200 mm2 20 mm over 400 mm2 thick] [[2] [0 1] [3]] 1" {
+	if got := fmt.Sprint(names, members, len(leftOut)); got != "[10 mm over 200 mm2 20 mm over 400 mm2 thick] [[2] [0 1] [3]] 2" {
 		t.Errorf("got %s", got)
 	}
 }

@@ -19,6 +19,9 @@ import (
 // creditPrefix starts the row, above a table's header, that says whose measurements it holds.
 const creditPrefix = "# Credit: "
 
+// maxFeature keeps the arithmetic of a fit finite.
+const maxFeature = gcode.MaxCoordinateMM
+
 type numberColumn struct {
 	name  string
 	field *float64
@@ -102,10 +105,10 @@ func readSample(row sheet.Row, measure string, fromGCode bool) (Sample, error) {
 	for _, column := range slices.Concat(s.featureColumns(), s.boxColumns()) {
 		if value, err := row.Number(column.name); err != nil {
 			return s, err
-		} else if value != nil && math.Abs(*value) <= gcode.MaxCoordinateMM {
+		} else if value != nil && math.Abs(*value) <= maxFeature {
 			*column.field = *value
 		} else if value != nil || slices.Contains(required, column.name) {
-			return s, row.Errorf("%s is %.40q, want a number within ±%g", column.name, row.Text(column.name), gcode.MaxCoordinateMM)
+			return s, row.Errorf("%s is %.40q, want a number within ±%g", column.name, row.Text(column.name), maxFeature)
 		}
 	}
 	return s, s.readOutcome(row, measure)
