@@ -17,7 +17,6 @@ import (
 	"gproxy/internal/atomicfile"
 	"gproxy/internal/calibrate"
 	"gproxy/internal/config"
-	"gproxy/internal/receipts"
 	"gproxy/thermal"
 )
 
@@ -84,7 +83,7 @@ func (c *calibrateCmd) reset() error {
 
 func (c *calibrateCmd) samples(ctx context.Context, log zerolog.Logger) (*calibrate.Set, error) {
 	if c.Samples == "" {
-		list, err := listReceipts(receipts.NewStore(c.Instance.StateDir()), 0, log)
+		list, err := listReceipts(openReceipts(&c.Instance, log), 0, log)
 		set, leftOut := calibrate.FromReceipts(list)
 		for _, reason := range slices.Sorted(maps.Keys(leftOut)) {
 			log.Warn().Int("receipts", leftOut[reason]).Msg("left out: " + reason)

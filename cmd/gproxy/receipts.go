@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/rs/zerolog"
@@ -31,13 +29,21 @@ type receiptsCmd struct {
 func (c *receiptsCmd) Validate() error { return c.Instance.Check() }
 
 // ProvideStore gives each subcommand the store.
-func (c *receiptsCmd) ProvideStore() *receipts.Store { return receipts.NewStore(c.Instance.StateDir()) }
+func (c *receiptsCmd) ProvideStore(log zerolog.Logger) *receipts.Store {
+	return openReceipts(&c.Instance, log)
+}
 
-// listReceipts warns of files that cannot be read, and fails only if that is all of them.
-func listReceipts(store *receipts.Store, limit int, log zerolog.Logger) ([]*receipts.Receipt, error) {
+// openReceipts returns the store, in which no job that has crashed still counts as running.
+func openReceipts(instance *config.Instance, log zerolog.Logger) *receipts.Store {
+	store := receipts.NewStore(instance.StateDir())
 	if err := store.MarkCrashed(); err != nil {
 		log.Warn().Msg(err.Error())
 	}
+	return store
+}
+
+// listReceipts warns of files that cannot be read, and fails only if that is all of them.
+func listReceipts(store *receipts.Store, limit int, log zerolog.Logger) ([]*receipts.Receipt, error) {
 	list, err := store.List(limit)
 	if err != nil && len(list) > 0 {
 		log.Warn().Msg("skipped " + err.Error())
@@ -47,14 +53,13 @@ func listReceipts(store *receipts.Store, limit int, log zerolog.Logger) ([]*rece
 }
 
 func findReceipt(store *receipts.Store, name string, log zerolog.Logger) (*receipts.Receipt, error) {
-	if r, err := store.Get(name); err == nil {
-		return r, nil
+	if strings.EqualFold(name, "last") {
+		return store.Last()
 	}
-	limit := 0
-	if name == "last" {
-		limit = 1
+	if store.Has(name) {
+		return store.Get(name)
 	}
-	list, err := listReceipts(store, limit, log)
+	list, err := listReceipts(store, 0, log)
 	if err != nil {
 		return nil, err
 	}
@@ -190,12 +195,12 @@ func (c *receiptsImportCmd) Run(store *receipts.Store, log zerolog.Logger) error
 	if len(imported.Ignored) > 0 {
 		log.Warn().Msgf("%s: ignored the columns %q", c.File, imported.Ignored)
 	}
-	for _, id := range slices.Sorted(maps.Keys(imported.Entries)) {
+	for _, id := range imported.News {
 		if err := store.Record(id, imported.Entries[id]); err != nil {
 			return err
 		}
 	}
-	fmt.Printf("Outcomes recorded: %d\n", len(imported.Entries))
+	fmt.Printf("Outcomes recorded: %d, of which %d are new or changed\n", len(imported.Entries), len(imported.News))
 	return nil
 }
 

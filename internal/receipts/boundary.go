@@ -113,9 +113,8 @@ func (t *Detector) end(how Ending) Ending {
 
 func (t *Detector) bead(heightMM float64) Boundary {
 	var b Boundary
-	// Objects printed one after another also return to the bed, but neither home nor cool down.
-	dropped := heightMM < t.heightMM-bedLevelMM
-	if t.since.restarted && (dropped || heightMM <= bedLevelMM) || t.since.nozzleOff && dropped {
+	// The next object, or a purge after a pause, also returns to the bed, but without homing Z.
+	if t.since.restarted && (heightMM < t.heightMM-bedLevelMM || heightMM <= bedLevelMM) {
 		b.Ended = t.Close()
 	}
 	if t.beads == 0 || heightMM >= t.heightMM+layerStepMM {

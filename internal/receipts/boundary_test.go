@@ -112,6 +112,7 @@ func TestJobsStartAndEndWhereAPersonWouldSay(t *testing.T) {
 		{"a print after one that only cooled its nozzle", job + "M104 S0|" + job, "start done start"},
 		{"a failed first layer, tried again", heatUp + strings.Repeat(layers(1, 1), 15) + job, "start cancelled start"},
 		{"objects one after another", job + "G1 Z30|" + layers(1, 20) + slicersEnd, "start done"},
+		{"a purge on the bed after a cold pause", job + "G1 Z25|M104 S0|M109 S210|" + purge + layers(21, 30) + slicersEnd, "start done"},
 		{"homing after a power cut in mid-print", job + "G28|" + layers(21, 30) + slicersEnd, "start done"},
 	} {
 		if got, _ := boundaries(c.lines); got != c.want {

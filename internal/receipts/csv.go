@@ -73,6 +73,7 @@ func Export(w io.Writer, list []*Receipt) error {
 // Imported is what a sheet says of each receipt.
 type Imported struct {
 	Entries map[string]*Entry // by ID
+	News    []string          // the IDs whose entries say something new
 	Ignored []string          // headings that mean nothing here
 }
 
@@ -111,8 +112,11 @@ func (m *Imported) add(row sheet.Row, index Index) error {
 	if err = cmp.Or(err, e.Check()); err != nil {
 		return row.Errorf("%w", err)
 	}
-	if earlier := m.Entries[r.ID]; earlier != nil && !reflect.DeepEqual(earlier, e) {
+	switch earlier := m.Entries[r.ID]; {
+	case earlier != nil && !reflect.DeepEqual(earlier, e):
 		return row.Errorf("an earlier row gives receipt %s another outcome", r.ID)
+	case earlier == nil && e.changes(r):
+		m.News = append(m.News, r.ID)
 	}
 	m.Entries[r.ID] = e
 	return nil

@@ -88,6 +88,28 @@ func TestExportedTextIsNoFormulaAndComesBackTheSame(t *testing.T) {
 	}
 }
 
+func TestImportingAnExportChangesNothing(t *testing.T) {
+	store, _, ids := indexOf(t, "a.gcode")
+	for _, note := range []string{" padded\t", "two\r\nlines\r", "\t=1", " '-", "", "\u00a0@x"} {
+		must(t, store.Record(ids[0], &Entry{Outcome: Outcome{Note: &note, CurlMM: new(0.1)}, Label: &note}))
+		list := []*Receipt{get(t, store, ids[0])}
+		var text strings.Builder
+		must(t, Export(&text, list))
+		if got, err := Import(strings.NewReader(text.String()), NewIndex(list)); err != nil || len(got.News) > 0 {
+			t.Errorf("%q came back as %+v, %v", note, got, err)
+		}
+	}
+}
+
+func TestTextThatIsNotUTF8IsRefused(t *testing.T) {
+	store, _, ids := indexOf(t, "a.gcode")
+	// JSON would store each byte as three, and the receipt could not be read again.
+	if err := store.Record(ids[0], &Entry{Label: new(strings.Repeat("\xe9", MaxNoteBytes))}); err == nil {
+		t.Error("it was recorded")
+	}
+	get(t, store, ids[0])
+}
+
 func FuzzImport(f *testing.F) {
 	_, index, _ := indexOf(f, "a.gcode")
 	f.Add("title\njob;passed;curl;roughness\na;yes;\"0,4\";1,25\n")

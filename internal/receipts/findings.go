@@ -30,7 +30,7 @@ type Findings struct {
 // findings as it goes. Unless gated, it takes the heat of the job as it came, where that was modelled.
 func (r *Receipt) Add(f Findings, gated bool) {
 	r.Geometry.total(f.Regions)
-	r.Simulation = Simulation{Risk: new(0.0), Status: new(thermal.Uncalibrated), Gated: gated, Settings: &f.Model, Boundary: new(boundary)}
+	r.Simulation = Simulation{Risk: new(0.0), Status: new(thermal.Uncalibrated), Gated: gated}
 	for i := range f.Regions {
 		if region := &f.Regions[i]; !gated && region.Before != nil {
 			region.Observables = *region.Before
@@ -49,8 +49,14 @@ func (r *Receipt) Add(f Findings, gated bool) {
 		r.Simulation.Risk, r.Simulation.Status = new(round(worst.Risk)), new(f.Weights.Status(worst.Kind.String()))
 		r.Simulation.SourceW = unlessZero(round(sourceW(worst, f.Model.AirC)))
 	}
-	r.Simulation.DiffusivityMM2S = new(round(f.Material.DiffusivityMM2S()))
-	if m := f.Material; m.Known() {
+	r.addSetUp(f.Material, f.Model)
+}
+
+// addSetUp fills in what is known before anything is laid.
+func (r *Receipt) addSetUp(m *planner.Material, model thermal.Settings) {
+	r.Simulation.Settings, r.Simulation.Boundary = &model, new(boundary)
+	r.Simulation.DiffusivityMM2S = new(round(m.DiffusivityMM2S()))
+	if m.Known() {
 		r.Material.Name, r.Material.Polymer, r.Material.Filler = new(m.Name), new(m.Family), new(filler(m))
 	}
 }
@@ -70,10 +76,14 @@ func (g *Geometry) total(regions []planner.Region) {
 func newRegion(r *planner.Region, w *thermal.Weights) Region {
 	kind := r.Kind.String()
 	return Region{
-		ZMM: round(r.ZMM), Kind: kind, BoxMM: [4]float64{round(r.Box.MinX), round(r.Box.MinY), round(r.Box.MaxX), round(r.Box.MaxY)},
+		ZMM: round(r.ZMM), Kind: kind, BoxMM: corners(r.Box),
 		Holes: r.Holes, Material: r.Material.Name, Features: r.Features, Gates: r.Gates.Names(),
 		Risk: round(r.Risk), Status: w.Status(kind), Deviation: w.Deviation(kind, &r.Features),
 	}
+}
+
+func corners(b classify.Box) [4]float64 {
+	return [4]float64{round(b.MinX), round(b.MinY), round(b.MaxX), round(b.MaxY)}
 }
 
 func sourceW(r *planner.Region, airC float64) float64 {

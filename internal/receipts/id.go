@@ -33,10 +33,7 @@ func NewIndex(list []*Receipt) Index {
 			index[name] = append(known, r)
 		}
 	}
-	for i, r := range list {
-		if i == 0 {
-			add("last", r)
-		}
+	for _, r := range list {
 		job := strings.ToLower(orZero(r.Job))
 		for _, name := range []string{r.ID, r.ID[strings.LastIndex(r.ID, "-")+1:], job, Stem(job)} {
 			add(name, r)
@@ -45,7 +42,7 @@ func NewIndex(list []*Receipt) Index {
 	return index
 }
 
-// Find returns the one receipt that a name means: "last", an ID, an ID's last part or a job's file name.
+// Find returns the one receipt that a name means: an ID, an ID's last part or a job's file name.
 func (x Index) Find(name string) (*Receipt, error) {
 	switch found := x[strings.ToLower(fileName(name))]; {
 	case len(x) == 0:

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"reflect"
 	"strings"
+	"unicode/utf8"
 )
 
 // Bounds on what can be recorded.
@@ -49,6 +51,9 @@ func (e *Entry) Check() error {
 		}
 	}
 	for _, text := range []*string{e.Note, e.Label, e.CoolingDuct} {
+		if !utf8.ValidString(orZero(text)) {
+			return fmt.Errorf("the text %.40q is not UTF-8", *text)
+		}
 		if len(orZero(text)) > MaxNoteBytes {
 			return fmt.Errorf("the text %.20q… has %d bytes, want at most %d", *text, len(*text), MaxNoteBytes)
 		}
@@ -66,12 +71,19 @@ func (e *Entry) applyTo(r *Receipt) {
 	override(&o.Detached, e.Detached)
 	override(&o.BeadBreak, e.BeadBreak)
 	override(&o.RoughnessUM, e.RoughnessUM)
-	override(&o.Note, e.Note)
-	override(&r.Material.CoolingDuct, e.CoolingDuct)
-	override(&r.Geometry.Label, e.Label)
+	overrideText(&o.Note, e.Note)
+	overrideText(&r.Material.CoolingDuct, e.CoolingDuct)
+	overrideText(&r.Geometry.Label, e.Label)
 	if e.PhotoSHA256 != nil {
 		o.PhotoSHA256 = new(strings.ToLower(*e.PhotoSHA256))
 	}
+}
+
+// changes reports whether the entry says anything new of a receipt.
+func (e *Entry) changes(r *Receipt) bool {
+	after := *r
+	e.applyTo(&after)
+	return !reflect.DeepEqual(after.entry(), r.entry())
 }
 
 // entry returns all that people have added to the receipt.
@@ -82,6 +94,13 @@ func (r *Receipt) entry() *Entry {
 func override[T any](field **T, value *T) {
 	if value != nil {
 		*field = value
+	}
+}
+
+// overrideText stores text as a spreadsheet's cell gives it back. An empty one clears the field.
+func overrideText(field **string, text *string) {
+	if text != nil {
+		*field = unlessZero(strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(*text)))
 	}
 }
 

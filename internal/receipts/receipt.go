@@ -53,8 +53,9 @@ type Receipt struct {
 	Simulation Simulation `json:"simulation"`
 	Outcome    Outcome    `json:"outcome"`
 
-	SecondsAdded float64  `json:"seconds_added"` // by the changes that were applied
+	SecondsAdded float64  `json:"seconds_added"` // by the waves, and the changes that were applied
 	Changes      []Change `json:"changes"`
+	Waves        []Waved  `json:"waves"`
 }
 
 // Geometry is what was printed. Its totals also cover regions that are not listed.
@@ -133,6 +134,16 @@ type Change struct {
 	FeedMMS      Pair       `json:"feed_mm_s"`
 	FanPercent   Pair       `json:"fan_percent"`
 	SecondsAdded float64    `json:"seconds_added"` // by feed alone, without acceleration
+}
+
+// Waved is an overhang whose paths gproxy replaced with waves.
+type Waved struct {
+	ZMM        float64    `json:"z"`
+	BoxMM      [4]float64 `json:"box"`
+	Order      string     `json:"order"`
+	LengthMM   float64    `json:"length_mm"`
+	FanPercent float64    `json:"fan_percent"`
+	Seconds    float64    `json:"seconds"` // that the waves take
 }
 
 // Pair is what the job asked for and what gproxy made of it.

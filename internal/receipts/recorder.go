@@ -21,12 +21,14 @@ type Recorder struct {
 
 	id, source string
 	started    time.Time
+	savedAt    time.Time
 	lines      int64
 
 	header                 header
 	beads, overhang, waves laying
 	heightMM, riseMM       float64
 	changes                changeLog
+	waved                  wavePass
 	addedS                 float64
 }
 
@@ -40,7 +42,7 @@ type mean struct{ sum, weight float64 }
 
 // NewRecorder starts the receipt of a job whose source is "host" or "file".
 func NewRecorder(source string, now time.Time) *Recorder {
-	return &Recorder{id: newID(now), source: source, started: now}
+	return &Recorder{id: newID(now), source: source, started: now, savedAt: now}
 }
 
 // Observe takes each line, after the planner has decided on it. A nil line is ignored.
@@ -84,8 +86,15 @@ func (r *Recorder) note(c change) {
 	r.changes.add(c)
 }
 
+// Due reports whether a running job should be saved again. A crash then loses
+// at most half of a young job, and SnapshotEvery of an older one.
+func (r *Recorder) Due(now time.Time) bool {
+	return now.Sub(r.savedAt) >= min(r.savedAt.Sub(r.started), SnapshotEvery)
+}
+
 // Snapshot returns the receipt so far, which shares nothing with the Recorder.
 func (r *Recorder) Snapshot(ended Ending, now time.Time) *Receipt {
+	r.savedAt = now
 	receipt := &Receipt{
 		Version: Version, ID: r.id, Source: r.source, Machine: unlessZero(r.Machine), Firmware: unlessZero(r.Firmware),
 		Started: r.started.Round(time.Millisecond), Updated: now.Round(time.Millisecond), Ended: ended, Lines: r.lines,
@@ -105,8 +114,12 @@ func (r *Recorder) Snapshot(ended Ending, now time.Time) *Receipt {
 	}
 	laid.describe(receipt)
 	receipt.Material.SlicedFor = unlessZero(r.header.settings[keyFilament])
-	// Until this job lays a bead, the rule still holds the last one's figures.
-	if rule := r.Rule; rule != nil && r.beads.lengthMM > 0 {
+	r.waved.describe(receipt)
+	switch rule := r.Rule; {
+	case rule == nil:
+	case r.beads.lengthMM == 0: // the rule still holds the last job's figures
+		receipt.addSetUp(rule.Filament.Material(), rule.Model())
+	default:
 		receipt.Add(Findings{rule.Regions(), rule.Filament.Material(), rule.Model(), rule.Weights}, r.Applied)
 	}
 	return receipt

@@ -4,11 +4,14 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"gproxy/gcode"
 	"gproxy/planner"
+	"gproxy/planner/wave"
 )
 
 func record(text string, applied bool) *Receipt {
@@ -82,8 +85,36 @@ func TestALiveReceiptHoldsItsOwnJobsRegionsAndNoOthers(t *testing.T) {
 		*r.Material.Polymer+"/"+*r.Material.Filler != "PETG/CF" {
 		t.Errorf("got %+v and %+v", r.Geometry, r.Material)
 	}
-	if r := next.Snapshot(Cancelled, noon); r.Geometry.Regions != nil || r.Simulation.Risk != nil {
+	if r := next.Snapshot(Cancelled, noon); r.Geometry.Regions != nil || r.Simulation.Risk != nil ||
+		orZero(r.Material.Name) != "PETG-CF" || r.Simulation.Settings == nil {
 		t.Errorf("a job that laid nothing has %+v", r.Geometry)
+	}
+}
+
+func TestAYoungJobIsSavedMoreOftenThanAnOldOne(t *testing.T) {
+	recorder := NewRecorder("host", noon)
+	var savedS []int
+	for second := 1; second <= 100; second++ {
+		if now := noon.Add(time.Duration(second) * time.Second); recorder.Due(now) {
+			recorder.Snapshot(Running, now)
+			savedS = append(savedS, second)
+		}
+	}
+	if got := fmt.Sprint(savedS); got != "[1 2 4 8 16 32 62 92]" {
+		t.Errorf("it is saved at %s s", got)
+	}
+}
+
+func TestAReceiptListsOnlyTheWavesThatTheJobReached(t *testing.T) {
+	recorder := NewRecorder("file", noon)
+	recorder.SetWaves(&wave.Result{
+		Regions: []wave.Region{{Line: 2}, {Line: 3, ZMM: 0.5, Waves: &wave.Waves{Order: wave.Smart}}, {Line: 900, Waves: &wave.Waves{}}},
+		Delays:  []wave.Delay{{Line: 4, Seconds: 70}, {Line: 901, Seconds: 500}},
+	}, wave.Settings{SpacingMM: 0.35})
+	feed(slowPastX{}, overhang, recorder.Observe)
+	r := recorder.Snapshot(Cancelled, noon)
+	if !slices.Equal(r.Waves, []Waved{{ZMM: 0.5, Order: "smart"}}) || r.SecondsAdded != 70 || orZero(r.Slicer.LineSpacingMM) != 0.35 {
+		t.Errorf("got %+v and %+v, adding %g s", r.Waves, r.Slicer, r.SecondsAdded)
 	}
 }
 

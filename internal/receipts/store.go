@@ -58,7 +58,14 @@ func (s *Store) Record(id string, e *Entry) error {
 	if err := e.Check(); err != nil {
 		return err
 	}
-	return s.update(id, e.applyTo)
+	return s.locked(func() error {
+		r, err := s.Get(id)
+		if err != nil {
+			return err
+		}
+		e.applyTo(r)
+		return s.write(r)
+	})
 }
 
 // RecordVerdict runs the daemon's outcome command: "pass" or "fail" for the
@@ -73,7 +80,8 @@ func (s *Store) RecordVerdict(payload string) error {
 		return fmt.Errorf(`outcome is %.80q, want pass, fail or {"id": "…", "passed": true}`, payload)
 	}
 	if verdict.ID == "" {
-		last, err := s.lastPrint()
+		// A file that was only analyzed did not run here.
+		last, err := s.newest(func(r *Receipt) bool { return r.Ended != Analyzed })
 		if err != nil {
 			return err
 		}
@@ -82,18 +90,30 @@ func (s *Store) RecordVerdict(payload string) error {
 	return s.Record(verdict.ID, &Entry{Outcome: Outcome{Passed: verdict.Passed}})
 }
 
-// lastPrint returns the newest print that ran here, which a file that was only analyzed did not.
-func (s *Store) lastPrint() (*Receipt, error) {
+// Last returns the newest receipt.
+func (s *Store) Last() (*Receipt, error) { return s.newest(func(*Receipt) bool { return true }) }
+
+// newest stops at a file that it cannot read, or an outcome would go to the print before.
+func (s *Store) newest(wanted func(*Receipt) bool) (*Receipt, error) {
 	ids, err := s.ids()
 	if err != nil {
 		return nil, err
 	}
 	for _, id := range ids {
-		if r, err := s.Get(id); err != nil || r.Ended != Analyzed {
+		if r, err := s.Get(id); err != nil || wanted(r) {
 			return r, err
 		}
 	}
-	return nil, ErrNone
+	return nil, fmt.Errorf("%s: %w", s.dir, ErrNone)
+}
+
+// Has reports whether a receipt has this whole ID, even if its file cannot be read.
+func (s *Store) Has(id string) bool {
+	if !isID(id) {
+		return false
+	}
+	_, err := os.Stat(s.Path(id))
+	return err == nil
 }
 
 // Get reads a receipt by its whole ID.
@@ -124,6 +144,8 @@ func decode(content io.Reader) (*Receipt, error) {
 		return nil, fmt.Errorf("version is %d, and this gproxy reads %d", r.Version, Version)
 	case err != nil:
 		return nil, fmt.Errorf("not a receipt: %w", err)
+	case r.Started.IsZero():
+		return nil, errors.New(`not a receipt: it has no "started"`)
 	}
 	return &r, r.entry().Check()
 }
@@ -144,7 +166,7 @@ func (s *Store) List(limit int) ([]*Receipt, error) {
 			problems = append(problems, err)
 			continue
 		}
-		r.Changes = nil
+		r.Changes, r.Waves = nil, nil
 		if subject := Subject(r.Geometry.Regions); subject != nil {
 			r.Geometry.Regions = []Region{*subject}
 		}
@@ -181,17 +203,6 @@ func (s *Store) idsWith(suffix string) ([]string, error) {
 		}
 	}
 	return ids, err
-}
-
-func (s *Store) update(id string, change func(*Receipt)) error {
-	return s.locked(func() error {
-		r, err := s.Get(id)
-		if err != nil {
-			return err
-		}
-		change(r)
-		return s.write(r)
-	})
 }
 
 // locked runs a read-modify-write alone, so that a daemon's snapshot cannot overwrite an outcome.
