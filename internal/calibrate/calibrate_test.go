@@ -205,6 +205,16 @@ func TestRankStatisticsMatchSumsDoneByHand(t *testing.T) {
 	}
 }
 
+func TestCountingRanksAResamplingAsSortingDoes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		values := rapid.SliceOfN(rapid.SampledFrom([]float64{-1, 0, 0.3, 7, 90}), 1, 20).Draw(t, "values")
+		drawn := rapid.SliceOfN(rapid.IntRange(0, len(values)-1), len(values), len(values)).Draw(t, "drawn")
+		if got, want := rerank(pick(ranks(values), drawn)), ranks(pick(values, drawn)); !slices.Equal(got, want) {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+	})
+}
+
 func TestNoNonNegativeStepImprovesTheSolution(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))

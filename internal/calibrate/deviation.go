@@ -104,7 +104,7 @@ func holdOut(samples []Sample, by grouping, usualFilled float64) HoldOut {
 	})
 	spanOnlyMM := heldOutMM(samples, by, func(seen []Sample) *thermal.Weights { return baseline.fit(seen, 1) })
 	measured := each(samples, measuredMM)
-	h.Spearman, h.Baseline = bootstrap(spearman, h.PredictedMM, measured), bootstrap(spearman, spanOnlyMM, measured)
+	h.Spearman, h.Baseline = bootstrap(spearmanOfRanks, h.PredictedMM, measured), bootstrap(spearmanOfRanks, spanOnlyMM, measured)
 	return h
 }
 

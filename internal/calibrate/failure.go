@@ -54,7 +54,7 @@ func fitFailure(samples []Sample, w *thermal.Weights) *FailureFit {
 	// A print's curl and its verdict go together, so a score fitted to the one would flatter the other.
 	risks := each(samples, func(s *Sample) float64 { return thermal.RiskOf(unseenMM(w, s)) })
 	outcomes := each(samples, failed)
-	f := &FailureFit{Failures: int(floats.Sum(outcomes)), AUC: bootstrap(auc, risks, outcomes), Thresholds: thresholds(samples)}
+	f := &FailureFit{Failures: int(floats.Sum(outcomes)), AUC: bootstrap(aucOfRanks, risks, outcomes), Thresholds: thresholds(samples)}
 	f.Evidence = evidence(samples)
 	intercept, slope := logistic(risks, outcomes)
 	f.Intercept, f.Slope = significant(intercept), significant(slope)
@@ -135,7 +135,7 @@ func thresholds(samples []Sample) []Threshold {
 		if lackForFailure(gated) != nil {
 			continue
 		}
-		if values, outcomes := each(gated, gate.value), each(gated, failed); bootstrap(auc, values, outcomes).Low > 0.5 {
+		if values, outcomes := each(gated, gate.value), each(gated, failed); bootstrap(aucOfRanks, values, outcomes).Low > 0.5 {
 			t := bestCut(values, outcomes)
 			t.Flag = gate.flag
 			suggested = append(suggested, t)
