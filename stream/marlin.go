@@ -56,6 +56,7 @@ type marlinLink struct {
 	sentAt  time.Duration
 	heardAt time.Duration
 
+	erases       bool // backspace works
 	canStage     bool
 	staged       bool // line next-1 is in the controller without its newline
 	unverified   bool // lines were staged since the controller last said where it stands
@@ -72,7 +73,7 @@ type marlinLink struct {
 func newMarlinLink(w *wires, h *hold, events marlinEvents, id identity) *marlinLink {
 	m := &marlinLink{
 		wires: w, hold: h, events: events, history: history{dialect: id.dialect},
-		checks: !id.skipsNumbers, answersBlank: id.answersBlank, plainProbeOK: id.dialect.Acks.PlainM105,
+		erases: id.erases, checks: !id.skipsNumbers, answersBlank: id.answersBlank, plainProbeOK: id.dialect.Acks.PlainM105,
 		patience: patience{roundTrip: id.roundTrip, omitsOK: id.dialect.Acks.NoOKOnResend}, heardAt: w.now,
 	}
 	m.renumber()

@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"bytes"
 	"strconv"
 	"time"
 )
@@ -31,6 +32,7 @@ type doubts struct {
 	unsure      bool // something has happened since the last question, so no ok is believed
 	explained   bool // the next ok belongs to an error or an echo
 	renumbering bool // the M110 is not known to have been accepted
+	cut         bool // the line in flight may have been cut in two, and its tail may be running
 	damaged     bool // the controller has complained of a line
 
 	oks           int // of any kind
@@ -69,6 +71,7 @@ func (m *marlinLink) receiveOther(line []byte, r reply) {
 	switch {
 	case r.kind == replyLineError:
 		d.implied, d.damaged = r.number+1, d.damaged || m.phase != linkAsking
+		d.cut = m.phase == linkWaiting && c != nil && !c.stored && !containsAny(line, "mismatch")
 	case r.kind == replyUnknown && hasPrefix(r.rest, "@@"):
 		d.unechoed = 0
 		d.echoed = m.phase == linkErasing && string(r.rest[2:]) == strconv.Itoa(m.markers)
@@ -86,6 +89,10 @@ func (m *marlinLink) receiveOther(line []byte, r reply) {
 		suspect = false
 	case r.kind == replyJunk:
 		d.damaged = true
+		// What is left of an ok, after the one that the request to resend earned.
+		if m.phase == linkSettling && !d.explained && bytes.ContainsAny(line, "ok") {
+			d.strays++
+		}
 	default:
 		// A line that ends in a quotation may be a garbled "Unknown command".
 		suspect = c != nil && (c.class == move && !isReport && !hasPrefix(line, "echo:") || r.kind == replyText && line[len(line)-1] == '"')
@@ -121,7 +128,8 @@ func (m *marlinLink) receiveResend(number int) {
 	}
 	d.damaged = true
 	switch {
-	case m.staged:
+	case m.staged || d.cut && m.erases:
+		// The marker queues behind a tail, whose ok may otherwise come long after the line is sent again.
 		m.resync()
 	case m.phase == linkErasing:
 		// The controller empties its buffer, perhaps of the marker.

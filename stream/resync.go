@@ -7,6 +7,7 @@ func (m *marlinLink) resync() {
 	if m.staged {
 		m.calm = max(m.calm, calmLines/10)
 	}
+	m.doubts.cut = false
 	m.doubts.resyncs++
 	m.eraseStaged()
 	m.sendMarker()
