@@ -90,7 +90,7 @@ func (m *marlinLink) receiveOther(line []byte, r reply) {
 	case r.kind == replyJunk:
 		d.damaged = true
 		// What is left of an ok, after the one that the request to resend earned.
-		if m.phase == linkSettling && !d.explained && bytes.ContainsAny(line, "ok") {
+		if (m.phase == linkSettling || m.phase == linkErasing) && !d.explained && bytes.ContainsAny(line, "ok") {
 			d.strays++
 		}
 	default:
