@@ -23,7 +23,6 @@ const (
 type run struct {
 	file     *fileRun           // nil under a host
 	recorder *receipts.Recorder // nil on a table
-	savedAt  time.Time
 
 	startBeforeS, startAfterS float64 // on the pipeline's clock
 	pause
@@ -101,7 +100,7 @@ func (d *Daemon) followHost(line *gcode.Line, decision *planner.Decision) {
 
 func (d *Daemon) beginRun(file *fileRun) {
 	now := time.Now()
-	r := &run{file: file, savedAt: now, movedAt: now}
+	r := &run{file: file, movedAt: now}
 	r.startBeforeS, r.startAfterS = d.pipeline.clock.Seconds()
 	d.run, d.problem = r, ""
 	d.progress.begin()
@@ -110,6 +109,9 @@ func (d *Daemon) beginRun(file *fileRun) {
 	} else {
 		r.recorder = receipts.NewRecorder(r.source(), now)
 		r.recorder.Rule = d.pipeline.overhang
+		if file != nil {
+			r.recorder.SetWaves(file.Report.Waves, file.settings.Waves.Settings())
+		}
 		r.recorder.Machine, r.recorder.Firmware = d.cfg.Machine.Name, d.link.firmware
 		d.saveReceipt(receipts.Running, now)
 	}
@@ -120,7 +122,7 @@ func (d *Daemon) jobName() string { return cmp.Or(d.progress.name, "the host's j
 
 func (d *Daemon) saveReceipt(ending receipts.Ending, now time.Time) {
 	if r := d.run; r.recorder != nil {
-		r.recorder.Job, r.savedAt = d.progress.name, now
+		r.recorder.Job = d.progress.name
 		d.receipts.Save(r.recorder.Snapshot(ending, now))
 	}
 }
@@ -140,6 +142,9 @@ func (d *Daemon) finishRun(ending receipts.Ending, why string) {
 	d.report(p.planner.Decision().Events)
 	p.clock.Stop()
 	beforeS, afterS := d.runSeconds()
+	if file := d.run.file; file != nil && ending == receipts.Done {
+		beforeS = file.Report.SecondsBefore // before waves and trimming too
+	}
 	d.saveReceipt(ending, time.Now())
 	d.progress.end(ending == receipts.Done, beforeS-afterS)
 	if file := d.run.file; file != nil {

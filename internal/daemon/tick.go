@@ -40,7 +40,7 @@ func (d *Daemon) tick(s *stream.Session, now time.Time) bool {
 	if r.moves != r.tickMoves || r.paused {
 		r.tickMoves, r.movedAt = r.moves, now
 	}
-	if now.Sub(r.savedAt) >= receipts.SnapshotEvery {
+	if r.recorder != nil && r.recorder.Due(now) {
 		d.saveReceipt(receipts.Running, now)
 	}
 	d.followPause(s, now)

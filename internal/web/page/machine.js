@@ -58,7 +58,7 @@ function describeLines(state) {
 export function showRisk(risk) {
   const active = risk.gates ?? [];
   setText("risk", String(Math.round(risk.risk))).dataset.tone = risk.risk < 35 ? "" : risk.risk < 70 ? "warn" : "bad";
-  setText("calibration", ["Job's highest, modelled", risk.status.toLowerCase()].filter(Boolean).join(" · "));
+  setText("calibration", ["Job's highest, modelled", risk.status].filter(Boolean).join(" · "));
   byId("gate-names").replaceChildren(...gates.map((gate) => make("li", { tone: active.includes(gate) ? "warn" : "" }, format.words(gate))));
   byId("reasons").replaceChildren(...active.map((gate) => make("li", {}, make("b", {}, format.words(gate)), risk.reasons?.[gate] ?? "")));
 }

@@ -67,7 +67,7 @@ function showReport({ id, name, report }) {
     ["Lines", format.count(report.lines)],
     ["Drawing", isPrinter ? null : format.length(report.draw_mm)],
     ["Edge", isPrinter ? null : format.length(report.edge_mm)],
-    ["Curl risk", isPrinter ? `${Math.round(report.risk)} of 100` : null],
+    ["Curl risk", isPrinter ? `${Math.round(report.risk)} of 100, ${report.risk_status}` : null],
     ["Overhangs", isPrinter ? format.count(report.regions?.length ?? 0) : null],
   ]);
   const findings = [...(report.events ?? [])].sort((a, b) => Number(b.alarm) - Number(a.alarm));
