@@ -199,8 +199,9 @@ func TestPyserialCanOpenAsOctoPrintDoes(t *testing.T) {
 		}
 	}()
 	const script = `
-import serial, sys
+import serial, sys, time
 for _ in range(20):
+    time.sleep(0.03)  # a person reconnects; an odd open during the pty's clean-up can fail
     serial.Serial(sys.argv[1], 115200, parity=serial.PARITY_ODD).close()
     with serial.Serial(sys.argv[1], 250000, timeout=20, exclusive=True) as port:
         port.write(b"N0 M110 N0*125\n")

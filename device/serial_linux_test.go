@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"gproxy/device"
+	"gproxy/internal/testkit"
 )
 
 // newBoard returns the far end of a pty that stands in for a serial port, and the port's own open file.
@@ -85,7 +86,7 @@ func TestABusyPortIsRefusedInOneLine(t *testing.T) {
 			return must("locked", unix.IoctlSetInt(int(tty.Fd()), unix.TIOCEXCL, 0))
 		},
 		"by a process with no lock": func(t *testing.T, tty *os.File) string {
-			cat := exec.Command("cat")
+			cat := exec.Command(testkit.Tool(t, "cat"))
 			cat.Stdin = tty
 			output := must(cat.StdoutPipe())
 			must(0, cat.Start())

@@ -16,6 +16,8 @@ import (
 //go:embed boxrule.pl
 var boxRule string
 
+const gcoderName = "printrun's gcoder, parsing only"
+
 const gcoder = "import sys; from printrun.gcoder import GCode; GCode(open(sys.argv[1], errors='replace'))"
 
 // patternLinesPerMB follows from the length of pattern's lines.
@@ -46,7 +48,7 @@ func rewriteTable(b *bench) {
 
 func rewritePrinter(b *bench) {
 	input := b.save(b.printOf(20))
-	b.compareRewrite("print", input, printerFlags, "printrun's gcoder, parsing only", b.best("/usr/bin/python3", "-c", gcoder, input))
+	b.compareRewrite("print", input, printerFlags, gcoderName, b.best("/usr/bin/python3", "-c", gcoder, input))
 }
 
 func (b *bench) compareRewrite(kind, input string, flags []string, peer string, theirs cost) {
@@ -78,7 +80,7 @@ func scaling(b *bench) {
 	} {
 		b.attempt(c.name, func(b *bench) {
 			small := b.best(b.gproxy, b.rewriteArgs(c.input(1), c.flags)...)
-			large := b.measure(b.gproxy, b.rewriteArgs(c.input(10), c.flags)...)
+			large := b.best(b.gproxy, b.rewriteArgs(c.input(10), c.flags)...)
 			b.atMost(11, "rewrite, "+c.name, "CPU s", large.cpuSeconds, "a tenth of it", small.cpuSeconds)
 			if c.streams {
 				// A short run can end before the collector's first cycle, at a heap of 4 MB.

@@ -25,15 +25,18 @@ var benchmarks = []struct {
 }{
 	{"link", linkSpeed},
 	{"link-8-bit", eightBitSpeed},
+	{"tcp-and-send", otherWaysIn},
 	{"underruns", underruns},
 	{"stop", stopLatency},
 	{"telemetry", telemetryCost},
+	{"mqtt", commandLatency},
 	{"cpu", cpuPerLine},
 	{"memory", streamingMemory},
 	{"idle", idleCPU},
 	{"start", startUp},
 	{"rewrite-table", rewriteTable},
 	{"rewrite-printer", rewritePrinter},
+	{"analyze", dryRuns},
 	{"scaling", scaling},
 }
 

@@ -126,14 +126,18 @@ var (
 	printerFlags = []string{"--material", "PLA"}
 )
 
+func freeAddress() string {
+	free := must(net.Listen("tcp", "127.0.0.1:0"))
+	check(free.Close())
+	return free.Addr().String()
+}
+
 // serve is the route through gproxy, with rewriting and the page on.
 func (b *bench) serve(flags ...string) route {
 	return func(d *board) relay {
-		free := must(net.Listen("tcp", "127.0.0.1:0"))
-		check(free.Close())
-		state := b.TempDir()
-		r := relay{path: filepath.Join(state, "tty"), page: "http://" + free.Addr().String()}
-		command := append([]string{b.gproxy, "serve", "--device", d.path, "--pty", r.path, "--state", state, "--http", free.Addr().String()}, flags...)
+		address, state := freeAddress(), b.TempDir()
+		r := relay{path: filepath.Join(state, "tty"), page: "http://" + address}
+		command := append([]string{b.gproxy, "serve", "--device", d.path, "--pty", r.path, "--state", state, "--http", address}, flags...)
 		if d.family == dialect.FamilyGRBL {
 			command = append(command, tableFlags...)
 		} else {
@@ -153,9 +157,19 @@ type host struct {
 	line     []byte
 }
 
+func openPort(path string) *os.File {
+	address, isTCP := strings.CutPrefix(path, "tcp://")
+	if !isTCP {
+		return must(os.OpenFile(path, os.O_RDWR|syscall.O_NOCTTY|syscall.O_NONBLOCK, 0))
+	}
+	conn := must(net.Dial("tcp", address))
+	defer conn.Close()
+	return must(conn.(*net.TCPConn).File())
+}
+
 // connect opens a port, and returns once the controller has answered through it.
 func (b *bench) connect(path string, family dialect.Family) *host {
-	port := must(os.OpenFile(path, os.O_RDWR|syscall.O_NOCTTY|syscall.O_NONBLOCK, 0))
+	port := openPort(path)
 	b.Cleanup(func() { _ = port.Close() })
 	h := &host{port: port, replies: bufio.NewReader(port), numbered: family == dialect.FamilyMarlin}
 	h.write(map[bool]string{true: "M110 N0\nM400\n", false: "G21\nG4 P0\n"}[h.numbered])
