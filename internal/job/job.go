@@ -229,7 +229,11 @@ func (j *Job) Close() {
 // Analyze is the dry run. It refuses whatever Rewrite would.
 func (j *Job) Analyze(options Analysis) (*Report, error) {
 	report, err := j.kind.analyze(j, options)
-	return report, j.named(err)
+	if err != nil {
+		return nil, j.named(err)
+	}
+	round(&report.SecondsBefore, &report.SecondsAfter, &report.EdgeMM, &report.DrawMM, &report.TrimmedMM)
+	return report, nil
 }
 
 // Rewrite writes the finished file to w. After an error, w may hold a part of it.

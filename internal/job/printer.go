@@ -50,7 +50,6 @@ func (p *printer) run(j *Job, options planner.OverhangOptions, w io.Writer, watc
 		return nil, nil, err
 	}
 	report.SecondsBefore, report.SecondsAfter = t.seconds()
-	round(&report.SecondsBefore, &report.SecondsAfter)
 	for _, cue := range t.fan.cues {
 		report.Cues = append(report.Cues, cue.Cue)
 	}

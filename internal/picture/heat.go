@@ -167,9 +167,9 @@ func (s *heatSheet) eachCell(visit func(x, y, sideMM, hotS float64)) {
 }
 
 func (s *heatSheet) panel(name string) Panel {
-	r := &s.worst
+	r, status := &s.worst, strings.Replace(s.status, " (", "\n(", 1) // too long for one line
 	panel := NewPlan(fmt.Sprintf("%s\nZ %.2f: %v, span %.1f mm\nmodelled risk %.0f, %s\ngates: %s",
-		name, r.ZMM, r.Kind, r.SpanMM, r.Risk, s.status, cmp.Or(strings.Join(s.gates.Names(), ", "), "none")))
+		name, r.ZMM, r.Kind, r.SpanMM, r.Risk, status, cmp.Or(strings.Join(s.gates.Names(), ", "), "none")))
 	extent := classify.NoExtent()
 	extent.Grow(gcode.Point{X: r.Box.MinX, Y: r.Box.MinY})
 	extent.Grow(gcode.Point{X: r.Box.MaxX, Y: r.Box.MaxY})
