@@ -49,7 +49,7 @@ func headings(measures ...string) []string {
 	for _, column := range slices.Concat(new(Sample).featureColumns(), new(Sample).boxColumns()) {
 		names = append(names, column.name)
 	}
-	return append(names, "gcode")
+	return append(names, "gcode", sheet.VersionColumn)
 }
 
 // ReadTable reads a table of prints. It needs their features or, with fromGCode, where to find each print.
@@ -76,7 +76,7 @@ func ReadTable(r io.Reader, fromGCode bool) (*Set, error) {
 	seen := map[string]int{}
 	for _, row := range table.Rows {
 		s, err := readSample(row, set.Measure, fromGCode)
-		if err != nil {
+		if err = cmp.Or(row.CheckVersion(), err); err != nil {
 			return nil, err
 		}
 		if seen[s.ID]++; seen[s.ID] > 1 {
@@ -140,7 +140,7 @@ func (set *Set) WriteTable(w io.Writer) error {
 		for _, column := range slices.Concat(s.featureColumns(), s.boxColumns()) {
 			row = append(row, sheet.Number(column.field))
 		}
-		rows = append(rows, append(row, sheet.Text(s.File)))
+		rows = append(rows, append(row, sheet.Text(s.File), sheet.Version))
 	}
 	return csv.NewWriter(w).WriteAll(rows)
 }

@@ -26,6 +26,7 @@ var entryColumns = []sheet.Column{
 	{"note", "notes", "comment", "comments"},
 	{"geometry", "shape"},
 	{"cooling_duct", "duct"},
+	{sheet.VersionColumn},
 }
 
 type exportCell struct {
@@ -44,7 +45,7 @@ func exportRow(r *Receipt) []exportCell {
 		{"geometry", textCell(r.Geometry.Label)}, {"cooling_duct", textCell(r.Material.CoolingDuct)},
 		{"passed", sheet.Bool(o.Passed)}, {"curl_mm", sheet.Number(o.CurlMM)}, {"detached", sheet.Bool(o.Detached)},
 		{"bead_break", sheet.Bool(o.BeadBreak)}, {"roughness_um", sheet.Number(o.RoughnessUM)},
-		{"photo_sha256", textCell(o.PhotoSHA256)}, {"note", textCell(o.Note)},
+		{"photo_sha256", textCell(o.PhotoSHA256)}, {"note", textCell(o.Note)}, {sheet.VersionColumn, sheet.Version},
 	}
 }
 
@@ -105,7 +106,7 @@ func Import(content io.Reader, index Index) (*Imported, error) {
 
 func (m *Imported) add(row sheet.Row, index Index) error {
 	e, err := readEntry(row)
-	if err != nil || *e == (Entry{}) {
+	if err = cmp.Or(row.CheckVersion(), err); err != nil || *e == (Entry{}) {
 		return err
 	}
 	r, err := index.Find(cmp.Or(row.Text("id"), row.Text("job")))
