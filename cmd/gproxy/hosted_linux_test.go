@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -316,4 +317,20 @@ func TestAnAnnouncedPatternOutlastsItsHostsPause(t *testing.T) {
 	p.awaitStatus(status.Paused)
 	must(0, h.send("G1 X3", "G1 X4"))
 	p.await("dots is done")
+}
+
+func TestAHostsNextJobUsesWeightsInstalledMeanwhile(t *testing.T) {
+	t.Parallel()
+	b := newBoard(t, sim.Marlin(), 1000)
+	p := serve(t, b, "--material=PLA")
+	h := connect(t, p.pty)
+	must(0, h.send("M105"))
+	// Ten times the shipped base puts this cantilever's risk above 70, from under 30.
+	weights := regexp.MustCompile(`"base": *[0-9.]+`).ReplaceAll(must(os.ReadFile(testkit.Repo("thermal", "weights.json"))), []byte(`"base": 2.8`))
+	must(0, os.WriteFile(filepath.Join(p.dir, "weights.json"), weights, 0o600))
+	must(0, <-h.stream(cantilever))
+	awaitReceipt(t, p, receipts.Done)
+	if risk := *must(receipts.NewStore(p.dir).List(0))[0].Simulation.Risk; risk < 70 {
+		t.Errorf("the risk is %v", risk)
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"gproxy/gcode/motion"
 	"gproxy/internal/config"
 	"gproxy/planner"
+	"gproxy/stream"
 	"gproxy/thermal"
 )
 
@@ -30,7 +31,6 @@ type rules struct {
 	planner.Rule
 	table    *planner.TableRule // nil on a printer
 	overhang *planner.Overhang  // nil on a table
-	weights  *thermal.Weights
 	still    []string
 }
 
@@ -42,14 +42,27 @@ func (d *Daemon) newRules(machine *config.Machine, mode string) (r rules, err er
 		r.Rule = r.table
 		return r, err
 	}
-	if r.weights, err = machine.Weights(); err != nil {
-		d.log.Warn().Err(err).Msg("using the shipped risk weights")
-		r.weights = thermal.DefaultWeights()
-	}
 	// Where nothing is changed, the receipt needs the heat of the job as it came.
-	r.overhang, err = machine.Printer.NewRule(planner.OverhangOptions{Weights: r.weights, Compare: mode != config.ModeActive, SpareAboveWaves: machine.Waves.SparesAbove()})
+	r.overhang, err = machine.Printer.NewRule(planner.OverhangOptions{Weights: d.loadWeights(), Compare: mode != config.ModeActive, SpareAboveWaves: machine.Waves.SparesAbove()})
 	r.Rule = r.overhang
 	return r, err
+}
+
+func (d *Daemon) loadWeights() *thermal.Weights {
+	weights, err := d.cfg.Machine.Weights()
+	if err != nil {
+		d.log.Warn().Err(err).Msg("using the shipped risk weights")
+		return thermal.DefaultWeights()
+	}
+	return weights
+}
+
+// reloadWeights gives a rule that outlives many jobs the fit that is installed now. No gate depends on it.
+func (d *Daemon) reloadWeights(rule *planner.Overhang) {
+	d.workers.Go(func() {
+		weights := d.loadWeights()
+		d.loop.Do(func(*stream.Session) { rule.Weights = weights })
+	})
 }
 
 func newPipeline(settings config.Machine, mode string, first rules) *pipeline {

@@ -111,6 +111,8 @@ func (d *Daemon) beginRun(file *fileRun) {
 		r.recorder.Rule = d.pipeline.overhang
 		if file != nil {
 			r.recorder.SetWaves(file.Report.Waves, file.settings.Waves.Settings())
+		} else {
+			d.reloadWeights(d.pipeline.overhang)
 		}
 		r.recorder.Machine, r.recorder.Firmware = d.cfg.Machine.Name, d.link.firmware
 		d.saveReceipt(receipts.Running, now)

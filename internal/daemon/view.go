@@ -102,7 +102,7 @@ func (d *Daemon) Risk() status.Risk {
 		summary := rule.Summary()
 		gates, reasons := rule.Reasons()
 		risk = status.Risk{
-			Risk: gcode.Round(rule.Risk(), 1), Status: d.pipeline.weights.Status(summary.Kind.String()),
+			Risk: gcode.Round(rule.Risk(), 1), Status: rule.Weights.Status(summary.Kind.String()),
 			Gates: gates.Names(), Reasons: reasons, Observables: summary.Observables(),
 		}
 	})
