@@ -132,11 +132,13 @@ func (l *Line) Param(key string) []byte {
 }
 
 // Ending returns the line ending for lines that are inserted beside this one.
-func (l *Line) Ending() string {
+func (l *Line) Ending() string { return endingOf(l.Raw) }
+
+func endingOf(raw []byte) string {
 	switch {
-	case bytes.HasSuffix(l.Raw, []byte("\r\n")):
+	case bytes.HasSuffix(raw, []byte("\r\n")):
 		return "\r\n"
-	case bytes.HasSuffix(l.Raw, []byte("\r")):
+	case bytes.HasSuffix(raw, []byte("\r")):
 		return "\r"
 	}
 	return "\n"

@@ -32,7 +32,9 @@ func (e *LineError) Unwrap() error { return e.Err }
 
 // Scanner cuts a text file into lines that end in LF, CRLF or CR.
 type Scanner struct {
-	Count int // lines so far
+	Count        int    // lines so far
+	Ending       string // of the first line
+	Unterminated bool   // the last line read has no ending
 
 	lines *bufio.Scanner
 }
@@ -42,7 +44,7 @@ func NewScanner(r io.Reader) *Scanner {
 	lines := bufio.NewScanner(&textReader{r: r})
 	lines.Buffer(make([]byte, readBytes), MaxLineBytes)
 	lines.Split(splitKeepingEnding)
-	return &Scanner{lines: lines}
+	return &Scanner{Ending: "\n", lines: lines}
 }
 
 // Scan returns the next line with its ending, valid until the next call, or nil at the end.
@@ -50,8 +52,12 @@ func (s *Scanner) Scan() []byte {
 	if !s.lines.Scan() {
 		return nil
 	}
-	s.Count++
-	return s.lines.Bytes()
+	raw := s.lines.Bytes()
+	if s.Count++; s.Count == 1 {
+		s.Ending = endingOf(raw)
+	}
+	s.Unterminated = raw[len(raw)-1] != '\n' && raw[len(raw)-1] != '\r'
+	return raw
 }
 
 // Err returns what stopped Scan, or nil at the end of the file.
@@ -114,9 +120,6 @@ type Reader struct {
 	Scanner
 	Line Line // valid until the next call to Next
 
-	Ending       string // of the first line
-	Unterminated bool   // the last line read has no ending
-
 	err error
 }
 
@@ -130,10 +133,6 @@ func (r *Reader) Next() bool {
 		return false
 	}
 	r.Line.Parse(raw)
-	if r.Count == 1 {
-		r.Ending = r.Line.Ending()
-	}
-	r.Unterminated = raw[len(raw)-1] != '\n' && raw[len(raw)-1] != '\r'
 	if err := r.Line.Check(); err != nil {
 		r.err = &LineError{r.Count, err}
 		return false

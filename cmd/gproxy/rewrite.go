@@ -62,7 +62,7 @@ func (c *rewriteCmd) Run(ctx context.Context, log zerolog.Logger) error {
 
 func (c *rewriteCmd) destination(j *job.Job) (string, error) {
 	switch {
-	case c.InPlace && (j.IsThetaRho() || j.Name() != filepath.Base(j.Path)):
+	case c.InPlace && (j.IsThetaRho() || j.IsPacked()):
 		return "", fmt.Errorf("%s: --in-place would leave plain G-code under this name; leave the flag out", j.Path)
 	case c.InPlace:
 		return j.Path, nil

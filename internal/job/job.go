@@ -92,7 +92,7 @@ func (j *Job) prepare() error {
 		return errors.New("is a folder, want a file")
 	case info.Size() > MaxFileBytes:
 		return errTooLarge
-	case !info.Mode().IsRegular() || strings.EqualFold(filepath.Ext(j.Path), ".gz"):
+	case !info.Mode().IsRegular() || j.IsPacked():
 		// Passes read the file more than once.
 		if err := j.pass(j.unpack); err != nil {
 			return err
@@ -112,7 +112,7 @@ func (j *Job) prepare() error {
 var errTooLarge = fmt.Errorf("larger than the limit of %d GiB", MaxFileBytes>>30)
 
 func (j *Job) unpack(w io.Writer, r io.Reader) (err error) {
-	if j.Name() != filepath.Base(j.Path) {
+	if j.IsPacked() {
 		if r, err = gzip.NewReader(r); err != nil {
 			return err
 		}
@@ -132,11 +132,14 @@ func (j *Job) unpack(w io.Writer, r io.Reader) (err error) {
 // Name returns the file's name, without its folder or a .gz ending.
 func (j *Job) Name() string {
 	name := filepath.Base(j.Path)
-	if ext := filepath.Ext(name); strings.EqualFold(ext, ".gz") {
-		return strings.TrimSuffix(name, ext)
+	if j.IsPacked() {
+		return strings.TrimSuffix(name, filepath.Ext(name))
 	}
 	return name
 }
+
+// IsPacked reports whether the file is gzipped.
+func (j *Job) IsPacked() bool { return strings.EqualFold(filepath.Ext(j.Path), ".gz") }
 
 // IsThetaRho reports whether the file is a .thr pattern.
 func (j *Job) IsThetaRho() bool { return strings.EqualFold(filepath.Ext(j.Name()), ".thr") }

@@ -1,7 +1,9 @@
 package job
 
 import (
+	"errors"
 	"io"
+	"strings"
 
 	"gproxy/gcode"
 	"gproxy/planner"
@@ -82,12 +84,26 @@ func (run *planRun) record(line *gcode.Line, number int) error {
 		report.Rewritten = true
 	}
 	for _, event := range d.Events {
+		if err := refusal(event); err != nil {
+			return err
+		}
 		report.addEvent(number, event)
 	}
 	for _, watch := range run.watchers {
 		if err := watch(line, d); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// refusal is the error for an event that a live stream runs on after and a file does not.
+// It leaves out what the message says of running on.
+func refusal(event planner.Event) error {
+	switch event.Type {
+	case planner.EventWrongKinematics, planner.EventWrongMachine, planner.EventTooLarge:
+		cause, _, _ := strings.Cut(event.Message, ";")
+		return errors.New(cause)
 	}
 	return nil
 }

@@ -1,9 +1,7 @@
 package job
 
 import (
-	"errors"
 	"io"
-	"strings"
 
 	"gproxy/gcode"
 	"gproxy/planner"
@@ -45,7 +43,7 @@ func (p *printer) run(j *Job, options planner.OverhangOptions, w io.Writer, watc
 		job: j, clock: planner.NewClock(j.Machine.Limits.Motion(false)), delays: p.delays,
 		fan: fanLead{leadS: j.Machine.Printer.FanLeadS, filament: rule.Filament},
 	}
-	report, err := j.plan(rule, w, append(watchers, t.watch, refuseTooLarge)...)
+	report, err := j.plan(rule, w, append(watchers, t.watch)...)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -62,16 +60,6 @@ func (p *printer) run(j *Job, options planner.OverhangOptions, w io.Writer, watc
 	p.reportWaves(report)
 	report.Events = append(report.Events, later...)
 	return report, t, nil
-}
-
-func refuseTooLarge(_ *gcode.Line, d *planner.Decision) error {
-	for _, event := range d.Events {
-		if event.Type == planner.EventTooLarge {
-			cause, _, _ := strings.Cut(event.Message, ";")
-			return errors.New(cause)
-		}
-	}
-	return nil
 }
 
 func (p *printer) analyze(j *Job, options Analysis) (report *Report, err error) {
@@ -125,16 +113,13 @@ func copyAll(w io.Writer, r io.Reader) error {
 func (p *printer) finish(j *Job, w io.Writer, r io.Reader, t *timeline) error {
 	state, progress := gcode.NewState(j.Machine.Dialect()), newProgress(t)
 	out, cues := make([]byte, 0, 2*bufferBytes), t.fan.cues
-	lines, offset, ending, ended := gcode.NewScanner(r), int64(0), "\n", true
+	lines, offset := gcode.NewScanner(r), int64(0)
 	for raw := lines.Scan(); raw != nil; raw = lines.Scan() {
-		if offset == 0 {
-			ending = (&gcode.Line{Raw: raw}).Ending()
-		}
 		for ; len(cues) > 0 && cues[0].offset <= offset; cues = cues[1:] {
-			out = gcode.AppendLine(out, gcode.M|106, ending, state.FanWord(cues[0].Fan))
+			out = gcode.AppendLine(out, gcode.M|106, lines.Ending, state.FanWord(cues[0].Fan))
 		}
 		out = progress.appendCorrected(out, raw, offset)
-		offset, ended = offset+int64(len(raw)), raw[len(raw)-1] == '\n' || raw[len(raw)-1] == '\r'
+		offset += int64(len(raw))
 		if len(out) >= bufferBytes {
 			if _, err := w.Write(out); err != nil {
 				return err
@@ -145,11 +130,11 @@ func (p *printer) finish(j *Job, w io.Writer, r io.Reader, t *timeline) error {
 	if err := lines.Err(); err != nil {
 		return err
 	}
-	if !ended {
-		out = append(out, ending...)
+	if lines.Unterminated {
+		out = append(out, lines.Ending...)
 	}
 	if !p.marked {
-		out = append(out, "; "+marker+", format 1"+ending...)
+		out = append(out, "; "+marker+", format 1"+lines.Ending...)
 	}
 	_, err := w.Write(out)
 	return err

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"strings"
 
 	"gproxy/gcode"
 	"gproxy/gcode/thr"
@@ -89,7 +87,6 @@ func (t *table) run(j *Job, rule *planner.TableRule, w io.Writer, watchers ...Wa
 		return nil, err
 	}
 	report.EdgeMM, report.DrawMM = rule.Lengths()
-	report.Regions = slices.Grow(report.Regions, 1) // [] in JSON, not null
 	report.Table = rule.Table().Shape.String()
 	if j.IsThetaRho() && t.drawMMS == 0 && t.edgeMMS == 0 {
 		report.addEvent(1, planner.Event{Type: "warning", Message: "a .thr file has no speeds, and GRBL refuses moves without one: add --draw-speed"})
@@ -99,12 +96,8 @@ func (t *table) run(j *Job, rule *planner.TableRule, w io.Writer, watchers ...Wa
 
 func (t *table) refuseOutside(_ *gcode.Line, d *planner.Decision) error {
 	for _, event := range d.Events {
-		switch event.Type {
-		case planner.EventOutsideTable:
+		if event.Type == planner.EventOutsideTable {
 			return fmt.Errorf("%s%s; check --table, or export the pattern for this size", event.Message, t.origin)
-		case planner.EventWrongKinematics, planner.EventWrongMachine:
-			cause, _, _ := strings.Cut(event.Message, ";")
-			return errors.New(cause)
 		}
 	}
 	return nil
