@@ -1,5 +1,5 @@
-// Package classify says what a move is: edge or drawing on a sand table, and
-// how well it is supported on a printer.
+// Package classify names what a move is: edge or drawing on a sand table, and
+// how well it is supported on a printer. Its packages edge and support decide.
 package classify
 
 // Kind names a move, or a stretch of one.
@@ -27,3 +27,6 @@ func (k Kind) String() string { return kindNames[k] }
 
 // MarshalText writes the kind's name.
 func (k Kind) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
+
+// Hangs reports whether the kind is one of those with nothing underneath.
+func (k Kind) Hangs() bool { return k >= Slope }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"gproxy/gcode/dialect"
+	"gproxy/geom"
 )
 
 // isMode reports whether the code only sets a mode, and so may share a line with a move.
@@ -72,7 +73,7 @@ func (s *State) gCommand(code Code, l *Line) Effect {
 		return s.dwell(l)
 	case G | 10, G | 11:
 		if l.Has('L') || l.Letters&axisLetters != 0 {
-			s.Shift = Point{}
+			s.Shift = geom.Point{}
 			return s.lose()
 		}
 		// With P it sets a RepRapFirmware tool's temperature.

@@ -152,3 +152,13 @@ func XOR(framed []byte) byte {
 	}
 	return sum
 }
+
+// HasPrefixFold reports whether text starts with one of the prefixes, in any case.
+func HasPrefixFold(text []byte, prefixes ...string) bool {
+	for _, prefix := range prefixes {
+		if len(text) >= len(prefix) && bytes.EqualFold(text[:len(prefix)], []byte(prefix)) {
+			return true
+		}
+	}
+	return false
+}

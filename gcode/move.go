@@ -1,27 +1,10 @@
 package gcode
 
-import "math"
+import (
+	"math"
 
-// Point is a position in millimetres.
-type Point struct{ X, Y, Z float64 }
-
-// Add returns p + q.
-func (p Point) Add(q Point) Point { return Point{p.X + q.X, p.Y + q.Y, p.Z + q.Z} }
-
-// Sub returns p - q.
-func (p Point) Sub(q Point) Point { return Point{p.X - q.X, p.Y - q.Y, p.Z - q.Z} }
-
-// Scale returns p times k.
-func (p Point) Scale(k float64) Point { return Point{p.X * k, p.Y * k, p.Z * k} }
-
-// Dot returns the scalar product.
-func (p Point) Dot(q Point) float64 { return p.X*q.X + p.Y*q.Y + p.Z*q.Z }
-
-// Norm returns the distance from the origin.
-func (p Point) Norm() float64 { return math.Sqrt(p.Dot(p)) }
-
-// NormXY returns the distance from the origin in plan.
-func (p Point) NormXY() float64 { return math.Sqrt(p.X*p.X + p.Y*p.Y) }
+	"gproxy/geom"
+)
 
 // Axes is a set of axes.
 type Axes uint8
@@ -44,7 +27,7 @@ func (a Axes) Has(want Axes) bool { return a&want == want }
 // the last homing: a later G92 changes the numbers in the job, not these.
 type Move struct {
 	Code     Code // G0 to G3, also for a line that only implies it
-	From, To Point
+	From, To geom.Point
 	Known    Axes    // the axes on which From and To are both right
 	Measured bool    // the length is right, as it also is for a relative move from an unknown place
 	LengthMM float64 // along the path in X, Y and Z
@@ -52,8 +35,8 @@ type Move struct {
 	FeedMMS  float64 // the F in force, before M220; 0 when unknown
 	FlatOut  bool    // the firmware ignores FeedMMS for this move
 
-	Centre   Point   // of an arc in the XY plane
-	SweepRad float64 // anticlockwise; 0 for a straight move
+	Centre   geom.Point // of an arc in the XY plane
+	SweepRad float64    // anticlockwise; 0 for a straight move
 }
 
 // IsArc reports whether the move bends.
@@ -68,7 +51,7 @@ func (m *Move) Extrudes() bool {
 }
 
 // At returns the point at a fraction of the way, from 0 to 1.
-func (m *Move) At(fraction float64) Point {
+func (m *Move) At(fraction float64) geom.Point {
 	if fraction >= 1 {
 		return m.To
 	}
@@ -98,7 +81,7 @@ const arcSlackMM = 0.5
 func (m *Move) bend(l *Line, unitMM float64) bool {
 	chord := m.To.Sub(m.From)
 	clockwise := m.Code == G2
-	var toCentre Point
+	var toCentre geom.Point
 	if r, ok := l.Value('R'); ok {
 		r *= unitMM
 		half := chord.NormXY() / 2
@@ -109,11 +92,11 @@ func (m *Move) bend(l *Line, unitMM float64) bool {
 		if clockwise != (r < 0) {
 			side = -side
 		}
-		toCentre = Point{X: chord.X/2 - chord.Y*side, Y: chord.Y/2 + chord.X*side}
+		toCentre = geom.Point{X: chord.X/2 - chord.Y*side, Y: chord.Y/2 + chord.X*side}
 	} else {
 		i, _ := l.Value('I')
 		j, _ := l.Value('J')
-		toCentre = Point{X: i * unitMM, Y: j * unitMM}
+		toCentre = geom.Point{X: i * unitMM, Y: j * unitMM}
 	}
 	from, to := toCentre.Scale(-1), chord.Sub(toCentre)
 	radiusMM := from.NormXY()

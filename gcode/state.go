@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"gproxy/gcode/dialect"
+	"gproxy/geom"
 )
 
 // Effect is what a line does to the machine's motion.
@@ -36,9 +37,9 @@ type State struct {
 	Dialect *dialect.Dialect
 	Still   []string // commands that do not move, beyond the built-in ones; see IsStill
 
-	Position Point   // in the frame of the last homing
-	Shift    Point   // Position minus the job's own coordinates, from G92
-	EMM      float64 // the job's E coordinate
+	Position geom.Point // in the frame of the last homing
+	Shift    geom.Point // Position minus the job's own coordinates, from G92
+	EMM      float64    // the job's E coordinate
 	Known    Axes
 
 	Motion       Code    // what a Bare line does; Blank when unknown

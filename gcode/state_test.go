@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"gproxy/gcode/dialect"
+	"gproxy/geom"
 )
 
 // run applies lines that are apart by "|", and returns the last effect.
@@ -23,25 +24,25 @@ func near(a, b float64) bool { return math.Abs(a-b) < 1e-9 }
 
 func TestMovesResolveEveryMode(t *testing.T) {
 	for lines, want := range map[string]struct {
-		to                     Point
+		to                     geom.Point
 		lengthMM, eMM, feedMMS float64
 	}{
-		"G1 X3 Y4 F600":                {Point{3, 4, 0}, 5, 0, 10},
-		"G91|G1 X3|G1 X3":              {Point{6, 0, 0}, 3, 0, 0},
-		"G20|G1 X1 F60":                {Point{25.4, 0, 0}, 25.4, 0, 25.4},
-		"G1 X10|G92 X0|G1 X5":          {Point{15, 0, 0}, 5, 0, 0},
-		"G1 X1 F60|X2 Y0":              {Point{2, 0, 0}, 1, 0, 1},
-		"G1 X1|G1 X5 G91":              {Point{6, 0, 0}, 5, 0, 0},
-		"G1 X1|F120|G91 X2":            {Point{3, 0, 0}, 2, 0, 2},
-		"G1 X1 E5|G1 X2 E5.5":          {Point{2, 0, 0}, 1, 0.5, 0},
-		"G1 X1 E5|G92 E0|G1 X2 E1":     {Point{2, 0, 0}, 1, 1, 0},
-		"M83|G1 X1 E5|G1 X2 E5":        {Point{2, 0, 0}, 1, 5, 0},
-		"G2 X20 I10":                   {Point{20, 0, 0}, 10 * math.Pi, 0, 0},
-		"G3 I10":                       {Point{}, 20 * math.Pi, 0, 0},
-		"G2 X10 Y10 R10":               {Point{10, 10, 0}, 5 * math.Pi, 0, 0},
-		"G2 X10 Y10 R-10":              {Point{10, 10, 0}, 15 * math.Pi, 0, 0},
-		"G1 F600|G1 X1 F0":             {Point{1, 0, 0}, 1, 0, 10},
-		"G1 F600|M220 S50|G4 P5|G1 X1": {Point{1, 0, 0}, 1, 0, 10},
+		"G1 X3 Y4 F600":                {geom.Point{X: 3, Y: 4, Z: 0}, 5, 0, 10},
+		"G91|G1 X3|G1 X3":              {geom.Point{X: 6, Y: 0, Z: 0}, 3, 0, 0},
+		"G20|G1 X1 F60":                {geom.Point{X: 25.4, Y: 0, Z: 0}, 25.4, 0, 25.4},
+		"G1 X10|G92 X0|G1 X5":          {geom.Point{X: 15, Y: 0, Z: 0}, 5, 0, 0},
+		"G1 X1 F60|X2 Y0":              {geom.Point{X: 2, Y: 0, Z: 0}, 1, 0, 1},
+		"G1 X1|G1 X5 G91":              {geom.Point{X: 6, Y: 0, Z: 0}, 5, 0, 0},
+		"G1 X1|F120|G91 X2":            {geom.Point{X: 3, Y: 0, Z: 0}, 2, 0, 2},
+		"G1 X1 E5|G1 X2 E5.5":          {geom.Point{X: 2, Y: 0, Z: 0}, 1, 0.5, 0},
+		"G1 X1 E5|G92 E0|G1 X2 E1":     {geom.Point{X: 2, Y: 0, Z: 0}, 1, 1, 0},
+		"M83|G1 X1 E5|G1 X2 E5":        {geom.Point{X: 2, Y: 0, Z: 0}, 1, 5, 0},
+		"G2 X20 I10":                   {geom.Point{X: 20, Y: 0, Z: 0}, 10 * math.Pi, 0, 0},
+		"G3 I10":                       {geom.Point{}, 20 * math.Pi, 0, 0},
+		"G2 X10 Y10 R10":               {geom.Point{X: 10, Y: 10, Z: 0}, 5 * math.Pi, 0, 0},
+		"G2 X10 Y10 R-10":              {geom.Point{X: 10, Y: 10, Z: 0}, 15 * math.Pi, 0, 0},
+		"G1 F600|G1 X1 F0":             {geom.Point{X: 1, Y: 0, Z: 0}, 1, 0, 10},
+		"G1 F600|M220 S50|G4 P5|G1 X1": {geom.Point{X: 1, Y: 0, Z: 0}, 1, 0, 10},
 	} {
 		s, effect := run(dialect.Unknown, "G1 X0 Y0 Z0|G92 E0|"+lines)
 		m := s.Move

@@ -5,8 +5,8 @@ import (
 	"gproxy/gcode/motion"
 )
 
-// assumedFeedMMS times moves whose feed nobody has stated. It is Marlin's after a reset.
-const assumedFeedMMS = 25
+// AssumedFeedMMS times moves whose feed nobody has stated. It is Marlin's after a reset.
+const AssumedFeedMMS = 25
 
 // rapidFeedMMS times a GRBL G0 on a machine whose top speed is not known.
 const rapidFeedMMS = 1000
@@ -53,14 +53,14 @@ func (c *Clock) Add(d *Decision, line *gcode.Line) {
 		c.move(d)
 	case d.Effect == gcode.Dwelled:
 		c.wait(d.State.DwellS)
-	case d.Effect == gcode.Lost || drainsPlanner(line.Code):
+	case d.Effect == gcode.Lost || DrainsPlanner(line.Code):
 		c.Stop()
 	default:
 		c.limits.Apply(line)
 	}
 }
 
-func drainsPlanner(code gcode.Code) bool {
+func DrainsPlanner(code gcode.Code) bool {
 	switch code {
 	case gcode.M | 0, gcode.M | 1, gcode.M | 109, gcode.M | 190, gcode.M | 191, gcode.M | 400:
 		return true
@@ -113,5 +113,5 @@ func (c *Clock) ownFeedMMS(d *Decision) float64 {
 	case d.DefaultFeedMMS > 0:
 		return d.DefaultFeedMMS * d.State.FeedFactor
 	}
-	return assumedFeedMMS
+	return AssumedFeedMMS
 }

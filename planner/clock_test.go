@@ -5,10 +5,13 @@ import (
 	"strings"
 	"testing"
 
+	"gproxy/classify/edge"
 	"gproxy/gcode"
 	"gproxy/gcode/dialect"
 	"gproxy/gcode/motion"
+	"gproxy/geom"
 	"gproxy/planner"
+	"gproxy/planner/table"
 )
 
 // halfSlow runs the second half of every move at 10 mm/s.
@@ -23,7 +26,7 @@ func (halfSlow) Decide(d *planner.Decision, _ *gcode.Line) {
 }
 
 func TestClockCountsBeforeAndAfter(t *testing.T) {
-	edges, instant := planner.NewTableRule(squareTable(0, 1000)), motion.Limits{}
+	edges, instant := table.New(table.Settings{Table: edge.Table{Shape: edge.Rectangle(geom.NewBox(0, 0, 500, 500))}, EdgeMMS: 1000}), motion.Limits{}
 	for _, c := range []struct {
 		claim         string
 		rule          planner.Rule

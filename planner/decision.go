@@ -1,6 +1,8 @@
 package planner
 
 import (
+	"encoding/json"
+
 	"gproxy/classify"
 	"gproxy/gcode"
 )
@@ -17,18 +19,22 @@ const (
 	GateBranch
 )
 
-var gateNames = [...]string{"anchor", "hot_time", "gradient", "span", "branch"}
+// GateNames are the gates' names, in the order of their bits.
+var GateNames = [...]string{"anchor", "hot_time", "gradient", "span", "branch"}
 
 // Names lists the gates in the set. It is never nil, so that JSON shows [].
 func (g Gates) Names() []string {
 	names := []string{}
-	for i, name := range gateNames {
+	for i, name := range GateNames {
 		if g&(1<<i) != 0 {
 			names = append(names, name)
 		}
 	}
 	return names
 }
+
+// MarshalJSON writes the gates' names.
+func (g Gates) MarshalJSON() ([]byte, error) { return json.Marshal(g.Names()) }
 
 // Stretch is a part of a move and what a Rule wants for it.
 type Stretch struct {

@@ -7,9 +7,8 @@ import (
 
 // Decimals of the points and amounts that a split adds.
 const (
-	splitDecimals  = 4
+	SplitDecimals  = 4
 	splitEDecimals = 5
-	restEDecimals  = 9 // the remainder keeps whatever precision the job had
 )
 
 var splitLetters = gcode.LettersOf("XYZEF")
@@ -20,7 +19,7 @@ func (p *Planner) emitMove(dst []byte, line *gcode.Line) []byte {
 	if p.observe || len(d.Stretches) == 0 {
 		return p.emitLast(dst, line, Stretch{}, 0)
 	}
-	if len(d.Stretches) > 1 && !canSplit(&p.state, line) {
+	if len(d.Stretches) > 1 && !CanSplit(&p.state, line) {
 		p.flatten()
 	}
 	fedMM := 0.0
@@ -33,8 +32,8 @@ func (p *Planner) emitMove(dst []byte, line *gcode.Line) []byte {
 	return p.emitLast(dst, line, d.Stretches[last], fedMM)
 }
 
-// canSplit reports whether the move is a plain straight line between known points.
-func canSplit(s *gcode.State, line *gcode.Line) bool {
+// CanSplit reports whether the move is a plain straight line between known points.
+func CanSplit(s *gcode.State, line *gcode.Line) bool {
 	return line.Code == gcode.G1 && len(line.More()) == 0 && !line.Numbered && line.Letters&^splitLetters == 0 &&
 		!s.Relative && !s.Inches && s.Move.Measured && (!line.Has('E') || s.Move.Known.Has(gcode.AxisE))
 }
@@ -88,7 +87,7 @@ func (p *Planner) emitPart(dst []byte, line *gcode.Line, stretch Stretch, fedMM 
 	end := s.Move.At(stretch.End).Sub(s.Shift)
 	for i, value := range [...]float64{end.X, end.Y, end.Z} {
 		if line.Has("XYZ"[i]) {
-			words = append(words, gcode.Word{Letter: "XYZ"[i], Value: value, Decimals: splitDecimals})
+			words = append(words, gcode.Word{Letter: "XYZ"[i], Value: value, Decimals: SplitDecimals})
 		}
 	}
 	if line.Has('E') {
@@ -115,7 +114,7 @@ func (p *Planner) emitLast(dst []byte, line *gcode.Line, stretch Stretch, fedMM 
 	var buffer [2]gcode.Word
 	words := buffer[:0]
 	if fedMM != 0 {
-		words = append(words, gcode.Word{Letter: 'E', Value: s.Move.EMM - fedMM, Decimals: restEDecimals})
+		words = append(words, gcode.Word{Letter: 'E', Value: s.Move.EMM - fedMM, Decimals: gcode.ExactDecimals})
 	}
 	motion := s.Move.Code
 	if motion == gcode.G0 && stretch.FeedMMS != 0 && s.Dialect.Rapid != dialect.RapidShared {

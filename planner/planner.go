@@ -4,7 +4,6 @@
 package planner
 
 import (
-	"bytes"
 	"cmp"
 
 	"gproxy/gcode"
@@ -107,7 +106,7 @@ func (p *Planner) Rewrite(dst []byte, line *gcode.Line) []byte {
 	if d.Effect == gcode.Moved {
 		return p.emitMove(dst, line)
 	}
-	d.Restore = d.Restore || d.Effect == gcode.Lost || exposesState(line)
+	d.Restore = d.Restore || d.Effect == gcode.Lost || ExposesState(line)
 	if p.dirty() {
 		if p.state.SetsPartFan(line) {
 			p.sentFan, p.cued = 0, false
@@ -169,14 +168,14 @@ func (p *Planner) noteMotion(sent, job gcode.Code) {
 	}
 }
 
-// exposesState reports whether a changed feed or fan must not outlast the line:
+// ExposesState reports whether a changed feed or fan must not outlast the line:
 // it saves or reports them, starts a pause, or bounds an object.
-func exposesState(line *gcode.Line) bool {
+func ExposesState(line *gcode.Line) bool {
 	switch line.Code {
 	case gcode.M | 0, gcode.M | 1, gcode.M | 2, gcode.M | 25, gcode.M | 30, gcode.M | 114, gcode.M | 120, gcode.M | 226, gcode.M | 400:
 		return true
 	}
-	return BoundsObject(line) || line.Code == gcode.Extended && hasPrefixFold(line.Name(), "SAVE_GCODE_STATE")
+	return BoundsObject(line) || line.Code == gcode.Extended && gcode.HasPrefixFold(line.Name(), "SAVE_GCODE_STATE")
 }
 
 // BoundsObject reports whether the line starts or ends a block that a
@@ -187,18 +186,9 @@ func BoundsObject(line *gcode.Line) bool {
 	case gcode.M | 486, gcode.M | 624, gcode.M | 625:
 		return true
 	case gcode.Extended:
-		return hasPrefixFold(line.Name(), "EXCLUDE_OBJECT")
+		return gcode.HasPrefixFold(line.Name(), "EXCLUDE_OBJECT")
 	case gcode.Blank:
-		return hasPrefixFold(line.Comment(), "printing object", "start printing object", "stop printing object", "MESH:")
-	}
-	return false
-}
-
-func hasPrefixFold(text []byte, prefixes ...string) bool {
-	for _, prefix := range prefixes {
-		if len(text) >= len(prefix) && bytes.EqualFold(text[:len(prefix)], []byte(prefix)) {
-			return true
-		}
+		return gcode.HasPrefixFold(line.Comment(), "printing object", "start printing object", "stop printing object", "MESH:")
 	}
 	return false
 }

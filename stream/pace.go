@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"gproxy/gcode"
+	"gproxy/geom"
 )
 
 // byteTime is one byte at 115200 baud. No line counts for less than its time
@@ -16,7 +17,7 @@ const byteTime = 87 * time.Microsecond
 type pace struct {
 	maxSpeedMMS float64 // 0 when unknown
 	accelMMS2   float64 // 0 when unknown
-	heading     gcode.Point
+	heading     geom.Point
 }
 
 func (p *pace) duration(state *gcode.State) time.Duration {

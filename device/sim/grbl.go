@@ -3,7 +3,7 @@ package sim
 import (
 	"time"
 
-	"gproxy/gcode"
+	"gproxy/geom"
 )
 
 const (
@@ -39,14 +39,14 @@ type grbl struct {
 	mode       grblMode
 	alarm      int  // raised, and not yet reported
 	resetAsked bool // by 0x18; the command under way gives up
-	workOrigin [6]gcode.Point
+	workOrigin [6]geom.Point
 }
 
 // grblSession is what a soft reset forgets.
 type grblSession struct {
 	modal    grblModal
-	position gcode.Point // at the end of the last move planned
-	shift    gcode.Point // G92
+	position geom.Point // at the end of the last move planned
+	shift    geom.Point // G92
 
 	line     []byte
 	comment  byte // the character that opened one

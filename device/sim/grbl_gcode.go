@@ -5,11 +5,12 @@ import (
 	"strings"
 
 	"gproxy/gcode"
+	"gproxy/geom"
 )
 
-func (g *grbl) origin() gcode.Point { return g.originIn(g.modal) }
+func (g *grbl) origin() geom.Point { return g.originIn(g.modal) }
 
-func (g *grbl) originIn(modal grblModal) gcode.Point { return g.workOrigin[modal.work-54].Add(g.shift) }
+func (g *grbl) originIn(modal grblModal) geom.Point { return g.workOrigin[modal.work-54].Add(g.shift) }
 
 // execute runs a line of G-code, or changes nothing and says what is wrong with it.
 func (g *grbl) execute(line string, jog bool) grblError {
@@ -83,7 +84,7 @@ func (b *grblBlock) check() grblError {
 func (g *grbl) path(b *grblBlock) (gcode.Move, grblError) {
 	origin, relative := g.originIn(b.modal), b.modal.distance == 91
 	if b.once == 53 {
-		origin, relative = gcode.Point{}, false
+		origin, relative = geom.Point{}, false
 	}
 	to := b.target(g.position, origin, relative, b.modal.unitMM())
 	if !b.moves || b.modal.motion < 2 || b.modal.plane != 17 {
@@ -115,7 +116,7 @@ func (g *grbl) moveOrigin() {
 	g.untilOffset = 0
 }
 
-func (g *grbl) runOnce(b *grblBlock, via gcode.Point) {
+func (g *grbl) runOnce(b *grblBlock, via geom.Point) {
 	unitMM := b.modal.unitMM()
 	switch {
 	case b.once == 4 && g.mode != modeCheck:
@@ -130,7 +131,7 @@ func (g *grbl) runOnce(b *grblBlock, via gcode.Point) {
 		if b.or('L', 0) == 20 {
 			*origin = b.originFor(g.position.Sub(g.shift), *origin, unitMM)
 		} else {
-			*origin = b.target(*origin, gcode.Point{}, false, unitMM)
+			*origin = b.target(*origin, geom.Point{}, false, unitMM)
 		}
 	case (b.once == 28 || b.once == 30) && !b.onceSub:
 		g.move(&gcode.Move{To: via}, grblPowerOn)
@@ -188,7 +189,7 @@ func (g *grbl) plan(move Move) {
 }
 
 // inTravel reports whether p is inside the machine, which lies on the negative side of home.
-func (g *grbl) inTravel(p gcode.Point) bool {
+func (g *grbl) inTravel(p geom.Point) bool {
 	for axis, mm := range [...]float64{p.X, p.Y, p.Z} {
 		if mm > 0 || mm < -g.settings[settingTravel+axis] {
 			return false

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"gproxy/gcode"
+	"gproxy/geom"
 )
 
 // GRBL's real-time bytes that cannot be typed.
@@ -131,7 +131,7 @@ func (g *grbl) stateName() string {
 	return [...]string{modeReady: "Idle", modeAlarm: "Alarm", modeCheck: "Check", modeJog: "Jog", modeHome: "Home"}[g.mode]
 }
 
-func coordinates(p gcode.Point) string {
+func coordinates(p geom.Point) string {
 	// Adding zero turns -0 into 0.
 	round := func(mm float64) float64 { return math.Round(mm*1000)/1000 + 0 }
 	return fmt.Sprintf("%.3f,%.3f,%.3f", round(p.X), round(p.Y), round(p.Z))

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"gproxy/gcode"
 	"gproxy/gcode/motion"
+	"gproxy/geom"
 )
 
 // The $ settings that change what is simulated. Those for an axis are X's; Y's and Z's follow.
@@ -111,7 +111,7 @@ func (g *grbl) home() grblError {
 	}
 	g.mode = modeHome
 	if g.dwell(grblHomingTime); !g.resetAsked {
-		g.mode, g.position, g.stepper.position = modeReady, gcode.Point{}, gcode.Point{}
+		g.mode, g.position, g.stepper.position = modeReady, geom.Point{}, geom.Point{}
 	}
 	return 0
 }
@@ -148,7 +148,7 @@ func (g *grbl) reportOffsets() {
 	for i, origin := range g.workOrigin {
 		g.printf("[G%d:%s]\r\n", 54+i, coordinates(origin))
 	}
-	zero := coordinates(gcode.Point{})
+	zero := coordinates(geom.Point{})
 	for _, line := range []string{"G28:" + zero, "G30:" + zero, "G92:" + coordinates(g.shift), "TLO:0.000", "PRB:" + zero + ":0"} {
 		g.printf("[%s]\r\n", line)
 	}

@@ -12,8 +12,8 @@ import (
 	"math"
 	"time"
 
-	"gproxy/gcode"
 	"gproxy/gcode/dialect"
+	"gproxy/geom"
 )
 
 // Never is the time of an event that is not due.
@@ -116,10 +116,10 @@ func (m *Machine) Next() time.Duration {
 
 // State is what somebody standing at the machine could see.
 type State struct {
-	Position      gcode.Point // where the motors are, in the frame of the last homing
-	Moving        bool        // the planner holds a move
-	Halted        bool        // killed, or in alarm
-	Fan           float64     // from 0 to 1
+	Position      geom.Point // where the motors are, in the frame of the last homing
+	Moving        bool       // the planner holds a move
+	Halted        bool       // killed, or in alarm
+	Fan           float64    // from 0 to 1
 	NozzleTargetC float64
 	BedTargetC    float64
 	PrintingSD    bool

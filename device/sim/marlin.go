@@ -3,7 +3,7 @@ package sim
 import (
 	"time"
 
-	"gproxy/gcode"
+	"gproxy/geom"
 )
 
 // marlin is Marlin's main loop and modal state.
@@ -25,7 +25,7 @@ type marlin struct {
 	idleSince      time.Duration
 	waitingForHeat bool
 	waitingForUser bool
-	parkedFrom     *gcode.Point
+	parkedFrom     *geom.Point
 	halted         bool
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"gproxy/gcode"
 	"gproxy/gcode/motion"
+	"gproxy/geom"
 )
 
 const (
@@ -20,7 +21,7 @@ const (
 
 // marlinMotion is the state of the last move planned.
 type marlinMotion struct {
-	position, origin    gcode.Point
+	position, origin    geom.Point
 	eMM                 float64
 	relative, relativeE bool
 	unitMM              float64
@@ -163,7 +164,7 @@ func (m *marlin) home(c *marlinCommand) {
 		for _, axis := range []string{"X", "Y", "Z"} {
 			zero.set(axis[0], 0, c.has(axis) || !c.has("XYZ"))
 		}
-		s.position, s.origin = zero.target(s.position, gcode.Point{}, false, 1), zero.target(s.origin, gcode.Point{}, false, 1)
+		s.position, s.origin = zero.target(s.position, geom.Point{}, false, 1), zero.target(s.origin, geom.Point{}, false, 1)
 		m.stepper.position = s.position
 	}
 	m.reportPosition()

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"gproxy/gcode"
+	"gproxy/geom"
 )
 
 const parkMMS = 100
@@ -90,7 +91,7 @@ func (m *marlin) park() {
 	m.synchronize()
 	from := m.motion.position
 	m.parkedFrom = &from
-	m.travel(gcode.Point{X: 10, Y: 190, Z: from.Z + 2})
+	m.travel(geom.Point{X: 10, Y: 190, Z: from.Z + 2})
 }
 
 func (m *marlin) unpark() {
@@ -102,7 +103,7 @@ func (m *marlin) unpark() {
 	m.action("resumed")
 }
 
-func (m *marlin) travel(to gcode.Point) {
+func (m *marlin) travel(to geom.Point) {
 	m.plan(block{Move: Move{To: to, FeedMMS: parkMMS}, own: true})
 	m.synchronize()
 }

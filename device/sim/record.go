@@ -3,13 +3,13 @@ package sim
 import (
 	"time"
 
-	"gproxy/gcode"
+	"gproxy/geom"
 )
 
 // Move is one planner block that the motors ran. An arc is many.
 type Move struct {
-	From       gcode.Point   `json:"from"` // in the frame of the last homing, whatever G92 says
-	To         gcode.Point   `json:"to"`
+	From       geom.Point    `json:"from"` // in the frame of the last homing, whatever G92 says
+	To         geom.Point    `json:"to"`
 	EMM        float64       `json:"e_mm"`
 	FeedMMS    float64       `json:"feed_mms"`        // the F in force, before overrides and limits
 	Rapid      bool          `json:"rapid,omitempty"` // GRBL's G0, which ignores the feed

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"gproxy/device/sim"
-	"gproxy/gcode"
+	"gproxy/geom"
 )
 
 func running(config sim.Config) sim.Config {
@@ -98,8 +98,8 @@ func TestTheRecordHoldsWhatRanWithItsFeedAndFan(t *testing.T) {
 		ran.Moves[i].Start, ran.Moves[i].End = 0, 0
 	}
 	want := []sim.Move{
-		{To: gcode.Point{X: 10}, EMM: 1, FeedMMS: 10},
-		{From: gcode.Point{X: 10}, To: gcode.Point{X: 15}, EMM: 0.5, FeedMMS: 20, Fan: 0.2},
+		{To: geom.Point{X: 10}, EMM: 1, FeedMMS: 10},
+		{From: geom.Point{X: 10}, To: geom.Point{X: 15}, EMM: 0.5, FeedMMS: 20, Fan: 0.2},
 	}
 	if !slices.Equal(ran.Moves, want) || ran.Commands[1] != "G1 X10 E1 F600" || len(ran.Commands) != 6 {
 		t.Errorf("ran %+v", ran)
@@ -143,7 +143,7 @@ func TestARunoutParksUntilTheUserAnswers(t *testing.T) {
 	h.until("ok")
 	h.until("ok")
 	h.ask("M400")
-	if len(ran.Moves) != 2 || ran.Moves[1].From != (gcode.Point{X: 50, Y: 50}) {
+	if len(ran.Moves) != 2 || ran.Moves[1].From != (geom.Point{X: 50, Y: 50}) {
 		t.Errorf("ran %+v", ran.Moves)
 	}
 }
@@ -156,7 +156,7 @@ func TestAMoveSentToAParkedPrinterStartsFromThePark(t *testing.T) {
 	h.Trigger(sim.DisplayPark)
 	h.until("//action:paused")
 	h.ask("G1 X1 Y1", "M400")
-	if ran.Moves[0].From == (gcode.Point{}) {
+	if ran.Moves[0].From == (geom.Point{}) {
 		t.Errorf("ran %+v", ran.Moves)
 	}
 }

@@ -3,9 +3,9 @@ package sim
 import (
 	"time"
 
-	"gproxy/gcode"
 	"gproxy/gcode/dialect"
 	"gproxy/gcode/motion"
+	"gproxy/geom"
 )
 
 // block is a move in the planner.
@@ -22,7 +22,7 @@ type stepper struct {
 	path     motion.Path
 	queue    *motion.Queue
 	pending  fifo[block]
-	position gcode.Point // where the first pending block starts
+	position geom.Point // where the first pending block starts
 
 	running bool
 	profile motion.Profile // of the first block, at full rate
@@ -141,7 +141,7 @@ func (s *stepper) progress(now time.Duration) (fraction, speedMMS float64) {
 	return distanceMM / s.profile.LengthMM, speedMMS * s.rate()
 }
 
-func (s *stepper) where(now time.Duration) (position gcode.Point, speedMMS float64) {
+func (s *stepper) where(now time.Duration) (position geom.Point, speedMMS float64) {
 	if !s.running {
 		return s.position, 0
 	}
@@ -174,7 +174,7 @@ func (s *stepper) setRates(now time.Duration, feed, rapid float64) {
 }
 
 // abort stops dead, records the part of the block that ran, and returns where the motors are.
-func (s *stepper) abort(now time.Duration) gcode.Point {
+func (s *stepper) abort(now time.Duration) geom.Point {
 	if s.running {
 		b := s.pending.all()[0]
 		b.To, _ = s.where(now)

@@ -6,6 +6,7 @@ import (
 
 	"gproxy/gcode"
 	"gproxy/gcode/dialect"
+	"gproxy/geom"
 )
 
 // words are a command's parameters.
@@ -45,7 +46,7 @@ func (w *words) set(letter byte, value float64, valued bool) {
 }
 
 // target returns where the X, Y and Z words lead. Absolute words count from origin.
-func (w *words) target(from, origin gcode.Point, relative bool, unitMM float64) gcode.Point {
+func (w *words) target(from, origin geom.Point, relative bool, unitMM float64) geom.Point {
 	if relative {
 		origin = from
 	}
@@ -55,16 +56,16 @@ func (w *words) target(from, origin gcode.Point, relative bool, unitMM float64) 
 		}
 		return from
 	}
-	return gcode.Point{X: axis('X', from.X, origin.X), Y: axis('Y', from.Y, origin.Y), Z: axis('Z', from.Z, origin.Z)}
+	return geom.Point{X: axis('X', from.X, origin.X), Y: axis('Y', from.Y, origin.Y), Z: axis('Z', from.Z, origin.Z)}
 }
 
 // originFor returns the origin that gives position the coordinates in the words, as G92 does.
-func (w *words) originFor(position, origin gcode.Point, unitMM float64) gcode.Point {
-	return position.Sub(w.target(position.Sub(origin), gcode.Point{}, false, unitMM))
+func (w *words) originFor(position, origin geom.Point, unitMM float64) geom.Point {
+	return position.Sub(w.target(position.Sub(origin), geom.Point{}, false, unitMM))
 }
 
 // arc returns the arc that the I, J or R words describe, if they describe one.
-func (w *words) arc(code gcode.Code, from, to gcode.Point, unitMM float64) (gcode.Move, bool) {
+func (w *words) arc(code gcode.Code, from, to geom.Point, unitMM float64) (gcode.Move, bool) {
 	text := fmt.Appendf(nil, "%v X%.9f Y%.9f Z%.9f", code, to.X, to.Y, to.Z)
 	for _, letter := range []byte("IJR") {
 		if value, ok := w.get(letter); ok {

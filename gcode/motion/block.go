@@ -3,7 +3,7 @@ package motion
 import (
 	"math"
 
-	"gproxy/gcode"
+	"gproxy/geom"
 )
 
 // Stand-ins for "no limit" that keep the arithmetic finite.
@@ -42,7 +42,7 @@ type Path struct {
 }
 
 // Next returns the block for a move, or false if the move has no length.
-func (p *Path) Next(l *Limits, delta gcode.Point, eMM float64) (Block, bool) {
+func (p *Path) Next(l *Limits, delta geom.Point, eMM float64) (Block, bool) {
 	b := Block{LengthMM: delta.Norm(), MaxSpeedMMS: orElse(l.SpeedMMS, unlimitedMMS), AccelMMS2: l.AccelMMS2}
 	onlyE := b.LengthMM < shortestMM
 	switch {

@@ -3,7 +3,7 @@ package motion
 import (
 	"math"
 
-	"gproxy/gcode"
+	"gproxy/geom"
 )
 
 const turnRad = 2 * math.Pi
@@ -27,41 +27,41 @@ func (p Polar) Toward(q Polar, fraction float64) Polar {
 
 // Kinematics converts between the ball's place and the X and Y of the G-code.
 type Kinematics interface {
-	Ball(motors gcode.Point) Polar
-	Motors(ball Polar) gcode.Point
+	Ball(motors geom.Point) Polar
+	Motors(ball Polar) geom.Point
 }
 
 // Disc is the Kinematics of a Cartesian table: X and Y are the ball's own.
 type Disc struct {
-	Centre   gcode.Point
+	Centre   geom.Point
 	RadiusMM float64
 }
 
 // Ball returns an angle within half a turn of zero.
-func (d Disc) Ball(motors gcode.Point) Polar {
+func (d Disc) Ball(motors geom.Point) Polar {
 	arm := motors.Sub(d.Centre)
 	return Polar{math.Atan2(arm.X, arm.Y), arm.NormXY() / d.RadiusMM}
 }
 
 // Motors returns the place in millimetres.
-func (d Disc) Motors(ball Polar) gcode.Point {
+func (d Disc) Motors(ball Polar) geom.Point {
 	sin, cos := math.Sincos(ball.ThetaRad)
-	return gcode.Point{X: d.Centre.X + d.RadiusMM*ball.Rho*sin, Y: d.Centre.Y + d.RadiusMM*ball.Rho*cos}
+	return geom.Point{X: d.Centre.X + d.RadiusMM*ball.Rho*sin, Y: d.Centre.Y + d.RadiusMM*ball.Rho*cos}
 }
 
 // SCARA has two arms of half the table's radius. X and Y are their angles, as Sandify exports them.
 type SCARA struct{ UnitsPerTurn float64 }
 
 // Ball returns a negative Rho where the elbow has folded past the centre.
-func (s SCARA) Ball(motors gcode.Point) Polar {
+func (s SCARA) Ball(motors geom.Point) Polar {
 	halfRad := math.Pi / s.UnitsPerTurn
 	return Polar{(motors.X + motors.Y) * halfRad, math.Cos(min(math.Abs(motors.X-motors.Y)*halfRad, math.Pi))}
 }
 
 // Motors bends the elbow the way Sandify does.
-func (s SCARA) Motors(ball Polar) gcode.Point {
+func (s SCARA) Motors(ball Polar) geom.Point {
 	bendRad, perRad := math.Acos(min(ball.Rho, 1)), s.UnitsPerTurn/turnRad
-	return gcode.Point{X: (ball.ThetaRad + bendRad) * perRad, Y: (ball.ThetaRad - bendRad) * perRad}
+	return geom.Point{X: (ball.ThetaRad + bendRad) * perRad, Y: (ball.ThetaRad - bendRad) * perRad}
 }
 
 // Rotary is a polar table: X turns an arm and Y slides the ball along it.
@@ -73,12 +73,12 @@ type Rotary struct {
 }
 
 // Ball returns a Rho outside 0 to 1 where the slide would be past its end.
-func (r Rotary) Ball(motors gcode.Point) Polar {
+func (r Rotary) Ball(motors geom.Point) Polar {
 	return Polar{motors.X * turnRad / r.UnitsPerTurn, (motors.Y - r.Coupling*motors.X - r.CentreY) / r.UnitsPerRadius}
 }
 
 // Motors is the inverse of Ball.
-func (r Rotary) Motors(ball Polar) gcode.Point {
+func (r Rotary) Motors(ball Polar) geom.Point {
 	x := ball.ThetaRad * r.UnitsPerTurn / turnRad
-	return gcode.Point{X: x, Y: ball.Rho*r.UnitsPerRadius + r.Coupling*x + r.CentreY}
+	return geom.Point{X: x, Y: ball.Rho*r.UnitsPerRadius + r.Coupling*x + r.CentreY}
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"gproxy/gcode"
+	"gproxy/geom"
 )
 
 // Limits are a machine's motion settings. Axes are in the order X, Y, Z, E.
@@ -76,10 +77,10 @@ func (l *Limits) Chords(m *gcode.Move) int {
 }
 
 // Chord returns the travel of chord i, from 0, of a move that is cut into n.
-func Chord(m *gcode.Move, i, n int) (delta gcode.Point, eMM float64) {
+func Chord(m *gcode.Move, i, n int) (delta geom.Point, eMM float64) {
 	switch {
 	case !m.Measured:
-		return gcode.Point{}, m.EMM
+		return geom.Point{}, m.EMM
 	case n == 1:
 		return m.To.Sub(m.From), m.EMM
 	}

@@ -8,11 +8,12 @@ import (
 
 	"gproxy/gcode"
 	"gproxy/gcode/dialect"
+	"gproxy/geom"
 )
 
 func near(a, b float64) bool { return math.Abs(a-b) <= 1e-4*math.Max(1, math.Abs(b)) }
 
-func seconds(limits Limits, feedMMS float64, deltas ...gcode.Point) float64 {
+func seconds(limits Limits, feedMMS float64, deltas ...geom.Point) float64 {
 	var path Path
 	timer := NewTimer(limits.PlannerBlocks)
 	for _, delta := range deltas {
@@ -26,15 +27,15 @@ func seconds(limits Limits, feedMMS float64, deltas ...gcode.Point) float64 {
 
 func TestTimesMatchSumsDoneByHand(t *testing.T) {
 	plain := Limits{AccelMMS2: 200}
-	x := func(mm float64) gcode.Point { return gcode.Point{X: mm} }
+	x := func(mm float64) geom.Point { return geom.Point{X: mm} }
 	for name, c := range map[string]struct{ got, want float64 }{
 		"trapezoid":          {seconds(plain, 50, x(100)), 2.25},
 		"triangle":           {seconds(plain, 1000, x(50)), 1},
 		"straight on":        {seconds(plain, 50, x(40), x(0), x(60)), 2.25},
 		"reversal":           {seconds(plain, 50, x(100), x(-100)), 4.5},
 		"no look-ahead":      {seconds(Limits{AccelMMS2: 200, PlannerBlocks: 1}, 50, x(100), x(100)), 4.5},
-		"slow axis":          {seconds(Limits{MaxSpeedMMS: [4]float64{0, 8}}, FlatOut, gcode.Point{X: 30, Y: 40}), 5},
-		"corner at 10 mm/s":  {seconds(Limits{AccelMMS2: 200, CornerSpeedMMS: 10}, 50, x(100), gcode.Point{Y: 100}), 4.41},
+		"slow axis":          {seconds(Limits{MaxSpeedMMS: [4]float64{0, 8}}, FlatOut, geom.Point{X: 30, Y: 40}), 5},
+		"corner at 10 mm/s":  {seconds(Limits{AccelMMS2: 200, CornerSpeedMMS: 10}, 50, x(100), geom.Point{Y: 100}), 4.41},
 		"travel accelerates": {seconds(Limits{AccelMMS2: 1, TravelAccelMMS2: 200}, 50, x(100)), 2.25},
 	} {
 		if !near(c.got, c.want) {
@@ -77,7 +78,7 @@ func TestQueuePlansAsABackwardPassWould(t *testing.T) {
 				}
 				blocks, feeds, entryMMS = blocks[1:], feeds[1:], p.ExitMMS
 			}
-			delta := gcode.Point{X: rapid.Float64Range(0.1, 5).Draw(t, "x"), Y: rapid.Float64Range(-1, 1).Draw(t, "y")}
+			delta := geom.Point{X: rapid.Float64Range(0.1, 5).Draw(t, "x"), Y: rapid.Float64Range(-1, 1).Draw(t, "y")}
 			b, _ := path.Next(&limits, delta, 0)
 			blocks, feeds = append(blocks, b), append(feeds, rapid.Float64Range(1, 400).Draw(t, "feed"))
 			q.Push(b, feeds[len(feeds)-1])
@@ -89,7 +90,7 @@ func TestArcsAreCutAsEachFirmwareCutsThem(t *testing.T) {
 	state := gcode.NewState(dialect.GRBL)
 	var line gcode.Line
 	for text, want := range map[string][2]int{"G2 I30": {272, 188}, "G2 I5": {111, 72}, "G2 I0.5": {35, 31}, "G1 X1": {1, 1}} {
-		state.Position, state.Known = gcode.Point{}, gcode.AxesXYZ
+		state.Position, state.Known = geom.Point{}, gcode.AxesXYZ
 		line.Parse([]byte(text))
 		state.Apply(&line)
 		grbl, marlin := TableLimits(), PrinterLimits()
@@ -102,7 +103,7 @@ func TestArcsAreCutAsEachFirmwareCutsThem(t *testing.T) {
 func TestKinematicsAreTheirOwnInverse(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		ball := Polar{rapid.Float64Range(-3, 3).Draw(t, "theta"), rapid.Float64Range(0.01, 1).Draw(t, "rho")}
-		for _, k := range []Kinematics{Disc{gcode.Point{X: 5}, 250}, SCARA{6}, Rotary{50, 20, 0.1115, -22}} {
+		for _, k := range []Kinematics{Disc{geom.Point{X: 5}, 250}, SCARA{6}, Rotary{50, 20, 0.1115, -22}} {
 			if back := k.Ball(k.Motors(ball)); !near(back.ThetaRad, ball.ThetaRad) || !near(back.Rho, ball.Rho) {
 				t.Fatalf("%T gives back %v", k, back)
 			}
@@ -115,7 +116,7 @@ func BenchmarkTimer(b *testing.B) {
 	var path Path
 	b.ReportAllocs()
 	for i := 0; b.Loop(); i++ {
-		block, _ := path.Next(&limits, gcode.Point{X: 1, Y: float64(i%7) / 10}, 0.03)
+		block, _ := path.Next(&limits, geom.Point{X: 1, Y: float64(i%7) / 10}, 0.03)
 		timer.Add(block, 100)
 	}
 }

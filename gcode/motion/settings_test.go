@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"gproxy/gcode"
+	"gproxy/geom"
 )
 
 func afterReplies(l Limits, replies string) Limits {
@@ -57,7 +58,7 @@ func FuzzReadReply(f *testing.F) {
 	f.Add(m503)
 	f.Add("[OPT:V,15,128]\n$110=1e-300\n$11=0")
 	f.Fuzz(func(t *testing.T, replies string) {
-		s := seconds(afterReplies(TableLimits(), replies), 100, gcode.Point{X: 10}, gcode.Point{Y: 10, Z: 1})
+		s := seconds(afterReplies(TableLimits(), replies), 100, geom.Point{X: 10}, geom.Point{Y: 10, Z: 1})
 		if !(s > 0) || math.IsInf(s, 0) {
 			t.Fatalf("two moves take %v s", s)
 		}

@@ -12,6 +12,7 @@ import (
 
 	"gproxy/gcode"
 	"gproxy/gcode/motion"
+	"gproxy/geom"
 )
 
 // Limits on a file. The longest published line makes 79 turns.
@@ -154,7 +155,7 @@ func (c *converter) atRim(from, to motion.Polar, marginMM float64) bool {
 	return min(from.Rho, to.Rho) >= 1-(c.ToleranceMM+marginMM)/c.RadiusMM
 }
 
-func (c *converter) write(end gcode.Point, marked bool) {
+func (c *converter) write(end geom.Point, marked bool) {
 	x, y := gcode.Word{Letter: 'X', Value: end.X, Decimals: c.decimals}, gcode.Word{Letter: 'Y', Value: end.Y, Decimals: c.decimals}
 	if marked {
 		x, y = Marked(x), Marked(y)
@@ -164,7 +165,7 @@ func (c *converter) write(end gcode.Point, marked bool) {
 }
 
 // strayMM returns how far the middle of a straight motor move lies from the middle of the spiral.
-func (c *converter) strayMM(from, to motion.Polar, end gcode.Point) float64 {
+func (c *converter) strayMM(from, to motion.Polar, end geom.Point) float64 {
 	if math.Abs(to.Rho-from.Rho) < finestRho && math.Abs(to.ThetaRad-from.ThetaRad) < finestRho {
 		return 0
 	}

@@ -13,6 +13,7 @@ import (
 	"gproxy/gcode"
 	"gproxy/gcode/motion"
 	"gproxy/gcode/thr"
+	"gproxy/geom"
 )
 
 const radiusMM = 250
@@ -28,11 +29,11 @@ func convert(text string, k motion.Kinematics) (string, error) {
 	return out.String(), err
 }
 
-func points(text string) (points []gcode.Point) {
+func points(text string) (points []geom.Point) {
 	for r := gcode.NewReader(strings.NewReader(text)); r.Next(); {
 		if x, ok := r.Line.Value('X'); ok {
 			y, _ := r.Line.Value('Y')
-			points = append(points, gcode.Point{X: x, Y: y})
+			points = append(points, geom.Point{X: x, Y: y})
 		}
 	}
 	return points

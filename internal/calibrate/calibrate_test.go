@@ -12,7 +12,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
 
-	"gproxy/planner"
+	"gproxy/planner/material"
 	"gproxy/thermal"
 )
 
@@ -36,10 +36,10 @@ func truth() *thermal.Weights {
 // prints makes one of each of five geometries in each of four materials, measured with a relative noise.
 func prints(seed uint64, noise float64) *Set {
 	random, set := rand.New(rand.NewPCG(seed, 0)), &Set{Measure: "curl"}
-	for _, material := range []string{"PLA", "ABS", "PLA-CF", "PA-GF"} {
+	for _, name := range []string{"PLA", "ABS", "PLA-CF", "PA-GF"} {
 		for geometry := range 5 {
-			s := Sample{ID: fmt.Sprint(seed, material, geometry), Material: material, Geometry: fmt.Sprint(geometry), Kind: "cantilever"}
-			s.Features = thermal.Features{SpanMM: float64(3 + 6*geometry), Polymer: planner.BuiltInMaterials().Find(material).Polymer}
+			s := Sample{ID: fmt.Sprint(seed, name, geometry), Material: name, Geometry: fmt.Sprint(geometry), Kind: "cantilever"}
+			s.Features = thermal.Features{SpanMM: float64(3 + 6*geometry), Polymer: material.BuiltIn().Find(name).Polymer}
 			s.Features.Observables = thermal.Observables{HotAboveS: 20 * random.Float64(), HotS: 20 * random.Float64(), Reheat: random.Float64()}
 			s.MeasuredMM = new(truth().Curl(&s.Features) * math.Exp(noise*random.NormFloat64()))
 			set.Samples = append(set.Samples, s)

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"gproxy/internal/receipts"
-	"gproxy/planner"
+	"gproxy/planner/material"
 	"gproxy/thermal"
 )
 
@@ -25,7 +25,7 @@ func FromReceipts(list []*receipts.Receipt) (set *Set, leftOut map[string]int) {
 			leftOut["still running"]++
 		case region == nil:
 			leftOut["no overhang"]++
-		case region.Material == planner.UnknownMaterial:
+		case region.Material == material.Unknown:
 			leftOut["unknown material (print with --material)"]++
 		case !plausible(region.Features):
 			leftOut["damaged: an overhang's figures are out of range"]++

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"gproxy/classify"
-	"gproxy/gcode"
+	"gproxy/classify/edge"
+	"gproxy/geom"
 )
 
 // The modes.
@@ -49,7 +49,7 @@ func (l *Link) Check() error {
 func (l *Link) Simulator() (name string, simulated bool) { return strings.CutPrefix(l.Device, "sim:") }
 
 // ParkPoint returns --park, if it is set.
-func (l *Link) ParkPoint() (gcode.Point, bool) { return classify.ParsePoint(l.Park) }
+func (l *Link) ParkPoint() (geom.Point, bool) { return edge.ParsePoint(l.Park) }
 
 // Hosts describes the host's end.
 type Hosts struct {

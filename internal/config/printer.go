@@ -6,8 +6,9 @@ import (
 	"io"
 	"os"
 
-	"gproxy/classify"
-	"gproxy/planner"
+	"gproxy/classify/support"
+	"gproxy/planner/material"
+	"gproxy/planner/overhang"
 )
 
 // Printer describes a printer and its gates.
@@ -33,7 +34,7 @@ type Printer struct {
 
 // Check returns the first setting that cannot be used.
 func (p *Printer) Check() error {
-	const slowestMMS, never = classify.WaveFeedMMS, 1e6 // slower strands count as waves
+	const slowestMMS, never = support.WaveFeedMMS, 1e6 // slower strands count as waves
 	_, err := p.NewFilament()
 	return cmp.Or(err, between("filament-diameter", p.FilamentMM, 0.5, 5),
 		between("overhang-speed", p.OverhangMMS, slowestMMS, 1000), between("cooling-speed", p.CoolingMMS, slowestMMS, 1000),
@@ -44,22 +45,22 @@ func (p *Printer) Check() error {
 }
 
 // NewFilament returns a tracker that starts from --material.
-func (p *Printer) NewFilament() (*planner.Filament, error) {
+func (p *Printer) NewFilament() (*material.Filament, error) {
 	table, err := p.materials()
 	if err != nil {
 		return nil, err
 	}
-	filament := planner.NewFilament(table)
+	filament := material.NewFilament(table)
 	if err := filament.Set(p.Material); err != nil {
 		return nil, Invalid("material", p.Material, err.Error())
 	}
 	return filament, nil
 }
 
-func (p *Printer) materials() (*planner.Materials, error) {
+func (p *Printer) materials() (*material.Table, error) {
 	const mostBytes = 256 << 10
 	if p.Materials == "" {
-		return planner.BuiltInMaterials(), nil
+		return material.BuiltIn(), nil
 	}
 	file, err := os.Open(p.Materials)
 	if err != nil {
@@ -73,7 +74,7 @@ func (p *Printer) materials() (*planner.Materials, error) {
 	if len(text) > mostBytes {
 		return nil, Invalid("materials", p.Materials, "a file of at most 256 KiB")
 	}
-	table, err := planner.BuiltInMaterials().With(text)
+	table, err := material.BuiltIn().With(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", p.Materials, err)
 	}
@@ -81,8 +82,8 @@ func (p *Printer) materials() (*planner.Materials, error) {
 }
 
 // Gates returns the thresholds and ceilings.
-func (p *Printer) Gates() planner.GateSettings {
-	return planner.GateSettings{
+func (p *Printer) Gates() overhang.GateSettings {
+	return overhang.GateSettings{
 		Anchor: p.Anchor, HotS: p.HotS, GradientKMM: p.GradientKMM, NeckMM: p.NeckMM,
 		SpanMM: p.SpanMM, BridgeSpanMM: p.BridgeSpanMM, WaveSpanMM: p.WaveSpanMM,
 		OverhangMMS: p.OverhangMMS, CoolingMMS: p.CoolingMMS, AddedShare: p.AddedPercent / 100,
@@ -90,10 +91,10 @@ func (p *Printer) Gates() planner.GateSettings {
 }
 
 // NewRule returns the printer's Rule. The caller gives only the options that are not settings.
-func (p *Printer) NewRule(options planner.OverhangOptions) (rule *planner.Overhang, err error) {
+func (p *Printer) NewRule(options overhang.Options) (rule *overhang.Rule, err error) {
 	if options.Filament, err = p.NewFilament(); err != nil {
 		return nil, err
 	}
 	options.Gates, options.FilamentMM, options.CellMM = p.Gates(), p.FilamentMM, p.CellMM
-	return planner.NewOverhang(options), nil
+	return overhang.New(options), nil
 }

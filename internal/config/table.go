@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"strings"
 
-	"gproxy/classify"
+	"gproxy/classify/edge"
 	"gproxy/gcode/motion"
 	"gproxy/internal/status"
-	"gproxy/planner"
+	"gproxy/planner/table"
 )
 
 // DefaultToleranceMM is how close to the limit an edge move stays, unless --edge-tolerance says otherwise.
@@ -77,7 +77,7 @@ func (t *Table) Check() error {
 }
 
 // NewTableRule returns the rule for a machine that is a table. The settings have passed Check.
-func (m *Machine) NewTableRule() (*planner.TableRule, error) {
+func (m *Machine) NewTableRule() (*table.Rule, error) {
 	settings, err := m.Table.settings()
 	if err != nil {
 		return nil, err
@@ -87,11 +87,11 @@ func (m *Machine) NewTableRule() (*planner.TableRule, error) {
 	}
 	speeds, _ := m.Limits.MaxSpeedMMS.values()
 	settings.MotorMMS = [2]float64(speeds[:2])
-	return planner.NewTableRule(settings), nil
+	return table.New(settings), nil
 }
 
 // settings leaves the shape nil where a file has yet to supply it.
-func (t *Table) settings() (s planner.TableSettings, err error) {
+func (t *Table) settings() (s table.Settings, err error) {
 	s.DrawMMS, s.EdgeMMS = t.Speeds()
 	s.Table.ToleranceMM = valueOr(t.ToleranceMM, DefaultToleranceMM)
 	if t.IsSet() && !t.IsAuto() {
@@ -107,22 +107,22 @@ func (t *Table) settings() (s planner.TableSettings, err error) {
 		s.Table.Masks = append(s.Table.Masks, mask)
 	}
 	if t.Home != "" {
-		home, ok := classify.ParsePoint(t.Home)
+		home, ok := edge.ParsePoint(t.Home)
 		if !ok {
 			return s, Invalid("home", t.Home, "X,Y, such as 0,0")
 		}
 		s.Home = &home
 	}
 	if s.Table.Kinematics, err = t.kinematics(); s.Table.Kinematics != nil {
-		if _, round := s.Table.Shape.(classify.Circle); !round {
+		if _, round := s.Table.Shape.(edge.Circle); !round {
 			return s, Invalid("table", t.Shape, "round:RADIUS with --kinematics "+t.Kinematics)
 		}
 	}
 	return s, err
 }
 
-func parseShape(key, text string) (classify.Shape, error) {
-	shape, err := classify.ParseShape(text)
+func parseShape(key, text string) (edge.Shape, error) {
+	shape, err := edge.ParseShape(text)
 	if err != nil {
 		return nil, Invalid(key, text, strings.TrimPrefix(err.Error(), "want "))
 	}

@@ -12,7 +12,8 @@ import (
 
 	"gproxy/internal/config"
 	"gproxy/internal/status"
-	"gproxy/planner"
+	"gproxy/planner/material"
+	"gproxy/planner/table"
 	"gproxy/stream"
 )
 
@@ -73,7 +74,7 @@ func (d *Daemon) setSpeed(name, payload string) error {
 		if !d.pipeline.isTable() {
 			return fmt.Errorf("%s is for tables, and this machine is a printer", name)
 		}
-		for _, rule := range []*planner.TableRule{d.pipeline.table, d.pipeline.own.table} {
+		for _, rule := range []*table.Rule{d.pipeline.table, d.pipeline.own.table} {
 			if drawMMS, edgeMMS := rule.Speeds(); name == "draw_speed" {
 				rule.SetSpeeds(speedMMS, edgeMMS)
 			} else {
@@ -97,7 +98,7 @@ func (d *Daemon) setMaterial(name string) error {
 			return errors.New("material is for printers, and this machine is a table")
 		}
 		if name == "" {
-			return config.Invalid("material", name, "a name, or "+planner.UnknownMaterial)
+			return config.Invalid("material", name, "a name, or "+material.Unknown)
 		}
 		if err := cmp.Or(d.pipeline.overhang.Filament.Set(name), d.pipeline.own.overhang.Filament.Set(name)); err != nil {
 			return config.Invalid("material", printable(name), err.Error())

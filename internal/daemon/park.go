@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"gproxy/gcode"
+	"gproxy/geom"
 	"gproxy/stream"
 )
 
@@ -39,7 +40,7 @@ func (d *Daemon) parkIfAsked(s *stream.Session) {
 }
 
 // parkCommands returns the way to a spot, and the way back to the same position, E, modes and feed.
-func parkCommands(s *gcode.State, spot gcode.Point) (park, unpark []string) {
+func parkCommands(s *gcode.State, spot geom.Point) (park, unpark []string) {
 	at, spot := s.Position.Sub(s.Shift), spot.Sub(s.Shift)
 	retractMM := float64(parkRetractMM)
 	if s.Retracted {

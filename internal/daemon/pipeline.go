@@ -5,8 +5,11 @@ import (
 	"gproxy/gcode"
 	"gproxy/gcode/dialect"
 	"gproxy/gcode/motion"
+	"gproxy/geom"
 	"gproxy/internal/config"
 	"gproxy/planner"
+	"gproxy/planner/overhang"
+	"gproxy/planner/table"
 	"gproxy/stream"
 	"gproxy/thermal"
 )
@@ -22,15 +25,15 @@ type pipeline struct {
 	planner *planner.Planner
 	clock   *planner.Clock
 	trail   trail
-	trace   []gcode.Point
+	trace   []geom.Point
 	layer   int
 }
 
 // rules lets one Planner, and so one modal state, outlive the rules of many jobs.
 type rules struct {
 	planner.Rule
-	table    *planner.TableRule // nil on a printer
-	overhang *planner.Overhang  // nil on a table
+	table    *table.Rule    // nil on a printer
+	overhang *overhang.Rule // nil on a table
 	still    []string
 }
 
@@ -43,7 +46,7 @@ func (d *Daemon) newRules(machine *config.Machine, mode string) (r rules, err er
 		return r, err
 	}
 	// Where nothing is changed, the receipt needs the heat of the job as it came.
-	r.overhang, err = machine.Printer.NewRule(planner.OverhangOptions{Weights: d.loadWeights(), Compare: mode != config.ModeActive, SpareAboveWaves: machine.Waves.SparesAbove()})
+	r.overhang, err = machine.Printer.NewRule(overhang.Options{Weights: d.loadWeights(), Compare: mode != config.ModeActive, SpareAboveWaves: machine.Waves.SparesAbove()})
 	r.Rule = r.overhang
 	return r, err
 }
@@ -58,7 +61,7 @@ func (d *Daemon) loadWeights() *thermal.Weights {
 }
 
 // reloadWeights gives a rule that outlives many jobs the fit that is installed now. No gate depends on it.
-func (d *Daemon) reloadWeights(rule *planner.Overhang) {
+func (d *Daemon) reloadWeights(rule *overhang.Rule) {
 	d.workers.Go(func() {
 		weights := d.loadWeights()
 		d.loop.Do(func(*stream.Session) { rule.Weights = weights })

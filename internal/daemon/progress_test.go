@@ -7,6 +7,7 @@ import (
 
 	"gproxy/classify"
 	"gproxy/gcode"
+	"gproxy/geom"
 	"gproxy/internal/status"
 )
 
@@ -47,7 +48,7 @@ func TestTheLivePathIsBoundedAndKeepsItsEnd(t *testing.T) {
 	path.restart()
 	first := path.since(0, 0)
 	for i := range 1_000_000 {
-		path.add(gcode.Point{X: float64(3 * i)}, classify.Drawing, 0)
+		path.add(geom.Point{X: float64(3 * i)}, classify.Drawing, 0)
 	}
 	all := path.since(first.Epoch, 5)
 	if count := len(all.Points); all.Epoch == first.Epoch || count > status.MaxPathPoints || count != all.Next || all.Points[count-1].X != 2_999_997 {

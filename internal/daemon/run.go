@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"gproxy/gcode"
+	"gproxy/geom"
 	"gproxy/internal/config"
 	"gproxy/internal/job"
 	"gproxy/internal/receipts"
@@ -31,7 +32,7 @@ type run struct {
 	moves, beads int64
 	recentS      [lookAheadMoves]float64 // of the last moves, at their feed
 	// Where the print began, which is off the part, and the highest bead.
-	firstBead gcode.Point
+	firstBead geom.Point
 	topMM     float64
 
 	// As the last tick found them.

@@ -4,7 +4,8 @@ import (
 	"slices"
 
 	"gproxy/classify"
-	"gproxy/gcode"
+	"gproxy/classify/edge"
+	"gproxy/geom"
 	"gproxy/internal/status"
 )
 
@@ -22,14 +23,14 @@ func (t *trail) restart() {
 	t.points, t.stride, t.skipped = nil, 1, 0
 }
 
-func (t *trail) setOutline(corners classify.Polygon) {
+func (t *trail) setOutline(corners edge.Polygon) {
 	t.outline = nil
 	for _, corner := range append(corners, corners[0]) {
 		t.outline = append(t.outline, status.Point{X: float32(corner.X), Y: float32(corner.Y), Kind: classify.Edge})
 	}
 }
 
-func (t *trail) add(to gcode.Point, kind classify.Kind, risk float64) {
+func (t *trail) add(to geom.Point, kind classify.Kind, risk float64) {
 	point := status.Point{X: float32(to.X), Y: float32(to.Y), Kind: kind, Risk: uint8(risk)}
 	if t.skipped++; t.skipped < t.stride && len(t.points) > 0 && continues(t.points[len(t.points)-1], point) {
 		return

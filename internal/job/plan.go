@@ -7,6 +7,8 @@ import (
 
 	"gproxy/gcode"
 	"gproxy/planner"
+	"gproxy/planner/overhang"
+	"gproxy/planner/table"
 )
 
 // plan runs the prepared file through a Planner with this rule, and writes the
@@ -101,7 +103,7 @@ func (run *planRun) record(line *gcode.Line, number int) error {
 // It leaves out what the message says of running on.
 func refusal(event planner.Event) error {
 	switch event.Type {
-	case planner.EventWrongKinematics, planner.EventWrongMachine, planner.EventTooLarge:
+	case table.EventWrongKinematics, table.EventWrongMachine, overhang.EventTooLarge:
 		cause, _, _ := strings.Cut(event.Message, ";")
 		return errors.New(cause)
 	}

@@ -5,6 +5,7 @@ import (
 
 	"gproxy/gcode"
 	"gproxy/planner"
+	"gproxy/planner/overhang"
 	"gproxy/planner/wave"
 	"gproxy/thermal"
 )
@@ -33,7 +34,7 @@ func preparePrinter(j *Job) (machine, error) {
 }
 
 // run plans the file, and returns what the passes after the Planner need.
-func (p *printer) run(j *Job, options planner.OverhangOptions, w io.Writer, watchers ...Watcher) (*Report, *timeline, error) {
+func (p *printer) run(j *Job, options overhang.Options, w io.Writer, watchers ...Watcher) (*Report, *timeline, error) {
 	options.Weights, options.SpareAboveWaves = p.weights, j.Machine.Waves.SparesAbove()
 	rule, err := j.Machine.Printer.NewRule(options)
 	if err != nil {
@@ -64,7 +65,7 @@ func (p *printer) run(j *Job, options planner.OverhangOptions, w io.Writer, watc
 
 func (p *printer) analyze(j *Job, options Analysis) (report *Report, err error) {
 	if options.Picture == "" && options.Field == "" {
-		report, _, err = p.run(j, planner.OverhangOptions{Compare: options.Compare}, nil, options.Watch)
+		report, _, err = p.run(j, overhang.Options{Compare: options.Compare}, nil, options.Watch)
 		return report, err
 	}
 	return p.inspect(j, options)
@@ -79,7 +80,7 @@ func (p *printer) rewrite(j *Job, w io.Writer) (*Report, error) {
 	var report *Report
 	var t *timeline
 	gated, err := j.spool(func(w io.Writer) (err error) {
-		report, t, err = p.run(j, planner.OverhangOptions{}, w)
+		report, t, err = p.run(j, overhang.Options{}, w)
 		return err
 	})
 	if err != nil {

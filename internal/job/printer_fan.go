@@ -3,6 +3,7 @@ package job
 import (
 	"gproxy/gcode"
 	"gproxy/planner"
+	"gproxy/planner/material"
 )
 
 const (
@@ -15,7 +16,7 @@ const (
 // fanLead finds where to start the fan, so that it is up to speed when a gate asks for it.
 type fanLead struct {
 	leadS    float64
-	filament *planner.Filament
+	filament *material.Filament
 	cues     []placedCue
 
 	nowS, restedS float64

@@ -9,6 +9,7 @@ import (
 
 	"gproxy/gcode"
 	"gproxy/planner"
+	"gproxy/planner/material"
 )
 
 const (
@@ -101,7 +102,7 @@ func (p *printer) checkMaterial(j *Job, named []string) error {
 		if settled[tool] = m.Name; !m.Known() || m.Matches(name) || tool >= len(named) && len(named) > 1 {
 			continue
 		}
-		if settled[tool] = planner.UnknownMaterial; tool < len(named) {
+		if settled[tool] = material.Unknown; tool < len(named) {
 			contradicted = true
 			p.notes = append(p.notes, planner.Event{Type: "material_unknown", Message: fmt.Sprintf(
 				"the file names %.32q for tool %d and --material says %s, so the material counts as unknown and the fan rises no higher than the job itself has set it",

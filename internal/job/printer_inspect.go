@@ -10,6 +10,7 @@ import (
 	"gproxy/internal/atomicfile"
 	"gproxy/internal/picture"
 	"gproxy/planner"
+	"gproxy/planner/overhang"
 	"gproxy/thermal"
 )
 
@@ -29,7 +30,7 @@ func (p *printer) inspect(j *Job, options Analysis) (report *Report, err error) 
 	run := func(field io.Writer) error {
 		rows, count := bufio.NewWriterSize(field, bufferBytes), 0
 		rows.WriteString(fieldHeader) //nolint:errcheck // Flush reports it
-		report, _, err = p.run(j, planner.OverhangOptions{Compare: options.Compare, Inspect: func(r *planner.Region, laid, buried *thermal.Map) {
+		report, _, err = p.run(j, overhang.Options{Compare: options.Compare, Inspect: func(r *overhang.Region, laid, buried *thermal.Map) {
 			if count++; laid == nil || buried == nil {
 				return
 			}

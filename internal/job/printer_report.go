@@ -10,7 +10,7 @@ import (
 	"text/tabwriter"
 
 	"gproxy/gcode"
-	"gproxy/planner"
+	"gproxy/planner/overhang"
 	"gproxy/planner/wave"
 	"gproxy/thermal"
 )
@@ -27,7 +27,7 @@ type PrinterReport struct {
 	Risk       float64 `json:"risk"`
 	RiskStatus string  `json:"risk_status,omitempty"`
 	Regions    Regions `json:"regions"`
-	// RegionCount includes those that are left out past planner.MaxRegions.
+	// RegionCount includes those that are left out past overhang.MaxRegions.
 	RegionCount int `json:"region_count,omitempty"`
 	// The six observables, as gated and as sliced.
 	Observables       map[string]float64 `json:"observables,omitempty"`
@@ -36,9 +36,9 @@ type PrinterReport struct {
 	Waves             *wave.Result       `json:"waves,omitempty"`
 }
 
-// Region is a planner.Region with what its score means.
+// Region is a overhang.Region with what its score means.
 type Region struct {
-	planner.Region
+	overhang.Region
 	Status        string             `json:"status"`
 	Deviation     *thermal.Deviation `json:"deviation"`
 	FailureChance *float64           `json:"failure_chance"`
@@ -80,7 +80,7 @@ type Regions []Region
 // MarshalJSON writes [] for none.
 func (r Regions) MarshalJSON() ([]byte, error) { return json.Marshal(append([]Region{}, r...)) }
 
-func newPrinterReport(rule *planner.Overhang, compared bool) PrinterReport {
+func newPrinterReport(rule *overhang.Rule, compared bool) PrinterReport {
 	total, w := rule.Summary(), rule.Weights
 	report := PrinterReport{
 		Risk: gcode.Round(total.Risk, reportDecimals), RiskStatus: w.Status(total.Kind.String()), RegionCount: total.Regions,
@@ -97,7 +97,7 @@ func newPrinterReport(rule *planner.Overhang, compared bool) PrinterReport {
 	return report
 }
 
-func observablesOf(total *planner.Summary) map[string]float64 {
+func observablesOf(total *overhang.Summary) map[string]float64 {
 	observables := total.Observables()
 	for name, value := range observables {
 		observables[name] = gcode.Round(value, reportDecimals)

@@ -22,6 +22,7 @@ import (
 	"gproxy/internal/job"
 	"gproxy/internal/testkit"
 	"gproxy/planner"
+	"gproxy/planner/overhang"
 )
 
 // printerWith returns the settings that these flags give.
@@ -272,7 +273,7 @@ func TestFanStartsEarlyAndCuesReplayIt(t *testing.T) {
 		t.Errorf("the fan leads by %.1f s, and by %.1f when told not to", leadS(out), leadS(late))
 	}
 	m := printerWith(t, "--material", "PLA")
-	rule, err := m.Printer.NewRule(planner.OverhangOptions{})
+	rule, err := m.Printer.NewRule(overhang.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

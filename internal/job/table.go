@@ -9,6 +9,7 @@ import (
 	"gproxy/gcode/thr"
 	"gproxy/internal/picture"
 	"gproxy/planner"
+	"gproxy/planner/table"
 	"gproxy/planner/trim"
 )
 
@@ -22,15 +23,15 @@ type TableReport struct {
 	TrimmedMM float64 `json:"trimmed_mm,omitempty"`
 }
 
-// table is the machine for a sand table's file.
-type table struct {
+// pattern is the machine for a sand table's file.
+type pattern struct {
 	drawMMS, edgeMMS float64
 	origin           string  // of the shape, where that is not --table
 	untrimmed        *Report // of the file before --trim-edges
 }
 
 func prepareTable(j *Job) (machine, error) {
-	t := &table{}
+	t := &pattern{}
 	t.drawMMS, t.edgeMMS = j.Machine.Table.Speeds()
 	var err error
 	if t.origin, err = j.findTable(); err != nil {
@@ -64,7 +65,7 @@ func (j *Job) convertThetaRho(w io.Writer, r io.Reader) error {
 	return thr.Convert(w, r, target)
 }
 
-func (t *table) trim(j *Job) error {
+func (t *pattern) trim(j *Job) error {
 	// A mask's border is part of the drawing, however fast it runs.
 	settings := j.Machine
 	settings.Table.Masks = nil
@@ -81,7 +82,7 @@ func (t *table) trim(j *Job) error {
 }
 
 // run is j.plan for a pattern, which is refused if it leaves the table.
-func (t *table) run(j *Job, rule *planner.TableRule, w io.Writer, watchers ...Watcher) (*Report, error) {
+func (t *pattern) run(j *Job, rule *table.Rule, w io.Writer, watchers ...Watcher) (*Report, error) {
 	report, err := j.plan(rule, w, append([]Watcher{t.refuseOutside}, watchers...)...)
 	if err != nil {
 		return nil, err
@@ -94,9 +95,9 @@ func (t *table) run(j *Job, rule *planner.TableRule, w io.Writer, watchers ...Wa
 	return report, nil
 }
 
-func (t *table) refuseOutside(_ *gcode.Line, d *planner.Decision) error {
+func (t *pattern) refuseOutside(_ *gcode.Line, d *planner.Decision) error {
 	for _, event := range d.Events {
-		if event.Type == planner.EventOutsideTable {
+		if event.Type == table.EventOutsideTable {
 			return fmt.Errorf("%s%s; check --table, or export the pattern for this size", event.Message, t.origin)
 		}
 	}
@@ -104,7 +105,7 @@ func (t *table) refuseOutside(_ *gcode.Line, d *planner.Decision) error {
 }
 
 // timed is run without output, and with the times.
-func (t *table) timed(j *Job, rule *planner.TableRule, watchers ...Watcher) (*Report, error) {
+func (t *pattern) timed(j *Job, rule *table.Rule, watchers ...Watcher) (*Report, error) {
 	clock := planner.NewClock(j.Machine.Limits.Motion(true))
 	report, err := t.run(j, rule, nil, append(watchers, func(line *gcode.Line, d *planner.Decision) error {
 		if line != nil {
@@ -119,7 +120,7 @@ func (t *table) timed(j *Job, rule *planner.TableRule, watchers ...Watcher) (*Re
 	return report, err
 }
 
-func (t *table) rewrite(j *Job, w io.Writer) (*Report, error) {
+func (t *pattern) rewrite(j *Job, w io.Writer) (*Report, error) {
 	rule, err := j.Machine.NewTableRule()
 	if err != nil {
 		return nil, err
@@ -131,7 +132,7 @@ func (t *table) rewrite(j *Job, w io.Writer) (*Report, error) {
 	return report, err
 }
 
-func (t *table) analyze(j *Job, options Analysis) (*Report, error) {
+func (t *pattern) analyze(j *Job, options Analysis) (*Report, error) {
 	if options.Field != "" {
 		return nil, errors.New("is a sand pattern, which has no heat field; leave out --field")
 	}
@@ -165,7 +166,7 @@ func (t *table) analyze(j *Job, options Analysis) (*Report, error) {
 	return report, picture.Save(options.Picture, panel)
 }
 
-func (t *table) summarise(w io.Writer, r *Report) {
+func (t *pattern) summarise(w io.Writer, r *Report) {
 	fmt.Fprintf(w, "Table: %s%s\n", r.Table, t.origin)
 	fmt.Fprintf(w, "Drawing: %s\n", describeTravel(r.DrawMM, t.drawMMS))
 	fmt.Fprintf(w, "Edge: %s, %.0f%% of the path\n", describeTravel(r.EdgeMM, t.edgeMMS), 100*r.EdgeMM/max(r.EdgeMM+r.DrawMM, 1))

@@ -9,8 +9,9 @@ import (
 	"math"
 	"strings"
 
-	"gproxy/classify"
+	"gproxy/classify/edge"
 	"gproxy/gcode"
+	"gproxy/geom"
 	"gproxy/internal/config"
 	"gproxy/planner"
 )
@@ -39,7 +40,7 @@ func (j *Job) findTable() (origin string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if _, err := classify.ParseShape(extent.String()); err != nil {
+	if _, err := edge.ParseShape(extent.String()); err != nil {
 		return "", errors.New("has no extent to take a table from: add --table with your table's size, such as 500x500 or round:250")
 	}
 	if !settings.IsAuto() {
@@ -52,17 +53,17 @@ func (j *Job) findTable() (origin string, err error) {
 }
 
 // roundedOut moves the walls out to the next half millimetre, unless only rounding put a point past one.
-func roundedOut(r classify.Rectangle) classify.Rectangle {
-	return classify.Rectangle{
-		Min: gcode.Point{X: -halfUp(-r.Min.X), Y: -halfUp(-r.Min.Y)},
-		Max: gcode.Point{X: halfUp(r.Max.X), Y: halfUp(r.Max.Y)},
+func roundedOut(r edge.Rectangle) edge.Rectangle {
+	return edge.Rectangle{
+		Min: geom.Point{X: -halfUp(-r.Min.X), Y: -halfUp(-r.Min.Y)},
+		Max: geom.Point{X: halfUp(r.Max.X), Y: halfUp(r.Max.Y)},
 	}
 }
 
 func halfUp(mm float64) float64 { return math.Ceil(2*mm-0.1) / 2 }
 
 // eachMove shows a Cartesian pattern's moves that end at a known place, whatever the table.
-func (j *Job) eachMove(see func(m *gcode.Move, trace []gcode.Point) error) error {
+func (j *Job) eachMove(see func(m *gcode.Move, trace []geom.Point) error) error {
 	settings := config.Machine{Table: config.Table{Shape: boundless, Home: j.Machine.Table.Home}}
 	rule, err := settings.NewTableRule()
 	if err != nil {
@@ -72,7 +73,7 @@ func (j *Job) eachMove(see func(m *gcode.Move, trace []gcode.Point) error) error
 	state := gcode.NewState(j.Machine.Dialect())
 	state.Still = j.Machine.Still
 	d := planner.Decision{State: &state}
-	var trace []gcode.Point
+	var trace []geom.Point
 	return j.read(func(r io.Reader) error {
 		lines := gcode.NewReader(r)
 		for lines.Next() {
@@ -89,15 +90,15 @@ func (j *Job) eachMove(see func(m *gcode.Move, trace []gcode.Point) error) error
 	})
 }
 
-func (j *Job) extent() (classify.Rectangle, error) {
-	extent := classify.NoExtent()
-	err := j.eachMove(func(_ *gcode.Move, trace []gcode.Point) error {
+func (j *Job) extent() (edge.Rectangle, error) {
+	extent := geom.EmptyBox()
+	err := j.eachMove(func(_ *gcode.Move, trace []geom.Point) error {
 		for _, p := range trace {
 			extent.Grow(p)
 		}
 		return nil
 	})
-	return extent, err
+	return edge.Rectangle(extent), err
 }
 
 // sandifyHeader is the "Key: value" comments at the top of a file, in lower case.
@@ -127,7 +128,7 @@ func (j *Job) readHeader() (sandifyHeader, error) {
 func (h sandifyHeader) isSCARA() bool { return strings.HasPrefix(h["file type"], "scara") }
 
 // shape returns the machine that Sandify wrote down until 2023, or nil.
-func (h sandifyHeader) shape() classify.Shape {
+func (h sandifyHeader) shape() edge.Shape {
 	var text string
 	switch h["machine type"] {
 	case "rectangular":
@@ -135,6 +136,6 @@ func (h sandifyHeader) shape() classify.Shape {
 	case "polar":
 		text = "round:" + h["max radius (mm)"]
 	}
-	shape, _ := classify.ParseShape(text)
+	shape, _ := edge.ParseShape(text)
 	return shape
 }

@@ -14,7 +14,7 @@ var taggedStem = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // outputStem puts the speeds in a name, in place of those of an earlier rewrite.
-func (t *table) outputStem(stem string) string {
+func (t *pattern) outputStem(stem string) string {
 	parts := taggedStem().FindStringSubmatch(stem)
 	original, draw, edge, trimmed := parts[1], parts[2], parts[3], parts[4]
 	if t.drawMMS > 0 {

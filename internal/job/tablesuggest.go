@@ -9,7 +9,9 @@ import (
 	"slices"
 
 	"gproxy/classify"
+	"gproxy/classify/edge"
 	"gproxy/gcode"
+	"gproxy/geom"
 	"gproxy/internal/config"
 )
 
@@ -36,7 +38,7 @@ func SuggestTable(ctx context.Context, files []string, m config.Machine) *Sugges
 	if !m.Table.IsCartesian() {
 		return nil
 	}
-	shape, _ := classify.ParseShape(m.Table.Shape)
+	shape, _ := edge.ParseShape(m.Table.Shape)
 	m.Table = config.Table{Shape: boundless, Home: m.Table.Home}
 	if shape != nil {
 		m.Table.Shape = shape.String()
@@ -53,7 +55,7 @@ func SuggestTable(ctx context.Context, files []string, m config.Machine) *Sugges
 	}
 	if shape == nil {
 		// One straight line encloses nothing.
-		if shape, _ = classify.ParseShape(enclose(patterns).String()); shape == nil {
+		if shape, _ = edge.ParseShape(enclose(patterns).String()); shape == nil {
 			return nil
 		}
 	}
@@ -86,7 +88,7 @@ func (s *Suggestion) WriteSummary(w io.Writer) {
 // measured is a pattern that has been read once without an error, so later passes need not check.
 type measured struct {
 	job    *Job
-	extent classify.Rectangle
+	extent edge.Rectangle
 }
 
 var errPrints = errors.New("feeds filament")
@@ -108,7 +110,7 @@ func measure(ctx context.Context, path string, m config.Machine) *measured {
 	return nil
 }
 
-func refusePrinting(m *gcode.Move, _ []gcode.Point) error {
+func refusePrinting(m *gcode.Move, _ []geom.Point) error {
 	if m.Extrudes() {
 		return errPrints
 	}
@@ -116,16 +118,16 @@ func refusePrinting(m *gcode.Move, _ []gcode.Point) error {
 }
 
 // enclose returns the rectangle around the patterns, or the circle if that is clearly smaller.
-func enclose(patterns []*measured) classify.Shape {
-	extent := classify.NoExtent()
+func enclose(patterns []*measured) edge.Shape {
+	extent := geom.EmptyBox()
 	for _, p := range patterns {
 		extent.Grow(p.extent.Min)
 		extent.Grow(p.extent.Max)
 	}
-	box := roundedOut(extent)
-	circle := classify.Circle{Centre: box.Centre()}
+	box := roundedOut(edge.Rectangle(extent))
+	circle := edge.Circle{Centre: geom.Box(box).Centre()}
 	for _, p := range patterns {
-		circle.RadiusMM = max(circle.RadiusMM, halfUp(-p.leastDepthMM(classify.Circle{Centre: circle.Centre})))
+		circle.RadiusMM = max(circle.RadiusMM, halfUp(-p.leastDepthMM(edge.Circle{Centre: circle.Centre})))
 	}
 	// A circle has 79% of the area of the square around it.
 	if size := box.Max.Sub(box.Min); math.Pi*circle.RadiusMM*circle.RadiusMM < 0.85*size.X*size.Y {
@@ -134,9 +136,9 @@ func enclose(patterns []*measured) classify.Shape {
 	return box
 }
 
-func (p *measured) leastDepthMM(shape classify.Shape) float64 {
+func (p *measured) leastDepthMM(shape edge.Shape) float64 {
 	depthMM := math.Inf(1)
-	_ = p.job.eachMove(func(_ *gcode.Move, trace []gcode.Point) error {
+	_ = p.job.eachMove(func(_ *gcode.Move, trace []geom.Point) error {
 		for _, point := range trace {
 			depthMM = min(depthMM, shape.DepthMM(point))
 		}
@@ -146,8 +148,8 @@ func (p *measured) leastDepthMM(shape classify.Shape) float64 {
 }
 
 // insetsMM returns how close the pattern comes to each wall.
-func (p *measured) insetsMM(shape classify.Shape) []float64 {
-	if box, ok := shape.(classify.Rectangle); ok {
+func (p *measured) insetsMM(shape edge.Shape) []float64 {
+	if box, ok := shape.(edge.Rectangle); ok {
 		low, high := p.extent.Min.Sub(box.Min), box.Max.Sub(p.extent.Max)
 		return []float64{low.X, low.Y, high.X, high.Y}
 	}
@@ -155,11 +157,11 @@ func (p *measured) insetsMM(shape classify.Shape) []float64 {
 }
 
 // toleranceMM returns the tolerance that reaches the line along which the pattern was clipped.
-func (p *measured) toleranceMM(shape classify.Shape) float64 {
-	best := classify.Table{Shape: shape, ToleranceMM: config.DefaultToleranceMM}
+func (p *measured) toleranceMM(shape edge.Shape) float64 {
+	best := edge.Table{Shape: shape, ToleranceMM: config.DefaultToleranceMM}
 	for _, insetMM := range slices.Sorted(slices.Values(p.insetsMM(shape))) {
 		const marginMM = 0.2 // for the chords of a round clip
-		wider := classify.Table{Shape: shape, ToleranceMM: halfUp(insetMM + marginMM)}
+		wider := edge.Table{Shape: shape, ToleranceMM: halfUp(insetMM + marginMM)}
 		if insetMM <= mostInsetMM && wider.ToleranceMM > best.ToleranceMM && p.edgeShare(&wider)-p.edgeShare(&best) >= leastShare {
 			best = wider
 		}
@@ -167,9 +169,9 @@ func (p *measured) toleranceMM(shape classify.Shape) float64 {
 	return best.ToleranceMM
 }
 
-func (p *measured) edgeShare(table *classify.Table) float64 {
+func (p *measured) edgeShare(table *edge.Table) float64 {
 	var edgeMM, totalMM float64
-	_ = p.job.eachMove(func(m *gcode.Move, _ []gcode.Point) error {
+	_ = p.job.eachMove(func(m *gcode.Move, _ []geom.Point) error {
 		if m.Known.Has(gcode.AxesXY) {
 			kind, ballMM := table.Classify(m)
 			if totalMM += ballMM; kind == classify.Edge {

@@ -15,8 +15,9 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"gproxy/classify"
-	"gproxy/gcode"
+	"gproxy/geom"
 	"gproxy/planner"
+	"gproxy/planner/overhang"
 	"gproxy/thermal"
 )
 
@@ -41,7 +42,7 @@ type heatSheet struct {
 	strokes []heatStroke
 	maps    []*thermal.Map
 	cells   int
-	worst   planner.Region
+	worst   overhang.Region
 	status  string // of its risk
 	gates   planner.Gates
 	shades  []color.Color
@@ -97,10 +98,10 @@ func (h *HeatSheets) Sketch(d *planner.Decision) {
 	}
 }
 
-func narrow(p gcode.Point) [2]float32 { return [2]float32{float32(p.X), float32(p.Y)} }
+func narrow(p geom.Point) [2]float32 { return [2]float32{float32(p.X), float32(p.Y)} }
 
 // Add puts a region's heat map on its layer. Status says how far its risk is calibrated.
-func (h *HeatSheets) Add(r *planner.Region, status string, heat *thermal.Map) {
+func (h *HeatSheets) Add(r *overhang.Region, status string, heat *thermal.Map) {
 	if len(h.recent) == 0 {
 		return
 	}
@@ -170,10 +171,10 @@ func (s *heatSheet) panel(name string) Panel {
 	r, status := &s.worst, strings.Replace(s.status, " (", "\n(", 1) // too long for one line
 	panel := NewPlan(fmt.Sprintf("%s\nZ %.2f: %v, span %.1f mm\nmodelled risk %.0f, %s\ngates: %s",
 		name, r.ZMM, r.Kind, r.SpanMM, r.Risk, status, cmp.Or(strings.Join(s.gates.Names(), ", "), "none")))
-	extent := classify.NoExtent()
-	extent.Grow(gcode.Point{X: r.Box.MinX, Y: r.Box.MinY})
-	extent.Grow(gcode.Point{X: r.Box.MaxX, Y: r.Box.MaxY})
-	s.eachCell(func(x, y, _, _ float64) { extent.Grow(gcode.Point{X: x, Y: y}) })
+	extent := geom.EmptyBox()
+	extent.Grow(geom.Point{X: r.Box.Min.X, Y: r.Box.Min.Y})
+	extent.Grow(geom.Point{X: r.Box.Max.X, Y: r.Box.Max.Y})
+	s.eachCell(func(x, y, _, _ float64) { extent.Grow(geom.Point{X: x, Y: y}) })
 	size := extent.Max.Sub(extent.Min)
 	sideMM := max(size.X, size.Y, 10)
 	// The margin shows what holds the overhang up, and leaves room for the legend.

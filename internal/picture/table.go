@@ -10,7 +10,9 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"gproxy/classify"
+	"gproxy/classify/edge"
 	"gproxy/gcode"
+	"gproxy/geom"
 )
 
 // A pattern is kept as runs of a few points, about a pixel apart or more. Past
@@ -24,11 +26,11 @@ const (
 
 // Pattern collects a sand table's path, in bounded memory.
 type Pattern struct {
-	table   *classify.Table
+	table   *edge.Table
 	pixelMM float64
 	runs    []run
 	open    run
-	trace   []gcode.Point
+	trace   []geom.Point
 
 	lengthMM float64
 	seen     uint64 // runs, kept or not
@@ -38,12 +40,12 @@ type Pattern struct {
 type run struct {
 	number   uint64
 	edge     bool
-	points   []gcode.Point
+	points   []geom.Point
 	lengthMM float64
 }
 
 // NewPattern returns an empty pattern on a table.
-func NewPattern(table *classify.Table) *Pattern {
+func NewPattern(table *edge.Table) *Pattern {
 	extent := table.Outline().Extent()
 	size := extent.Max.Sub(extent.Min)
 	return &Pattern{table: table, pixelMM: max(size.X, size.Y, 1) / pixelsAcross, keepOne: 1}
@@ -56,7 +58,7 @@ func (p *Pattern) Add(m *gcode.Move, kind classify.Kind) {
 	for _, to := range p.trace {
 		if n := len(p.open.points); n == 0 || n == runPoints || p.open.edge != edge || p.open.points[n-1].Sub(at).NormXY() > 1e-6 {
 			p.closeRun()
-			p.open = run{edge: edge, points: []gcode.Point{at}}
+			p.open = run{edge: edge, points: []geom.Point{at}}
 		}
 		if n := len(p.open.points); n > 1 && at.Sub(p.open.points[n-2]).NormXY() < p.pixelMM {
 			p.open.points = p.open.points[:n-1]
@@ -119,7 +121,7 @@ func strokeStyle(edge bool) draw.LineStyle {
 // Plot implements plot.Plotter.
 func (p *Pattern) Plot(c draw.Canvas, plt *plot.Plot) {
 	x, y := plt.Transforms(&c)
-	place := func(points []gcode.Point) []vg.Point {
+	place := func(points []geom.Point) []vg.Point {
 		placed := make([]vg.Point, len(points))
 		for i, point := range points {
 			placed[i] = vg.Point{X: x(point.X), Y: y(point.Y)}

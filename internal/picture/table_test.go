@@ -8,11 +8,13 @@ import (
 	"testing"
 
 	"gproxy/classify"
+	"gproxy/classify/edge"
 	"gproxy/gcode"
+	"gproxy/geom"
 )
 
 func squarePattern() *Pattern {
-	return NewPattern(&classify.Table{Shape: classify.Rectangle{Max: gcode.Point{X: 400, Y: 100}}})
+	return NewPattern(&edge.Table{Shape: edge.Rectangle{Max: geom.Point{X: 400, Y: 100}}})
 }
 
 func TestEdgeMovesAreOrangeAndToScale(t *testing.T) {
@@ -48,7 +50,7 @@ func TestEdgeMovesAreOrangeAndToScale(t *testing.T) {
 func TestAHugePatternIsThinnedAndSaysSo(t *testing.T) {
 	p := squarePattern()
 	for range 3 * mostRuns {
-		p.Add(&gcode.Move{To: gcode.Point{X: 1}, Known: gcode.AxesXY}, classify.Drawing)
+		p.Add(&gcode.Move{To: geom.Point{X: 1}, Known: gcode.AxesXY}, classify.Drawing)
 	}
 	if panel := p.Panel("big", "", ""); len(p.runs) > mostRuns || len(p.runs) < mostRuns/4 || !strings.Contains(panel.Title.Text, "one stroke in 4") {
 		t.Errorf("%d runs under the title %q", len(p.runs), panel.Title.Text)
@@ -59,7 +61,7 @@ func TestAMillionTinyMovesAreShownWhole(t *testing.T) {
 	const moves, stepMM = 1_000_000, 0.0004
 	p := squarePattern()
 	for i := range moves {
-		p.Add(&gcode.Move{From: gcode.Point{X: float64(i) * stepMM}, To: gcode.Point{X: float64(i+1) * stepMM}, Known: gcode.AxesXY}, classify.Drawing)
+		p.Add(&gcode.Move{From: geom.Point{X: float64(i) * stepMM}, To: geom.Point{X: float64(i+1) * stepMM}, Known: gcode.AxesXY}, classify.Drawing)
 	}
 	if panel := p.Panel("fine", "", ""); panel.Title.Text != "fine" || p.lengthMM < 399.9 || len(p.runs)*runPoints > 2*pixelsAcross {
 		t.Errorf("%.0f mm in %d runs under the title %q", p.lengthMM, len(p.runs), panel.Title.Text)

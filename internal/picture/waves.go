@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
-	"gproxy/gcode"
+	"gproxy/geom"
 	"gproxy/planner/wave"
 )
 
@@ -19,8 +19,8 @@ func Waves(region *wave.Region) Panel {
 	panel := NewPlan(fmt.Sprintf("Waves at Z %.2f: %d tracks, %.0f mm, %s order", region.ZMM, region.Tracks, region.LengthMM, region.Order))
 	const padMM, legendShare = 2, 0.2
 	box := region.Box
-	panel.X.Min, panel.X.Max = box.MinX-padMM, box.MaxX+padMM
-	panel.Y.Min, panel.Y.Max = box.MinY-padMM, box.MaxY+padMM+legendShare*max(box.MaxY-box.MinY, box.MaxX-box.MinX)
+	panel.X.Min, panel.X.Max = box.Min.X-padMM, box.Max.X+padMM
+	panel.Y.Min, panel.Y.Max = box.Min.Y-padMM, box.Max.Y+padMM+legendShare*max(box.Max.Y-box.Min.Y, box.Max.X-box.Min.X)
 	panel.Add(wavePlan{region.Paths})
 	key := func(label string, style draw.LineStyle) { panel.Legend.Add(label, &plotter.Line{LineStyle: style}) }
 	key("layer below", belowStyle())
@@ -51,7 +51,7 @@ type wavePlan struct{ *wave.Paths }
 
 // Plot implements plot.Plotter.
 func (w wavePlan) Plot(c draw.Canvas, plt *plot.Plot) {
-	stroke := func(style draw.LineStyle, lines ...[]gcode.Point) {
+	stroke := func(style draw.LineStyle, lines ...[]geom.Point) {
 		for _, line := range lines {
 			c.StrokeLines(style, c.ClipLinesXY(onCanvas(&c, plt, line))...)
 		}
@@ -69,7 +69,7 @@ func (w wavePlan) Plot(c draw.Canvas, plt *plot.Plot) {
 }
 
 // onCanvas returns where points of a plan are drawn.
-func onCanvas(c *draw.Canvas, plt *plot.Plot, points []gcode.Point) []vg.Point {
+func onCanvas(c *draw.Canvas, plt *plot.Plot, points []geom.Point) []vg.Point {
 	x, y := plt.Transforms(c)
 	placed := make([]vg.Point, len(points))
 	for i, point := range points {

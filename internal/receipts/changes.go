@@ -2,6 +2,7 @@ package receipts
 
 import (
 	"gproxy/gcode"
+	"gproxy/geom"
 	"gproxy/planner"
 )
 
@@ -11,7 +12,7 @@ const MaxChanges = 2000
 // change is a Change as sums, which can be added.
 type change struct {
 	line      int64
-	low, high gcode.Point
+	low, high geom.Point
 	gates     planner.Gates
 	applied   bool
 	lengthMM  float64
@@ -99,10 +100,10 @@ func (p Pair) rounded() Pair        { return Pair{round(p.Before), round(p.After
 
 func round(value float64) float64 { return gcode.Round(value, 4) }
 
-func lowest(p, q gcode.Point) gcode.Point {
-	return gcode.Point{X: min(p.X, q.X), Y: min(p.Y, q.Y), Z: min(p.Z, q.Z)}
+func lowest(p, q geom.Point) geom.Point {
+	return geom.Point{X: min(p.X, q.X), Y: min(p.Y, q.Y), Z: min(p.Z, q.Z)}
 }
 
-func highest(p, q gcode.Point) gcode.Point {
-	return gcode.Point{X: max(p.X, q.X), Y: max(p.Y, q.Y), Z: max(p.Z, q.Z)}
+func highest(p, q geom.Point) geom.Point {
+	return geom.Point{X: max(p.X, q.X), Y: max(p.Y, q.Y), Z: max(p.Z, q.Z)}
 }

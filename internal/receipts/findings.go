@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"gproxy/classify"
-	"gproxy/planner"
+	"gproxy/geom"
+	"gproxy/planner/material"
+	"gproxy/planner/overhang"
 	"gproxy/thermal"
 )
 
@@ -20,8 +22,8 @@ const (
 
 // Findings are what the overhang rule made of a job.
 type Findings struct {
-	Regions  []planner.Region
-	Material *planner.Material // loaded at the end; a region's own goes before it
+	Regions  []overhang.Region
+	Material *material.Material // loaded at the end; a region's own goes before it
 	Model    thermal.Settings
 	Weights  *thermal.Weights
 }
@@ -39,7 +41,7 @@ func (r *Receipt) Add(f Findings, gated bool) {
 			r.Simulation.Gated = r.Simulation.Gated || region.Gates != 0
 		}
 	}
-	slices.SortStableFunc(f.Regions, func(a, b planner.Region) int { return cmp.Compare(b.Risk, a.Risk) })
+	slices.SortStableFunc(f.Regions, func(a, b overhang.Region) int { return cmp.Compare(b.Risk, a.Risk) })
 	for i := range f.Regions[:min(len(f.Regions), MaxRegions)] {
 		r.Geometry.Regions = append(r.Geometry.Regions, newRegion(&f.Regions[i], f.Weights))
 	}
@@ -53,7 +55,7 @@ func (r *Receipt) Add(f Findings, gated bool) {
 }
 
 // addSetUp fills in what is known before anything is laid.
-func (r *Receipt) addSetUp(m *planner.Material, model thermal.Settings) {
+func (r *Receipt) addSetUp(m *material.Material, model thermal.Settings) {
 	r.Simulation.Settings, r.Simulation.Boundary = &model, new(boundary)
 	r.Simulation.DiffusivityMM2S = new(round(m.DiffusivityMM2S()))
 	if m.Known() {
@@ -61,7 +63,7 @@ func (r *Receipt) addSetUp(m *planner.Material, model thermal.Settings) {
 	}
 }
 
-func (g *Geometry) total(regions []planner.Region) {
+func (g *Geometry) total(regions []overhang.Region) {
 	var areaMM2, spanMM float64
 	var holes, concave bool
 	for i := range regions {
@@ -73,7 +75,7 @@ func (g *Geometry) total(regions []planner.Region) {
 	g.AreaMM2, g.SpanMM, g.Holes, g.Concave, g.Regions = new(round(areaMM2)), new(round(spanMM)), &holes, &concave, []Region{}
 }
 
-func newRegion(r *planner.Region, w *thermal.Weights) Region {
+func newRegion(r *overhang.Region, w *thermal.Weights) Region {
 	kind := r.Kind.String()
 	return Region{
 		ZMM: round(r.ZMM), Kind: kind, BoxMM: corners(r.Box),
@@ -82,16 +84,16 @@ func newRegion(r *planner.Region, w *thermal.Weights) Region {
 	}
 }
 
-func corners(b classify.Box) [4]float64 {
-	return [4]float64{round(b.MinX), round(b.MinY), round(b.MaxX), round(b.MaxY)}
+func corners(b geom.Box) [4]float64 {
+	return [4]float64{round(b.Min.X), round(b.Min.Y), round(b.Max.X), round(b.Max.Y)}
 }
 
-func sourceW(r *planner.Region, airC float64) float64 {
+func sourceW(r *overhang.Region, airC float64) float64 {
 	kgPerS := r.Laid.SpeedMMS * r.Laid.FlowMM2 * 1e-9 * r.Polymer.DensityKgM3
 	return kgPerS * r.Polymer.HeatJKgK * max(r.Laid.NozzleC-airC, 0)
 }
 
-func filler(m *planner.Material) string {
+func filler(m *material.Material) string {
 	if m.Filled {
 		return cmp.Or(m.Fibre, "fibre")
 	}

@@ -7,6 +7,7 @@ import (
 	"gproxy/classify"
 	"gproxy/gcode"
 	"gproxy/planner"
+	"gproxy/planner/overhang"
 )
 
 // Recorder collects one job's receipt on the motion path. It does no I/O, its
@@ -17,7 +18,7 @@ type Recorder struct {
 	// Applied says whether the planner's changes reach the printer.
 	Applied bool
 	// Rule, if set, supplies the regions, the material and the risk.
-	Rule *planner.Overhang
+	Rule *overhang.Rule
 
 	id, source string
 	started    time.Time

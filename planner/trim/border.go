@@ -5,21 +5,23 @@ import (
 	"sort"
 
 	"gproxy/classify"
+	"gproxy/classify/edge"
 	"gproxy/gcode"
 	"gproxy/gcode/motion"
+	"gproxy/geom"
 )
 
 // border is the table's limit as a closed track. Its points are motor positions.
 type border interface {
 	lapMM() float64
 	// placeMM returns how far along the border a point near it lies.
-	placeMM(p gcode.Point) float64
+	placeMM(p geom.Point) float64
 	// appendWay appends the points of the shorter way from a to b, without a. The
 	// last is where b is reached, which on a table that turns may be whole turns from b.
-	appendWay(dst []gcode.Point, a, b gcode.Point) []gcode.Point
+	appendWay(dst []geom.Point, a, b geom.Point) []geom.Point
 }
 
-func newBorder(table *classify.Table) border {
+func newBorder(table *edge.Table) border {
 	if table.Kinematics != nil {
 		return rim{table}
 	}
@@ -38,19 +40,19 @@ func shorterWay(from, to, lap float64) float64 { return math.Remainder(to-from, 
 
 // walls is the border of a Cartesian table.
 type walls struct {
-	table   *classify.Table
-	corners classify.Polygon
+	table   *edge.Table
+	corners edge.Polygon
 	startMM []float64 // of each side, and then the lap
 }
 
 func (w *walls) lapMM() float64 { return w.startMM[len(w.corners)] }
 
-func (w *walls) placeMM(p gcode.Point) float64 {
+func (w *walls) placeMM(p geom.Point) float64 {
 	nearest, side := w.corners.Nearest(p)
 	return w.startMM[side] + nearest.Sub(w.corners[side]).NormXY()
 }
 
-func (w *walls) appendWay(dst []gcode.Point, a, b gcode.Point) []gcode.Point {
+func (w *walls) appendWay(dst []geom.Point, a, b geom.Point) []geom.Point {
 	if w.hugs(a, b) {
 		return append(dst, b)
 	}
@@ -74,7 +76,7 @@ func (w *walls) appendWay(dst []gcode.Point, a, b gcode.Point) []gcode.Point {
 }
 
 // appendStep goes by way of the wall where a straight line would leave the edge.
-func (w *walls) appendStep(dst []gcode.Point, a, b gcode.Point) []gcode.Point {
+func (w *walls) appendStep(dst []geom.Point, a, b geom.Point) []geom.Point {
 	if !w.hugs(a, b) {
 		nearA, _ := w.corners.Nearest(a)
 		nearB, _ := w.corners.Nearest(b)
@@ -84,17 +86,17 @@ func (w *walls) appendStep(dst []gcode.Point, a, b gcode.Point) []gcode.Point {
 	return append(dst, b)
 }
 
-func (w *walls) hugs(a, b gcode.Point) bool {
+func (w *walls) hugs(a, b geom.Point) bool {
 	kind, _ := w.table.Classify(&gcode.Move{From: a, To: b})
 	return kind == classify.Edge || a.X == b.X && a.Y == b.Y
 }
 
 // rim is the border of a SCARA or polar table, where one straight motor move follows it.
-type rim struct{ table *classify.Table }
+type rim struct{ table *edge.Table }
 
 func (r rim) lapMM() float64 { return 2 * math.Pi * r.table.Disc().RadiusMM }
 
-func (r rim) placeMM(p gcode.Point) float64 {
+func (r rim) placeMM(p geom.Point) float64 {
 	_, turn := math.Modf(r.table.Kinematics.Ball(p).ThetaRad / (2 * math.Pi))
 	if turn < 0 {
 		turn++
@@ -102,7 +104,7 @@ func (r rim) placeMM(p gcode.Point) float64 {
 	return turn * r.lapMM()
 }
 
-func (r rim) appendWay(dst []gcode.Point, a, b gcode.Point) []gcode.Point {
+func (r rim) appendWay(dst []geom.Point, a, b geom.Point) []geom.Point {
 	k := r.table.Kinematics
 	turns := math.Round((k.Ball(a).ThetaRad - k.Ball(b).ThetaRad) / (2 * math.Pi))
 	oneTurn := k.Motors(motion.Polar{ThetaRad: 2 * math.Pi, Rho: 1}).Sub(k.Motors(motion.Polar{Rho: 1}))

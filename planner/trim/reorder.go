@@ -4,15 +4,16 @@ import (
 	"slices"
 
 	"gproxy/gcode"
+	"gproxy/geom"
 )
 
 // stroke is the moves from one stay at the edge to the next.
 type stroke struct {
-	start gcode.Point
+	start geom.Point
 	moves []move
 }
 
-func (s stroke) end() gcode.Point {
+func (s stroke) end() geom.Point {
 	if len(s.moves) == 0 {
 		return s.start
 	}
@@ -82,9 +83,9 @@ func (t *Trimmer) reorder() []move {
 type path struct {
 	border border
 	edge   move
-	at     gcode.Point
+	at     geom.Point
 	moves  []move
-	points []gcode.Point
+	points []geom.Point
 }
 
 func (p *path) draw(s stroke) {

@@ -11,8 +11,10 @@ import (
 	"io"
 
 	"gproxy/classify"
+	"gproxy/classify/edge"
 	"gproxy/gcode"
 	"gproxy/gcode/thr"
+	"gproxy/geom"
 	"gproxy/planner"
 )
 
@@ -24,14 +26,14 @@ const (
 
 var plainLetters = gcode.LettersOf("XYFIJR")
 
-// Trimmer rewrites a pattern as a Planner with a planner.TableRule goes through it.
+// Trimmer rewrites a pattern as a Planner with a table.Rule goes through it.
 type Trimmer struct {
 	w       io.Writer
-	table   *classify.Table
+	table   *edge.Table
 	border  border
 	section section
 	// wound is what whole turns, saved so far, add to the file's motor positions.
-	wound gcode.Point
+	wound geom.Point
 	out   []byte
 }
 
@@ -39,7 +41,7 @@ type Trimmer struct {
 type section struct {
 	state    gcode.State // after the last move
 	ending   string
-	start    gcode.Point
+	start    geom.Point
 	moves    []move
 	text     []byte // as it came
 	comments []byte
@@ -50,12 +52,12 @@ type move struct {
 	code       gcode.Code
 	edge       bool
 	marked     bool // see thr.Marked
-	to, centre gcode.Point
+	to, centre geom.Point
 	feedMMS    float64
 }
 
 // New returns a Trimmer that writes to w. The table is the rule's, and has no masks.
-func New(w io.Writer, table *classify.Table) *Trimmer {
+func New(w io.Writer, table *edge.Table) *Trimmer {
 	return &Trimmer{w: w, table: table, border: newBorder(table)}
 }
 
@@ -115,13 +117,13 @@ func (s *section) add(line *gcode.Line, d *planner.Decision) {
 // pass writes a line that is in no section.
 func (t *Trimmer) pass(line *gcode.Line, d *planner.Decision) {
 	s := d.State
-	if d.Effect == gcode.Moved && !s.Relative && t.wound != (gcode.Point{}) && len(d.Stretches) > 0 {
+	if d.Effect == gcode.Moved && !s.Relative && t.wound != (geom.Point{}) && len(d.Stretches) > 0 {
 		x, y := pointWords(s.Position.Add(t.wound).Sub(s.Shift), s, "XY")
 		t.out = line.AppendEdited(t.out, gcode.Blank, x, y)
 		return
 	}
 	if d.Effect == gcode.Lost || line.Code == gcode.G|92 && line.Has('X') && line.Has('Y') {
-		t.wound = gcode.Point{}
+		t.wound = geom.Point{}
 	}
 	t.out = append(t.out, line.Raw...)
 }
@@ -140,7 +142,7 @@ func (t *Trimmer) flush() {
 	switch {
 	case moves != nil:
 		t.write(moves)
-	case t.wound != gcode.Point{}:
+	case t.wound != geom.Point{}:
 		t.write(s.moves)
 	default:
 		t.out = append(t.out, s.text...)
@@ -160,7 +162,7 @@ func (t *Trimmer) edgeMM(moves []move) (totalMM float64) {
 }
 
 // lengthMM takes an arc at its chord, which at worst leaves a section as it came.
-func (t *Trimmer) lengthMM(from gcode.Point, m move) float64 {
+func (t *Trimmer) lengthMM(from geom.Point, m move) float64 {
 	_, ballMM := t.table.Classify(&gcode.Move{From: from, To: m.to})
 	return ballMM
 }

@@ -10,25 +10,27 @@ import (
 
 	"pgregory.net/rapid"
 
-	"gproxy/classify"
+	"gproxy/classify/edge"
 	"gproxy/gcode"
 	"gproxy/gcode/dialect"
 	"gproxy/gcode/motion"
+	"gproxy/geom"
 	"gproxy/planner"
+	"gproxy/planner/table"
 	"gproxy/planner/trim"
 )
 
 // drawing is what a pattern leaves in the sand, and what it costs.
 type drawing struct {
-	strokes []gcode.Point // the middle of each, with its feed as Z
-	end     gcode.Point
+	strokes []geom.Point // the middle of each, with its feed as Z
+	end     geom.Point
 	feedMMS float64
 	edgeMM  float64
 	trimmed string
 }
 
-func draw(t interface{ Fatal(...any) }, table classify.Table, text string) (d drawing) {
-	rule := planner.NewTableRule(planner.TableSettings{Table: table})
+func draw(t interface{ Fatal(...any) }, sand edge.Table, text string) (d drawing) {
+	rule := table.New(table.Settings{Table: sand})
 	p := planner.New(rule, dialect.GRBL, nil)
 	var out bytes.Buffer
 	trimmer := trim.New(&out, rule.Table())
@@ -40,35 +42,35 @@ func draw(t interface{ Fatal(...any) }, table classify.Table, text string) (d dr
 			t.Fatal(err, decision.Events, text)
 		}
 		if _, afterMM := rule.Lengths(); afterMM > beforeMM+0.01 {
-			middle := table.Ball(decision.State.Move.At(0.5))
-			d.strokes = append(d.strokes, gcode.Point{X: middle.X, Y: middle.Y, Z: decision.State.Move.FeedMMS})
+			middle := sand.Ball(decision.State.Move.At(0.5))
+			d.strokes = append(d.strokes, geom.Point{X: middle.X, Y: middle.Y, Z: decision.State.Move.FeedMMS})
 		}
 	}
 	if err := trimmer.Add(nil, decision); err != nil {
 		t.Fatal(err)
 	}
 	d.edgeMM, _ = rule.Lengths()
-	d.end, d.feedMMS, d.trimmed = table.Ball(decision.State.Position), decision.State.FeedMMS, out.String()
+	d.end, d.feedMMS, d.trimmed = sand.Ball(decision.State.Position), decision.State.FeedMMS, out.String()
 	return d
 }
 
-func tableOf(shape string, k motion.Kinematics) classify.Table {
-	s, _ := classify.ParseShape(shape)
-	return classify.Table{Shape: s, ToleranceMM: 0.5, Kinematics: k}
+func tableOf(shape string, k motion.Kinematics) edge.Table {
+	s, _ := edge.ParseShape(shape)
+	return edge.Table{Shape: s, ToleranceMM: 0.5, Kinematics: k}
 }
 
 // scribble runs along the border, just inside it, and now and then across the middle.
-func scribble(t *rapid.T, table classify.Table) string {
+func scribble(t *rapid.T, table edge.Table) string {
 	corners, centre := table.Outline(), table.Disc().Centre
 	relative := rapid.Bool().Draw(t, "relative")
-	text, at, corner := "G92 X0 Y0\n", gcode.Point{}, 0
-	move := func(to gcode.Point, rest string) {
+	text, at, corner := "G92 X0 Y0\n", geom.Point{}, 0
+	move := func(to geom.Point, rest string) {
 		if table.Kinematics != nil {
 			ball := table.Disc().Ball(to)
 			ball.ThetaRad += 2 * math.Pi * math.Round((table.Kinematics.Ball(at).ThetaRad-ball.ThetaRad)/(2*math.Pi))
 			to = table.Kinematics.Motors(ball)
 		}
-		to = gcode.Point{X: gcode.Round(to.X, 4), Y: gcode.Round(to.Y, 4)}
+		to = geom.Point{X: gcode.Round(to.X, 4), Y: gcode.Round(to.Y, 4)}
 		word := to
 		if relative {
 			word = to.Sub(at)
@@ -85,14 +87,14 @@ func scribble(t *rapid.T, table classify.Table) string {
 			corner = (corner + 1) % len(corners)
 			move(corners[corner].Add(centre.Sub(corners[corner]).Scale(rapid.SampledFrom([]float64{0, 0.001}).Draw(t, "inset"))), "")
 		}
-		inside := gcode.Point{X: float64(rapid.IntRange(-30, 30).Draw(t, "x")), Y: 7}
+		inside := geom.Point{X: float64(rapid.IntRange(-30, 30).Draw(t, "x")), Y: 7}
 		move(centre.Add(inside), rapid.SampledFrom([]string{"", "", "", " F900", " F300", " S1", "\nG4 P1", "\n; note"}).Draw(t, "rest"))
 	}
 	return text
 }
 
 func TestEveryStrokeIsDrawnOnceWithNoMoreEdge(t *testing.T) {
-	tables := []classify.Table{
+	tables := []edge.Table{
 		tableOf("500x300", nil), tableOf("round:250@0,0", nil), tableOf("polygon:0,0:400,0:400,200:200,350:0,200", nil),
 		tableOf("round:165", motion.SCARA{UnitsPerTurn: 6}),
 		tableOf("round:200", motion.Rotary{UnitsPerTurn: 50, UnitsPerRadius: 20, Coupling: 0.1115}),
@@ -102,7 +104,7 @@ func TestEveryStrokeIsDrawnOnceWithNoMoreEdge(t *testing.T) {
 		before := draw(t, table, scribble(t, table))
 		after := draw(t, table, before.trimmed)
 		for _, stroke := range before.strokes {
-			i := slices.IndexFunc(after.strokes, func(p gcode.Point) bool { return p.Sub(stroke).Norm() < 0.01 })
+			i := slices.IndexFunc(after.strokes, func(p geom.Point) bool { return p.Sub(stroke).Norm() < 0.01 })
 			if i < 0 {
 				t.Fatalf("the stroke through %v is missing from\n%s", stroke, before.trimmed)
 			}

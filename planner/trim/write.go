@@ -3,12 +3,13 @@ package trim
 import (
 	"gproxy/gcode"
 	"gproxy/gcode/thr"
+	"gproxy/geom"
 )
 
 // decimals keep every number that a real file has, and the sum of many relative moves true.
 const decimals = 6
 
-func pointWords(p gcode.Point, s *gcode.State, letters string) (first, second gcode.Word) {
+func pointWords(p geom.Point, s *gcode.State, letters string) (first, second gcode.Word) {
 	return gcode.Word{Letter: letters[0], Value: p.X / s.UnitMM(), Decimals: decimals},
 		gcode.Word{Letter: letters[1], Value: p.Y / s.UnitMM(), Decimals: decimals}
 }

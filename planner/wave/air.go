@@ -2,7 +2,7 @@ package wave
 
 import (
 	"gproxy/classify/raster"
-	"gproxy/gcode"
+	"gproxy/geom"
 )
 
 // G-code holds no outline, only centrelines. A gap between them is air, as
@@ -16,13 +16,13 @@ const (
 // A layout is the beads of a layer that may lie on a grid.
 type layout struct {
 	beads []*bead
-	lines []segment // their centrelines
-	loops []int32   // for each line, the closed path that it is part of, or -1
+	lines []geom.Segment // their centrelines
+	loops []int32        // for each line, the closed path that it is part of, or -1
 }
 
 func layOut(g *raster.Grid, beads []bead) (l layout) {
-	var chords []segment
-	for c := range chains(len(beads), func(i int) segment { return segment{beads[i].From, beads[i].To} }) {
+	var chords []geom.Segment
+	for c := range chains(len(beads), func(i int) geom.Segment { return geom.Segment{A: beads[i].From, B: beads[i].To} }) {
 		loop := int32(-1)
 		if c.seam != nil {
 			if loop = int32(c.start); reaches(g, *c.seam) {
@@ -30,7 +30,7 @@ func layOut(g *raster.Grid, beads []bead) (l layout) {
 			}
 		}
 		for i := c.start; i < c.end; i++ {
-			if !beads[i].IsArc() && !reaches(g, segment{beads[i].From, beads[i].To}) {
+			if !beads[i].IsArc() && !reaches(g, geom.Segment{A: beads[i].From, B: beads[i].To}) {
 				continue
 			}
 			before := len(l.lines)
@@ -90,7 +90,7 @@ func (l *layout) encircles(lines *index, g *raster.Grid, gap []raster.Run) bool 
 	for _, run := range gap {
 		for i := run.From; i < run.To; i++ {
 			x, y := g.Centre(i, run.Row)
-			id, _ := lines.nearest(gcode.Point{X: x, Y: y})
+			id, _ := lines.nearest(geom.Point{X: x, Y: y})
 			if id < 0 {
 				continue
 			}

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"gproxy/classify/raster"
-	"gproxy/gcode"
+	"gproxy/geom"
 )
 
 // A crossing is a level set's way through one square of four cell centres, from
@@ -106,11 +106,11 @@ func (t *tracer) trace(crossings []crossing, level float32) (paths []path) {
 	return paths
 }
 
-func (t *tracer) point(edge int32, level float32) gcode.Point {
+func (t *tracer) point(edge int32, level float32) geom.Point {
 	at := int(edge >> 1)
 	x, y := t.Centre(at%t.W, at/t.W)
 	if edge&1 == 0 {
-		return gcode.Point{X: x + t.CellMM*float64((level-t.V[at])/(t.V[at+1]-t.V[at])), Y: y}
+		return geom.Point{X: x + t.CellMM*float64((level-t.V[at])/(t.V[at+1]-t.V[at])), Y: y}
 	}
-	return gcode.Point{X: x, Y: y + t.CellMM*float64((level-t.V[at])/(t.V[at+t.W]-t.V[at]))}
+	return geom.Point{X: x, Y: y + t.CellMM*float64((level-t.V[at])/(t.V[at+t.W]-t.V[at]))}
 }

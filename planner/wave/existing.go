@@ -4,7 +4,9 @@ import (
 	"bytes"
 
 	"gproxy/classify"
+	"gproxy/classify/support"
 	"gproxy/gcode"
+	"gproxy/geom"
 )
 
 // sureWavesMM is the span from which strands that lean on each other are waves, and not a ledge's slow walls.
@@ -21,7 +23,7 @@ func marksWaves(line *gcode.Line) bool {
 
 // A strand is a stretch of a bead that is farther from support than a leaning wall is.
 type strand struct {
-	middle   gcode.Point
+	middle   geom.Point
 	lengthMM float64
 	midAir   bool
 }
@@ -29,7 +31,7 @@ type strand struct {
 // strands are those of one layer, in printing order.
 type strands []strand
 
-func (s *strands) add(m *gcode.Move, stretches []classify.Stretch) {
+func (s *strands) add(m *gcode.Move, stretches []support.Stretch) {
 	from := 0.0
 	for _, stretch := range stretches {
 		if stretch.Kind.Hangs() && stretch.Kind != classify.Slope {
@@ -41,7 +43,7 @@ func (s *strands) add(m *gcode.Move, stretches []classify.Stretch) {
 
 // areWaves reports whether a region is laid as waves although no comment says so. A slicer's
 // slow bridge fill also lies strand against strand, but it starts with a wall out in the air.
-func (s strands) areWaves(r *classify.Region) bool {
+func (s strands) areWaves(r *support.Region) bool {
 	const startMM, midAirShare = 10, 0.5
 	if r.WaveMM < r.LengthMM/3 {
 		return false

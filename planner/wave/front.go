@@ -3,9 +3,8 @@ package wave
 import (
 	"math"
 
-	"gproxy/classify"
 	"gproxy/classify/raster"
-	"gproxy/gcode"
+	"gproxy/geom"
 )
 
 // A front is the arrival field of a wave that spreads over a site from the plastic below.
@@ -46,9 +45,9 @@ func (f *front) room(marginMM float64) *raster.Mask {
 }
 
 // roomMM returns how much nearer to the wall than this point a track may come.
-func (f *front) roomMM(p gcode.Point) float64 { return f.outer.distanceMM(p) - f.insetMM }
+func (f *front) roomMM(p geom.Point) float64 { return f.outer.distanceMM(p) - f.insetMM }
 
-func (f *front) inside(p gcode.Point) bool { return f.roomMM(p) > -f.CellMM/4 }
+func (f *front) inside(p geom.Point) bool { return f.roomMM(p) > -f.CellMM/4 }
 
 // slowness returns 1/c. The front slows in corners and narrow arms, where a
 // track is short or ends in the open, so that it lies closer to the one before.
@@ -87,7 +86,7 @@ func (f *front) extend() {
 }
 
 // arrivalMM returns the field at a point, or a long way where there is none.
-func (f *front) arrivalMM(p gcode.Point) float64 {
+func (f *front) arrivalMM(p geom.Point) float64 {
 	const farMM = 1000
 	if i, j := f.Cell(p.X, p.Y); i >= 0 && i < f.W && j >= 0 && j < f.H && f.arrival.V[j*f.W+i] < farMM {
 		return float64(f.arrival.V[j*f.W+i])
@@ -96,7 +95,7 @@ func (f *front) arrivalMM(p gcode.Point) float64 {
 }
 
 // hold returns the share of a small half disc that earlier plastic fills round a point.
-func (f *front) hold(p gcode.Point, arrivalMM float64) float64 {
+func (f *front) hold(p geom.Point, arrivalMM float64) float64 {
 	const radius = 6 // in half spacings
 	held, all := 0, 0
 	for y := 0.5 - radius; y < radius; y++ {
@@ -105,7 +104,7 @@ func (f *front) hold(p gcode.Point, arrivalMM float64) float64 {
 				continue
 			}
 			all++
-			probe := p.Add(gcode.Point{X: x, Y: y}.Scale(f.SpacingMM / 2))
+			probe := p.Add(geom.Point{X: x, Y: y}.Scale(f.SpacingMM / 2))
 			if holds(f.solid, probe) || f.arrivalMM(probe) < arrivalMM-f.SpacingMM/2 && f.roomMM(probe) > 0 {
 				held++
 			}
@@ -116,8 +115,8 @@ func (f *front) hold(p gcode.Point, arrivalMM float64) float64 {
 
 // Pruned is a part of a region that waves do not reach. It keeps the slicer's paths.
 type Pruned struct {
-	Box     classify.Box `json:"box"`
-	AreaMM2 float64      `json:"area_mm2"`
+	Box     geom.Box `json:"box"`
+	AreaMM2 float64  `json:"area_mm2"`
 }
 
 func (f *front) pruned() (parts []Pruned) {
@@ -126,11 +125,11 @@ func (f *front) pruned() (parts []Pruned) {
 	left := without(both(f.body, f.region), grown(f.domain, f.insetMM+f.pitchMM/2+2*f.CellMM))
 	left.AndNot(grown(f.solid, ledgeMM))
 	for runs := range left.Components() {
-		part := Pruned{Box: classify.Box{MinX: math.Inf(1), MinY: math.Inf(1), MaxX: math.Inf(-1), MaxY: math.Inf(-1)}}
+		part := Pruned{Box: geom.NewBox(math.Inf(1), math.Inf(1), math.Inf(-1), math.Inf(-1))}
 		for _, run := range runs {
 			left, y := f.Centre(run.From, run.Row)
 			right, _ := f.Centre(run.To-1, run.Row)
-			part.Box = classify.Box{MinX: min(part.Box.MinX, left), MinY: min(part.Box.MinY, y), MaxX: max(part.Box.MaxX, right), MaxY: max(part.Box.MaxY, y)}
+			part.Box = geom.NewBox(min(part.Box.Min.X, left), min(part.Box.Min.Y, y), max(part.Box.Max.X, right), max(part.Box.Max.Y, y))
 			part.AreaMM2 += float64(run.To-run.From) * f.CellMM * f.CellMM
 		}
 		if part.AreaMM2 >= leastMM2 {
@@ -146,7 +145,7 @@ func (f *front) unreached() (kept []piece) {
 	covered := grown(f.domain, f.insetMM)
 	var parts []piece
 	for _, whole := range f.fill {
-		parts = whole.split(parts[:0], func(p gcode.Point) bool { return !holds(covered, p) })
+		parts = whole.split(parts[:0], func(p geom.Point) bool { return !holds(covered, p) })
 		for _, part := range parts {
 			if part == whole || part.lengthMM() >= crumbMM {
 				kept = append(kept, part)

@@ -4,21 +4,23 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"gproxy/geom"
 )
 
 // pitchMM measures the distance between neighbouring lines of the slicer's fill,
 // which is also their width. Unlike E, it does not depend on the filament or on bridge flow.
-func pitchMM(lines []segment) float64 {
+func pitchMM(lines []geom.Segment) float64 {
 	const samples, leastMM, mostMM, usualMM = 41, 0.15, 1.3, 0.45
 	totalMM := 0.0
 	for _, s := range lines {
-		totalMM += distance(s.a, s.b)
+		totalMM += geom.Distance(s.A, s.B)
 	}
 	var gaps []float64
 	stepMM := totalMM / samples
 	aheadMM := stepMM / 2
 	for _, s := range lines {
-		lengthMM := distance(s.a, s.b)
+		lengthMM := geom.Distance(s.A, s.B)
 		for ; aheadMM < lengthMM; aheadMM += stepMM {
 			if gap := gapBeside(s, aheadMM/lengthMM, lines, leastMM); gap < mostMM {
 				gaps = append(gaps, gap)
@@ -30,13 +32,13 @@ func pitchMM(lines []segment) float64 {
 }
 
 // gapBeside returns how far it is, at right angles from a point of s, to the nearest line beyond leastMM.
-func gapBeside(s segment, fraction float64, lines []segment, leastMM float64) float64 {
-	from, along := s.at(fraction), s.b.Sub(s.a).Scale(1/distance(s.a, s.b))
+func gapBeside(s geom.Segment, fraction float64, lines []geom.Segment, leastMM float64) float64 {
+	from, along := s.At(fraction), s.B.Sub(s.A).Scale(1/geom.Distance(s.A, s.B))
 	gap := math.Inf(1)
 	for _, line := range lines {
-		a, b := line.a.Sub(from).Dot(along), line.b.Sub(from).Dot(along)
+		a, b := line.A.Sub(from).Dot(along), line.B.Sub(from).Dot(along)
 		if a > 0 != (b > 0) {
-			if mm := distance(from, line.at(a/(a-b))); mm > leastMM {
+			if mm := geom.Distance(from, line.At(a/(a-b))); mm > leastMM {
 				gap = min(gap, mm)
 			}
 		}

@@ -7,7 +7,8 @@ import (
 
 	"gproxy/gcode/dialect"
 	"gproxy/gcode/motion"
-	"gproxy/planner"
+	"gproxy/planner/material"
+	"gproxy/planner/overhang"
 	"gproxy/planner/wave"
 )
 
@@ -25,17 +26,17 @@ func newPass(changes ...func(*wave.Pass)) *wave.Pass {
 			Order: wave.Smart, SpacingMM: 0.35, WidthMM: 0.4, Flow: 1.2, SpeedMMS: 2, TravelMMS: 40, Fan: 1,
 			OverlapMM: 0.1, MinWidthMM: 0.7, Weight: 0.9,
 		},
-		Gates: planner.GateSettings{HotS: 1e6, GradientKMM: 1e6, WaveSpanMM: 60}, FilamentMM: 1.75,
-		Dialect: dialect.Unknown, Limits: motion.PrinterLimits(), Filament: planner.NewFilament(planner.BuiltInMaterials()),
+		Gates: overhang.GateSettings{HotS: 1e6, GradientKMM: 1e6, WaveSpanMM: 60}, FilamentMM: 1.75,
+		Dialect: dialect.Unknown, Limits: motion.PrinterLimits(), Filament: material.NewFilament(material.BuiltIn()),
 	}
-	material("PLA")(p)
+	withMaterial("PLA")(p)
 	for _, change := range changes {
 		change(p)
 	}
 	return p
 }
 
-func material(name string) func(*wave.Pass) {
+func withMaterial(name string) func(*wave.Pass) {
 	return func(p *wave.Pass) {
 		if err := p.Filament.Set(name); err != nil {
 			panic(err)
@@ -64,7 +65,7 @@ func runChecked(t tester, p *wave.Pass, text string, wallMM float64) (string, *w
 		if region.Outcome == wave.Waved {
 			c.z, c.prunedMM2 = region.ZMM, c.prunedMM2+region.PrunedMM2
 			for _, part := range region.Pruned {
-				c.prunedBoxes = append(c.prunedBoxes, [2]xy{complex(part.Box.MinX, part.Box.MinY), complex(part.Box.MaxX, part.Box.MaxY)})
+				c.prunedBoxes = append(c.prunedBoxes, [2]xy{complex(part.Box.Min.X, part.Box.Min.Y), complex(part.Box.Max.X, part.Box.Max.Y)})
 			}
 		}
 	}

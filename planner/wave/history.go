@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"slices"
 
-	"gproxy/classify"
 	"gproxy/classify/raster"
+	"gproxy/classify/support"
 	"gproxy/gcode"
+	"gproxy/geom"
 )
 
 const (
@@ -19,7 +20,7 @@ const (
 // A course is the centrelines of one layer.
 type course struct {
 	zMM    float64
-	lines  []segment
+	lines  []geom.Segment
 	closed bool // lines include the seams of loops
 
 	eMM, lengthMM float64 // of all its beads
@@ -32,7 +33,7 @@ func (c *course) add(m *gcode.Move, zMM float64) {
 
 func (c *course) close() {
 	if !c.closed {
-		for loop := range chains(len(c.lines), func(i int) segment { return c.lines[i] }) {
+		for loop := range chains(len(c.lines), func(i int) geom.Segment { return c.lines[i] }) {
 			if loop.seam != nil {
 				c.lines = append(c.lines, *loop.seam)
 			}
@@ -52,7 +53,7 @@ type history struct {
 func (h *history) ePerMM2() float64 { return h.eMM / h.sideMM2 }
 
 // add takes a layer, and returns the memory of one that is now too deep, if any.
-func (h *history) add(c course) (spare []segment) {
+func (h *history) add(c course) (spare []geom.Segment) {
 	riseMM := c.zMM
 	if n := len(h.courses); n > 0 && h.courses[n-1].zMM <= c.zMM {
 		riseMM -= h.courses[n-1].zMM
@@ -71,7 +72,7 @@ func (h *history) add(c course) (spare []segment) {
 
 // under returns the centrelines that a region hangs from. That is not always
 // the last layer: supports have layers of their own between the part's.
-func (h *history) under(region *classify.Region, g *raster.Grid) (lines []segment) {
+func (h *history) under(region *support.Region, g *raster.Grid) (lines []geom.Segment) {
 	const sameMM, nearMM, enough = 0.02, 0.6, 0.7
 	for i := range h.courses {
 		h.courses[i].close()

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"gproxy/classify/raster"
-	"gproxy/gcode"
+	"gproxy/geom"
 )
 
 // An index finds the exact distance to the nearest of many segments, up to a reach.
@@ -14,7 +14,7 @@ type index struct {
 	reachMM  float64
 	heads    []int32 // into entries, from 1
 	entries  entries
-	segments []segment
+	segments []geom.Segment
 }
 
 type entry struct{ segment, next int32 }
@@ -38,10 +38,10 @@ func (e *entries) add(value entry) int32 {
 	return i
 }
 
-func newIndex(over raster.Grid, reachMM float64, segments ...segment) *index {
+func newIndex(over raster.Grid, reachMM float64, segments ...geom.Segment) *index {
 	const bucketMM = 0.5
 	box := diagonal(&over)
-	grid := raster.GridOver(box.a.X, box.a.Y, box.b.X, box.b.Y, bucketMM)
+	grid := raster.GridOver(box.A.X, box.A.Y, box.B.X, box.B.Y, bucketMM)
 	x := &index{Grid: grid, reachMM: reachMM, heads: make([]int32, grid.W*grid.H)}
 	x.entries.add(entry{})
 	for _, s := range segments {
@@ -50,19 +50,19 @@ func newIndex(over raster.Grid, reachMM float64, segments ...segment) *index {
 	return x
 }
 
-func (x *index) add(s segment) {
+func (x *index) add(s geom.Segment) {
 	id := int32(len(x.segments))
 	x.segments = append(x.segments, s)
-	if s.a.Y > s.b.Y {
-		s.a, s.b = s.b, s.a
+	if s.A.Y > s.B.Y {
+		s.A, s.B = s.B, s.A
 	}
-	_, firstRow := x.Cell(0, s.a.Y-x.reachMM)
-	_, lastRow := x.Cell(0, s.b.Y+x.reachMM)
+	_, firstRow := x.Cell(0, s.A.Y-x.reachMM)
+	_, lastRow := x.Cell(0, s.B.Y+x.reachMM)
 	for j := max(firstRow, 0); j <= min(lastRow, x.H-1); j++ {
-		a, b := s.a.X, s.b.X
-		if rise := s.b.Y - s.a.Y; rise > 0 {
-			low := x.Y0 + float64(j)*x.CellMM - s.a.Y
-			a, b = s.at(max((low-x.reachMM)/rise, 0)).X, s.at(min((low+x.CellMM+x.reachMM)/rise, 1)).X
+		a, b := s.A.X, s.B.X
+		if rise := s.B.Y - s.A.Y; rise > 0 {
+			low := x.Y0 + float64(j)*x.CellMM - s.A.Y
+			a, b = s.At(max((low-x.reachMM)/rise, 0)).X, s.At(min((low+x.CellMM+x.reachMM)/rise, 1)).X
 		}
 		first, _ := x.Cell(min(a, b)-x.reachMM, 0)
 		last, _ := x.Cell(max(a, b)+x.reachMM, 0)
@@ -73,7 +73,7 @@ func (x *index) add(s segment) {
 }
 
 // nearest returns the closest segment and its distance, or -1 and the reach.
-func (x *index) nearest(p gcode.Point) (id int32, mm float64) {
+func (x *index) nearest(p geom.Point) (id int32, mm float64) {
 	i, j := x.Cell(p.X, p.Y)
 	if uint(i) >= uint(x.W) || uint(j) >= uint(x.H) {
 		return -1, x.reachMM
@@ -81,7 +81,7 @@ func (x *index) nearest(p gcode.Point) (id int32, mm float64) {
 	id, least := int32(-1), x.reachMM*x.reachMM
 	for at := x.heads[j*x.W+i]; at != 0; {
 		e := x.entries.at(at)
-		if d := x.segments[e.segment].distance2(p.X, p.Y); d < least {
+		if d := x.segments[e.segment].DistanceSq(p.X, p.Y); d < least {
 			id, least = e.segment, d
 		}
 		at = e.next
@@ -89,7 +89,7 @@ func (x *index) nearest(p gcode.Point) (id int32, mm float64) {
 	return id, math.Sqrt(least)
 }
 
-func (x *index) distanceMM(p gcode.Point) float64 {
+func (x *index) distanceMM(p geom.Point) float64 {
 	_, mm := x.nearest(p)
 	return mm
 }

@@ -5,19 +5,19 @@ import (
 	"math"
 
 	"gproxy/classify/raster"
-	"gproxy/gcode"
+	"gproxy/geom"
 )
 
 // stroked returns the cells within radiusMM of any segment.
-func stroked(g raster.Grid, segments []segment, radiusMM float64) *raster.Mask {
+func stroked(g raster.Grid, segments []geom.Segment, radiusMM float64) *raster.Mask {
 	m := raster.NewMask(g)
 	for _, s := range segments {
-		m.Stroke(s.a.X, s.a.Y, s.b.X, s.b.Y, radiusMM)
+		m.Stroke(s.A.X, s.A.Y, s.B.X, s.B.Y, radiusMM)
 	}
 	return m
 }
 
-func holds(m *raster.Mask, p gcode.Point) bool { return m.Contains(p.X, p.Y) }
+func holds(m *raster.Mask, p geom.Point) bool { return m.Contains(p.X, p.Y) }
 
 func grown(m *raster.Mask, mm float64) *raster.Mask {
 	m = m.Clone()
@@ -51,12 +51,12 @@ func touching(m, seeds *raster.Mask) *raster.Mask {
 }
 
 // cells yields the place in a Field, and the centre, of each set cell.
-func cells(m *raster.Mask) iter.Seq2[int, gcode.Point] {
-	return func(yield func(int, gcode.Point) bool) {
+func cells(m *raster.Mask) iter.Seq2[int, geom.Point] {
+	return func(yield func(int, geom.Point) bool) {
 		for run := range m.Runs() {
 			for i := run.From; i < run.To; i++ {
 				x, y := m.Centre(i, run.Row)
-				if !yield(run.Row*m.W+i, gcode.Point{X: x, Y: y}) {
+				if !yield(run.Row*m.W+i, geom.Point{X: x, Y: y}) {
 					return
 				}
 			}
@@ -65,7 +65,7 @@ func cells(m *raster.Mask) iter.Seq2[int, gcode.Point] {
 }
 
 // sampled returns a field that has a function's values on a mask, and is unreached elsewhere.
-func sampled(m *raster.Mask, value func(gcode.Point) float64) *raster.Field {
+func sampled(m *raster.Mask, value func(geom.Point) float64) *raster.Field {
 	f := raster.NewField(m.Grid)
 	for at, centre := range cells(m) {
 		f.V[at] = float32(value(centre))

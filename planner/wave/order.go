@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"gproxy/gcode"
+	"gproxy/geom"
 )
 
 // A track is a piece of one level set, with earlier plastic on its left.
@@ -27,9 +27,9 @@ type stroke struct {
 // ground is what ordering needs to know of the region.
 type ground interface {
 	// hold returns how well supported a track's point is, from 0 to 1.
-	hold(p gcode.Point, arrivalMM float64) float64
+	hold(p geom.Point, arrivalMM float64) float64
 	// inside reports whether a track may pass through a point.
-	inside(p gcode.Point) bool
+	inside(p geom.Point) bool
 }
 
 // A policy is an Order, and whether the anchor gate has asked for smart starts within it.
@@ -49,12 +49,12 @@ type orderer struct {
 	ready    []int32
 	startS   []float64
 	strokes  []stroke
-	at       gcode.Point
+	at       geom.Point
 	nowS     float64
 	backward bool // the last stroke ran against its track
 }
 
-func order(tracks []track, g ground, s *Settings, p policy, from gcode.Point) []stroke {
+func order(tracks []track, g ground, s *Settings, p policy, from geom.Point) []stroke {
 	o := orderer{
 		Settings: s, ground: g, policy: p, tracks: tracks, at: from, backward: true,
 		children: make([][]int32, len(tracks)), waiting: make([]int, len(tracks)), startS: make([]float64, len(tracks)),
@@ -85,7 +85,7 @@ func (o *orderer) takeNext() int32 {
 		if level > bestLevel {
 			continue
 		}
-		mm := min(distance(o.at, t.first()), distance(o.at, t.last()))
+		mm := min(geom.Distance(o.at, t.first()), geom.Distance(o.at, t.last()))
 		if t.closed() && len(o.ready) > 1 {
 			_, mm = t.nearest(o.at)
 		}
@@ -112,7 +112,7 @@ func (o *orderer) lay(id int32) {
 		speedMMS = o.SpeedMMS
 	}
 	if len(o.strokes) > 0 {
-		o.nowS += distance(o.at, s.first()) / speedMMS
+		o.nowS += geom.Distance(o.at, s.first()) / speedMMS
 	}
 	for _, parent := range t.parents {
 		s.waitS = max(s.waitS, o.startS[parent]+o.MinTimeS-o.nowS)
@@ -132,7 +132,7 @@ func (o *orderer) runsBackward(t *track) bool {
 		return o.order == ZigZag && !o.backward
 	}
 	start, end := t.first(), t.last()
-	backward := o.order == ZigZag && distance(o.at, end) < distance(o.at, start)
+	backward := o.order == ZigZag && geom.Distance(o.at, end) < geom.Distance(o.at, start)
 	if backward {
 		start, end = end, start
 	}
@@ -147,14 +147,14 @@ func (o *orderer) runsBackward(t *track) bool {
 }
 
 // canJoin reports whether a straight bead to a point would lean on the last stroke all the way.
-func (o *orderer) canJoin(to gcode.Point) bool {
+func (o *orderer) canJoin(to geom.Point) bool {
 	const mostSpacings, samples = 3, 8
-	if len(o.strokes) == 0 || distance(o.at, to) > mostSpacings*o.SpacingMM {
+	if len(o.strokes) == 0 || geom.Distance(o.at, to) > mostSpacings*o.SpacingMM {
 		return false
 	}
 	last := o.strokes[len(o.strokes)-1].path
 	for i := 1; i <= samples; i++ {
-		p := segment{o.at, to}.at(float64(i) / samples)
+		p := geom.Segment{A: o.at, B: to}.At(float64(i) / samples)
 		if _, mm := last.nearest(p); mm > reachSpacings*o.SpacingMM || !o.inside(p) {
 			return false
 		}

@@ -9,7 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/spatial/r2"
 
-	"gproxy/planner"
+	"gproxy/planner/material"
 	"gproxy/planner/wave"
 	"gproxy/thermal"
 )
@@ -42,7 +42,7 @@ func replay(text string) (meanK, peakK, travelMM float64) {
 			a, b := points[j-1], points[j]
 			met := field.Lay(&thermal.Bead{
 				From: r2.Vec{X: real(a), Y: imag(a)}, To: r2.Vec{X: real(b), Y: imag(b)}, AreaMM2: 0.15, Seconds: cmplx.Abs(b-a) / (s.feed / 60),
-				NozzleC: 210, Polymer: &planner.BuiltInMaterials().Find("PLA").Polymer, Role: thermal.Overhang, AnchorMM: real(a) - 56,
+				NozzleC: 210, Polymer: &material.BuiltIn().Find("PLA").Polymer, Role: thermal.Overhang, AnchorMM: real(a) - 56,
 			})
 			meanK, metMM, peakK = meanK+met.ExcessK*met.LengthMM, metMM+met.LengthMM, max(peakK, met.ExcessK)
 		}

@@ -8,10 +8,12 @@ import (
 
 	"gproxy/classify"
 	"gproxy/classify/raster"
+	"gproxy/classify/support"
 	"gproxy/gcode"
 	"gproxy/gcode/dialect"
 	"gproxy/gcode/motion"
-	"gproxy/planner"
+	"gproxy/planner/material"
+	"gproxy/planner/overhang"
 	"gproxy/thermal"
 )
 
@@ -27,12 +29,12 @@ const (
 // Pass is the whole-file pass that adds waves.
 type Pass struct {
 	Settings
-	Gates      planner.GateSettings
+	Gates      overhang.GateSettings
 	Dialect    *dialect.Dialect
 	Still      []string
 	Limits     motion.Limits
-	Filament   *planner.Filament // at the start of a job; the pass uses it up
-	FilamentMM float64           // the diameter, unless the job's beads contradict it
+	Filament   *material.Filament // at the start of a job; the pass uses it up
+	FilamentMM float64            // the diameter, unless the job's beads contradict it
 }
 
 // run is a Pass under way.
@@ -43,7 +45,7 @@ type run struct {
 	result  Result
 	job     job
 	before  job // the last line with an E
-	support *classify.SupportMap
+	support *support.Map
 	nozzles [gcode.MaxTools]nozzle
 
 	layer    layer
@@ -56,7 +58,7 @@ type run struct {
 
 // Run copies G-code from r to w with waves in place of its flat overhangs. Layers that have none keep every byte.
 func (p *Pass) Run(w io.Writer, r io.Reader) (*Result, error) {
-	run := &run{Pass: p, out: w, support: classify.NewSupportMap(), result: Result{Regions: []Region{}}}
+	run := &run{Pass: p, out: w, support: support.NewMap(), result: Result{Regions: []Region{}}}
 	run.support.Unhurried = true
 	run.job = job{state: gcode.NewState(p.Dialect), limits: p.Limits}
 	run.job.state.Still = p.Still
@@ -114,7 +116,7 @@ func (p *run) take(line *gcode.Line) error {
 	return nil
 }
 
-func (p *run) endLayer(regions []classify.Region) error {
+func (p *run) endLayer(regions []support.Region) error {
 	var beads []bead
 	waved := false
 	for i := range regions {
@@ -148,11 +150,11 @@ func (p *run) endLayer(regions []classify.Region) error {
 }
 
 // isFlat leaves out slopes.
-func isFlat(r *classify.Region) bool {
+func isFlat(r *support.Region) bool {
 	return r.Kind != classify.Slope && (r.SpanMM >= leastSpanMM || !r.Anchored)
 }
 
-func (p *run) treat(region *classify.Region, beads []bead) Region {
+func (p *run) treat(region *support.Region, beads []bead) Region {
 	report := Region{ZMM: gcode.Round(region.ZMM, 4), Box: region.Box, SpanMM: region.SpanMM, AreaMM2: region.AreaMM2, Outcome: NeedsSupport, Line: p.lines + 1}
 	switch {
 	case region.Kind == classify.Bridge:

@@ -13,6 +13,7 @@ import (
 	"gproxy/gcode/dialect"
 	"gproxy/gcode/motion"
 	"gproxy/planner"
+	"gproxy/planner/material"
 	"gproxy/planner/wave"
 )
 
@@ -255,10 +256,10 @@ func TestTheFanStaysUnderTheMaterialsCeiling(t *testing.T) {
 		material, nozzle string
 		fan              float64
 	}{
-		{"PLA", "S210", 255}, {"ABS", "S250", 2.55 * planner.BuiltInMaterials().Find("ABS").FanPercent},
+		{"PLA", "S210", 255}, {"ABS", "S250", 2.55 * material.BuiltIn().Find("ABS").FanPercent},
 		{"", "S210", 128}, {"PLA", "S280", 128},
 	} {
-		out, result := run(t, newPass(material(c.material)), strings.Replace(text, "S210", c.nozzle, 1))
+		out, result := run(t, newPass(withMaterial(c.material)), strings.Replace(text, "S210", c.nozzle, 1))
 		if i := slices.IndexFunc(waves(out), func(s strand) bool { return math.Abs(s.fan-c.fan) > 0.01 }); i >= 0 {
 			t.Errorf("%+v: the fan is %g", c, waves(out)[i].fan)
 		}

@@ -6,62 +6,41 @@ import (
 	"slices"
 
 	"gproxy/gcode"
+	"gproxy/geom"
 )
-
-// A segment is a straight line in plan.
-type segment struct{ a, b gcode.Point }
-
-func distance(p, q gcode.Point) float64 { return p.Sub(q).NormXY() }
-
-func (s segment) at(fraction float64) gcode.Point { return s.a.Add(s.b.Sub(s.a).Scale(fraction)) }
-
-// distance2 returns the square of the distance in plan.
-func (s *segment) distance2(x, y float64) float64 {
-	dx, dy, px, py := s.b.X-s.a.X, s.b.Y-s.a.Y, x-s.a.X, y-s.a.Y
-	along, length2 := px*dx+py*dy, dx*dx+dy*dy
-	switch {
-	case along <= 0:
-	case along >= length2:
-		px, py = px-dx, py-dy
-	default:
-		across := px*dy - py*dx
-		return across * across / length2
-	}
-	return px*px + py*py
-}
 
 // chordToleranceMM is how closely straight lines follow an arc.
 const chordToleranceMM = 0.01
 
 // appendChords appends the straight lines that follow a move between two fractions of it.
-func appendChords(dst []segment, m *gcode.Move, from, to float64) []segment {
+func appendChords(dst []geom.Segment, m *gcode.Move, from, to float64) []geom.Segment {
 	n := max(1, int(math.Ceil(float64(m.Chords(chordToleranceMM))*(to-from))))
 	a := m.At(from)
 	for i := 1; i < n; i++ {
 		b := m.At(from + (to-from)*float64(i)/float64(n))
-		dst, a = append(dst, segment{a, b}), b
+		dst, a = append(dst, geom.Segment{A: a, B: b}), b
 	}
-	return append(dst, segment{a, m.At(to)})
+	return append(dst, geom.Segment{A: a, B: m.At(to)})
 }
 
 // A chain is the lines from start up to end, laid without a break.
 type chain struct {
 	start, end int
 	// seam closes a loop, which slicers stop short to hide the join or to coast. It is nil if the chain is open.
-	seam *segment
+	seam *geom.Segment
 }
 
 // chains yields the chains among n lines.
-func chains(n int, line func(int) segment) iter.Seq[chain] {
+func chains(n int, line func(int) geom.Segment) iter.Seq[chain] {
 	const mostSeamMM = 1.5
 	return func(yield func(chain) bool) {
-		var seam segment
+		var seam geom.Segment
 		for start, end := 0, 1; start < n; start, end = end, end+1 {
-			for end < n && line(end).a == line(end-1).b {
+			for end < n && line(end).A == line(end-1).B {
 				end++
 			}
 			c := chain{start: start, end: end}
-			if seam = (segment{line(end - 1).b, line(start).a}); distance(seam.a, seam.b) < mostSeamMM {
+			if seam = (geom.Segment{A: line(end - 1).B, B: line(start).A}); geom.Distance(seam.A, seam.B) < mostSeamMM {
 				c.seam = &seam
 			}
 			if !yield(c) {
@@ -72,15 +51,15 @@ func chains(n int, line func(int) segment) iter.Seq[chain] {
 }
 
 // A path is a polyline. A closed one ends with its first point.
-type path []gcode.Point
+type path []geom.Point
 
-func (p path) first() gcode.Point { return p[0] }
-func (p path) last() gcode.Point  { return p[len(p)-1] }
-func (p path) closed() bool       { return len(p) > 2 && p.first() == p.last() }
+func (p path) first() geom.Point { return p[0] }
+func (p path) last() geom.Point  { return p[len(p)-1] }
+func (p path) closed() bool      { return len(p) > 2 && p.first() == p.last() }
 
 func (p path) lengthMM() (sum float64) {
 	for i := 1; i < len(p); i++ {
-		sum += distance(p[i-1], p[i])
+		sum += geom.Distance(p[i-1], p[i])
 	}
 	return sum
 }
@@ -92,10 +71,10 @@ func (p path) reversed() path {
 }
 
 // nearest returns the segment, by its first point, that is closest to a point, and the distance.
-func (p path) nearest(to gcode.Point) (index int, mm float64) {
+func (p path) nearest(to geom.Point) (index int, mm float64) {
 	least := math.Inf(1)
 	for i := range len(p) - 1 {
-		if d := (&segment{p[i], p[i+1]}).distance2(to.X, to.Y); d < least {
+		if d := (&geom.Segment{A: p[i], B: p[i+1]}).DistanceSq(to.X, to.Y); d < least {
 			index, least = i, d
 		}
 	}
@@ -103,9 +82,9 @@ func (p path) nearest(to gcode.Point) (index int, mm float64) {
 }
 
 // farthest returns the index of the corner that is farthest from a point.
-func (p path) farthest(from gcode.Point) (index int) {
+func (p path) farthest(from geom.Point) (index int) {
 	for i := range p {
-		if distance(p[i], from) > distance(p[index], from) {
+		if geom.Distance(p[i], from) > geom.Distance(p[index], from) {
 			index = i
 		}
 	}
@@ -113,10 +92,10 @@ func (p path) farthest(from gcode.Point) (index int) {
 }
 
 // startingNear returns a closed path that starts at its closest point to another.
-func (p path) startingNear(to gcode.Point) path {
+func (p path) startingNear(to geom.Point) path {
 	i, _ := p.nearest(to)
 	along := p[i+1].Sub(p[i])
-	start := segment{p[i], p[i+1]}.at(min(max(to.Sub(p[i]).Dot(along)/max(along.Dot(along), 1e-12), 0), 1))
+	start := geom.Segment{A: p[i], B: p[i+1]}.At(min(max(to.Sub(p[i]).Dot(along)/max(along.Dot(along), 1e-12), 0), 1))
 	return slices.Compact(slices.Concat(path{start}, p[i+1:], p[1:i+1], path{start}))
 }
 
@@ -125,7 +104,7 @@ func (p path) smooth(limitMM float64) {
 	before := p.first()
 	for i := 1; i < len(p)-1; i++ {
 		chord := p[i+1].Sub(before)
-		normal := gcode.Point{X: -chord.Y, Y: chord.X}.Scale(1 / max(chord.NormXY(), 1e-9))
+		normal := geom.Point{X: -chord.Y, Y: chord.X}.Scale(1 / max(chord.NormXY(), 1e-9))
 		offMM := before.Sub(p[i]).Dot(normal) / 2
 		before = p[i]
 		p[i] = p[i].Add(normal.Scale(min(max(offMM, -limitMM), limitMM)))
@@ -138,10 +117,10 @@ func (p path) simplified(toleranceMM float64) path {
 }
 
 func (p path) appendCorners(dst path, tolerance2 float64) path {
-	chord := segment{p.first(), p.last()}
+	chord := geom.Segment{A: p.first(), B: p.last()}
 	corner, worst := 0, tolerance2
 	for i := 1; i < len(p)-1; i++ {
-		if d := chord.distance2(p[i].X, p[i].Y); d > worst {
+		if d := chord.DistanceSq(p[i].X, p[i].Y); d > worst {
 			corner, worst = i, d
 		}
 	}
@@ -153,20 +132,20 @@ func (p path) appendCorners(dst path, tolerance2 float64) path {
 
 // where returns the parts of the path on which slack is not negative. Slack is
 // in mm and changes no faster than the point moves, so it is also a safe step.
-func (p path) where(slack func(gcode.Point) float64) []path {
+func (p path) where(slack func(geom.Point) float64) []path {
 	const leastStepMM, mostStepMM = 0.02, 1
 	var parts []path
 	var part path
 	for i := range len(p) - 1 {
-		edge := segment{p[i], p[i+1]}
-		lengthMM := distance(edge.a, edge.b)
+		edge := geom.Segment{A: p[i], B: p[i+1]}
+		lengthMM := geom.Distance(edge.A, edge.B)
 		if lengthMM == 0 {
 			continue
 		}
 		for alongMM, goodMM := 0.0, 0.0; ; {
-			point := edge.b
+			point := edge.B
 			if alongMM < lengthMM {
-				point = edge.at(alongMM / lengthMM)
+				point = edge.At(alongMM / lengthMM)
 			}
 			slackMM := slack(point)
 			switch {
@@ -175,7 +154,7 @@ func (p path) where(slack func(gcode.Point) float64) []path {
 					part = append(part, point)
 				}
 			case part != nil:
-				parts, part = append(parts, slices.Compact(append(part, edge.at(min(goodMM/lengthMM, 1))))), nil
+				parts, part = append(parts, slices.Compact(append(part, edge.At(min(goodMM/lengthMM, 1))))), nil
 			}
 			if alongMM >= lengthMM {
 				break

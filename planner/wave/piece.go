@@ -3,7 +3,7 @@ package wave
 import (
 	"math"
 
-	"gproxy/gcode"
+	"gproxy/geom"
 )
 
 // stepMM is how finely the slicer's beads are cut.
@@ -16,10 +16,10 @@ type piece struct {
 }
 
 // along returns the point at a fraction of the piece.
-func (p piece) along(fraction float64) gcode.Point { return p.At(p.from + (p.to-p.from)*fraction) }
+func (p piece) along(fraction float64) geom.Point { return p.At(p.from + (p.to-p.from)*fraction) }
 
 // split appends the stretches of a piece whose points pass a test.
-func (p piece) split(dst []piece, test func(gcode.Point) bool) []piece {
+func (p piece) split(dst []piece, test func(geom.Point) bool) []piece {
 	steps := int(math.Ceil(min(p.lengthMM()/stepMM, 1<<16)))
 	at := func(step float64) float64 { return p.from + (p.to-p.from)*step/float64(steps) }
 	open := false
@@ -37,7 +37,7 @@ func (p piece) split(dst []piece, test func(gcode.Point) bool) []piece {
 
 func (p piece) lengthMM() float64 { return (p.to - p.from) * p.LengthMM }
 
-func centrelines(pieces []piece) (lines []segment) {
+func centrelines(pieces []piece) (lines []geom.Segment) {
 	for _, p := range pieces {
 		lines = appendChords(lines, &p.Move, p.from, p.to)
 	}

@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"slices"
 
-	"gproxy/classify"
 	"gproxy/classify/raster"
-	"gproxy/gcode"
+	"gproxy/classify/support"
+	"gproxy/geom"
 	"gproxy/planner"
+	"gproxy/planner/material"
 	"gproxy/thermal"
 )
 
@@ -20,9 +21,9 @@ type plan struct {
 	// The slicer's paths that follow the waves: the outer wall, then the fill of the pruned parts.
 	walls, unreached []piece
 	pruned           []Pruned
-	below            []segment
+	below            []geom.Segment
 
-	material    *planner.Material
+	material    *material.Material
 	fan         float64
 	filamentMM2 float64
 	pitchMM     float64
@@ -32,7 +33,7 @@ type plan struct {
 
 // A nozzle is what one tool was last printing with.
 type nozzle struct {
-	material      *planner.Material
+	material      *material.Material
 	fanCeiling    float64
 	nozzleC, airC float64
 }
@@ -44,7 +45,7 @@ var (
 )
 
 // planRegion plans a region and marks on the layer's beads what changes. An error says why it cannot, and changes nothing.
-func (p *run) planRegion(region *classify.Region, beads []bead) (*plan, error) {
+func (p *run) planRegion(region *support.Region, beads []bead) (*plan, error) {
 	grid, fits := gridFor(region.Box, p.SpacingMM)
 	switch {
 	case !region.Anchored:
@@ -104,5 +105,5 @@ func lastAnchor(s *site, cut []piece) *bead {
 }
 
 func crosses(b *bead, m *raster.Mask) bool {
-	return len(piece{b, span{0, 1}}.split(nil, func(p gcode.Point) bool { return holds(m, p) })) > 0
+	return len(piece{b, span{0, 1}}.split(nil, func(p geom.Point) bool { return holds(m, p) })) > 0
 }

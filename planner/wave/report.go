@@ -6,9 +6,10 @@ import (
 	"math"
 	"slices"
 
-	"gproxy/classify"
-	"gproxy/gcode"
+	"gproxy/classify/support"
+	"gproxy/geom"
 	"gproxy/planner"
+	"gproxy/planner/overhang"
 )
 
 // Result is what a pass did.
@@ -49,12 +50,12 @@ const (
 
 // Region is a flat overhang and what was done about it.
 type Region struct {
-	ZMM     float64      `json:"z"`
-	Box     classify.Box `json:"box"`
-	SpanMM  float64      `json:"span_mm"`
-	AreaMM2 float64      `json:"area_mm2"`
-	Outcome Outcome      `json:"outcome"`
-	Reason  string       `json:"reason,omitempty"` // why it needs support
+	ZMM     float64  `json:"z"`
+	Box     geom.Box `json:"box"`
+	SpanMM  float64  `json:"span_mm"`
+	AreaMM2 float64  `json:"area_mm2"`
+	Outcome Outcome  `json:"outcome"`
+	Reason  string   `json:"reason,omitempty"` // why it needs support
 	*Waves
 	Line int `json:"-"` // of the output, where its layer starts
 }
@@ -80,8 +81,8 @@ type Waves struct {
 
 // Paths are the lines of a waved region, for a picture.
 type Paths struct {
-	Tracks               [][]gcode.Point // in printing order
-	Below, Walls, Pruned [][]gcode.Point
+	Tracks               [][]geom.Point // in printing order
+	Below, Walls, Pruned [][]geom.Point
 }
 
 // The types of a pass's events.
@@ -113,8 +114,8 @@ func (r *Region) Events() (events []planner.Event) {
 	return events
 }
 
-func place(zMM float64, b classify.Box) string {
-	return fmt.Sprintf("Z %.2f, %s", zMM, (&planner.Region{Box: b}).Place())
+func place(zMM float64, b geom.Box) string {
+	return fmt.Sprintf("Z %.2f, %s", zMM, (&overhang.Region{Box: b}).Place())
 }
 
 func (p *plan) describe() *Waves {
@@ -125,7 +126,7 @@ func (p *plan) describe() *Waves {
 	}
 	for i, s := range p.strokes {
 		if w.LengthMM += s.lengthMM(); s.joined {
-			w.LengthMM += distance(p.strokes[i-1].last(), s.first())
+			w.LengthMM += geom.Distance(p.strokes[i-1].last(), s.first())
 		}
 		w.Seconds = s.startS + s.lengthMM()/p.SpeedMMS
 	}
@@ -150,19 +151,19 @@ func (p *plan) warnings() (warnings []string) {
 	if strandMM := p.WidthMM * math.Sqrt(p.Flow); p.SpacingMM > 1.1*strandMM {
 		warn("are strands %.2f mm thick and %g apart, which will not touch: lower --wave-spacing or raise --wave-flow", strandMM, p.SpacingMM)
 	}
-	if p.SpeedMMS >= classify.WaveFeedMMS {
-		warn("run at %g mm/s, so the gates treat them as any cantilever: lower --wave-speed to under %d", p.SpeedMMS, classify.WaveFeedMMS)
+	if p.SpeedMMS >= support.WaveFeedMMS {
+		warn("run at %g mm/s, so the gates treat them as any cantilever: lower --wave-speed to under %d", p.SpeedMMS, support.WaveFeedMMS)
 	}
 	return warnings
 }
 
 func (p *plan) paths() *Paths {
-	lines := func(segments []segment) (lines [][]gcode.Point) {
+	lines := func(segments []geom.Segment) (lines [][]geom.Point) {
 		for _, s := range segments {
-			if last := len(lines) - 1; last >= 0 && path(lines[last]).last() == s.a {
-				lines[last] = append(lines[last], s.b)
+			if last := len(lines) - 1; last >= 0 && path(lines[last]).last() == s.A {
+				lines[last] = append(lines[last], s.B)
 			} else {
-				lines = append(lines, path{s.a, s.b})
+				lines = append(lines, path{s.A, s.B})
 			}
 		}
 		return lines

@@ -4,9 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"gproxy/classify"
 	"gproxy/classify/raster"
-	"gproxy/gcode"
+	"gproxy/geom"
 )
 
 const (
@@ -30,39 +29,39 @@ type site struct {
 
 	beads     []*bead // all that come near
 	walls     []piece // what hangs of the outer wall, in printing order
-	wallLines []segment
+	wallLines []geom.Segment
 	bridges   []piece // beside the region; they stay as they are
 	fill      []piece // all else that hangs
 }
 
 // gridFor returns the grid of a region's site, or false if the region is too large. To bound the
 // memory, one over 240 mm square gets coarser cells, which last to 360 mm at the usual spacing.
-func gridFor(box classify.Box, spacingMM float64) (raster.Grid, bool) {
+func gridFor(box geom.Box, spacingMM float64) (raster.Grid, bool) {
 	const usualMM, finest, coarsest, mostCells = 0.14, 0.4, 0.6, 3e6 // finest and coarsest in spacings
-	box = classify.Box{MinX: box.MinX - marginMM, MinY: box.MinY - marginMM, MaxX: box.MaxX + marginMM, MaxY: box.MaxY + marginMM}
-	cellMM := max(min(finest*spacingMM, usualMM), math.Sqrt((box.MaxX-box.MinX)*(box.MaxY-box.MinY)/mostCells))
-	return raster.GridOver(box.MinX, box.MinY, box.MaxX, box.MaxY, cellMM), cellMM <= min(coarsest*spacingMM, 1.5*usualMM)
+	box = geom.NewBox(box.Min.X-marginMM, box.Min.Y-marginMM, box.Max.X+marginMM, box.Max.Y+marginMM)
+	cellMM := max(min(finest*spacingMM, usualMM), math.Sqrt((box.Max.X-box.Min.X)*(box.Max.Y-box.Min.Y)/mostCells))
+	return raster.GridOver(box.Min.X, box.Min.Y, box.Max.X, box.Max.Y, cellMM), cellMM <= min(coarsest*spacingMM, 1.5*usualMM)
 }
 
-func diagonal(g *raster.Grid) segment {
-	return segment{gcode.Point{X: g.X0, Y: g.Y0}, gcode.Point{X: g.X0 + float64(g.W)*g.CellMM, Y: g.Y0 + float64(g.H)*g.CellMM}}
+func diagonal(g *raster.Grid) geom.Segment {
+	return geom.Segment{A: geom.Point{X: g.X0, Y: g.Y0}, B: geom.Point{X: g.X0 + float64(g.W)*g.CellMM, Y: g.Y0 + float64(g.H)*g.CellMM}}
 }
 
 // reaches reports whether the box round a segment meets the grid.
-func reaches(g *raster.Grid, s segment) bool {
+func reaches(g *raster.Grid, s geom.Segment) bool {
 	box := diagonal(g)
-	return (s.a.X >= box.a.X || s.b.X >= box.a.X) && (s.a.X <= box.b.X || s.b.X <= box.b.X) &&
-		(s.a.Y >= box.a.Y || s.b.Y >= box.a.Y) && (s.a.Y <= box.b.Y || s.b.Y <= box.b.Y)
+	return (s.A.X >= box.A.X || s.B.X >= box.A.X) && (s.A.X <= box.B.X || s.B.X <= box.B.X) &&
+		(s.A.Y >= box.A.Y || s.B.Y >= box.A.Y) && (s.A.Y <= box.B.Y || s.B.Y <= box.B.Y)
 }
 
 // survey leaves out what is taken: the sites of the layer's earlier regions, which may reach this far.
-func survey(g raster.Grid, region *raster.Mask, beads []bead, below []segment, taken []*raster.Mask) *site {
+func survey(g raster.Grid, region *raster.Mask, beads []bead, below []geom.Segment, taken []*raster.Mask) *site {
 	s := &site{Grid: g, region: raster.NewMask(g)}
 	s.region.Sample(region)
 	layout := layOut(&g, beads)
-	var hanging []segment
+	var hanging []geom.Segment
 	for _, line := range layout.lines {
-		if holds(s.region, line.at(0.5)) {
+		if holds(s.region, line.At(0.5)) {
 			hanging = append(hanging, line)
 		}
 	}
@@ -87,9 +86,9 @@ func survey(g raster.Grid, region *raster.Mask, beads []bead, below []segment, t
 }
 
 // hangMM returns how far a point is from the edge of the plastic below, up to 1 mm.
-func (s *site) hangMM(p gcode.Point) float64 { return s.below.distanceMM(p) - s.pitchMM/2 }
+func (s *site) hangMM(p geom.Point) float64 { return s.below.distanceMM(p) - s.pitchMM/2 }
 
-func (s *site) hangs(p gcode.Point) bool { return holds(s.body, p) && s.hangMM(p) > 0 }
+func (s *site) hangs(p geom.Point) bool { return holds(s.body, p) && s.hangMM(p) > 0 }
 
 // sort finds what hangs of each bead, and tells the outer wall from the rest.
 func (s *site) sort() {
@@ -157,7 +156,7 @@ func (s *site) besideAir(p piece) bool {
 	return mostly(func(fraction float64) bool {
 		point := p.along(fraction)
 		heading := point.Sub(p.along(fraction - 1e-3))
-		side := gcode.Point{X: -heading.Y, Y: heading.X}.Scale(1 / heading.NormXY())
+		side := geom.Point{X: -heading.Y, Y: heading.X}.Scale(1 / heading.NormXY())
 		return slices.ContainsFunc([]float64{nearMM, -nearMM, farMM, -farMM}, func(mm float64) bool {
 			return holds(s.air, point.Add(side.Scale(mm)))
 		})

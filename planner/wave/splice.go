@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"gproxy/gcode"
+	"gproxy/geom"
 )
 
 const (
@@ -52,13 +53,14 @@ type splicer struct {
 // splice returns the new text of the layer, its number of lines, and delays counted from its first line.
 func (l *layer) splice(beads []bead, h habits) (text []byte, lines int, delays []Delay) {
 	s := splicer{
-		writer: writer{state: l.start.state, style: l.start.style, habits: h, clock: newClock(l.start.limits)},
+		writer: writer{Writer: gcode.Writer{State: l.start.state}, style: l.start.style, habits: h, clock: newClock(l.start.limits)},
 		job:    l.start, jobClock: newClock(l.start.limits),
 	}
+	s.Ran = s.ran
 	skipTravel := false
 	for i, line := range l.lines() {
 		if i == 0 {
-			s.ending = line.Ending()
+			s.Ending = line.Ending()
 		}
 		if len(beads) == 0 || i < beads[0].line {
 			s.between(line, skipTravel)
@@ -75,7 +77,7 @@ func (l *layer) splice(beads []bead, h habits) (text []byte, lines int, delays [
 	s.clock.Stop()
 	s.jobClock.Stop()
 	s.noteDelay(0)
-	return s.text, s.clock.lines, s.delays
+	return s.Text, s.clock.lines, s.delays
 }
 
 func (s *splicer) runJob(line *gcode.Line) { s.jobClock.run(line, s.job.run(line), &s.job.state) }
@@ -90,13 +92,13 @@ func (s *splicer) between(line *gcode.Line, skipTravel bool) {
 	if line.Code == gcode.M|73 {
 		s.noteDelay(1)
 	}
-	s.raw(line.Raw)
+	s.Raw(line.Raw)
 }
 
 func (s *splicer) bead(line *gcode.Line, b *bead) {
 	if len(b.removed) == 0 {
 		s.rejoin()
-		s.raw(line.Raw)
+		s.Raw(line.Raw)
 	} else {
 		for _, kept := range b.kept() {
 			s.piece(piece{b, kept}, s.habits.travelMMS)
@@ -120,14 +122,14 @@ func (s *splicer) rejoin() {
 func (s *splicer) piece(p piece, travelMMS float64) {
 	s.travel(p.At(p.from), xyzDecimals, travelMMS)
 	for _, chord := range appendChords(nil, &p.Move, p.from, p.to) {
-		s.extrude(chord.b, p.ePerMM(), p.FeedMMS)
+		s.extrude(chord.B, p.ePerMM(), p.FeedMMS)
 	}
 }
 
 // waves writes a plan's tracks, then the slicer's paths that lean on them.
 func (s *splicer) waves(p *plan) {
-	s.say("; " + startMark)
-	s.setFan(p.fan)
+	s.Say("; " + startMark)
+	s.SetFan(p.fan)
 	own := s.job.style.tags
 	number := func(value float64) string { return strconv.FormatFloat(value, 'g', 3, 64) }
 	s.setTags(tags{
@@ -136,22 +138,22 @@ func (s *splicer) waves(p *plan) {
 		tagHeight: own.with(tagHeight, number(p.volumeMM3PerMM()/p.WidthMM)),
 	})
 	s.strokes(p)
-	s.say("; " + endMark)
+	s.Say("; " + endMark)
 	for _, later := range slices.Concat(p.walls, p.unreached) {
 		s.setTags(*later.tags)
-		s.setFan(max(p.fan, later.fan))
+		s.SetFan(max(p.fan, later.fan))
 		s.piece(later, p.TravelMMS)
 	}
 	s.setTags(own)
-	s.setFan(s.job.state.Fan)
+	s.SetFan(s.job.state.Fan)
 	s.noteDelay(1)
 }
 
 func (s *splicer) strokes(p *plan) {
 	ePerMM, shownS := p.volumeMM3PerMM()/p.filamentMM2, s.clock.seconds()
-	at := func(point gcode.Point) gcode.Point { return gcode.Point{X: point.X, Y: point.Y, Z: p.z} }
+	at := func(point geom.Point) geom.Point { return geom.Point{X: point.X, Y: point.Y, Z: p.z} }
 	for _, stroke := range p.strokes {
-		s.dwell(stroke.waitS)
+		s.Dwell(stroke.waitS)
 		if !stroke.joined {
 			s.travel(at(stroke.first()), xyzDecimals, p.TravelMMS)
 		}
@@ -162,7 +164,7 @@ func (s *splicer) strokes(p *plan) {
 			shownS = nowS
 			s.noteDelay(1)
 			for _, line := range s.job.style.progress {
-				s.say(line)
+				s.Say(line)
 			}
 		}
 	}

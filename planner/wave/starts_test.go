@@ -3,15 +3,15 @@ package wave
 import (
 	"testing"
 
-	"gproxy/gcode"
+	"gproxy/geom"
 )
 
 // looseBelow is ground that hardly holds a point with Y under 1, from X 1 on.
 type looseBelow struct{}
 
-func (looseBelow) inside(gcode.Point) bool { return false }
+func (looseBelow) inside(geom.Point) bool { return false }
 
-func (looseBelow) hold(p gcode.Point, _ float64) float64 {
+func (looseBelow) hold(p geom.Point, _ float64) float64 {
 	if p.X >= 1 && p.Y < 1 {
 		return 0.1
 	}
@@ -25,7 +25,7 @@ func TestSmartStartsTurnOnlyTheLooseTracksOfAnyOrder(t *testing.T) {
 		tracks = append(tracks, track{path: path{{X: x}, {X: x, Y: 5}}, level: i})
 	}
 	starts := func(p policy) (ends string) {
-		for _, s := range order(tracks, looseBelow{}, &Settings{SpacingMM: 0.35, SpeedMMS: 2, TravelMMS: 40}, p, gcode.Point{}) {
+		for _, s := range order(tracks, looseBelow{}, &Settings{SpacingMM: 0.35, SpeedMMS: 2, TravelMMS: 40}, p, geom.Point{}) {
 			ends += map[float64]string{0: "_", 5: "^"}[s.first().Y]
 		}
 		return ends

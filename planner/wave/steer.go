@@ -5,8 +5,9 @@ import (
 
 	"gonum.org/v1/gonum/spatial/r2"
 
-	"gproxy/gcode"
+	"gproxy/geom"
 	"gproxy/planner"
+	"gproxy/planner/overhang"
 	"gproxy/thermal"
 )
 
@@ -24,8 +25,8 @@ const (
 type steering struct {
 	*site
 	nozzle
-	gates *planner.GateSettings
-	from  gcode.Point
+	gates *overhang.GateSettings
+	from  geom.Point
 	fan   float64
 }
 
@@ -137,12 +138,12 @@ func (s *steering) model(d draft) thermal.Observables {
 	at := d.strokes[0].first()
 	for _, stroke := range d.strokes {
 		if field.Wait(stroke.waitS); !stroke.joined {
-			field.Wait(distance(at, stroke.first()) / d.TravelMMS)
+			field.Wait(geom.Distance(at, stroke.first()) / d.TravelMMS)
 			at = stroke.first()
 		}
 		bead.AnchorMM = max(d.tracks[stroke.track].arrivalMM, 0)
 		for _, to := range stroke.path {
-			bead.From, bead.To, bead.Seconds = r2.Vec{X: at.X, Y: at.Y}, r2.Vec{X: to.X, Y: to.Y}, distance(at, to)/d.SpeedMMS
+			bead.From, bead.To, bead.Seconds = r2.Vec{X: at.X, Y: at.Y}, r2.Vec{X: to.X, Y: to.Y}, geom.Distance(at, to)/d.SpeedMMS
 			field.Lay(&bead)
 			at = to
 		}

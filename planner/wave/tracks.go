@@ -3,7 +3,7 @@ package wave
 import (
 	"slices"
 
-	"gproxy/gcode"
+	"gproxy/geom"
 )
 
 const (
@@ -45,10 +45,10 @@ func (f *front) draw() []track {
 func (d *drawing) sharpened(p path) path {
 	const farSpacings = 1.1
 	out := make(path, 0, len(p))
-	add := func(point, heading gcode.Point, always bool) {
+	add := func(point, heading geom.Point, always bool) {
 		id, mm := d.laid.nearest(point)
-		if id >= 0 && mm > farSpacings*d.SpacingMM && heading != (gcode.Point{}) {
-			left := gcode.Point{X: -heading.Y, Y: heading.X}.Scale(1 / heading.NormXY())
+		if id >= 0 && mm > farSpacings*d.SpacingMM && heading != (geom.Point{}) {
+			left := geom.Point{X: -heading.Y, Y: heading.X}.Scale(1 / heading.NormXY())
 			out = append(out, point.Add(left.Scale(mm-d.SpacingMM)))
 		} else if always {
 			out = append(out, point)
@@ -56,7 +56,7 @@ func (d *drawing) sharpened(p path) path {
 	}
 	out = append(out, p.first())
 	for i := 1; i < len(p); i++ {
-		add(segment{p[i-1], p[i]}.at(0.5), p[i].Sub(p[i-1]), false)
+		add(geom.Segment{A: p[i-1], B: p[i]}.At(0.5), p[i].Sub(p[i-1]), false)
 		if i < len(p)-1 {
 			in, on := p[i].Sub(p[i-1]), p[i+1].Sub(p[i])
 			add(p[i], in.Scale(on.NormXY()).Add(on.Scale(in.NormXY())), true)
@@ -70,7 +70,7 @@ func (d *drawing) addLevel(paths []path, leastMM float64) {
 	first := len(d.tracks)
 	for _, p := range paths {
 		var parents []int32
-		parts := p.where(func(point gcode.Point) float64 {
+		parts := p.where(func(point geom.Point) float64 {
 			id, mm := d.laid.nearest(point)
 			if id >= 0 && !slices.Contains(parents, d.owners[id]) {
 				parents = append(parents, d.owners[id])
@@ -88,7 +88,7 @@ func (d *drawing) addLevel(paths []path, leastMM float64) {
 	}
 	for id := first; id < len(d.tracks); id++ {
 		for p, i := d.tracks[id].path, 1; i < len(p); i++ {
-			d.laid.add(segment{p[i-1], p[i]})
+			d.laid.add(geom.Segment{A: p[i-1], B: p[i]})
 			d.owners = append(d.owners, int32(id))
 		}
 	}
@@ -101,7 +101,7 @@ func (d *drawing) rims() (paths []path) {
 	const spareMM = 1e-3 // so that a row of cells exactly at the wall's inset is outside the level
 	edge := both(grown(d.domain, d.CellMM), grown(inverted(d.domain), 2*d.CellMM))
 	for _, curve := range levelSet(sampled(edge, d.roomMM), spareMM) {
-		paths = append(paths, curve.simplified(toleranceMM).where(func(p gcode.Point) float64 {
+		paths = append(paths, curve.simplified(toleranceMM).where(func(p geom.Point) float64 {
 			return min(d.laid.distanceMM(p)-gapSpacings*d.SpacingMM, d.hangMM(p)-d.firstTrackMM())
 		})...)
 	}

@@ -1,0 +1,203 @@
+// Package support says what holds each bead of a print up. It is the one model of the layers below.
+package support
+
+import (
+	"fmt"
+	"math"
+
+	"gproxy/classify"
+	"gproxy/gcode"
+	"gproxy/geom"
+)
+
+const (
+	// FarMM is where a Stretch's distance from support stops counting.
+	FarMM = 12
+	// BedMM is the height up to which a bead lies on the bed.
+	BedMM = 0.55
+
+	chordMM       = 0.03  // how closely straight pieces follow an arc
+	worldMM       = 10000 // moves farther from the origin are not mapped
+	longestMoveMM = math.Pi * maxLayerMM
+	maxBeadMM     = 2
+	leastBeadMM   = 0.42
+)
+
+// Stretch is a part of a move that is supported in one way.
+type Stretch struct {
+	End        float64 // as a fraction of the move; the last stretch ends at 1
+	Kind       classify.Kind
+	DistanceMM float64 // the farthest that it gets from the edge of support, up to FarMM
+	MidAir     bool    // for most of its length no earlier strand lies beside it
+}
+
+// Step is what a Map made of one move.
+type Step struct {
+	Stretches []Stretch // cover the move in order
+	// NewLayer marks a layer's first bead. A spiral starts one every 0.04 mm,
+	// and Z drops for the next object or a low wipe tower.
+	NewLayer bool
+	// Regions belong to layers that have ended. They come with NewLayer or,
+	// where there is much to measure, over the next few moves.
+	Regions []Region
+	// Past names the limit, if any, that keeps the move off the map.
+	Past Limit
+}
+
+// Limit is a bound on what a Map takes.
+type Limit uint8
+
+// The limits. No real print passes the first.
+const (
+	WithinLimits Limit = iota
+	TooLarge
+	TooDense
+)
+
+func (l Limit) String() string {
+	if l == TooDense {
+		return fmt.Sprintf("%d strands in a layer, or %d in one spot", maxStrands, maxInTile)
+	}
+	return fmt.Sprintf("%d mm across a layer, %.1f m in one move and %d m from the origin", maxLayerMM, longestMoveMM/1000, worldMM/1000)
+}
+
+// Map follows a print's moves and says what holds each of them up. Its
+// answers depend only on the moves so far. It is not safe for concurrent use.
+type Map struct {
+	// Unhurried measures all of a layer's regions as it ends, however long that takes.
+	Unhurried bool
+
+	stack    stack
+	ground   ground
+	strand   strandState
+	surveyor *surveyor
+	step     Step
+	corners  []vec // of the move in hand
+}
+
+// NewMap returns the map of an empty bed.
+func NewMap() *Map {
+	m := new(Map)
+	m.surveyor = newSurveyor(m)
+	m.ground.blind = true
+	return m
+}
+
+// Add takes the job's next move, extruding or not. The Step is valid until the
+// next call, but its Regions are the caller's to keep.
+func (m *Map) Add(move *gcode.Move) *Step {
+	step := &m.step
+	step.Stretches, step.NewLayer, step.Regions, step.Past = step.Stretches[:0], false, nil, WithinLimits
+	kind := classify.Travel
+	if move.Extrudes() {
+		kind = m.extrude(move)
+	} else if !move.Known.Has(gcode.AxesXY) {
+		kind = classify.Unknown
+	}
+	if len(step.Stretches) == 0 {
+		step.Stretches = append(step.Stretches, Stretch{End: 1, Kind: kind})
+	}
+	if m.surveyor.busy() {
+		step.Regions = m.surveyor.work(m.Unhurried)
+	}
+	return step
+}
+
+// End returns the regions that are still to come, and clears the bed for the next job.
+func (m *Map) End() []Region {
+	m.surveyor.add(m.stack.top, &m.ground)
+	regions := m.surveyor.work(true)
+	m.stack, m.ground, m.strand = stack{}, ground{blind: true}, strandState{}
+	return regions
+}
+
+// LayerZ returns the height of the layer that is being printed.
+func (m *Map) LayerZ() float64 {
+	if m.stack.top == nil {
+		return 0
+	}
+	return m.stack.top.z
+}
+
+// extrude lays a bead. It returns the whole move's kind, unless it has listed the stretches.
+func (m *Map) extrude(move *gcode.Move) classify.Kind {
+	if !m.trace(move) {
+		if m.stack.top != nil {
+			m.stack.top.partial = true
+		}
+		return classify.Unknown
+	}
+	// Where Z is unknown the last known height is the best guess, and a bead left out would read as a hole.
+	if m.stack.startsLayer(move) {
+		m.surveyor.add(m.stack.top, &m.ground)
+		below := m.stack.push(move, m.ground.layers[:0], !m.surveyor.busy())
+		m.ground.reset(m.stack.top, below)
+		m.step.NewLayer, m.strand = true, strandState{}
+	}
+	top, lengthMM := m.stack.top, float32(move.LengthMM)
+	half := beadHalfMM(move)
+	if !top.lay(m.corners, half, lengthMM) {
+		if m.step.Past = TooDense; top.oversize {
+			m.step.Past = TooLarge
+		}
+		return classify.Unknown
+	}
+	if m.ground.blind || m.ground.holdsPath(m.corners, lengthMM) {
+		m.strand = strandState{}
+	} else {
+		m.divide(move, half)
+	}
+	if !move.Known.Has(gcode.AxisZ) {
+		// A guess is good enough for a region's report, but not to change a move.
+		m.step.Stretches = m.step.Stretches[:0]
+		return classify.Unknown
+	}
+	return classify.Supported
+}
+
+// trace puts the move's corners in m.corners, and reports whether it can be mapped.
+func (m *Map) trace(move *gcode.Move) bool {
+	if !move.Known.Has(gcode.AxesXY) {
+		return false
+	}
+	if !inWorld(move.From) || !inWorld(move.To) || !(move.LengthMM <= longestMoveMM) {
+		m.step.Past = TooLarge
+		return false
+	}
+	m.corners = append(m.corners[:0], plan(move.From))
+	for i, n := 1, move.Chords(chordMM); i < n; i++ {
+		m.corners = append(m.corners, plan(move.At(float64(i)/float64(n))))
+	}
+	m.corners = append(m.corners, plan(move.To))
+	return true
+}
+
+func inWorld(p geom.Point) bool {
+	return math.Abs(p.X) <= worldMM && math.Abs(p.Y) <= worldMM && math.Abs(p.Z) <= worldMM
+}
+
+// beadHalfMM guesses half a bead's width from its cross-section, taking 1.75 mm
+// filament and a bead 2.4 times as wide as it is high. Moves tell no more.
+func beadHalfMM(move *gcode.Move) float32 {
+	const filamentMM2, aspect = 2.405, 2.4
+	square := move.EMM * filamentMM2 * aspect / move.LengthMM
+	switch {
+	case square > maxBeadMM*maxBeadMM:
+		return maxBeadMM / 2
+	case square > leastBeadMM*leastBeadMM:
+		return float32(math.Sqrt(square)) / 2
+	}
+	return leastBeadMM / 2
+}
+
+// vec is a point or a direction in plan, in mm.
+type vec struct{ x, y float32 }
+
+func plan(p geom.Point) vec { return vec{float32(p.X), float32(p.Y)} }
+
+func (v vec) add(w vec) vec       { return vec{v.x + w.x, v.y + w.y} }
+func (v vec) sub(w vec) vec       { return vec{v.x - w.x, v.y - w.y} }
+func (v vec) scale(k float32) vec { return vec{v.x * k, v.y * k} }
+func (v vec) dot(w vec) float32   { return v.x*w.x + v.y*w.y }
+func (v vec) square() float32     { return v.dot(v) }
+func (v vec) norm() float32       { return float32(math.Sqrt(float64(v.dot(v)))) }

@@ -1,0 +1,42 @@
+package support
+
+import "gproxy/classify/raster"
+
+// plane is a mask on the coarse cells, which can be asked about any point.
+type plane struct {
+	raster.Mask
+	origin cell
+	beyond bool // the answer outside the mask
+}
+
+// reset empties the plane and lays it over some tiles, with one more all round.
+func (m *plane) reset(e extent) {
+	m.resetCells(cell{(e.low.i - 1) << 3, (e.low.j - 1) << 3}, int(e.high.i-e.low.i+3)*8, int(e.high.j-e.low.j+3)*8)
+}
+
+func (m *plane) resetCells(origin cell, w, h int) {
+	m.origin = origin
+	m.Reset(raster.Grid{X0: float64(origin.i-originCell) * cellMM, Y0: float64(origin.j-originCell) * cellMM, CellMM: cellMM, W: w, H: h})
+}
+
+func (m *plane) copy(from *plane, beyond bool) {
+	m.Copy(&from.Mask)
+	m.origin, m.beyond = from.origin, beyond
+}
+
+func (m *plane) setTile(at cell, cells uint64) {
+	m.SetBlock(int(at.i<<3-m.origin.i), int(at.j<<3-m.origin.j), cells)
+}
+
+func (m *plane) index(p vec) (i, j int) {
+	c := cellAt(p)
+	return int(c.i - m.origin.i), int(c.j - m.origin.j)
+}
+
+func (m *plane) has(p vec) bool {
+	i, j := m.index(p)
+	if uint(i) >= uint(m.W) || uint(j) >= uint(m.H) {
+		return m.beyond
+	}
+	return m.At(i, j)
+}

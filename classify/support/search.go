@@ -1,0 +1,43 @@
+package support
+
+// nearness is the best strand so far in a search about a point.
+type nearness struct {
+	gapMM float32 // from the strand's edge; the search looks no farther
+	away  vec     // from its centreline to the point
+	layer *layer  // nil until one is found
+	index int32
+}
+
+// search improves on best with the strands that began before an odometer
+// reading, and stops early at a gap of enoughMM.
+func (l *layer) search(p vec, best *nearness, enoughMM, beforeMM float32) {
+	// A centreline passes within half a step of a marked cell; few beads are wider than this allows.
+	const slackMM = 0.5
+	reach := vec{best.gapMM + slackMM, best.gapMM + slackMM}
+	low, high := cellAt(p.sub(reach)), cellAt(p.add(reach))
+	for j := low.j >> 3; j <= high.j>>3; j++ {
+		rows := ^uint64(0) << (max(low.j-j<<3, 0) * 8 & 63) & (^uint64(0) >> (max(j<<3+7-high.j, 0) * 8 & 63))
+		for i := low.i >> 3; i <= high.i>>3; i++ {
+			columns := uint64(0xff<<(max(low.i-i<<3, 0)&7)&(0xff>>(max(i<<3+7-high.i, 0)&7))) * 0x0101010101010101
+			if t := l.find(cell{i, j}); t != nil && t.cells&rows&columns != 0 && l.searchTile(t, p, best, enoughMM, beforeMM) {
+				return
+			}
+		}
+	}
+}
+
+func (l *layer) searchTile(t *tile, p vec, best *nearness, enoughMM, beforeMM float32) bool {
+	for at := t.head; at >= 0; at = l.links[at].next {
+		index := l.links[at].strand
+		s := &l.strands[index]
+		away, share := s.toward(p)
+		if within := best.gapMM + s.halfMM; away.square() >= within*within || s.odometerMM+share*s.along.norm() > beforeMM {
+			continue
+		}
+		*best = nearness{away.norm() - s.halfMM, away, l, index}
+		if best.gapMM <= enoughMM {
+			return true
+		}
+	}
+	return false
+}

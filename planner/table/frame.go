@@ -1,0 +1,94 @@
+package table
+
+import (
+	"bytes"
+
+	"gproxy/classify/edge"
+	"gproxy/gcode"
+	"gproxy/gcode/motion"
+	"gproxy/geom"
+)
+
+// tableFrame keeps a State's position in the table's coordinates through the
+// ways in which tables are homed.
+type tableFrame struct {
+	table      *edge.Table
+	home       *geom.Point
+	configured motion.Kinematics // before any crash homing moved a polar table's origin
+
+	pastWall   bool       // the last move was outside, so the ball may have stalled at a wall
+	blind      bool       // the last move ended at an unknown place, so it may have too
+	justHomed  gcode.Axes // since the last move: "G28 X" and "G28 Y" may be two lines
+	blindMoves int        // since the last homing
+}
+
+// follow sees every line that is not a move, and reports whether it homed the table.
+func (f *tableFrame) follow(s *gcode.State, line *gcode.Line) (homed bool) {
+	switch {
+	case line.Code == gcode.G|92:
+		f.setPosition(s, line)
+		return false
+	case line.Code == gcode.G|28:
+		all := !line.Has('X') && !line.Has('Y') && !line.Has('Z')
+		f.homeAxes(s, all || line.Has('X'), all || line.Has('Y'))
+	case line.Code == gcode.Extended && gcode.HasPrefixFold(line.Name(), "$H") && len(line.Name()) <= len("$HXY"):
+		axes := bytes.ToUpper(line.Name()[len("$H"):])
+		f.homeAxes(s, len(axes) == 0 || bytes.Contains(axes, []byte("X")), len(axes) == 0 || bytes.Contains(axes, []byte("Y")))
+	case !f.crashToCentre(s, line):
+		f.justHomed &= s.Known
+		return false
+	}
+	f.pastWall, f.blind, f.blindMoves = false, false, 0
+	return true
+}
+
+func (f *tableFrame) homeAxes(s *gcode.State, x, y bool) {
+	f.table.Kinematics = f.configured
+	if f.home == nil {
+		return
+	}
+	if x {
+		s.Position.X, f.justHomed = f.home.X, f.justHomed|gcode.AxisX
+	}
+	if y {
+		s.Position.Y, f.justHomed = f.home.Y, f.justHomed|gcode.AxisY
+	}
+	s.Known |= f.justHomed
+}
+
+// setPosition takes a G92 at its word after the ball has been driven into a
+// wall. Anywhere else it only renumbers a place that is known, as State has it.
+func (f *tableFrame) setPosition(s *gcode.State, line *gcode.Line) {
+	if !f.pastWall && !f.blind || f.table.Kinematics != nil {
+		return
+	}
+	if line.Has('X') {
+		s.Position.X, s.Shift.X = s.Position.X-s.Shift.X, 0
+	}
+	if line.Has('Y') {
+		s.Position.Y, s.Shift.Y = s.Position.Y-s.Shift.Y, 0
+	}
+	f.pastWall = f.pastWall && !f.table.Holds(s.Position)
+}
+
+// crashToCentre follows Dune Weaver's homing: a jog inwards by more than the
+// radius stalls the slide at the centre, and the motors keep their numbers.
+func (f *tableFrame) crashToCentre(s *gcode.State, line *gcode.Line) bool {
+	rotary, ok := f.table.Kinematics.(motion.Rotary)
+	if !ok || !gcode.HasPrefixFold(line.Command(), "$J=") {
+		return false
+	}
+	var jog gcode.Line
+	jog.Parse(line.Command()[len("$J="):])
+	// From zero, an absolute jog would read the same, so the mode is checked.
+	probe := gcode.NewState(s.Dialect)
+	probe.Motion = gcode.G1
+	if probe.Apply(&jog) != gcode.Moved || !probe.Relative || probe.Position.X != 0 || probe.Position.Y > -rotary.UnitsPerRadius {
+		return false
+	}
+	s.Position.Y += probe.Position.Y
+	s.Known |= gcode.AxesXY
+	rotary.CentreY = s.Position.Y - rotary.Coupling*s.Position.X
+	f.table.Kinematics = rotary
+	return true
+}

@@ -1,0 +1,226 @@
+// Package table is the planner's rule for sand tables: edge moves run fast, and drawing stays slow.
+package table
+
+import (
+	"fmt"
+
+	"gproxy/classify"
+	"gproxy/classify/edge"
+	"gproxy/gcode"
+	"gproxy/gcode/thr"
+	"gproxy/geom"
+	"gproxy/planner"
+)
+
+// The types of a table's events.
+const (
+	EventOutsideTable    = "outside_table"
+	EventWrongKinematics = "wrong_kinematics"
+	EventWrongMachine    = "wrong_machine"
+	eventTableWarning    = "warning"
+)
+
+// Settings are what a Rule needs to know.
+type Settings struct {
+	Table edge.Table
+	// The ball's speeds. 0 leaves the job's own.
+	DrawMMS, EdgeMMS float64
+	// Home is the X and Y after G28 or $H, or nil if that is not known.
+	Home *geom.Point
+	// MotorMMS limits X and Y on a table with kinematics. 0 is no limit.
+	MotorMMS [2]float64
+}
+
+// Rule runs moves along a sand table's limit at one speed and all others
+// at another. Call its methods from the goroutine that drives the Planner.
+type Rule struct {
+	settings Settings
+	frame    tableFrame
+	rimMM    float64 // the ball's travel along the rim per unit of motor travel
+	// plainFeedMMS is the one feed that has the drawing speed where the ball is fastest, at the rim.
+	plainFeedMMS float64
+
+	edgeMM, drawMM             float64
+	warnedFeed, warnedPosition bool
+	printing                   bool // the job has turned out to be a print
+	distrusted                 bool // the kinematics have put the ball off the table since the last homing
+}
+
+// New returns the rule for a table.
+func New(settings Settings) *Rule {
+	r := &Rule{settings: settings, rimMM: rimTravelMM(&settings.Table)}
+	r.frame = tableFrame{table: &r.settings.Table, home: settings.Home, configured: settings.Table.Kinematics}
+	r.SetSpeeds(settings.DrawMMS, settings.EdgeMMS)
+	return r
+}
+
+// Table returns the geometry, for the outline and the ball's path.
+func (r *Rule) Table() *edge.Table { return &r.settings.Table }
+
+// Speeds returns the ball's speeds, with 0 for the job's own.
+func (r *Rule) Speeds() (drawMMS, edgeMMS float64) {
+	return r.settings.DrawMMS, r.settings.EdgeMMS
+}
+
+// SetSpeeds changes the speeds from the next line on.
+func (r *Rule) SetSpeeds(drawMMS, edgeMMS float64) {
+	r.settings.DrawMMS, r.settings.EdgeMMS = drawMMS, edgeMMS
+	if r.plainFeedMMS = drawMMS; drawMMS > 0 && r.settings.Table.Kinematics != nil {
+		r.plainFeedMMS = shortFeedMMS(drawMMS / r.rimMM)
+	}
+}
+
+// Lengths returns the ball's travel since the rule was made, along the edge and in open sand.
+func (r *Rule) Lengths() (edgeMM, drawMM float64) { return r.edgeMM, r.drawMM }
+
+// EndJob implements Rule.
+func (r *Rule) EndJob(*planner.Decision) {
+	r.warnedFeed, r.warnedPosition, r.printing = false, false, false
+}
+
+// Decide implements Rule.
+func (r *Rule) Decide(d *planner.Decision, line *gcode.Line) {
+	if d.DefaultFeedMMS = r.plainFeedMMS; r.isPrint(d) {
+		return
+	}
+	if d.Effect != gcode.Moved {
+		if r.frame.follow(d.State, line) {
+			r.distrusted = false
+		} else if d.Effect == gcode.Lost && line.Has('X') {
+			r.warnOfPosition(d)
+		}
+		warnOfLongDwell(d, line)
+		return
+	}
+	if m := &d.State.Move; !line.Has('X') && !line.Has('Y') && !m.IsArc() {
+		// A feed on its own, or another axis, which must not inherit the edge speed.
+		if m.FeedMMS == 0 && (line.Has('Z') || line.Has('E')) {
+			d.Stretches = append(d.Stretches, planner.Stretch{End: 1, FeedMMS: r.plainFeedMMS})
+		}
+		return
+	}
+	kind, ballMM := r.classify(d)
+	if kind == classify.Edge && thr.IsMarked(line) {
+		kind = classify.Drawing // the end of a spiral, cut from a .thr line
+	}
+	switch kind {
+	case classify.Edge:
+		r.edgeMM += ballMM
+		r.run(d, kind, r.edgeSpeedMMS(d), ballMM)
+	case classify.Drawing:
+		r.drawMM += ballMM
+		r.run(d, kind, r.settings.DrawMMS, ballMM)
+	default:
+		d.Stretches = append(d.Stretches, planner.Stretch{End: 1, Kind: kind, FeedMMS: r.cautiousFeedMMS(&d.State.Move, kind)})
+	}
+}
+
+// isPrint reports whether the job has heated a nozzle or laid plastic. A printer's move is never sped up.
+func (r *Rule) isPrint(d *planner.Decision) bool {
+	const meltingC = 150
+	if s := d.State; !r.printing && (s.NozzleC[s.Tool] >= meltingC || d.Effect == gcode.Moved && s.Move.Extrudes()) {
+		r.printing = true
+		d.Events = append(d.Events, planner.Event{Type: EventWrongMachine, Alarm: true,
+			Message: "the job is a print, and --table makes this machine a sand table; no speed is changed"})
+	}
+	return r.printing
+}
+
+// classify names the move, and says what a person should know about it.
+func (r *Rule) classify(d *planner.Decision) (kind classify.Kind, ballMM float64) {
+	s, table := d.State, &r.settings.Table
+	wasPastWall := r.frame.pastWall
+	r.frame.justHomed, r.frame.blind = 0, !s.Known.Has(gcode.AxesXY)
+	switch {
+	case r.distrusted:
+		return classify.Unknown, 0
+	case s.Move.Known.Has(gcode.AxesXY):
+		kind, ballMM = table.Classify(&s.Move)
+	case !r.frame.blind:
+		kind = classify.Outside // until its end says otherwise
+	default:
+		r.warnOfPosition(d)
+		return classify.Unknown, 0
+	}
+	// A move onto the table from an unknown place, or from a home beside the sand, is a stroke like any other.
+	if kind == classify.Outside && !wasPastWall && table.Holds(s.Move.To) && (!s.Move.Known.Has(gcode.AxesXY) || !table.Holds(s.Move.From)) {
+		kind, ballMM = classify.Drawing, 0
+	}
+	if r.frame.pastWall = kind == classify.Outside; r.frame.pastWall && !wasPastWall {
+		r.reportOutside(d)
+	}
+	return kind, ballMM
+}
+
+func (r *Rule) reportOutside(d *planner.Decision) {
+	table, to := &r.settings.Table, d.State.Move.To
+	if table.Kinematics == nil {
+		d.Events = append(d.Events, planner.Event{Type: EventOutsideTable, Message: fmt.Sprintf(
+			"the move to %s leaves the table %s", edge.FormatPoint(to), table.Shape)})
+		return
+	}
+	r.distrusted = true
+	d.Events = append(d.Events, planner.Event{Type: EventWrongKinematics, Alarm: true, Message: fmt.Sprintf(
+		"the move to %s would put the ball at %.0f%% of the radius, so --kinematics or its settings do not fit this table; "+
+			"no speed is changed until it has homed", edge.FormatPoint(to), 100*table.Kinematics.Ball(to).Rho)})
+}
+
+// warnOfPosition speaks up when a drawing goes on without a known position. Homing by hand takes a few moves.
+func (r *Rule) warnOfPosition(d *planner.Decision) {
+	const homingMoves = 10
+	if r.frame.blindMoves++; r.frame.blindMoves > homingMoves && !r.warnedPosition {
+		r.warnedPosition = true
+		d.Events = append(d.Events, planner.Event{Type: eventTableWarning, Message: "the ball's position is not known, so no move is sped up: " +
+			"home first and give --home X,Y, or start with an absolute G1 move"})
+	}
+}
+
+// warnOfLongDwell catches a pause that was written for firmware whose P is milliseconds.
+func warnOfLongDwell(d *planner.Decision, line *gcode.Line) {
+	const longS = 600
+	if s := d.State; d.Effect == gcode.Dwelled && s.Dialect.DwellPSeconds && !line.Has('S') && s.DwellS >= longS {
+		d.Events = append(d.Events, planner.Event{Type: eventTableWarning, Message: fmt.Sprintf(
+			"G4 P%g waits %.0f minutes on this firmware, whose P is seconds; for milliseconds write P%g", s.DwellS, s.DwellS/60, s.DwellS/1000)})
+	}
+}
+
+// edgeSpeedMMS returns the edge speed, unless there would be no feed to go back to.
+func (r *Rule) edgeSpeedMMS(d *planner.Decision) float64 {
+	if r.settings.EdgeMMS == 0 || r.settings.DrawMMS > 0 || d.State.FeedMMS > 0 {
+		return r.settings.EdgeMMS
+	}
+	if !r.warnedFeed {
+		r.warnedFeed = true
+		d.Events = append(d.Events, planner.Event{Type: eventTableWarning, Message: "the job has set no feed (F) to return to after an edge, " +
+			"so edges are not sped up: add --draw-speed"})
+	}
+	return 0
+}
+
+// cautiousFeedMMS is for a move that may end at a wall, so it is never sped up. One to an
+// unknown place keeps the job's feed, which a second rewrite could not otherwise bring back.
+func (r *Rule) cautiousFeedMMS(m *gcode.Move, kind classify.Kind) float64 {
+	switch {
+	case m.FeedMMS == 0:
+		return r.plainFeedMMS
+	case r.distrusted || r.plainFeedMMS == 0:
+		return 0
+	case kind == classify.Outside:
+		return min(m.FeedMMS, r.plainFeedMMS)
+	case m.Code == gcode.G0:
+		return m.FeedMMS // stated, so that it is obeyed
+	}
+	return 0
+}
+
+// run gives the move the feed at which the ball has that speed.
+func (r *Rule) run(d *planner.Decision, kind classify.Kind, ballMMS, ballMM float64) {
+	if ballMMS == 0 && d.State.Move.FeedMMS == 0 {
+		ballMMS = r.settings.DrawMMS // it stands in for the job's own
+	}
+	if r.settings.Table.Kinematics == nil || ballMMS == 0 {
+		d.Stretches = append(d.Stretches, planner.Stretch{End: 1, Kind: kind, FeedMMS: ballMMS})
+		return
+	}
+	r.runMotors(d, kind, ballMMS, ballMM)
+}
