@@ -15,11 +15,8 @@ const MaxLineBytes = 1 << 20
 
 const readBytes = 64 << 10
 
-// Errors for files that are not G-code text.
-var (
-	ErrBinaryGCode = errors.New(`this is binary G-code: in the slicer, turn off "Supports binary G-code" (Printer Settings, General) and export again`)
-	ErrNotText     = errors.New("this is a binary or UTF-16 file, want plain text (ASCII or UTF-8)")
-)
+// ErrNotText is for a file that is not G-code text.
+var ErrNotText = errors.New("this is a binary or UTF-16 file, want plain text (ASCII or UTF-8)")
 
 // LineError is an error at one line of a file.
 type LineError struct {
@@ -41,7 +38,7 @@ type Scanner struct {
 
 // NewScanner returns a Scanner that refuses binary files and overlong lines.
 func NewScanner(r io.Reader) *Scanner {
-	lines := bufio.NewScanner(&textReader{r: r})
+	lines := bufio.NewScanner(textReader{r})
 	lines.Buffer(make([]byte, readBytes), MaxLineBytes)
 	lines.Split(splitKeepingEnding)
 	return &Scanner{Ending: "\n", lines: lines}
@@ -97,19 +94,11 @@ func splitKeepingEnding(data []byte, atEOF bool) (int, []byte, error) {
 }
 
 // textReader fails at the first sign of a binary file.
-type textReader struct {
-	r       io.Reader
-	started bool
-}
+type textReader struct{ r io.Reader }
 
-func (t *textReader) Read(p []byte) (int, error) {
+func (t textReader) Read(p []byte) (int, error) {
 	n, err := t.r.Read(p)
-	first := !t.started
-	t.started = true
-	switch {
-	case first && bytes.HasPrefix(p[:n], []byte("GCDE")):
-		return 0, ErrBinaryGCode
-	case bytes.IndexByte(p[:n], 0) >= 0:
+	if bytes.IndexByte(p[:n], 0) >= 0 {
 		return 0, ErrNotText
 	}
 	return n, err

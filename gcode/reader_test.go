@@ -22,8 +22,7 @@ func TestEveryEndingCutsALine(t *testing.T) {
 
 func TestWhatIsNotGCodeIsRefusedByName(t *testing.T) {
 	for text, want := range map[string]string{
-		"GCDE\x01\x00":       "binary G-code",
-		"\xff\xfeG\x001\x00": "UTF-16",
+		"\xff\xfeG\x001\x00":                        "UTF-16",
 		"G28\n" + strings.Repeat("x", MaxLineBytes): "line 2: longer than",
 		"G28\n\nG1 X1,5\n":                          `line 3: "G1 X1,5" has a comma`,
 	} {

@@ -18,7 +18,7 @@ import (
 )
 
 type analyzeCmd struct {
-	Files   []string `arg:"" name:"file" help:"G-code or .thr files, or folders of them."`
+	Files   []string `arg:"" name:"file" help:"G-code, .bgcode, .gcode.3mf or .thr files, or folders of them."`
 	JSON    bool     `help:"Print one JSON object for each file, not a summary."`
 	Picture string   `placeholder:"OUT.png" help:"Draw the pattern, or each risky layer, as .png or .svg."`
 	Field   string   `placeholder:"OUT.csv" help:"Export the heat field of each risky layer."`
@@ -52,21 +52,31 @@ func (c *analyzeCmd) Run(ctx context.Context, log zerolog.Logger) error {
 		suggestion = job.SuggestTable(ctx, files, c.Machine)
 	}
 	machine := func(path string) config.Machine { return suggestion.Apply(c.Machine, path) }
-	err = eachJob(ctx, files, machine, func(j *job.Job) error {
-		report, err := c.analyze(j, log)
-		if err != nil {
-			return err
+	err = eachFile(ctx, files, machine, func(f *job.File) (err error) {
+		if len(f.Jobs) > 1 && c.Picture+c.Field != "" {
+			return usageError{fmt.Errorf("--picture and --field take one plate, and %s has %d: add --plate", f.Path, len(f.Jobs))}
 		}
-		logEvents(log, report)
-		if err := c.print(report); err != nil {
-			return err
+		for _, j := range f.Jobs {
+			err = errors.Join(err, c.report(j, log))
 		}
-		return strictError(c.Strict, report)
+		return err
 	})
 	if suggestion != nil {
 		err = errors.Join(err, c.print(suggestion))
 	}
 	return err
+}
+
+func (c *analyzeCmd) report(j *job.Job, log zerolog.Logger) error {
+	report, err := c.analyze(j, log)
+	if err != nil {
+		return err
+	}
+	logEvents(log, report)
+	if err := c.print(report); err != nil {
+		return err
+	}
+	return strictError(c.Strict, report)
 }
 
 func (c *analyzeCmd) analyze(j *job.Job, log zerolog.Logger) (*job.Report, error) {
@@ -87,7 +97,7 @@ func (c *analyzeCmd) print(report interface{ WriteSummary(io.Writer) }) error {
 
 func strictError(strict bool, report *job.Report) error {
 	if alarms := report.Alarms(); strict && len(alarms) > 0 {
-		return fmt.Errorf("%s: line %d: %s (alarm 1 of %d, and --strict is set)", report.File, alarms[0].Line, alarms[0].Message, len(alarms))
+		return fmt.Errorf("%s: line %d: %s (alarm 1 of %d, and --strict is set)", report.Title(), alarms[0].Line, alarms[0].Message, len(alarms))
 	}
 	return nil
 }

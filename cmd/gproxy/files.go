@@ -15,7 +15,7 @@ import (
 	"gproxy/internal/job"
 )
 
-var jobExtensions = []string{".gcode", ".gco", ".g", ".gc", ".nc", ".ngc", ".thr"}
+var jobExtensions = []string{".gcode", ".gco", ".g", ".gc", ".nc", ".ngc", ".thr", ".bgcode", ".bgc", ".gcode.3mf"}
 
 // expand replaces each folder with the job files directly in it.
 func expand(paths []string) ([]string, error) {
@@ -31,8 +31,9 @@ func expand(paths []string) ([]string, error) {
 		}
 		before := len(files)
 		for _, entry := range entries {
-			ext := filepath.Ext(strings.TrimSuffix(strings.ToLower(entry.Name()), ".gz"))
-			if !entry.IsDir() && entry.Name()[0] != '.' && slices.Contains(jobExtensions, ext) {
+			name := strings.TrimSuffix(strings.ToLower(entry.Name()), ".gz")
+			isJob := slices.ContainsFunc(jobExtensions, func(ext string) bool { return strings.HasSuffix(name, ext) })
+			if !entry.IsDir() && entry.Name()[0] != '.' && isJob {
 				files = append(files, filepath.Join(path, entry.Name()))
 			}
 		}
@@ -48,14 +49,14 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// eachJob opens each file in turn. A file that fails does not stop the others.
-func eachJob(ctx context.Context, files []string, machine func(path string) config.Machine, use func(*job.Job) error) error {
+// eachFile opens each file in turn. One that fails does not stop the others.
+func eachFile(ctx context.Context, files []string, machine func(path string) config.Machine, use func(*job.File) error) error {
 	var failures []error
 	for _, path := range files {
-		j, err := job.Open(ctx, path, machine(path))
+		f, err := job.OpenFile(ctx, path, machine(path))
 		if err == nil {
-			err = use(j)
-			j.Close()
+			err = use(f)
+			f.Close()
 		}
 		if ctx.Err() != nil {
 			return ctx.Err()
@@ -72,6 +73,6 @@ func logEvents(log zerolog.Logger, report *job.Report) {
 		if event.Alarm || !strings.HasPrefix(event.Type, "gate_") {
 			level = zerolog.WarnLevel
 		}
-		log.WithLevel(level).Str("file", report.File).Int("line", event.Line).Msg(event.Message)
+		log.WithLevel(level).Str("file", report.Title()).Int("line", event.Line).Msg(event.Message)
 	}
 }

@@ -7,16 +7,19 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/rs/zerolog"
 
+	"gproxy/gcode/container"
 	"gproxy/internal/atomicfile"
 	"gproxy/internal/config"
 	"gproxy/internal/job"
 )
 
 type rewriteCmd struct {
-	Files   []string `arg:"" name:"file" help:"G-code or .thr files, or folders of them."`
+	Files   []string `arg:"" name:"file" help:"G-code, .bgcode, .gcode.3mf or .thr files, or folders of them."`
 	Output  string   `short:"o" placeholder:"PATH" xor:"output" help:"A file, a folder, or - for standard output. Default: a new file beside the input."`
 	InPlace bool     `xor:"output" help:"Replace the input, as a slicer's post-processing script does."`
 
@@ -41,68 +44,78 @@ func (c *rewriteCmd) Run(ctx context.Context, log zerolog.Logger) error {
 		return config.Invalid("output", c.Output, fmt.Sprintf("a folder, since there are %d files", len(files)))
 	}
 	written := map[string]string{}
-	return eachJob(ctx, files, func(string) config.Machine { return c.Machine }, func(j *job.Job) error {
-		path, err := c.destination(j)
+	return eachFile(ctx, files, func(string) config.Machine { return c.Machine }, func(f *job.File) error {
+		path, err := c.destination(f)
 		if err != nil {
 			return err
 		}
-		if earlier, taken := written[path]; taken && earlier != j.Path {
-			return fmt.Errorf("%s: %s has just been written from %s; rename one of them", j.Path, path, earlier)
+		if earlier, taken := written[path]; taken && earlier != f.Path {
+			return fmt.Errorf("%s: %s has just been written from %s; rename one of them", f.Path, path, earlier)
 		}
-		written[path] = j.Path
-		report, err := c.write(j, path)
+		written[path] = f.Path
+		reports, err := c.write(f, path)
 		if err != nil {
 			return err
 		}
-		logEvents(log, report)
-		log.Info().Str("file", j.Path).Str("output", path).Int64("changed_lines", report.ChangedLines).Msg("rewritten")
+		for _, report := range reports {
+			logEvents(log, report)
+			log.Info().Str("file", report.Title()).Str("output", path).Int64("changed_lines", report.ChangedLines).Msg("rewritten")
+		}
+		if path == c.Output && f.Format != container.Text && strings.EqualFold(filepath.Ext(path), ".gcode") {
+			log.Warn().Str("output", path).Msgf("this is %v like its input, and a printer that goes by the name will not read it", f.Format)
+		}
 		return nil
 	})
 }
 
-func (c *rewriteCmd) destination(j *job.Job) (string, error) {
+func (c *rewriteCmd) destination(f *job.File) (string, error) {
 	switch {
-	case c.InPlace && (j.IsThetaRho() || j.IsPacked()):
-		return "", fmt.Errorf("%s: --in-place would leave plain G-code under this name; leave the flag out", j.Path)
+	case c.InPlace && f.Jobs[0].IsThetaRho():
+		return "", fmt.Errorf("%s: --in-place would leave plain G-code under this name; leave the flag out", f.Path)
 	case c.InPlace:
-		return j.Path, nil
+		return f.Path, nil
 	case c.Output == "":
-		return j.OutputPath(), nil
+		return f.OutputPath(), nil
 	case isFolder(c.Output):
-		return filepath.Join(c.Output, filepath.Base(j.OutputPath())), nil
+		return filepath.Join(c.Output, filepath.Base(f.OutputPath())), nil
 	}
 	return c.Output, nil
 }
 
-func (c *rewriteCmd) write(j *job.Job, path string) (report *job.Report, err error) {
-	if path == "-" {
-		return rewriteToStdout(j)
-	}
-	err = atomicfile.Write(path, func(w io.Writer) (err error) {
-		if report, err = j.Rewrite(w); err == nil && c.InPlace && !report.Rewritten {
+func (c *rewriteCmd) write(f *job.File, path string) (reports []*job.Report, err error) {
+	fill := func(w io.Writer) (err error) {
+		reports, err = f.Rewrite(w)
+		if err == nil && c.InPlace && !slices.ContainsFunc(reports, func(r *job.Report) bool { return r.Rewritten }) {
 			return atomicfile.Keep
 		}
 		return err
-	})
-	return report, err
+	}
+	switch {
+	case path == "-":
+		err = writeStdout(fill)
+	case c.InPlace && f.Gzipped || !c.InPlace && strings.EqualFold(filepath.Ext(path), ".gz"):
+		err = atomicfile.Write(path, func(w io.Writer) error { return container.WriteGzip(w, fill) })
+	default:
+		err = atomicfile.Write(path, fill)
+	}
+	return reports, err
 }
 
-// rewriteToStdout holds the output back until it is whole, since a machine may be reading it.
-func rewriteToStdout(j *job.Job) (*job.Report, error) {
+// writeStdout holds the output back until it is whole, since a machine may be reading it.
+func writeStdout(fill func(w io.Writer) error) error {
 	spool, err := os.CreateTemp("", "gproxy-*.gcode")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	// Unlinked now, it cannot outlive a broken pipe; Windows allows that only after Close.
 	if os.Remove(spool.Name()) != nil {
 		defer os.Remove(spool.Name())
 	}
 	defer spool.Close()
-	report, err := j.Rewrite(spool)
-	if err != nil {
-		return nil, err
+	if err := fill(spool); err != nil {
+		return err
 	}
 	_, seekErr := spool.Seek(0, io.SeekStart)
 	_, err = io.Copy(os.Stdout, spool)
-	return report, errors.Join(seekErr, err)
+	return errors.Join(seekErr, err)
 }

@@ -50,6 +50,7 @@ type Machine struct {
 
 	Firmware string   `default:"auto" placeholder:"NAME" help:"The controller's firmware: ${firmwares}."`
 	Still    []string `name:"still-commands" placeholder:"NAME" help:"Macros that do not move the machine. A final * matches any ending."`
+	Plate    int      `placeholder:"N" help:"The plate to take from a 3MF that has several. Default: all, where that is possible."`
 	Instance `embed:""`
 }
 
@@ -58,7 +59,7 @@ func (m *Machine) Check() error {
 	if m.Firmware != "auto" && m.Firmware != dialect.Unknown.Name && !m.NamesFirmware() {
 		return Invalid("firmware", m.Firmware, "one of "+firmwares())
 	}
-	return cmp.Or(m.Table.Check(), m.Printer.Check(), m.Waves.Check(), m.Limits.Check(), m.Instance.Check())
+	return cmp.Or(between("plate", float64(m.Plate), 0, 999), m.Table.Check(), m.Printer.Check(), m.Waves.Check(), m.Limits.Check(), m.Instance.Check())
 }
 
 // NamesFirmware reports whether --firmware rules out detection.

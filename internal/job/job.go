@@ -3,9 +3,6 @@
 package job
 
 import (
-	"bufio"
-	"compress/gzip"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -15,29 +12,27 @@ import (
 	"strings"
 
 	"gproxy/gcode"
+	"gproxy/gcode/container"
 	"gproxy/internal/config"
 	"gproxy/planner"
 )
 
-const (
-	// MaxFileBytes bounds a file, after unpacking. The largest real prints have a few hundred megabytes.
-	MaxFileBytes = 4 << 30
+const bufferBytes = 64 << 10
 
-	bufferBytes = 64 << 10
-)
-
-// Job is a file that has been through the passes that come before the Planner.
+// Job is one print or pattern that has been through the passes that come before the Planner.
 type Job struct {
 	Path string
 	// Machine holds the settings, with what the file adds, such as a table's bounds.
 	Machine config.Machine
 
-	ctx       context.Context
-	source    string // the file that Lines reads
-	temporary []string
-	kind      machine
-	sending   bool
-	written   int64 // bytes of output before the line that the watchers are being shown
+	*scratch
+	plate   int    // 0 unless the file has several
+	text    string // the file that has the job as it came, out of its container
+	hasSum  bool   // its first line is an MD5
+	source  string // the file that Lines reads
+	kind    machine
+	sending bool
+	written int64 // bytes of output before the line that the watchers are being shown
 }
 
 // machine is what differs between a table's file and a printer's.
@@ -64,39 +59,13 @@ type Analysis struct {
 // Watcher sees each line of the prepared file and what was decided, and then a nil line at the end.
 type Watcher func(line *gcode.Line, d *planner.Decision) error
 
-// Open checks a file and runs the passes that come before the Planner. The Job stops working when ctx ends.
-func Open(ctx context.Context, path string, m config.Machine) (*Job, error) {
-	return open(&Job{Path: path, Machine: m, ctx: ctx, source: path})
-}
-
-// OpenToSend is Open for a machine, which is a printer unless it is said to be
-// a table: there, a file that only travels is a script and no pattern.
-func OpenToSend(ctx context.Context, path string, m config.Machine) (*Job, error) {
-	return open(&Job{Path: path, Machine: m, ctx: ctx, source: path, sending: true})
-}
-
-func open(j *Job) (*Job, error) {
-	if err := j.prepare(); err != nil {
-		j.Close()
-		return nil, j.named(err)
-	}
-	return j, nil
-}
-
 func (j *Job) prepare() error {
-	info, err := os.Stat(j.Path)
-	switch {
-	case err != nil:
+	text, err := j.open(j.text)
+	if err != nil {
 		return err
-	case info.IsDir():
-		return errors.New("is a folder, want a file")
-	case info.Size() > MaxFileBytes:
-		return errTooLarge
-	case !info.Mode().IsRegular() || j.IsPacked():
-		// Passes read the file more than once.
-		if err := j.pass(j.unpack); err != nil {
-			return err
-		}
+	}
+	if j.hasSum, err = container.CheckSum(text); err != nil {
+		return err
 	}
 	isPattern, err := j.isPattern()
 	switch {
@@ -109,37 +78,14 @@ func (j *Job) prepare() error {
 	return err
 }
 
-var errTooLarge = fmt.Errorf("larger than the limit of %d GiB", MaxFileBytes>>30)
-
-func (j *Job) unpack(w io.Writer, r io.Reader) (err error) {
-	if j.IsPacked() {
-		if r, err = gzip.NewReader(r); err != nil {
-			return err
-		}
-	}
-	lines, size := gcode.NewScanner(r), int64(0)
-	for line := lines.Scan(); line != nil; line = lines.Scan() {
-		if size += int64(len(line)); size > MaxFileBytes {
-			return errTooLarge
-		}
-		if _, err := w.Write(line); err != nil {
-			return err
-		}
-	}
-	return lines.Err()
-}
-
 // Name returns the file's name, without its folder or a .gz ending.
 func (j *Job) Name() string {
 	name := filepath.Base(j.Path)
-	if j.IsPacked() {
-		return strings.TrimSuffix(name, filepath.Ext(name))
+	if ext := filepath.Ext(name); strings.EqualFold(ext, ".gz") {
+		return strings.TrimSuffix(name, ext)
 	}
 	return name
 }
-
-// IsPacked reports whether the file is gzipped.
-func (j *Job) IsPacked() bool { return strings.EqualFold(filepath.Ext(j.Path), ".gz") }
 
 // IsThetaRho reports whether the file is a .thr pattern.
 func (j *Job) IsThetaRho() bool { return strings.EqualFold(filepath.Ext(j.Name()), ".thr") }
@@ -188,29 +134,6 @@ func (j *Job) Lines() (io.ReadCloser, error) { return os.Open(j.source) }
 // read gives the file as it stands to use.
 func (j *Job) read(use func(r io.Reader) error) error { return j.readFile(j.source, use) }
 
-func (j *Job) readFile(path string, use func(r io.Reader) error) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	return use(interruptible{j.ctx, file})
-}
-
-// spool returns the path of a new file, written by fill, that lasts until Close.
-func (j *Job) spool(fill func(w io.Writer) error) (string, error) {
-	file, err := os.CreateTemp("", "gproxy-*.gcode")
-	if err != nil {
-		return "", err
-	}
-	j.temporary = append(j.temporary, file.Name())
-	buffered := bufio.NewWriterSize(file, bufferBytes)
-	if err = fill(buffered); err == nil {
-		err = buffered.Flush()
-	}
-	return file.Name(), errors.Join(err, file.Close())
-}
-
 // pass replaces the file, for all later stages, with what transform makes of it.
 func (j *Job) pass(transform func(w io.Writer, r io.Reader) error) error {
 	path, err := j.spool(func(w io.Writer) error {
@@ -220,13 +143,6 @@ func (j *Job) pass(transform func(w io.Writer, r io.Reader) error) error {
 		j.source = path
 	}
 	return err
-}
-
-// Close removes the job's temporary files.
-func (j *Job) Close() {
-	for _, path := range j.temporary {
-		_ = os.Remove(path) // the system clears what is left
-	}
 }
 
 // Analyze is the dry run. It refuses whatever Rewrite would.
@@ -239,38 +155,53 @@ func (j *Job) Analyze(options Analysis) (*Report, error) {
 	return report, nil
 }
 
-// Rewrite writes the finished file to w. After an error, w may hold a part of it.
-func (j *Job) Rewrite(w io.Writer) (*Report, error) {
-	report, err := j.kind.rewrite(j, w)
+// Rewrite writes the finished job to w, as text. After an error, w may hold a part of it.
+func (j *Job) Rewrite(w io.Writer) (report *Report, err error) {
+	if !j.hasSum {
+		report, err = j.kind.rewrite(j, w)
+		return report, j.named(err)
+	}
+	text, err := j.hold(func(w io.Writer) (err error) {
+		report, err = j.kind.rewrite(j, w)
+		return err
+	})
+	if err == nil {
+		err = container.RenewSum(w, text)
+	}
 	return report, j.named(err)
 }
 
 // OutputPath returns the name of a new file beside the input.
 func (j *Job) OutputPath() string {
-	ext := filepath.Ext(j.Name())
-	stem := strings.TrimSuffix(j.Name(), ext)
+	stem, ext := splitName(j.Name())
 	if ext == "" || j.IsThetaRho() {
 		ext = ".gcode"
 	}
 	return filepath.Join(filepath.Dir(j.Path), j.kind.outputStem(stem)+ext)
 }
 
+// splitName counts .gcode.3mf as one ending, since printers list their files by it.
+func splitName(name string) (stem, ext string) {
+	stem = strings.TrimSuffix(name, filepath.Ext(name))
+	if inner := filepath.Ext(stem); strings.EqualFold(inner+name[len(stem):], ".gcode.3mf") {
+		stem = strings.TrimSuffix(stem, inner)
+	}
+	return stem, name[len(stem):]
+}
+
+func (j *Job) named(err error) error { return named(title(j.Path, j.plate), err) }
+
 // named puts the file's name on an error that names no file.
-func (j *Job) named(err error) error {
+func named(name string, err error) error {
 	if err == nil || errors.As(err, new(*fs.PathError)) {
 		return err
 	}
-	return fmt.Errorf("%s: %w", j.Path, err)
+	return fmt.Errorf("%s: %w", name, err)
 }
 
-type interruptible struct {
-	ctx context.Context
-	r   io.Reader
-}
-
-func (i interruptible) Read(p []byte) (int, error) {
-	if err := i.ctx.Err(); err != nil {
-		return 0, err
+func title(path string, plate int) string {
+	if plate == 0 {
+		return path
 	}
-	return i.r.Read(p)
+	return fmt.Sprintf("%s, plate %d", path, plate)
 }

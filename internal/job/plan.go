@@ -18,7 +18,7 @@ func (j *Job) plan(rule planner.Rule, w io.Writer, watchers ...Watcher) (*Report
 	run := &planRun{
 		job:     j,
 		planner: planner.New(rule, j.Machine.Dialect(), j.Machine.Still),
-		report:  &Report{File: j.Path, Rewritten: j.source != j.Path, kind: j.kind},
+		report:  &Report{File: j.Path, Plate: j.plate, Rewritten: j.source != j.text, kind: j.kind},
 	}
 	for _, watch := range watchers {
 		if watch != nil {

@@ -15,7 +15,8 @@ const maxEvents = 200
 // Report is the JSON of analyze. Its times and risks are modelled.
 type Report struct {
 	File          string  `json:"file"`
-	Lines         int64   `json:"lines"` // commands, without comments and blank lines
+	Plate         int     `json:"plate,omitempty"` // in a file that has several
+	Lines         int64   `json:"lines"`           // commands, without comments and blank lines
 	ChangedLines  int64   `json:"changed_lines"`
 	SecondsBefore float64 `json:"seconds_before"`
 	SecondsAfter  float64 `json:"seconds_after"`
@@ -51,6 +52,9 @@ func (r *Report) addEvent(line int, event planner.Event) {
 	}
 }
 
+// Title names the file, and the plate if it has several.
+func (r *Report) Title() string { return title(r.File, r.Plate) }
+
 // Alarms returns the events that gproxy cannot cure.
 func (r *Report) Alarms() []Event {
 	var alarms []Event
@@ -64,7 +68,7 @@ func (r *Report) Alarms() []Event {
 
 // WriteSummary writes the report for a person.
 func (r *Report) WriteSummary(w io.Writer) {
-	fmt.Fprintf(w, "%s: %d of %d lines changed\n", r.File, r.ChangedLines, r.Lines)
+	fmt.Fprintf(w, "%s: %d of %d lines changed\n", r.Title(), r.ChangedLines, r.Lines)
 	fmt.Fprintf(w, "Modelled time: %s\n", DescribeTimes(r.SecondsBefore, r.SecondsAfter))
 	r.kind.summarise(w, r)
 }
