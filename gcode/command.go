@@ -61,8 +61,8 @@ func (s *State) setMode(code Code) {
 			s.relativeE = s.Relative
 		}
 	case G | 93, G | 94:
-		if inverse := code == G|93; inverse != s.inverseTime {
-			s.inverseTime, s.FeedMMS = inverse, 0
+		if inverse := code == G|93; inverse != s.InverseTime {
+			s.InverseTime, s.FeedMMS = inverse, 0
 		}
 	}
 }

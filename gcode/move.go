@@ -26,14 +26,15 @@ func (a Axes) Has(want Axes) bool { return a&want == want }
 // Move is one G0-G3 with every mode resolved. Its points are in the frame of
 // the last homing: a later G92 changes the numbers in the job, not these.
 type Move struct {
-	Code     Code // G0 to G3, also for a line that only implies it
-	From, To geom.Point
-	Known    Axes    // the axes on which From and To are both right
-	Measured bool    // the length is right, as it also is for a relative move from an unknown place
-	LengthMM float64 // along the path in X, Y and Z
-	EMM      float64 // filament fed; negative when retracting, and 0 when unknown
-	FeedMMS  float64 // the F in force, before M220; 0 when unknown
-	FlatOut  bool    // the firmware ignores FeedMMS for this move
+	Code      Code // G0 to G3, also for a line that only implies it
+	From, To  geom.Point
+	Known     Axes    // the axes on which From and To are both right
+	Measured  bool    // the length is right, as it also is for a relative move from an unknown place
+	LengthMM  float64 // along the path in X, Y and Z
+	EMM       float64 // filament fed; negative when retracting, and 0 when unknown
+	FeedMMS   float64 // the F in force, before M220; 0 when unknown
+	DurationS float64 // what the move asks for in place of a feed, under G93
+	FlatOut   bool    // the firmware ignores FeedMMS for this move
 
 	Centre   geom.Point // of an arc in the XY plane
 	SweepRad float64    // anticlockwise; 0 for a straight move

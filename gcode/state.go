@@ -45,6 +45,7 @@ type State struct {
 	Motion       Code    // what a Bare line does; Blank when unknown
 	Relative     bool    // G91
 	Inches       bool    // G20
+	InverseTime  bool    // G93: F is the inverse of a move's minutes
 	FeedMMS      float64 // 0 when unknown
 	RapidFeedMMS float64 // where G0 has a feed of its own
 	FeedFactor   float64 // M220, with 1 for 100%
@@ -60,10 +61,9 @@ type State struct {
 	Move   Move // the last move
 	DwellS float64
 
-	relativeE   bool // M83, or G91 where that overrides it
-	otherPlane  bool // G18 or G19
-	inverseTime bool // G93
-	bambu       bool // M1002, which opens every Bambu Lab job
+	relativeE  bool // M83, or G91 where that overrides it
+	otherPlane bool // G18 or G19
+	bambu      bool // M1002, which opens every Bambu Lab job
 }
 
 // NewState returns the state of a machine that has just started.
@@ -226,8 +226,10 @@ func (s *State) setFeed(l *Line, unitMM float64) {
 	}
 	if f, ok := l.Value('F'); ok {
 		switch {
-		case f > 0 && f <= MaxCoordinateMM && !s.inverseTime:
+		case f > 0 && f <= MaxCoordinateMM && !s.InverseTime:
 			*feed = f * unitMM / 60
+		case f > 0 && s.InverseTime:
+			*feed, s.Move.DurationS = 0, 60/f
 		case f > 0 || s.Dialect.Family == dialect.FamilyGRBL:
 			*feed = 0
 		}

@@ -74,11 +74,17 @@ func (c *Clock) move(d *Decision) {
 	chords := c.limits.Chords(m)
 	for i := range chords {
 		delta, eMM := motion.Chord(m, i, chords)
+		path := c.path
 		block, ok := c.path.Next(&c.limits, delta, eMM)
 		if !ok {
 			continue
 		}
 		c.before.Add(block, ownMMS)
+		if d.Accel.Want.Value > 0 {
+			limits := c.limits
+			limits.TravelAccelMMS2 = d.Accel.Want.Value
+			block, _ = path.Next(&limits, delta, eMM)
+		}
 		if len(d.Stretches) == 0 {
 			c.after.Add(block, ownMMS)
 			continue
@@ -108,6 +114,8 @@ func (c *Clock) ownFeedMMS(d *Decision) float64 {
 		return motion.FlatOut
 	case m.FlatOut:
 		return rapidFeedMMS
+	case m.DurationS > 0:
+		return m.LengthMM / m.DurationS * d.State.FeedFactor
 	case m.FeedMMS > 0:
 		return m.FeedMMS * d.State.FeedFactor
 	case d.DefaultFeedMMS > 0:

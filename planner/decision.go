@@ -66,6 +66,8 @@ type Decision struct {
 	Restore bool
 	// DefaultFeedMMS is restored where the job has stated no feed. A Rule may set it, and it lasts from line to line.
 	DefaultFeedMMS float64
+	// Accel is the acceleration of moves. It too lasts from line to line, until the job ends.
+	Accel Accel
 	// Changed reports whether the output differs from the line.
 	Changed bool
 }

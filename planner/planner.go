@@ -22,7 +22,8 @@ type Planner struct {
 	sentFan       float64    // 0 when it has the job's fan
 	sentMotion    gcode.Code // Blank when it has the job's motion mode
 	lostRapidFeed bool       // a G0 that set its own F went out as G1
-	cued          bool       // the fan was started early
+	accel         accelSent
+	cued          bool // the fan was started early
 
 	touchedFeed, touchedFan bool // ever, since Reset
 }
@@ -52,6 +53,7 @@ func (p *Planner) Reset(d *dialect.Dialect) {
 	p.state = gcode.NewState(d)
 	p.state.Still = still
 	p.sentFeedMMS, p.sentFan, p.sentMotion = 0, 0, gcode.Blank
+	p.accel, p.decision.Accel = accelSent{}, Accel{}
 	p.lostRapidFeed, p.cued, p.touchedFeed, p.touchedFan = false, false, false, false
 }
 
@@ -59,6 +61,7 @@ func (p *Planner) Reset(d *dialect.Dialect) {
 // moved by itself. The next move states its feed and fan again.
 func (p *Planner) Discard() {
 	p.state.Forget()
+	p.accel.doubt()
 	if p.touchedFeed {
 		p.sentFeedMMS = unsure
 	}
@@ -104,7 +107,7 @@ func (p *Planner) Rewrite(dst []byte, line *gcode.Line) []byte {
 		p.rule.Decide(d, line)
 	}
 	if d.Effect == gcode.Moved {
-		return p.emitMove(dst, line)
+		return p.emitMove(p.emitAccel(dst, line), line)
 	}
 	d.Restore = d.Restore || d.Effect == gcode.Lost || ExposesState(line)
 	if p.dirty() {
@@ -124,7 +127,10 @@ func (p *Planner) Restore(dst []byte, ending string) []byte {
 }
 
 // EndJob tells the rule that the job is over. It emits nothing.
-func (p *Planner) EndJob() { p.rule.EndJob(p.begin()) }
+func (p *Planner) EndJob() {
+	p.decision.Accel = Accel{}
+	p.rule.EndJob(p.begin())
+}
 
 func (p *Planner) begin() *Decision {
 	d := &p.decision
@@ -134,7 +140,7 @@ func (p *Planner) begin() *Decision {
 }
 
 func (p *Planner) dirty() bool {
-	return p.sentFeedMMS != 0 || p.sentFan != 0 || p.sentMotion != gcode.Blank || p.cued
+	return p.sentFeedMMS != 0 || p.sentFan != 0 || p.sentMotion != gcode.Blank || p.cued || p.accel.changed != Accel{}
 }
 
 func (p *Planner) asked() asked {
@@ -154,6 +160,7 @@ func (p *Planner) restore(dst []byte, ending string, job asked) []byte {
 		}
 	}
 	p.sentFeedMMS = 0
+	dst = p.accel.emit(dst, ending, Accel{})
 	if p.sentFan != 0 || p.cued {
 		dst = gcode.AppendLine(dst, gcode.M|106, ending, p.state.FanWord(job.fan))
 		p.sentFan, p.cued = 0, false

@@ -17,14 +17,17 @@ const (
 	maxTableCorners = 256
 )
 
-var errShape = errors.New("want WIDTHxHEIGHT, X0,Y0:X1,Y1, round:RADIUS, round:RADIUS@X,Y or polygon:X,Y:X,Y:X,Y, in mm")
+var errShape = errors.New("want WIDTHxHEIGHT, X0,Y0:X1,Y1, round:RADIUS, round:RADIUS@X,Y, oval:WIDTHxHEIGHT or polygon:X,Y:X,Y:X,Y, in mm")
 
 // ParseShape reads "500x500", "15,22.5:785,447.5", "round:250" (centred on
-// 250,250), "round:250@0,0" or "polygon:0,0:400,0:200,350".
+// 250,250), "round:250@0,0", "oval:800x400", "oval:800x400@0,0" or "polygon:0,0:400,0:200,350".
 func ParseShape(text string) (Shape, error) {
 	text = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(text)), "×", "x")
 	if rest, ok := strings.CutPrefix(text, "round:"); ok {
 		return parseCircle(rest)
+	}
+	if rest, ok := strings.CutPrefix(text, "oval:"); ok {
+		return parseOval(rest)
 	}
 	if rest, ok := strings.CutPrefix(text, "polygon:"); ok {
 		return parsePolygon(rest)
@@ -56,6 +59,23 @@ func parseCircle(text string) (Shape, error) {
 		return nil, errors.New("want a radius of at least 1 mm")
 	}
 	return Circle{point, radiusMM}, nil
+}
+
+func parseOval(text string) (Shape, error) {
+	sizeText, centreText, placed := strings.Cut(text, "@")
+	size, sizeOK := ParsePoint(strings.Replace(sizeText, "x", ",", 1))
+	half := size.Scale(0.5)
+	centre, centreOK := half, true
+	if placed {
+		centre, centreOK = ParsePoint(centreText)
+	}
+	switch {
+	case !sizeOK || !centreOK:
+		return nil, errShape
+	case min(half.X, half.Y) < 1:
+		return nil, errors.New("want a width and height of at least 2 mm")
+	}
+	return Oval{centre, half}, nil
 }
 
 func parsePolygon(text string) (Shape, error) {
@@ -132,6 +152,14 @@ func (c Circle) String() string {
 	text := "round:" + formatTableMM(c.RadiusMM)
 	if c.Centre != (geom.Point{X: c.RadiusMM, Y: c.RadiusMM}) {
 		text += "@" + FormatPoint(c.Centre)
+	}
+	return text
+}
+
+func (o Oval) String() string {
+	text := "oval:" + formatTableMM(2*o.Half.X) + "x" + formatTableMM(2*o.Half.Y)
+	if o.Centre != o.Half {
+		text += "@" + FormatPoint(o.Centre)
 	}
 	return text
 }

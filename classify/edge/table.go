@@ -133,8 +133,11 @@ func (t *Table) Holds(motors geom.Point) bool {
 
 // Disc returns the largest circle about the table's middle, which is where a .thr pattern is drawn.
 func (t *Table) Disc() motion.Disc {
-	if circle, ok := t.Shape.(Circle); ok {
-		return motion.Disc(circle)
+	switch shape := t.Shape.(type) {
+	case Circle:
+		return motion.Disc(shape)
+	case Oval:
+		return motion.Disc{Centre: shape.Centre, RadiusMM: min(shape.Half.X, shape.Half.Y)}
 	}
 	centre := t.Outline().Extent().Centre()
 	return motion.Disc{Centre: centre, RadiusMM: t.Shape.DepthMM(centre)}

@@ -10,47 +10,47 @@ var (
 	// Marlin is Marlin 2.
 	Marlin = &Dialect{
 		Name: "marlin", Signs: []string{"marlin"},
-		Rapid: RapidShared, OneCodePerLine: true,
+		Rapid: RapidShared, OneCodePerLine: true, TravelAccel: 'T',
 		ReceiveBytes: 128, LineBytes: 95, Greeting: "start", Drain: "M400", LimitsQueries: []string{"M503"},
 		Acks: Acks{Busy: true, MayErase: true, LastStar: true},
 	}
 	Marlin1 = &Dialect{
 		Name: "marlin1", Signs: []string{"marlin 1.", "marlin v1", "marlin_v1", "marlin bugfix-1."},
-		Extruder: ExtruderEither, Rapid: RapidShared, OneCodePerLine: true,
+		Extruder: ExtruderEither, Rapid: RapidShared, OneCodePerLine: true, TravelAccel: 'T',
 		ReceiveBytes: 128, LineBytes: 95, Greeting: "start", Drain: "M400", LimitsQueries: []string{"M503"},
 	}
 	// Prusa is the MK3's firmware.
 	Prusa = &Dialect{
 		Name: "prusa", Signs: []string{"prusa-firmware"},
-		Extruder: ExtruderIndependent, Rapid: RapidShared, OneCodePerLine: true,
+		Extruder: ExtruderIndependent, Rapid: RapidShared, OneCodePerLine: true, TravelAccel: 'T',
 		ReceiveBytes: 127, LineBytes: 95, Greeting: "start", Drain: "M400", LimitsQueries: []string{"M503"},
 		Acks: Acks{Busy: true, Rewinds: true},
 	}
 	// Buddy is the firmware of Prusa's MINI, MK4, XL and CORE One.
 	Buddy = &Dialect{
 		Name: "buddy", Signs: []string{"prusa-firmware-buddy"},
-		Rapid: RapidShared, OneCodePerLine: true,
+		Rapid: RapidShared, OneCodePerLine: true, TravelAccel: 'T',
 		ReceiveBytes: 128, LineBytes: 95, Greeting: "start", Drain: "M400", LimitsQueries: []string{"M503"},
 		Acks: Acks{Busy: true},
 	}
 	// RepRapFirmware runs G0 flat out in its CNC and laser modes.
 	RepRapFirmware = &Dialect{
 		Name: "reprapfirmware", Signs: []string{"reprapfirmware"},
-		Extruder: ExtruderIndependent, FanFraction: true, FanEarly: true,
+		Extruder: ExtruderIndependent, FanFraction: true, FanEarly: true, TravelAccel: 'T',
 		ReceiveBytes: 256, LineBytes: 255, Greeting: "start", Drain: "M400", LimitsQueries: []string{"M203", "M201"},
 		Acks: Acks{SkipsNumbers: true, NoOKOnResend: true},
 	}
 	// Klipper is its host software's pseudo-terminal.
 	Klipper = &Dialect{
 		Name: "klipper", Signs: []string{"klipper"},
-		Extruder: ExtruderEither, Rapid: RapidShared, OneCodePerLine: true,
+		Extruder: ExtruderEither, Rapid: RapidShared, OneCodePerLine: true, TravelAccel: 'S',
 		ReceiveBytes: 4096, LineBytes: 4095, Greeting: "start", Drain: "M400", LimitsQueries: []string{"SET_VELOCITY_LIMIT"},
 		HeatersOff: "TURN_OFF_HEATERS", NoCard: true, NoM108: true,
 		Acks: Acks{Unnumbered: true, SkipsNumbers: true, Blank: true, LastStar: true},
 	}
 	Smoothieware = &Dialect{
 		Name: "smoothieware", Signs: []string{"smoothie"},
-		Rapid: RapidSeparate, FanDrains: true,
+		Rapid: RapidSeparate, FanDrains: true, TravelAccel: 'S',
 		ReceiveBytes: 256, LineBytes: 255, Greeting: "start", Drain: "M400", LimitsQueries: []string{"M503"}, NoM108: true,
 		Acks: Acks{NoOKOnResend: true, Blank: true},
 	}

@@ -158,7 +158,7 @@ func (c *converter) atRim(from, to motion.Polar, marginMM float64) bool {
 func (c *converter) write(end geom.Point, marked bool) {
 	x, y := gcode.Word{Letter: 'X', Value: end.X, Decimals: c.decimals}, gcode.Word{Letter: 'Y', Value: end.Y, Decimals: c.decimals}
 	if marked {
-		x, y = Marked(x), Marked(y)
+		x, y = Drawing.On(x), Drawing.On(y)
 	}
 	c.moves++
 	c.out = gcode.AppendLine(c.out, gcode.G1, "\n", x, y)

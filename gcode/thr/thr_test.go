@@ -95,7 +95,7 @@ func TestOnlyASpiralsEndIsMarked(t *testing.T) {
 
 func marks(text string) (count int) {
 	for r := gcode.NewReader(strings.NewReader(text)); r.Next(); {
-		if thr.IsMarked(&r.Line) {
+		if thr.MarkOf(&r.Line) == thr.Drawing {
 			count++
 		}
 	}
@@ -109,7 +109,7 @@ func TestOnlyMarkedNumbersReadAsMarked(t *testing.T) {
 		}
 		x, y := word('X'), word('Y')
 		plain := gcode.AppendLine(nil, gcode.G1, "\n", x, y)
-		marked := gcode.AppendLine(nil, gcode.G1, "\n", thr.Marked(x), thr.Marked(y))
+		marked := gcode.AppendLine(nil, gcode.G1, "\n", thr.Drawing.On(x), thr.Drawing.On(y))
 		if marks(string(plain)) != 0 || marks(string(marked)) != 1 {
 			t.Fatalf("%s%s", plain, marked)
 		}

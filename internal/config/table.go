@@ -6,7 +6,6 @@ import (
 
 	"gproxy/classify/edge"
 	"gproxy/gcode/motion"
-	"gproxy/internal/status"
 	"gproxy/planner/table"
 )
 
@@ -25,19 +24,23 @@ const sandifyUnitsPerTurn = 6
 
 // Table describes a sand table.
 type Table struct {
-	Shape        string   `name:"table" placeholder:"SHAPE" help:"Makes the machine a sand table: 500x500, 15,22.5:785,447.5, round:250 (centred on 250,250), round:250@0,0, polygon:X,Y:X,Y:X,Y or, for files, auto (each file's own extent)."`
-	DrawSpeedMMS *float64 `name:"draw-speed" placeholder:"MM/S" help:"The ball's speed in open sand. Default: the job's own."`
-	EdgeSpeedMMS *float64 `name:"edge-speed" placeholder:"MM/S" help:"The ball's speed along the table's limit. Default: the job's own."`
-	ToleranceMM  *float64 `name:"edge-tolerance" placeholder:"MM" help:"How close to the limit an edge move stays. Default: 0.5, or 0 with --table auto."`
-	Masks        []string `name:"edge-mask" sep:"none" placeholder:"SHAPE" help:"A mask whose border counts as edge too, written like --table. May be repeated."`
-	Home         string   `placeholder:"X,Y" help:"The position after G28 or $$H."`
-	TrimEdges    bool     `help:"In files, reorder and reverse strokes to shorten the edge travel. Crossings may then stack differently."`
+	Shape         string   `name:"table" placeholder:"SHAPE" help:"Makes the machine a sand table: 500x500, 15,22.5:785,447.5, round:250 (centred on 250,250), round:250@0,0, oval:800x400, polygon:X,Y:X,Y:X,Y or, for files, auto (each file's own extent)."`
+	DrawSpeedMMS  *float64 `name:"draw-speed" placeholder:"MM/S" help:"The ball's speed in open sand. Default: the job's own."`
+	EdgeSpeedMMS  *float64 `name:"edge-speed" placeholder:"MM/S" help:"The ball's speed along the table's limit. Default: the job's own."`
+	EdgeAccelMMS2 *float64 `name:"edge-accel" placeholder:"MM/S²" help:"The acceleration of edge moves, on firmware that has M204. Default: the job's own."`
+	ToleranceMM   *float64 `name:"edge-tolerance" placeholder:"MM" help:"How close to the limit an edge move stays. Default: 0.5, or 0 with --table auto."`
+	Masks         []string `name:"edge-mask" sep:"none" placeholder:"SHAPE" help:"A mask whose border counts as edge too, written like --table. May be repeated."`
+	Home          string   `placeholder:"X,Y" help:"The position after G28 or $$H."`
+	TrimEdges     bool     `help:"In files, reorder and reverse strokes to shorten the edge travel. Crossings may then stack differently."`
 
 	Kinematics     string   `placeholder:"NAME" help:"What X and Y are: cartesian (the default), scara or polar."`
 	UnitsPerTurn   *float64 `placeholder:"N" help:"SCARA and polar: the X of one turn. Default for SCARA: 6."`
 	UnitsPerRadius *float64 `placeholder:"N" help:"Polar: the Y from the centre to the rim."`
 	Coupling       float64  `placeholder:"K" help:"Polar: the Y that holds the radius still, per unit of X."`
 	CentreY        float64  `placeholder:"Y" help:"Polar: the Y that puts the ball at the centre when X is 0."`
+
+	// Replies are the firmware's answers to the questions about its limits, once it has given them.
+	Replies []string `kong:"-"`
 }
 
 // IsSet reports whether the machine is a table.
@@ -68,8 +71,9 @@ func (t *Table) Check() error {
 	const mostUnits = 1e5
 	_, err := t.settings()
 	return cmp.Or(
-		betweenIfSet("draw-speed", t.DrawSpeedMMS, status.MinSpeedMMS, status.MaxSpeedMMS),
-		betweenIfSet("edge-speed", t.EdgeSpeedMMS, status.MinSpeedMMS, status.MaxSpeedMMS),
+		checkSpeed("draw-speed", t.DrawSpeedMMS),
+		checkSpeed("edge-speed", t.EdgeSpeedMMS),
+		betweenIfSet("edge-accel", t.EdgeAccelMMS2, 1, 1e6),
 		betweenIfSet("edge-tolerance", t.ToleranceMM, 0, 50),
 		betweenIfSet("units-per-turn", t.UnitsPerTurn, 0.1, mostUnits),
 		betweenIfSet("units-per-radius", t.UnitsPerRadius, 0.1, mostUnits),
@@ -86,13 +90,14 @@ func (m *Machine) NewTableRule() (*table.Rule, error) {
 		return nil, Invalid("table", m.Table.Shape, "the table's size, such as 500x500 or round:250, since a live stream has no extent to take it from")
 	}
 	speeds, _ := m.Limits.MaxSpeedMMS.values()
-	settings.MotorMMS = [2]float64(speeds[:2])
+	settings.MotorMMS, settings.OwnAccelMMS2 = [2]float64(speeds[:2]), m.OwnAccelMMS2()
 	return table.New(settings), nil
 }
 
 // settings leaves the shape nil where a file has yet to supply it.
 func (t *Table) settings() (s table.Settings, err error) {
 	s.DrawMMS, s.EdgeMMS = t.Speeds()
+	s.EdgeAccelMMS2 = valueOr(t.EdgeAccelMMS2, 0)
 	s.Table.ToleranceMM = valueOr(t.ToleranceMM, DefaultToleranceMM)
 	if t.IsSet() && !t.IsAuto() {
 		if s.Table.Shape, err = parseShape("table", t.Shape); err != nil {

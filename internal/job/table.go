@@ -87,6 +87,9 @@ func (t *pattern) run(j *Job, rule *table.Rule, w io.Writer, watchers ...Watcher
 	if err != nil {
 		return nil, err
 	}
+	for _, warning := range j.Machine.SpeedWarnings() {
+		report.addEvent(1, planner.Event{Type: "warning", Message: warning})
+	}
 	report.EdgeMM, report.DrawMM = rule.Lengths()
 	report.Table = rule.Table().Shape.String()
 	if j.IsThetaRho() && t.drawMMS == 0 && t.edgeMMS == 0 {

@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"gproxy/classify"
-	"gproxy/classify/edge"
 	"gproxy/gcode"
 	"gproxy/gcode/motion"
 	"gproxy/geom"
@@ -23,13 +22,16 @@ const (
 	splitRoundingMM = 0.05
 )
 
-// rimTravelMM returns the ball's travel along the rim per unit of motor travel.
-func rimTravelMM(table *edge.Table) float64 {
-	if table.Kinematics == nil {
-		return 1
-	}
-	radian := table.Kinematics.Motors(motion.Polar{ThetaRad: 1, Rho: 1}).Sub(table.Kinematics.Motors(motion.Polar{Rho: 1}))
-	return table.Disc().RadiusMM / radian.NormXY()
+// A polar table's job has its F taken for the speed at the rim. A feed that was worked out for
+// the ball must not be taken so again, by a second rewrite or by the daemon. So it is marked:
+// its F, which otherwise has at most three decimals, has a fourth of 7.
+const pacedMarkMMS = 0.0007 / 60
+
+func isPaced(feedMMS float64) bool { return math.Mod(math.Round(feedMMS*60*1e6), 1000) == 700 }
+
+func (r *Rule) isPolar() bool {
+	_, polar := r.settings.Table.Kinematics.(motion.Rotary)
+	return polar
 }
 
 // runMotors appends the stretches that hold the ball at one speed on a table with kinematics.
@@ -92,7 +94,11 @@ func (p *ballPace) feedMMS(travel geom.Point, ballMM float64) float64 {
 	if math.IsInf(mostMMS, 1) {
 		mostMMS = mostOverRim * p.ballMMS / p.rule.rimMM
 	}
-	return shortFeedMMS(min(p.ballMMS*travel.NormXY()/ballMM, mostMMS))
+	feedMMS := shortFeedMMS(min(p.ballMMS*travel.NormXY()/ballMM, mostMMS))
+	if p.rule.isPolar() {
+		feedMMS += pacedMarkMMS
+	}
+	return feedMMS
 }
 
 // shortFeedMMS rounds down to an F of about four digits, since every line carries one.

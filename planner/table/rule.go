@@ -29,6 +29,8 @@ type Settings struct {
 	Home *geom.Point
 	// MotorMMS limits X and Y on a table with kinematics. 0 is no limit.
 	MotorMMS [2]float64
+	// EdgeAccelMMS2 is for edge moves, and OwnAccelMMS2 is the controller's, to go back to. 0 is not set.
+	EdgeAccelMMS2, OwnAccelMMS2 float64
 }
 
 // Rule runs moves along a sand table's limit at one speed and all others
@@ -36,6 +38,7 @@ type Settings struct {
 type Rule struct {
 	settings Settings
 	frame    tableFrame
+	accel    edgeAccel
 	rimMM    float64 // the ball's travel along the rim per unit of motor travel
 	// plainFeedMMS is the one feed that has the drawing speed where the ball is fastest, at the rim.
 	plainFeedMMS float64
@@ -48,7 +51,7 @@ type Rule struct {
 
 // New returns the rule for a table.
 func New(settings Settings) *Rule {
-	r := &Rule{settings: settings, rimMM: rimTravelMM(&settings.Table)}
+	r := &Rule{settings: settings, rimMM: settings.Table.RimMM()}
 	r.frame = tableFrame{table: &r.settings.Table, home: settings.Home, configured: settings.Table.Kinematics}
 	r.SetSpeeds(settings.DrawMMS, settings.EdgeMMS)
 	return r
@@ -70,17 +73,21 @@ func (r *Rule) SetSpeeds(drawMMS, edgeMMS float64) {
 	}
 }
 
+// SetOwnAccel gives the acceleration that the controller has reported, to go back to after an edge.
+func (r *Rule) SetOwnAccel(accelMMS2 float64) { r.settings.OwnAccelMMS2 = accelMMS2 }
+
 // Lengths returns the ball's travel since the rule was made, along the edge and in open sand.
 func (r *Rule) Lengths() (edgeMM, drawMM float64) { return r.edgeMM, r.drawMM }
 
 // EndJob implements Rule.
 func (r *Rule) EndJob(*planner.Decision) {
-	r.warnedFeed, r.warnedPosition, r.printing = false, false, false
+	r.warnedFeed, r.warnedPosition, r.accel.warned, r.printing = false, false, false, false
 }
 
 // Decide implements Rule.
 func (r *Rule) Decide(d *planner.Decision, line *gcode.Line) {
 	if d.DefaultFeedMMS = r.plainFeedMMS; r.isPrint(d) {
+		d.Accel = planner.Accel{}
 		return
 	}
 	if d.Effect != gcode.Moved {
@@ -90,25 +97,43 @@ func (r *Rule) Decide(d *planner.Decision, line *gcode.Line) {
 			r.warnOfPosition(d)
 		}
 		warnOfLongDwell(d, line)
+		r.accel.follow(d, line)
+		// A feed does not outlive G93, so no change may be left to put back.
+		d.Restore = d.Restore || d.State.InverseTime
 		return
 	}
 	if m := &d.State.Move; !line.Has('X') && !line.Has('Y') && !m.IsArc() {
 		// A feed on its own, or another axis, which must not inherit the edge speed.
-		if m.FeedMMS == 0 && (line.Has('Z') || line.Has('E')) {
-			d.Stretches = append(d.Stretches, planner.Stretch{End: 1, FeedMMS: r.plainFeedMMS})
+		if line.Has('Z') || line.Has('E') {
+			if d.Accel = (planner.Accel{}); m.FeedMMS == 0 && !d.State.InverseTime {
+				d.Stretches = append(d.Stretches, planner.Stretch{End: 1, FeedMMS: r.plainFeedMMS})
+			}
 		}
 		return
 	}
 	kind, ballMM := r.classify(d)
-	if kind == classify.Edge && thr.IsMarked(line) {
-		kind = classify.Drawing // the end of a spiral, cut from a .thr line
+	mark := thr.MarkOf(line)
+	if kind == classify.Edge && mark != thr.Unmarked {
+		kind = classify.Drawing
+	}
+	// A repeated point keeps the acceleration of the move before it.
+	if m := &d.State.Move; ballMM > 0 || m.From != m.To || !m.Measured {
+		r.accel.decide(d, kind, &r.settings)
 	}
 	switch kind {
 	case classify.Edge:
 		r.edgeMM += ballMM
-		r.run(d, kind, r.edgeSpeedMMS(d), ballMM)
 	case classify.Drawing:
 		r.drawMM += ballMM
+	}
+	switch {
+	case d.State.InverseTime: // each move states its own time
+		d.Stretches = append(d.Stretches, planner.Stretch{End: 1, Kind: kind})
+	case kind == classify.Edge:
+		r.run(d, kind, r.edgeSpeedMMS(d), ballMM)
+	case kind == classify.Drawing && mark == thr.Erasing:
+		r.run(d, kind, d.State.Move.FeedMMS*r.rimMM, ballMM)
+	case kind == classify.Drawing:
 		r.run(d, kind, r.settings.DrawMMS, ballMM)
 	default:
 		d.Stretches = append(d.Stretches, planner.Stretch{End: 1, Kind: kind, FeedMMS: r.cautiousFeedMMS(&d.State.Move, kind)})
@@ -215,8 +240,12 @@ func (r *Rule) cautiousFeedMMS(m *gcode.Move, kind classify.Kind) float64 {
 
 // run gives the move the feed at which the ball has that speed.
 func (r *Rule) run(d *planner.Decision, kind classify.Kind, ballMMS, ballMM float64) {
-	if ballMMS == 0 && d.State.Move.FeedMMS == 0 {
+	switch ownMMS := d.State.Move.FeedMMS; {
+	case ballMMS > 0:
+	case ownMMS == 0:
 		ballMMS = r.settings.DrawMMS // it stands in for the job's own
+	case r.isPolar() && r.settings.DrawMMS == 0 && kind == classify.Drawing && !isPaced(ownMMS):
+		ballMMS = ownMMS * r.rimMM // a host's speed setting, which moves the ball fastest at the rim
 	}
 	if r.settings.Table.Kinematics == nil || ballMMS == 0 {
 		d.Stretches = append(d.Stretches, planner.Stretch{End: 1, Kind: kind, FeedMMS: ballMMS})

@@ -51,6 +51,8 @@ func throughTable(rule *table.Rule, d *dialect.Dialect, lines string) (string, [
 func TestTableConversations(t *testing.T) {
 	homed := squareTable(0, 1000)
 	homed.Home = &geom.Point{}
+	slider := weaverTable()
+	slider.DrawMMS, slider.EdgeMMS = 0, 0
 	beside := squareTable(100, 1000)
 	beside.Home = &geom.Point{X: -20}
 	for _, c := range []struct {
@@ -89,11 +91,21 @@ func TestTableConversations(t *testing.T) {
 		{"moves that cannot be followed get the warning too", squareTable(100, 1000), "X0 Y0" + strings.Repeat("|X1 Y1", 12), "", []string{"warning"}},
 		{"comments decide nothing", squareTable(0, 1000), "G1 X0 Y0 F600|G1 X9 Y0 ;spiral", "G1 X0 Y0 F600|G1 X9 Y0 F60000 ;spiral|G1 F600", nil},
 		{"a polar table turns faster at half the radius, up to its motor's limit", weaverTable(),
-			"G92 X0 Y10|G1 X1 Y10.1 F100|G1 X1 Y0.1|G1 X2 Y0.2", "G92 X0 Y10|G1 X1 Y10.1 F191.9|G1 X1 Y0.1 F240|G1 X2 Y0.2 F482.3|G1 F100", nil},
+			"G92 X0 Y10|G1 X1 Y10.1 F100|G1 X1 Y0.1|G1 X2 Y0.2", "G92 X0 Y10|G1 X1 Y10.1 F191.9007|G1 X1 Y0.1 F240.0007|G1 X2 Y0.2 F482.3007|G1 F100", nil},
+		{"without a drawing speed, a polar table's F is the speed at the rim", slider,
+			"G92 X0 Y10|G1 X1 Y10.1 F100|G1 X2 Y10.2 F200|G92 X0 Y20",
+			"G92 X0 Y10|G1 X1 Y10.1 F200.0007|G1 X2 Y10.2 F400.0007|G92 X0 Y20|G1 F200", nil},
+		{"so the rim keeps its F", slider, "G92 X0 Y20|G1 X1 Y20.1 F100", "", nil},
+		{"and a feed that is the ball's already is not raised again", slider, "G92 X0 Y10|G1 X1 Y10.1 F200.0007|G1 X2 Y10.2", "", nil},
+		{"under G93 each move keeps its own time", squareTable(100, 1000),
+			"G1 X0 Y0 F600|G1 X9|G93|G1 X19 F6|G1 Y9 F6|G94|G1 Y19 F600",
+			"G1 X0 Y0 F6000|G1 X9 F60000|G1 F600|G93|G1 X19 F6|G1 Y9 F6|G94|G1 Y19 F6000|G1 F600", nil},
+		{"a wipe keeps its own speed", squareTable(100, 1000),
+			"G1 X9 Y9 F6000|G1 X19.000000003 Y9.000000003 F9000|G1 X29", "G1 X9 Y9 F6000|G1 X19.000000003 Y9.000000003 F9000|G1 X29 F6000|G1 F9000", nil},
 		{"crash homing moves a polar table's centre", weaverTable(),
-			"$J=G91 G21 Y-22.00 F400|G1 X0 Y-2 F100|G1 X1 Y-1.9 F100", "$J=G91 G21 Y-22.00 F400|G1 X0 Y-2 F240|G1 X1 Y-1.9 F383.8|G1 F100", nil},
+			"$J=G91 G21 Y-22.00 F400|G1 X0 Y-2 F100|G1 X1 Y-1.9 F100", "$J=G91 G21 Y-22.00 F400|G1 X0 Y-2 F240.0007|G1 X1 Y-1.9 F383.8007|G1 F100", nil},
 		{"wrong kinematics stop the rewriting until the table homes", weaverTable(),
-			"G92 X0 Y0|G1 Y30 F100|G1 Y10|G1 Y5|$H|G92 X0 Y0|G1 Y5", "G92 X0 Y0|G1 Y30 F100|G1 Y10|G1 Y5|$H|G92 X0 Y0|G1 Y5 F240|G1 F100", []string{"wrong_kinematics"}},
+			"G92 X0 Y0|G1 Y30 F100|G1 Y10|G1 Y5|$H|G92 X0 Y0|G1 Y5", "G92 X0 Y0|G1 Y30 F100|G1 Y10|G1 Y5|$H|G92 X0 Y0|G1 Y5 F240.0007|G1 F100", []string{"wrong_kinematics"}},
 	} {
 		if c.want == "" {
 			c.want = c.in

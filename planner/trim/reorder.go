@@ -3,6 +3,7 @@ package trim
 import (
 	"slices"
 
+	"gproxy/classify/edge"
 	"gproxy/gcode"
 	"gproxy/geom"
 )
@@ -62,13 +63,13 @@ func (t *Trimmer) reorder() []move {
 	head, free, tail := strokes[0], strokes[1:len(strokes)-1], strokes[len(strokes)-1]
 	places := make([]float64, 0, 2*len(strokes))
 	for _, s := range free {
-		places = append(places, t.border.placeMM(s.start), t.border.placeMM(s.end()))
+		places = append(places, t.border.PlaceMM(s.start), t.border.PlaceMM(s.end()))
 	}
-	places = append(places, t.border.placeMM(head.end()), t.border.placeMM(tail.start))
+	places = append(places, t.border.PlaceMM(head.end()), t.border.PlaceMM(tail.start))
 
 	way := path{border: t.border, edge: move{code: min(edge.code, gcode.G1), edge: true, feedMMS: edge.feedMMS}, at: head.end()}
 	way.moves = append(make([]move, 0, len(t.section.moves)), head.moves...)
-	for _, v := range route(places, t.border.lapMM()) {
+	for _, v := range route(places, t.border.LapMM()) {
 		if v.reversed {
 			way.draw(free[v.stroke].reversed())
 		} else {
@@ -81,7 +82,7 @@ func (t *Trimmer) reorder() []move {
 
 // path strings strokes together with travel along the border.
 type path struct {
-	border border
+	border edge.Border
 	edge   move
 	at     geom.Point
 	moves  []move
@@ -89,7 +90,7 @@ type path struct {
 }
 
 func (p *path) draw(s stroke) {
-	p.points = p.border.appendWay(p.points[:0], p.at, s.start)
+	p.points = p.border.AppendWay(p.points[:0], p.at, s.start)
 	for _, point := range p.points {
 		if point.Sub(p.at).NormXY() > 0 {
 			p.edge.to, p.at = point, point

@@ -14,11 +14,11 @@ const testLap = 100
 func leastTravel(places []float64, at float64, drawn uint) float64 {
 	least, strokes := math.Inf(1), len(places)/2-1
 	if drawn == 1<<strokes-1 {
-		return math.Abs(shorterWay(at, places[len(places)-1], testLap))
+		return math.Abs(math.Remainder(places[len(places)-1]-at, testLap))
 	}
 	for place := range 2 * strokes {
 		if bit := uint(1) << (place / 2); drawn&bit == 0 {
-			least = min(least, math.Abs(shorterWay(at, places[place], testLap))+leastTravel(places, places[place^1], drawn|bit))
+			least = min(least, math.Abs(math.Remainder(places[place]-at, testLap))+leastTravel(places, places[place^1], drawn|bit))
 		}
 	}
 	return least
@@ -37,9 +37,9 @@ func TestNoRouteIsShorter(t *testing.T) {
 			if v.reversed {
 				from, to = to, from
 			}
-			at, travel, drawn = to, travel+math.Abs(shorterWay(at, from, testLap)), append(drawn, v.stroke)
+			at, travel, drawn = to, travel+math.Abs(math.Remainder(from-at, testLap)), append(drawn, v.stroke)
 		}
-		travel += math.Abs(shorterWay(at, places[2*strokes+1], testLap))
+		travel += math.Abs(math.Remainder(places[2*strokes+1]-at, testLap))
 		slices.Sort(drawn)
 		if least := leastTravel(places, places[2*strokes], 0); travel != least || !slices.Equal(drawn, count(strokes, 0, 1)) {
 			t.Fatalf("draws %v with %v of travel, and the least is %v", drawn, travel, least)

@@ -30,7 +30,7 @@ var plainLetters = gcode.LettersOf("XYFIJR")
 type Trimmer struct {
 	w       io.Writer
 	table   *edge.Table
-	border  border
+	border  edge.Border
 	section section
 	// wound is what whole turns, saved so far, add to the file's motor positions.
 	wound geom.Point
@@ -51,14 +51,14 @@ type section struct {
 type move struct {
 	code       gcode.Code
 	edge       bool
-	marked     bool // see thr.Marked
+	mark       thr.Mark
 	to, centre geom.Point
 	feedMMS    float64
 }
 
 // New returns a Trimmer that writes to w. The table is the rule's, and has no masks.
 func New(w io.Writer, table *edge.Table) *Trimmer {
-	return &Trimmer{w: w, table: table, border: newBorder(table)}
+	return &Trimmer{w: w, table: table, border: table.Border()}
 }
 
 // Add takes the next line and what the Planner decided, and a nil line at the end.
@@ -106,7 +106,7 @@ func (s *section) add(line *gcode.Line, d *planner.Decision) {
 		s.start, s.ending = m.From, line.Ending()
 	}
 	s.state, s.text = *d.State, append(s.text, line.Raw...)
-	added := move{code: m.Code, edge: d.Stretches[0].Kind == classify.Edge, marked: thr.IsMarked(line), to: m.To, centre: m.Centre, feedMMS: m.FeedMMS}
+	added := move{code: m.Code, edge: d.Stretches[0].Kind == classify.Edge, mark: thr.MarkOf(line), to: m.To, centre: m.Centre, feedMMS: m.FeedMMS}
 	// A repeated point belongs with the move before it.
 	if m.From == m.To && !m.IsArc() {
 		added.edge = len(s.moves) > 0 && s.moves[len(s.moves)-1].edge

@@ -2,7 +2,6 @@ package trim
 
 import (
 	"gproxy/gcode"
-	"gproxy/gcode/thr"
 	"gproxy/geom"
 )
 
@@ -25,9 +24,7 @@ func (t *Trimmer) write(moves []move) {
 		}
 		var buffer [5]gcode.Word
 		buffer[0], buffer[1] = pointWords(place, s, "XY")
-		if m.marked {
-			buffer[0], buffer[1] = thr.Marked(buffer[0]), thr.Marked(buffer[1])
-		}
+		buffer[0], buffer[1] = m.mark.On(buffer[0]), m.mark.On(buffer[1])
 		words := buffer[:2]
 		if m.code >= gcode.G2 {
 			buffer[2], buffer[3] = pointWords(m.centre.Sub(last.to), s, "IJ")

@@ -1,33 +1,35 @@
-package trim
+package edge
 
 import (
 	"math"
 	"sort"
 
 	"gproxy/classify"
-	"gproxy/classify/edge"
 	"gproxy/gcode"
 	"gproxy/gcode/motion"
 	"gproxy/geom"
 )
 
-// border is the table's limit as a closed track. Its points are motor positions.
-type border interface {
-	lapMM() float64
-	// placeMM returns how far along the border a point near it lies.
-	placeMM(p geom.Point) float64
-	// appendWay appends the points of the shorter way from a to b, without a. The
+// Border is the table's limit as a closed track. Its points are motor positions.
+type Border interface {
+	LapMM() float64
+	// Nearest returns the point of the border that is closest to p.
+	Nearest(p geom.Point) geom.Point
+	// PlaceMM returns how far along the border a point near it lies.
+	PlaceMM(p geom.Point) float64
+	// AppendWay appends the points of the shorter way from a to b, without a. The
 	// last is where b is reached, which on a table that turns may be whole turns from b.
-	appendWay(dst []geom.Point, a, b geom.Point) []geom.Point
+	AppendWay(dst []geom.Point, a, b geom.Point) []geom.Point
 }
 
-func newBorder(table *edge.Table) border {
-	if table.Kinematics != nil {
-		return rim{table}
+// Border returns the limit as a track.
+func (t *Table) Border() Border {
+	if t.Kinematics != nil {
+		return rim{t}
 	}
 	// Sandify's chords sag 0.075 mm. A tight tolerance needs finer ones, or they would count as drawing.
 	const mostSagMM = 0.075
-	w := &walls{table: table, corners: table.Shape.Corners(max(min(mostSagMM, table.ToleranceMM/2), 1e-3)), startMM: []float64{0}}
+	w := &walls{table: t, corners: t.Shape.Corners(max(min(mostSagMM, t.ToleranceMM/2), 1e-3)), startMM: []float64{0}}
 	for i := range w.corners {
 		from, to := w.corners.Side(i)
 		w.startMM = append(w.startMM, w.startMM[i]+to.Sub(from).NormXY())
@@ -40,30 +42,36 @@ func shorterWay(from, to, lap float64) float64 { return math.Remainder(to-from, 
 
 // walls is the border of a Cartesian table.
 type walls struct {
-	table   *edge.Table
-	corners edge.Polygon
+	table   *Table
+	corners Polygon
 	startMM []float64 // of each side, and then the lap
 }
 
-func (w *walls) lapMM() float64 { return w.startMM[len(w.corners)] }
+func (w *walls) LapMM() float64 { return w.startMM[len(w.corners)] }
 
-func (w *walls) placeMM(p geom.Point) float64 {
+func (w *walls) Nearest(p geom.Point) geom.Point {
+	nearest, _ := w.corners.Nearest(p)
+	nearest.Z = p.Z
+	return nearest
+}
+
+func (w *walls) PlaceMM(p geom.Point) float64 {
 	nearest, side := w.corners.Nearest(p)
 	return w.startMM[side] + nearest.Sub(w.corners[side]).NormXY()
 }
 
-func (w *walls) appendWay(dst []geom.Point, a, b geom.Point) []geom.Point {
+func (w *walls) AppendWay(dst []geom.Point, a, b geom.Point) []geom.Point {
 	if w.hugs(a, b) {
 		return append(dst, b)
 	}
-	fromMM, n := w.placeMM(a), len(w.corners)
-	wayMM := shorterWay(fromMM, w.placeMM(b), w.lapMM())
+	fromMM, n := w.PlaceMM(a), len(w.corners)
+	wayMM := shorterWay(fromMM, w.PlaceMM(b), w.LapMM())
 	corner, step := sort.SearchFloat64s(w.startMM, fromMM), 1
 	if wayMM < 0 {
 		corner, step = corner+n-1, n-1
 	}
 	for range n {
-		if corner %= n; math.Abs(shorterWay(fromMM, w.startMM[corner], w.lapMM())) >= math.Abs(wayMM) {
+		if corner %= n; math.Abs(shorterWay(fromMM, w.startMM[corner], w.LapMM())) >= math.Abs(wayMM) {
 			break
 		}
 		dst, a = w.appendStep(dst, a, w.corners[corner]), w.corners[corner]
@@ -78,10 +86,7 @@ func (w *walls) appendWay(dst []geom.Point, a, b geom.Point) []geom.Point {
 // appendStep goes by way of the wall where a straight line would leave the edge.
 func (w *walls) appendStep(dst []geom.Point, a, b geom.Point) []geom.Point {
 	if !w.hugs(a, b) {
-		nearA, _ := w.corners.Nearest(a)
-		nearB, _ := w.corners.Nearest(b)
-		nearA.Z, nearB.Z = a.Z, a.Z
-		dst = append(dst, nearA, nearB)
+		dst = append(dst, w.Nearest(a), w.Nearest(b))
 	}
 	return append(dst, b)
 }
@@ -92,21 +97,23 @@ func (w *walls) hugs(a, b geom.Point) bool {
 }
 
 // rim is the border of a SCARA or polar table, where one straight motor move follows it.
-type rim struct{ table *edge.Table }
+type rim struct{ table *Table }
 
-func (r rim) lapMM() float64 { return 2 * math.Pi * r.table.Disc().RadiusMM }
+func (r rim) LapMM() float64 { return 2 * math.Pi * r.table.Disc().RadiusMM }
 
-func (r rim) placeMM(p geom.Point) float64 {
+func (r rim) Nearest(p geom.Point) geom.Point {
+	k := r.table.Kinematics
+	return k.Motors(motion.Polar{ThetaRad: k.Ball(p).ThetaRad, Rho: 1})
+}
+
+func (r rim) PlaceMM(p geom.Point) float64 {
 	_, turn := math.Modf(r.table.Kinematics.Ball(p).ThetaRad / (2 * math.Pi))
 	if turn < 0 {
 		turn++
 	}
-	return turn * r.lapMM()
+	return turn * r.LapMM()
 }
 
-func (r rim) appendWay(dst []geom.Point, a, b geom.Point) []geom.Point {
-	k := r.table.Kinematics
-	turns := math.Round((k.Ball(a).ThetaRad - k.Ball(b).ThetaRad) / (2 * math.Pi))
-	oneTurn := k.Motors(motion.Polar{ThetaRad: 2 * math.Pi, Rho: 1}).Sub(k.Motors(motion.Polar{Rho: 1}))
-	return append(dst, b.Add(oneTurn.Scale(turns)))
+func (r rim) AppendWay(dst []geom.Point, a, b geom.Point) []geom.Point {
+	return append(dst, b.Add(r.table.TurnsBetween(b, a)))
 }
