@@ -16,6 +16,8 @@ import (
 	"gproxy/internal/config"
 	"gproxy/internal/daemon"
 	"gproxy/internal/job"
+	"gproxy/internal/status"
+	"gproxy/internal/uploads"
 	"gproxy/internal/web"
 )
 
@@ -26,7 +28,7 @@ const progressEvery = 200 * time.Millisecond
 type localPlayer struct {
 	*service
 	overrides config.Overrides
-	files     []*daemon.File
+	files     []*uploads.File
 }
 
 func newLocalPlayer(ctx context.Context, flags linkFlags, firstFile string, overrides config.Overrides, log zerolog.Logger) (*localPlayer, error) {
@@ -121,7 +123,7 @@ func (p *remotePlayer) follow(ctx context.Context) (func() (web.Update, error), 
 	return func() (web.Update, error) {
 		update, err := feed.Next()
 		if update.Event != nil {
-			daemon.LogEvent(p.log, *update.Event)
+			status.LogEvent(p.log, *update.Event)
 		}
 		return update, err
 	}, nil

@@ -22,15 +22,12 @@ const resetPatience = 10 * time.Second
 
 // Command implements status.Machine. Beyond status.Commands, it takes reset, release and reconnect.
 func (d *Daemon) Command(name, payload string) error {
-	if len(payload) > status.MaxPayloadBytes {
-		return fmt.Errorf("the payload has %d bytes, want at most %d", len(payload), status.MaxPayloadBytes)
+	payload, err := status.CheckPayload(name, payload)
+	if err != nil {
+		return err
 	}
-	payload = strings.TrimSpace(payload)
 	switch name {
 	case "pause", "resume", "cancel":
-		if payload != "" && payload != "PRESS" && payload != "{}" && !isYes(payload) {
-			return config.Invalid(name, printable(payload), "no payload, or PRESS")
-		}
 		return d.locked(func(s *stream.Session) error { return d.press(s, name) })
 	case "draw_speed", "edge_speed":
 		return d.setSpeed(name, payload)
@@ -48,15 +45,10 @@ func (d *Daemon) Command(name, payload string) error {
 		return d.release()
 	case "reconnect":
 		d.controller.release(false)
-		d.touch()
+		d.Touch()
 		return nil
 	}
-	return fmt.Errorf("there is no command %.40q, want one of %s", name, strings.Join(status.Commands, ", "))
-}
-
-func isYes(payload string) bool {
-	yes, _ := strconv.ParseBool(payload)
-	return yes
+	return status.NoSuchCommand(name)
 }
 
 // change applies a setting to the daemon and to the file that is running.
@@ -68,7 +60,7 @@ func (d *Daemon) change(apply func(*config.Machine)) {
 func (d *Daemon) setSpeed(name, payload string) error {
 	speedMMS, err := strconv.ParseFloat(payload, 64)
 	if err != nil || !(speedMMS >= status.MinSpeedMMS && speedMMS <= status.MaxSpeedMMS) {
-		return config.Invalid(name, printable(payload), fmt.Sprintf("%d to %d mm/s", status.MinSpeedMMS, status.MaxSpeedMMS))
+		return config.Invalid(name, status.Printable(payload), fmt.Sprintf("%d to %d mm/s", status.MinSpeedMMS, status.MaxSpeedMMS))
 	}
 	return d.locked(func(*stream.Session) error {
 		if !d.pipeline.isTable() {
@@ -101,7 +93,7 @@ func (d *Daemon) setMaterial(name string) error {
 			return config.Invalid("material", name, "a name, or "+material.Unknown)
 		}
 		if err := cmp.Or(d.pipeline.overhang.Filament.Set(name), d.pipeline.own.overhang.Filament.Set(name)); err != nil {
-			return config.Invalid("material", printable(name), err.Error())
+			return config.Invalid("material", status.Printable(name), err.Error())
 		}
 		if d.run != nil && d.run.file != nil {
 			d.run.file.cues = nil // they hold the other material's fan
@@ -148,9 +140,9 @@ func (d *Daemon) announceJob(payload string) error {
 		Total int64 `json:"total_lines"`
 	}
 	err := json.Unmarshal([]byte(payload), &announced)
-	name, lines := printable(announced.Name), max(announced.Lines, announced.Total)
+	name, lines := status.Printable(announced.Name), max(announced.Lines, announced.Total)
 	if err != nil || min(announced.Lines, announced.Total) < 0 || lines > mostLines || lines == 0 && name == "" {
-		return config.Invalid("job", printable(payload), `{"name": "vase.gcode", "lines": 12345}`)
+		return config.Invalid("job", status.Printable(payload), `{"name": "vase.gcode", "lines": 12345}`)
 	}
 	return d.locked(func(*stream.Session) error {
 		switch r := d.run; {
@@ -217,6 +209,6 @@ func (d *Daemon) release() error {
 	defer cancel()
 	_ = d.loop.Until(patience, func(s *stream.Session) bool { return s.Phase() != stream.Ready || s.Quiet() && !d.heat.hot })
 	d.controller.release(true)
-	d.tell("disconnected", "%s is released until gproxy reset, or a host connects", d.cfg.Link.Device)
+	d.Tell("disconnected", "%s is released until gproxy reset, or a host connects", d.cfg.Link.Device)
 	return d.loop.Until(d.ctx, func(s *stream.Session) bool { return s.Phase() == stream.Detached })
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"gproxy/internal/config"
+	"gproxy/internal/uploads"
 	"gproxy/internal/web"
 )
 
@@ -49,7 +50,7 @@ func ListenControl(stateDir string) (*Control, error) {
 	} else if !locked {
 		return nil, fmt.Errorf("another gproxy uses %s; give each machine its own --name", stateDir)
 	}
-	removeStaleUploads(stateDir)
+	uploads.RemoveStale(stateDir)
 	path := SocketPath(stateDir)
 	_ = os.Remove(path) // a dead daemon's, if there is one
 	listener, err := net.Listen("unix", path)
@@ -69,6 +70,6 @@ func (c *Control) Serve(ctx context.Context, api http.Handler) error {
 			http.Error(w, "", http.StatusBadRequest)
 			return
 		}
-		api.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), overridesKey{}, overrides)))
+		api.ServeHTTP(w, r.WithContext(uploads.WithOverrides(r.Context(), overrides)))
 	}))
 }

@@ -136,7 +136,7 @@ func (c *controller) closedOnPurpose() bool {
 }
 
 func (d *Daemon) serveController(port device.Port) {
-	complain := func(err error) { d.warn("waiting for the controller: %v", err) }
+	complain := func(err error) { d.Warn("waiting for the controller: %v", err) }
 	for {
 		if port == nil {
 			if port = d.controller.reopen(d.ctx, complain); port == nil {
@@ -162,10 +162,10 @@ func (d *Daemon) servePort(port device.Port) {
 		}
 		opening.CoolDown, opening.BreakWait = d.heat.hot, d.heat.hot
 	})
-	d.touch()
+	d.Touch()
 	err := d.loop.ServeController(port, opening)
 	if d.ctx.Err() == nil && !d.controller.closedOnPurpose() {
-		d.tell("disconnected", "lost %s: %v", d.cfg.Link.Device, err)
+		d.Tell("disconnected", "lost %s: %v", d.cfg.Link.Device, err)
 	}
 }
 

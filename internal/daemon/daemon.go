@@ -18,6 +18,7 @@ import (
 	"gproxy/internal/config"
 	"gproxy/internal/receipts"
 	"gproxy/internal/status"
+	"gproxy/internal/uploads"
 	"gproxy/stream"
 )
 
@@ -36,14 +37,14 @@ type Config struct {
 
 // Daemon is one running machine. It implements status.Machine.
 type Daemon struct {
-	hub
+	status.Hub
 	cfg  Config
 	log  zerolog.Logger
 	loop *stream.Loop
 
 	controller *controller
 	hosts      hostSlot
-	uploads    uploads
+	uploads    *uploads.Store
 	marker     marker
 	store      *receipts.Store
 	receipts   *receipts.Writer
@@ -90,10 +91,11 @@ func New(ctx context.Context, cfg Config, log zerolog.Logger) (*Daemon, error) {
 		session.Dialect = cfg.Machine.Dialect()
 	}
 	d.loop = stream.NewLoop(stream.NewSession(session), d.notice)
-	d.receipts = d.store.NewWriter(func(err error) { d.warn("cannot keep the receipt: %v", err) })
+	d.receipts = d.store.NewWriter(func(err error) { d.Warn("cannot keep the receipt: %v", err) })
 	d.ctx, d.stop = context.WithCancel(context.WithoutCancel(ctx))
+	d.uploads = uploads.NewStore(d.ctx, &cfg.Machine, d.Settings)
 	events := d.Subscribe(d.ctx)
-	d.workers.Go(func() { d.logEvents(events) })
+	d.workers.Go(func() { status.LogEvents(d.ctx, d.log, events) })
 	return d, nil
 }
 
@@ -136,7 +138,7 @@ func (d *Daemon) Close() error {
 	d.stop()
 	d.workers.Wait()
 	d.storeMarker(hot)
-	d.uploads.clear()
+	d.uploads.Clear()
 	if err := d.receipts.Close(shutdownPatience); err != nil {
 		d.log.Warn().Err(err).Msg("the last receipt was not written")
 	}
@@ -153,45 +155,15 @@ func (d *Daemon) finishLastMoves() {
 	_ = d.loop.Until(moment, func(s *stream.Session) bool { return d.run != nil || s.HostAttached() || s.Quiet() })
 }
 
-// logEvents keeps a slow terminal or journal away from the motion path.
-func (d *Daemon) logEvents(events <-chan status.Event) {
-	for {
-		select {
-		case event := <-events:
-			LogEvent(d.log, event)
-		case <-d.ctx.Done():
-			for len(events) > 0 {
-				LogEvent(d.log, <-events)
-			}
-			return
-		}
-	}
-}
-
-// LogEvent logs an event at the level that suits it.
-func LogEvent(log zerolog.Logger, event status.Event) {
-	level := zerolog.InfoLevel
-	switch event.Type {
-	case "gate_anchor", "gate_hot_time", "gate_gradient":
-		level = zerolog.DebugLevel
-	case "warning", "outside_table", "material_unknown", "controller_error", "controller_reset", "disconnected":
-		level = zerolog.WarnLevel
-	}
-	if event.Alarm {
-		level = zerolog.WarnLevel
-	}
-	log.WithLevel(level).Str("event", event.Type).Msg(event.Message)
-}
-
 // alarm reports what needs a person, and keeps it in the state until the next job.
 func (d *Daemon) alarm(eventType, format string, args ...any) {
 	d.problem = fmt.Sprintf(format, args...)
-	d.publish(status.Event{Type: eventType, Message: d.problem, Alarm: true})
+	d.Publish(status.Event{Type: eventType, Message: d.problem, Alarm: true})
 }
 
 // locked runs f under the loop's lock, and tells readers to look again.
 func (d *Daemon) locked(f func(s *stream.Session) error) (err error) {
 	d.loop.Do(func(s *stream.Session) { err = f(s) })
-	d.touch()
+	d.Touch()
 	return err
 }

@@ -11,6 +11,8 @@ import (
 	"gproxy/internal/config"
 	"gproxy/internal/job"
 	"gproxy/internal/receipts"
+	"gproxy/internal/status"
+	"gproxy/internal/uploads"
 	"gproxy/stream"
 )
 
@@ -19,9 +21,9 @@ const batchBytes = 16 << 10
 
 // fileRun is the part of a run that only a file has.
 type fileRun struct {
-	*File
+	*uploads.File
 	settings config.Machine // the File's, as commands have changed them since
-	timeline timeline
+	timeline uploads.Timeline
 	doneS    float64 // of the timeline, at timedAt
 	timedAt  time.Time
 	retimed  int // counts changes of settings, so that only the latest dry run counts
@@ -35,14 +37,14 @@ type fileRun struct {
 }
 
 // Play starts a file, which must stay open until the event that ends its job.
-func (d *Daemon) Play(ctx context.Context, f *File) error { return d.play(ctx, f, func() {}) }
+func (d *Daemon) Play(ctx context.Context, f *uploads.File) error { return d.play(ctx, f, func() {}) }
 
 // play calls done once it no longer needs the file, unless it returns an error.
-func (d *Daemon) play(ctx context.Context, f *File, done func()) error {
-	if err := d.hosts.take(ctx, f.job.Name(), nil); err != nil {
+func (d *Daemon) play(ctx context.Context, f *uploads.File, done func()) error {
+	if err := d.hosts.take(ctx, f.Job.Name(), nil); err != nil {
 		return err
 	}
-	run := &fileRun{File: f, settings: f.settings, timeline: f.timeline, cues: f.Report.Cues}
+	run := &fileRun{File: f, settings: f.Settings, timeline: f.Timeline, cues: f.Report.Cues}
 	// The job before may have been cancelled a moment ago, and still be stopping.
 	patience, cancel := context.WithTimeout(ctx, connectPatience)
 	defer cancel()
@@ -63,11 +65,11 @@ func (d *Daemon) play(ctx context.Context, f *File, done func()) error {
 }
 
 func (d *Daemon) beginFile(run *fileRun) (io.ReadCloser, error) {
-	rules, err := d.newRules(&run.job.Machine, d.State().Mode)
+	rules, err := d.newRules(&run.Job.Machine, d.State().Mode)
 	if err != nil {
 		return nil, err
 	}
-	content, err := run.job.Lines()
+	content, err := run.Job.Lines()
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +95,7 @@ func (d *Daemon) beginFile(run *fileRun) (io.ReadCloser, error) {
 		p.state().Forget()
 		p.use(rules)
 		run.linesBefore, run.timedAt = s.Counters().Lines, time.Now()
-		d.progress = progress{name: printable(run.job.Name()), totalLines: run.Report.Lines}
+		d.progress = progress{name: status.Printable(run.Job.Name()), totalLines: run.Report.Lines}
 		d.beginRun(run)
 		return nil
 	})
@@ -183,9 +185,9 @@ func (d *Daemon) timeFile(s *stream.Session) {
 	if !d.run.paused {
 		run.doneS += now.Sub(run.timedAt).Seconds()
 	}
-	leastS, mostS := run.timeline.between(min(s.Counters().Lines-run.linesBefore, d.progress.lines))
+	leastS, mostS := run.timeline.Between(min(s.Counters().Lines-run.linesBefore, d.progress.lines), lookAheadMoves)
 	run.doneS, run.timedAt = min(max(run.doneS, leastS), mostS), now
-	d.progress.follow(run.doneS, run.timeline.totalS(), now)
+	d.progress.follow(run.doneS, run.timeline.TotalS(), now)
 }
 
 // endFile ends the run, unless something else has.
@@ -211,23 +213,11 @@ func (d *Daemon) retime(change func(*config.Machine)) {
 	run.retimed++
 	settings, turn := run.settings, run.retimed
 	d.workers.Go(func() {
-		d.uploads.dryRuns.Lock()
-		defer d.uploads.dryRuns.Unlock()
-		current := func(*stream.Session) error {
-			if run.retimed != turn || run.ended {
-				return context.Canceled
-			}
-			return nil
-		}
-		if d.locked(current) != nil {
-			return
-		}
-		j, err := job.OpenToSend(d.ctx, run.job.Path, settings)
-		if err != nil {
-			return // the old ETA stands
-		}
-		defer j.Close()
-		if _, moments, err := dryRun(j); err == nil {
+		moments, err := d.uploads.Retime(run.File, settings, func() (current bool) {
+			d.loop.Do(func(*stream.Session) { current = run.retimed == turn && !run.ended })
+			return current
+		})
+		if err == nil { // otherwise the old ETA stands
 			d.loop.Do(func(*stream.Session) { run.timeline = moments })
 		}
 	})

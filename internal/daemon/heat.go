@@ -56,7 +56,7 @@ func (d *Daemon) heatersAreOff() {
 	state.BedC, state.ChamberC = 0, 0
 	d.thermometer.NozzleTargetC, d.thermometer.BedTargetC = new(0.0), new(0.0)
 	if d.heat.hot {
-		d.tell("heaters_off", "the heaters are off")
+		d.Tell("heaters_off", "the heaters are off")
 	}
 	d.heat.disown()
 }
@@ -77,6 +77,6 @@ func (d *Daemon) keepMarker(hot bool) {
 
 func (d *Daemon) storeMarker(hot bool) {
 	if err := d.marker.store(hot); err != nil && (hot || !errors.Is(err, fs.ErrNotExist)) {
-		d.warn("cannot note the heaters' state, so a start after a crash may get it wrong: %v", err)
+		d.Warn("cannot note the heaters' state, so a start after a crash may get it wrong: %v", err)
 	}
 }

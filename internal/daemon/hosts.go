@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"gproxy/device"
+	"gproxy/internal/status"
 	"gproxy/stream"
 )
 
@@ -80,7 +81,7 @@ func (d *Daemon) acceptHosts(listener device.Listener) {
 		case errors.Is(err, net.ErrClosed):
 			return
 		default:
-			d.warn("cannot take a host on %s: %v", listener.Addr(), err)
+			d.Warn("cannot take a host on %s: %v", listener.Addr(), err)
 			if !sleep(d.ctx, retryMost) {
 				return
 			}
@@ -121,7 +122,7 @@ func (d *Daemon) prepareForHost() {
 	})
 	if halted {
 		if err := d.controller.pulse(); err != nil {
-			d.warn("the board is halted and needs its reset button: %v", err)
+			d.Warn("the board is halted and needs its reset button: %v", err)
 		}
 		moment, cancel := context.WithTimeout(d.ctx, reopenGrace)
 		defer cancel()
@@ -131,8 +132,8 @@ func (d *Daemon) prepareForHost() {
 
 func (d *Daemon) refuse(host *device.Host, err error) {
 	// Hosts of both families stop at a line that starts like this.
-	_, _ = io.WriteString(host, "Error: gproxy refuses this host: "+printable(err.Error())+"\n")
-	d.warn("refused a host on %s: %v", host.Name, err)
+	_, _ = io.WriteString(host, "Error: gproxy refuses this host: "+status.Printable(err.Error())+"\n")
+	d.Warn("refused a host on %s: %v", host.Name, err)
 }
 
 func (d *Daemon) forwardFlushes(ctx context.Context, host *device.Host) {

@@ -2,12 +2,11 @@ package daemon
 
 import (
 	"math"
-	"strings"
 	"time"
-	"unicode"
 
 	"gproxy/gcode/dialect"
 	"gproxy/internal/receipts"
+	"gproxy/internal/status"
 	"gproxy/stream"
 )
 
@@ -34,7 +33,7 @@ func (l *link) measure(lines int64, now time.Time) bool {
 
 // notice acts on what the link reports. It runs under the loop's lock.
 func (d *Daemon) notice(s *stream.Session, n stream.Notice) {
-	text := printable(n.Text)
+	text := status.Printable(n.Text)
 	switch n.Kind {
 	case stream.Connected:
 		d.connected(s, n)
@@ -51,7 +50,7 @@ func (d *Daemon) notice(s *stream.Session, n stream.Notice) {
 		d.endRun(receipts.Failed, "the controller halted"+because(text))
 		d.alarm("controller_error", "the controller halted%s; reconnect the host, or run gproxy reset", because(text))
 	case stream.ControllerError:
-		d.tell("controller_error", "%s", text)
+		d.Tell("controller_error", "%s", text)
 	case stream.EmergencyStopped:
 		d.endRun(receipts.Cancelled, "emergency stop")
 	case stream.Cancelled:
@@ -74,9 +73,9 @@ func (d *Daemon) notice(s *stream.Session, n stream.Notice) {
 	case stream.HostRenumbered:
 		d.progress.mark()
 	case stream.Warning:
-		d.warn("%s", text)
+		d.Warn("%s", text)
 	}
-	d.touch()
+	d.Touch()
 }
 
 func (d *Daemon) connected(s *stream.Session, n stream.Notice) {
@@ -85,14 +84,14 @@ func (d *Daemon) connected(s *stream.Session, n stream.Notice) {
 		d.link.halted, d.problem = false, "" // its advice has been taken
 	}
 	d.thermometer = thermometer{}
-	d.link.firmware, d.link.dialect = printable(n.Text), n.Dialect
+	d.link.firmware, d.link.dialect = status.Printable(n.Text), n.Dialect
 	limits := d.pipeline.connect(n.Dialect, n.Lines)
 	s.SetLimits(max(limits.MaxSpeedMMS[0], limits.MaxSpeedMMS[1]), max(limits.MaxAccelMMS2[0], limits.MaxAccelMMS2[1]))
 	if d.relaying {
 		d.link.firmware = "" // a pipe asks nothing
-		d.tell("connected", "%s is open, as a plain pipe", d.cfg.Link.Device)
+		d.Tell("connected", "%s is open, as a plain pipe", d.cfg.Link.Device)
 	} else {
-		d.tell("connected", "%s runs %s (as %s)", d.cfg.Link.Device, d.link.firmware, n.Dialect.Name)
+		d.Tell("connected", "%s runs %s (as %s)", d.cfg.Link.Device, d.link.firmware, n.Dialect.Name)
 	}
 }
 
@@ -103,19 +102,7 @@ func (d *Daemon) linkLost(s *stream.Session, eventType, why string) {
 	if (d.run != nil || d.heat.hot) && !d.link.halted {
 		d.hangUp(s)
 	}
-	d.tell(eventType, "%s", why)
+	d.Tell(eventType, "%s", why)
 	d.endRun(receipts.Failed, why)
 	d.coolDown(s)
-}
-
-// printable makes a firmware's or a user's text fit for one line of a log, a page or a host's terminal.
-func printable(text string) string {
-	const mostRunes = 300
-	runes := []rune(strings.TrimSpace(text))
-	return strings.Map(func(r rune) rune {
-		if !unicode.IsPrint(r) {
-			return ' '
-		}
-		return r
-	}, string(runes[:min(len(runes), mostRunes)]))
 }

@@ -110,9 +110,9 @@ func (d *Daemon) setPaused(paused bool) {
 		return
 	}
 	if d.run.paused = paused; paused {
-		d.tell("paused", "%s is paused", d.jobName())
+		d.Tell("paused", "%s is paused", d.jobName())
 	} else {
-		d.tell("resumed", "%s goes on", d.jobName())
+		d.Tell("resumed", "%s goes on", d.jobName())
 	}
 }
 

@@ -1,12 +1,11 @@
 package daemon
 
 import (
-	"gproxy/classify"
 	"gproxy/gcode"
 	"gproxy/gcode/dialect"
 	"gproxy/gcode/motion"
-	"gproxy/geom"
 	"gproxy/internal/config"
+	"gproxy/internal/trail"
 	"gproxy/planner"
 	"gproxy/planner/overhang"
 	"gproxy/planner/table"
@@ -24,9 +23,7 @@ type pipeline struct {
 	own     rules // the daemon's, which a file's replace until a host comes
 	planner *planner.Planner
 	clock   *planner.Clock
-	trail   trail
-	trace   []geom.Point
-	layer   int
+	trail   trail.Trail
 }
 
 // rules lets one Planner, and so one modal state, outlive the rules of many jobs.
@@ -90,7 +87,7 @@ func (p *pipeline) setMode(mode string) {
 func (p *pipeline) use(next rules) {
 	p.rules, p.state().Still = next, next.still
 	if p.table != nil {
-		p.trail.setOutline(p.table.Table().Outline())
+		p.trail.SetOutline(p.table.Table().Outline())
 	}
 }
 
@@ -111,48 +108,10 @@ func (p *pipeline) rewrite(dst []byte, line *gcode.Line) []byte {
 	dst = p.planner.Rewrite(dst, line)
 	d := p.planner.Decision()
 	p.clock.Add(d, line)
-	switch {
-	case d.Effect != gcode.Moved || !d.State.Known.Has(gcode.AxesXY):
-	case p.table != nil:
-		p.traceBall(d)
-	default:
-		p.traceNozzle(d)
+	if p.table != nil {
+		p.trail.Ball(d, p.table)
+	} else {
+		p.trail.Nozzle(d, p.overhang.Layer())
 	}
 	return dst
-}
-
-func (p *pipeline) traceBall(d *planner.Decision) {
-	move, table := &d.State.Move, p.table.Table()
-	switch {
-	case len(d.Stretches) == 0:
-	case !move.Known.Has(gcode.AxesXY):
-		p.trail.add(table.Ball(move.To), classify.Unknown, 0)
-	default:
-		p.trace = table.AppendTrace(p.trace[:0], move)
-		for _, point := range p.trace {
-			p.trail.add(point, d.Stretches[0].Kind, 0)
-		}
-	}
-}
-
-func (p *pipeline) traceNozzle(d *planner.Decision) {
-	const toleranceMM, mostChords = 0.1, 64
-	move := &d.State.Move
-	if !move.Extrudes() || len(d.Stretches) == 0 {
-		p.trail.add(move.To, classify.Travel, 0)
-		return
-	}
-	if layer := p.overhang.Layer(); layer != p.layer {
-		p.layer = layer
-		p.trail.restart()
-		p.trail.add(move.From, classify.Travel, 0)
-	}
-	chords, from := min(move.Chords(toleranceMM), mostChords), 0.0
-	for _, stretch := range d.Stretches {
-		for i := int(from*float64(chords)) + 1; float64(i) < stretch.End*float64(chords); i++ {
-			p.trail.add(move.At(float64(i)/float64(chords)), stretch.Kind, stretch.Risk)
-		}
-		p.trail.add(move.At(stretch.End), stretch.Kind, stretch.Risk)
-		from = stretch.End
-	}
 }

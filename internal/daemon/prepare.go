@@ -2,31 +2,18 @@ package daemon
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"io"
 	"time"
 
-	"gproxy/gcode"
 	"gproxy/internal/config"
-	"gproxy/internal/job"
-	"gproxy/planner"
+	"gproxy/internal/status"
+	"gproxy/internal/uploads"
 	"gproxy/stream"
 )
 
 // connectPatience is how long a file waits for the firmware to identify itself.
 const connectPatience = 30 * time.Second
-
-// File is a file that has been through its passes and a dry run, and is ready to stream.
-type File struct {
-	Report *job.Report
-
-	job      *job.Job
-	settings config.Machine
-	timeline timeline
-}
-
-// Close removes the file's temporary copies.
-func (f *File) Close() { f.job.Close() }
 
 // AwaitController waits until the firmware is known and takes commands.
 func (d *Daemon) AwaitController(ctx context.Context) error {
@@ -63,44 +50,23 @@ func (d *Daemon) Settings(overrides config.Overrides) (config.Machine, error) {
 	return settings, err
 }
 
-// Prepare checks a file and runs its passes, with the firmware's dialect and limits if they are known. Nothing moves.
-func (d *Daemon) Prepare(ctx context.Context, path string, overrides config.Overrides) (*File, error) {
-	settings, err := d.Settings(overrides)
-	if err != nil {
-		return nil, err
-	}
-	j, err := job.OpenToSend(ctx, path, settings)
-	if err != nil {
-		return nil, err
-	}
-	f := &File{job: j, settings: settings}
-	if j.Machine.Table.IsSet() != d.cfg.Machine.Table.IsSet() {
-		err = errors.New(j.Name() + " is a sand pattern, and this machine is a printer")
-	} else {
-		f.Report, f.timeline, err = dryRun(j)
-	}
-	if err != nil {
-		j.Close()
-		return nil, err
-	}
-	return f, nil
+// Prepare checks a file and runs its passes. Nothing moves.
+func (d *Daemon) Prepare(ctx context.Context, path string, overrides config.Overrides) (*uploads.File, error) {
+	return d.uploads.Prepare(ctx, path, overrides)
 }
 
-func dryRun(j *job.Job) (*job.Report, timeline, error) {
-	clock := planner.NewClock(j.Machine.Limits.Motion(j.Machine.Table.IsSet()))
-	var moments timeline
-	lines := int64(0)
-	report, err := j.Analyze(job.Analysis{Watch: func(line *gcode.Line, d *planner.Decision) error {
-		if line != nil && line.Code != gcode.Blank {
-			lines++
-			clock.Add(d, line)
-			_, seconds := clock.Seconds()
-			moments.add(moment{lines, seconds, line.Code == gcode.M|109 || line.Code == gcode.M|190})
-		}
-		return nil
-	}})
-	if err != nil {
-		return nil, nil, err
+// Upload implements status.Machine.
+func (d *Daemon) Upload(ctx context.Context, name string, content io.Reader) (status.Upload, error) {
+	return d.uploads.Upload(ctx, name, content)
+}
+
+// Preview implements status.Machine.
+func (d *Daemon) Preview(id string, w io.Writer) error { return d.uploads.Preview(id, w) }
+
+// Start implements status.Machine.
+func (d *Daemon) Start(id string) error {
+	if err := d.AwaitController(d.ctx); err != nil {
+		return err
 	}
-	return report, append(moments, moment{lines: lines + 1, seconds: report.SecondsAfter}), nil
+	return d.uploads.Start(id, d.play)
 }

@@ -106,7 +106,7 @@ func (d *Daemon) beginRun(file *fileRun) {
 	d.run, d.problem = r, ""
 	d.progress.begin()
 	if d.pipeline.isTable() {
-		d.pipeline.trail.restart()
+		d.pipeline.trail.Restart()
 	} else {
 		r.recorder = receipts.NewRecorder(r.source(), now)
 		r.recorder.Rule = d.pipeline.overhang
@@ -118,7 +118,7 @@ func (d *Daemon) beginRun(file *fileRun) {
 		r.recorder.Machine, r.recorder.Firmware = d.cfg.Machine.Name, d.link.firmware
 		d.saveReceipt(receipts.Running, now)
 	}
-	d.tell("job_started", "%s started", d.jobName())
+	d.Tell("job_started", "%s started", d.jobName())
 }
 
 func (d *Daemon) jobName() string { return cmp.Or(d.progress.name, "the host's job") }
@@ -162,9 +162,9 @@ func (d *Daemon) finishRun(ending receipts.Ending, why string) {
 		if p.mode != config.ModeActive {
 			times = "nothing was changed; in active mode, " + times
 		}
-		d.tell("job_done", "%s is done: %s", d.jobName(), times)
+		d.Tell("job_done", "%s is done: %s", d.jobName(), times)
 	case receipts.Cancelled:
-		d.tell("job_cancelled", "%s was cancelled%s", d.jobName(), because(why))
+		d.Tell("job_cancelled", "%s was cancelled%s", d.jobName(), because(why))
 	default:
 		d.alarm("job_failed", "%s failed%s", d.jobName(), because(why))
 	}

@@ -34,7 +34,7 @@ func (t tap) Rewrite(dst []byte, line *gcode.Line) []byte {
 	if d.run != nil {
 		d.run.observe(line, decision, d.pipeline.mode == config.ModeActive)
 	}
-	d.touch()
+	d.Touch()
 	return dst
 }
 
@@ -42,7 +42,7 @@ func (t tap) Rewrite(dst []byte, line *gcode.Line) []byte {
 func (d *Daemon) report(events []planner.Event) {
 	for _, event := range events {
 		if !event.Alarm {
-			d.publish(status.Event{Type: event.Type, Message: event.Message})
+			d.Publish(status.Event{Type: event.Type, Message: event.Message})
 			continue
 		}
 		d.alarm(event.Type, "%s", event.Message)

@@ -44,7 +44,7 @@ func (d *Daemon) watchTemperatures(s *stream.Session, now time.Time) bool {
 	age := now.Sub(t.reportedAt)
 	if age > readingLasts && t.Temperatures != (status.Temperatures{}) {
 		t.Temperatures = status.Temperatures{}
-		d.touch()
+		d.Touch()
 	}
 	warm := d.run != nil || above(t.NozzleC, warmC) || above(t.BedC, warmC)
 	if warm && age > pollEvery && !t.asked && !s.HostAttached() && !d.pipeline.isTable() &&

@@ -30,7 +30,7 @@ func (d *Daemon) keepTime(ctx context.Context) {
 // tick does what depends on the wall clock, and reports whether it must run again.
 func (d *Daemon) tick(s *stream.Session, now time.Time) bool {
 	if d.link.measure(s.Counters().Lines, now) {
-		d.touch()
+		d.Touch()
 	}
 	watching := d.watchTemperatures(s, now)
 	r := d.run
@@ -45,11 +45,11 @@ func (d *Daemon) tick(s *stream.Session, now time.Time) bool {
 	}
 	d.followPause(s, now)
 	if d.timeFile(s); r.file != nil {
-		d.touch()
+		d.Touch()
 	}
 	if resting := r.file == nil && d.pipeline.isTable() && d.progress.short() && r.atRest(now); resting != r.resting {
 		r.resting = resting
-		d.touch()
+		d.Touch()
 	}
 	switch {
 	case d.run == nil || r.file != nil || r.resting || !s.Quiet():

@@ -92,29 +92,14 @@ func (p *pipeline) position() status.Position {
 }
 
 // Risk implements status.Machine.
-func (d *Daemon) Risk() status.Risk {
-	risk := status.Risk{Gates: []string{}, Reasons: map[string]string{}, Observables: map[string]float64{}}
-	d.loop.Do(func(*stream.Session) {
-		rule := d.pipeline.overhang
-		if rule == nil {
-			return
-		}
-		summary := rule.Summary()
-		gates, reasons := rule.Reasons()
-		risk = status.Risk{
-			Risk: gcode.Round(rule.Risk(), 1), Status: rule.Weights.Status(summary.Kind.String()),
-			Gates: gates.Names(), Reasons: reasons, Observables: summary.Observables(),
-		}
-	})
-	for name, value := range risk.Observables {
-		risk.Observables[name] = gcode.Round(value, 2)
-	}
+func (d *Daemon) Risk() (risk status.Risk) {
+	d.loop.Do(func(*stream.Session) { risk = status.RiskOf(d.pipeline.overhang) })
 	return risk
 }
 
 // Path implements status.Machine.
 func (d *Daemon) Path(epoch int64, offset int) (path status.Path) {
-	d.loop.Do(func(*stream.Session) { path = d.pipeline.trail.since(epoch, offset) })
+	d.loop.Do(func(*stream.Session) { path = d.pipeline.trail.Since(epoch, offset) })
 	return path
 }
 

@@ -1,4 +1,5 @@
-package daemon
+// Package uploads keeps the files that wait to be started on a machine, each with its dry run.
+package uploads
 
 import (
 	"context"
@@ -24,8 +25,13 @@ const (
 	mostUploadsBytes = 2 * status.MaxUploadBytes
 )
 
-// uploads are the files that wait for someone to start them.
-type uploads struct {
+// Store holds one machine's uploads.
+type Store struct {
+	ctx      context.Context
+	stateDir string
+	isTable  bool
+	settings func(config.Overrides) (config.Machine, error)
+
 	dryRuns sync.Mutex // one at a time, which bounds memory
 
 	mu   sync.Mutex
@@ -41,35 +47,45 @@ type upload struct {
 	playing   bool
 }
 
+// NewStore returns the Store of a machine. Settings gives its settings as they are now, with a sender's laid over them.
+func NewStore(ctx context.Context, machine *config.Machine, settings func(config.Overrides) (config.Machine, error)) *Store {
+	return &Store{ctx: ctx, stateDir: machine.StateDir(), isTable: machine.Table.IsSet(), settings: settings}
+}
+
 type overridesKey struct{}
+
+// WithOverrides gives Upload a sender's flags.
+func WithOverrides(ctx context.Context, overrides config.Overrides) context.Context {
+	return context.WithValue(ctx, overridesKey{}, overrides)
+}
 
 var errNoUpload = errors.New("there is no such upload; upload the file again")
 
 // Upload implements status.Machine.
-func (d *Daemon) Upload(ctx context.Context, name string, content io.Reader) (status.Upload, error) {
+func (s *Store) Upload(ctx context.Context, name string, content io.Reader) (status.Upload, error) {
 	u := &upload{id: rand.Text()}
 	u.overrides, _ = ctx.Value(overridesKey{}).(config.Overrides)
-	folder, err := d.uploads.folder(d.cfg.Machine.StateDir(), u.id)
+	folder, err := s.folder(u.id)
 	if err != nil {
 		return status.Upload{}, err
 	}
 	u.path = filepath.Join(folder, storedName(name))
 	if u.sizeBytes, err = store(u.path, content); err == nil {
-		u.file, err = d.prepareUpload(ctx, u)
+		u.file, err = s.prepareUpload(ctx, u)
 	}
 	if err != nil {
 		_ = os.RemoveAll(folder)
 		return status.Upload{}, err
 	}
-	result := status.Upload{ID: u.id, Name: u.file.job.Name(), Report: u.file.Report}
-	d.uploads.add(u)
+	result := status.Upload{ID: u.id, Name: u.file.Job.Name(), Report: u.file.Report}
+	s.add(u)
 	return result, nil
 }
 
 // storedName keeps the end of a name, whose extension says how to read the file, and nothing that could leave its folder.
 func storedName(name string) string {
 	const mostBytes = 200
-	name = strings.NewReplacer("/", "_", `\`, "_").Replace(printable(name))
+	name = strings.NewReplacer("/", "_", `\`, "_").Replace(status.Printable(name))
 	name = strings.ToValidUTF8(name[max(0, len(name)-mostBytes):], "")
 	if strings.Trim(name, ".") == "" {
 		return "upload"
@@ -90,30 +106,30 @@ func store(path string, content io.Reader) (int64, error) {
 }
 
 // prepareUpload is Prepare, with the file named as its sender knows it.
-func (d *Daemon) prepareUpload(ctx context.Context, u *upload) (*File, error) {
-	d.uploads.dryRuns.Lock()
-	defer d.uploads.dryRuns.Unlock()
-	f, err := d.Prepare(ctx, u.path, u.overrides)
+func (s *Store) prepareUpload(ctx context.Context, u *upload) (*File, error) {
+	s.dryRuns.Lock()
+	defer s.dryRuns.Unlock()
+	f, err := s.Prepare(ctx, u.path, u.overrides)
 	if err != nil {
 		return nil, errors.New(strings.ReplaceAll(err.Error(), filepath.Dir(u.path)+string(filepath.Separator), ""))
 	}
-	f.Report.File = f.job.Name()
+	f.Report.File = f.Job.Name()
 	return f, nil
 }
 
 // Preview implements status.Machine.
-func (d *Daemon) Preview(id string, w io.Writer) error {
-	u := d.uploads.find(id)
+func (s *Store) Preview(id string, w io.Writer) error {
+	u := s.find(id)
 	if u == nil {
 		return errNoUpload
 	}
-	d.uploads.dryRuns.Lock()
-	defer d.uploads.dryRuns.Unlock()
-	settings, err := d.Settings(u.overrides)
+	s.dryRuns.Lock()
+	defer s.dryRuns.Unlock()
+	settings, err := s.settings(u.overrides)
 	if err != nil {
 		return err
 	}
-	j, err := job.OpenToSend(d.ctx, u.path, settings)
+	j, err := job.OpenToSend(s.ctx, u.path, settings)
 	if err != nil {
 		return err
 	}
@@ -130,37 +146,34 @@ func (d *Daemon) Preview(id string, w io.Writer) error {
 	return err
 }
 
-// Start implements status.Machine.
-func (d *Daemon) Start(id string) error {
-	if err := d.AwaitController(d.ctx); err != nil {
-		return err
-	}
-	u, f, err := d.uploads.checkOut(id)
+// Start hands an upload to play, which calls done once it no longer needs the file, unless it returns an error.
+func (s *Store) Start(id string, play func(ctx context.Context, f *File, done func()) error) error {
+	u, f, err := s.checkOut(id)
 	if err != nil {
 		return err
 	}
 	// The speeds, the material or the firmware may have changed since the dry run.
-	if now, err := d.Settings(u.overrides); f != nil && (err != nil || !reflect.DeepEqual(now, f.settings)) {
+	if now, err := s.settings(u.overrides); f != nil && (err != nil || !reflect.DeepEqual(now, f.Settings)) {
 		f.Close()
 		f = nil
 	}
 	if f == nil {
-		f, err = d.prepareUpload(d.ctx, u)
+		f, err = s.prepareUpload(s.ctx, u)
 	}
 	if err == nil {
-		err = d.play(d.ctx, f, func() { d.uploads.checkIn(u, f) })
+		err = play(s.ctx, f, func() { s.checkIn(u, f) })
 	}
 	if err != nil {
-		d.uploads.checkIn(u, f)
+		s.checkIn(u, f)
 	}
 	return err
 }
 
-func (s *uploads) folder(stateDir, id string) (string, error) {
+func (s *Store) folder(id string) (string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.dir == "" {
-		dir, err := os.MkdirTemp(stateDir, uploadsPrefix)
+		dir, err := os.MkdirTemp(s.stateDir, uploadsPrefix)
 		if err != nil {
 			return "", fmt.Errorf("cannot store uploads: %w", err)
 		}
@@ -172,8 +185,8 @@ func (s *uploads) folder(stateDir, id string) (string, error) {
 
 const uploadsPrefix = "uploads-"
 
-// removeStaleUploads clears what a daemon that crashed has left.
-func removeStaleUploads(stateDir string) {
+// RemoveStale clears what a daemon that crashed has left.
+func RemoveStale(stateDir string) {
 	entries, _ := os.ReadDir(stateDir) // without a folder there is nothing to clear
 	for _, entry := range entries {
 		if entry.IsDir() && strings.HasPrefix(entry.Name(), uploadsPrefix) {
@@ -182,7 +195,7 @@ func removeStaleUploads(stateDir string) {
 	}
 }
 
-func (s *uploads) add(u *upload) {
+func (s *Store) add(u *upload) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.list = slices.Insert(s.list, 0, u)
@@ -204,7 +217,7 @@ func (u *upload) remove() {
 	_ = os.RemoveAll(filepath.Dir(u.path))
 }
 
-func (s *uploads) find(id string) *upload {
+func (s *Store) find(id string) *upload {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if i := slices.IndexFunc(s.list, func(u *upload) bool { return u.id == id }); i >= 0 {
@@ -214,7 +227,7 @@ func (s *uploads) find(id string) *upload {
 }
 
 // checkOut keeps an upload from being dropped, and hands over its dry run if it has one.
-func (s *uploads) checkOut(id string) (u *upload, f *File, err error) {
+func (s *Store) checkOut(id string) (u *upload, f *File, err error) {
 	if u = s.find(id); u == nil {
 		return nil, nil, errNoUpload
 	}
@@ -227,13 +240,14 @@ func (s *uploads) checkOut(id string) (u *upload, f *File, err error) {
 	return u, f, nil
 }
 
-func (s *uploads) checkIn(u *upload, f *File) {
+func (s *Store) checkIn(u *upload, f *File) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	u.file, u.playing = f, false
 }
 
-func (s *uploads) clear() {
+// Clear removes every upload.
+func (s *Store) Clear() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, u := range s.list {

@@ -1,4 +1,5 @@
-package daemon
+// Package trail keeps the live path that the page and MQTT draw.
+package trail
 
 import (
 	"slices"
@@ -9,28 +10,32 @@ import (
 	"gproxy/internal/status"
 )
 
-// trail is the live path, in bounded memory. Points are only ever appended, so readers share them.
-type trail struct {
+// Trail is the live path, in bounded memory. Points are only ever appended, so readers share them.
+type Trail struct {
 	epoch   int64
 	points  []status.Point
 	outline []status.Point
 	stride  int // keep one point in this many, once the path has been thinned
 	skipped int
+	layer   int
+	trace   []geom.Point
 }
 
-func (t *trail) restart() {
+// Restart forgets the points.
+func (t *Trail) Restart() {
 	t.epoch++
 	t.points, t.stride, t.skipped = nil, 1, 0
 }
 
-func (t *trail) setOutline(corners edge.Polygon) {
+// SetOutline sets a table's limit.
+func (t *Trail) SetOutline(corners edge.Polygon) {
 	t.outline = nil
 	for _, corner := range append(corners, corners[0]) {
 		t.outline = append(t.outline, status.Point{X: float32(corner.X), Y: float32(corner.Y), Kind: classify.Edge})
 	}
 }
 
-func (t *trail) add(to geom.Point, kind classify.Kind, risk float64) {
+func (t *Trail) add(to geom.Point, kind classify.Kind, risk float64) {
 	point := status.Point{X: float32(to.X), Y: float32(to.Y), Kind: kind, Risk: uint8(risk)}
 	if t.skipped++; t.skipped < t.stride && len(t.points) > 0 && continues(t.points[len(t.points)-1], point) {
 		return
@@ -49,7 +54,7 @@ func continues(last, next status.Point) bool {
 }
 
 // thin halves the path. A stroke that stands for two keeps the higher risk, and is not drawn if either was not.
-func (t *trail) thin() {
+func (t *Trail) thin() {
 	kept := make([]status.Point, 0, status.MaxPathPoints)
 	for pair := range slices.Chunk(t.points, 2) {
 		first, merged := pair[0], pair[len(pair)-1]
@@ -62,7 +67,8 @@ func (t *trail) thin() {
 	t.epoch++
 }
 
-func (t *trail) since(epoch int64, offset int) status.Path {
+// Since implements status.Machine's Path.
+func (t *Trail) Since(epoch int64, offset int) status.Path {
 	if epoch != t.epoch || offset < 0 || offset > len(t.points) {
 		offset = 0
 	}

@@ -1,0 +1,40 @@
+package status
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// CheckPayload returns a command's payload without the space around it, unless no machine could take it.
+func CheckPayload(name, payload string) (string, error) {
+	if len(payload) > MaxPayloadBytes {
+		return "", fmt.Errorf("the payload has %d bytes, want at most %d", len(payload), MaxPayloadBytes)
+	}
+	payload = strings.TrimSpace(payload)
+	switch name {
+	case "pause", "resume", "cancel":
+		if yes, _ := strconv.ParseBool(payload); !yes && payload != "" && payload != "PRESS" && payload != "{}" {
+			return "", fmt.Errorf("%s is %q, want no payload, or PRESS", name, Printable(payload))
+		}
+	}
+	return payload, nil
+}
+
+// NoSuchCommand is the error for a name that is not in Commands.
+func NoSuchCommand(name string) error {
+	return fmt.Errorf("there is no command %.40q, want one of %s", name, strings.Join(Commands, ", "))
+}
+
+// Printable makes a firmware's or a user's text fit for one line of a log, a page or a host's terminal.
+func Printable(text string) string {
+	const mostRunes = 300
+	runes := []rune(strings.TrimSpace(text))
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsPrint(r) {
+			return ' '
+		}
+		return r
+	}, string(runes[:min(len(runes), mostRunes)]))
+}

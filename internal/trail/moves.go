@@ -1,0 +1,53 @@
+package trail
+
+import (
+	"gproxy/classify"
+	"gproxy/gcode"
+	"gproxy/planner"
+	"gproxy/planner/table"
+)
+
+func isPlaced(d *planner.Decision) bool {
+	return d.Effect == gcode.Moved && d.State.Known.Has(gcode.AxesXY)
+}
+
+// Ball adds the way that a line takes a table's ball.
+func (t *Trail) Ball(d *planner.Decision, rule *table.Rule) {
+	move, table := &d.State.Move, rule.Table()
+	switch {
+	case !isPlaced(d) || len(d.Stretches) == 0:
+	case !move.Known.Has(gcode.AxesXY):
+		t.add(table.Ball(move.To), classify.Unknown, 0)
+	default:
+		t.trace = table.AppendTrace(t.trace[:0], move)
+		for _, point := range t.trace {
+			t.add(point, d.Stretches[0].Kind, 0)
+		}
+	}
+}
+
+// Nozzle adds the way that a line takes a printer's nozzle, and starts over with the first bead of a layer.
+func (t *Trail) Nozzle(d *planner.Decision, layer int) {
+	const toleranceMM, mostChords = 0.1, 64
+	if !isPlaced(d) {
+		return
+	}
+	move := &d.State.Move
+	if !move.Extrudes() || len(d.Stretches) == 0 {
+		t.add(move.To, classify.Travel, 0)
+		return
+	}
+	if layer != t.layer {
+		t.layer = layer
+		t.Restart()
+		t.add(move.From, classify.Travel, 0)
+	}
+	chords, from := min(move.Chords(toleranceMM), mostChords), 0.0
+	for _, stretch := range d.Stretches {
+		for i := int(from*float64(chords)) + 1; float64(i) < stretch.End*float64(chords); i++ {
+			t.add(move.At(float64(i)/float64(chords)), stretch.Kind, stretch.Risk)
+		}
+		t.add(move.At(stretch.End), stretch.Kind, stretch.Risk)
+		from = stretch.End
+	}
+}
