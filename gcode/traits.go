@@ -1,0 +1,188 @@
+package gcode
+
+import "bytes"
+
+// Traits is the set of things that a command does, whichever firmware runs it.
+type Traits uint32
+
+// The traits. A move has none.
+const (
+	Reports        Traits = 1 << iota // only asks
+	Setting                           // stands between a slicer's moves, has no reply and does not block
+	ShowsText                         // its argument is a message
+	SetsHeater                        // Line.Heating says which, and to what
+	WaitsForHeater                    // blocks until a temperature is reached
+	WaitsForUser                      // blocks until somebody answers at the machine
+	Drains                            // is acknowledged only when all motion has ended
+	Urgent                            // Marlin acts on it as it arrives, ahead of its queue
+	Pauses                            // asks the firmware to pause
+	Resumes                           // ends such a pause
+	Cancels                           // gives up the print
+	BeginsPrint                       // a start macro, by the names that are usual
+	EndsPrint                         // an end macro, likewise
+	StartsCard                        // starts or resumes a print that the controller runs by itself
+	FreesMotors                       // switches off the motors that hold the position
+	Homes                             // some axes, or all
+	Unlocks                           // ends GRBL's alarm
+	Restarts                          // may make the controller restart
+	WritesEEPROM                      // GRBL stops reading its port meanwhile
+	SelectsTool                       // Code.Number is the tool
+	Macro                             // runs commands that the line does not show
+)
+
+// Has reports whether any of the traits in some is in t.
+func (t Traits) Has(some Traits) bool { return t&some != 0 }
+
+var codeTraits = map[Code]Traits{
+	G | 4:                Drains,
+	G | 28:               Homes | Drains,
+	G | 28 | 1<<subShift: WritesEEPROM,
+	G | 29:               Drains,
+	G | 30 | 1<<subShift: WritesEEPROM,
+	G | 9111:             Macro | BeginsPrint, // Anycubic
+
+	M | 0:   WaitsForUser | ShowsText | Drains,
+	M | 1:   WaitsForUser | ShowsText | Drains,
+	M | 24:  StartsCard | Resumes,
+	M | 25:  Pauses,
+	M | 27:  Reports,
+	M | 31:  Reports,
+	M | 32:  StartsCard,
+	M | 98:  Macro,
+	M | 105: Reports,
+	M | 106: Setting,
+	M | 107: Setting,
+	M | 108: Urgent,
+	M | 109: SetsHeater | WaitsForHeater,
+	M | 112: Urgent | Cancels,
+	M | 114: Reports,
+	M | 115: Reports,
+	M | 116: WaitsForHeater,
+	M | 117: ShowsText,
+	M | 118: ShowsText,
+	M | 119: Reports,
+	M | 125: Pauses,
+	M | 140: SetsHeater,
+	M | 141: SetsHeater,
+	M | 155: Reports,
+	M | 190: SetsHeater | WaitsForHeater,
+	M | 191: SetsHeater | WaitsForHeater,
+	M | 226: Pauses,
+	M | 303: SetsHeater | WaitsForHeater,
+	M | 400: Drains,
+	M | 408: Reports,
+	M | 409: Reports,
+	M | 410: Urgent | Cancels,
+	M | 524: Cancels,
+	M | 568: SetsHeater,
+	M | 600: Pauses,
+	M | 601: Pauses,
+	M | 602: Resumes,
+	M | 604: Cancels,
+	M | 876: Urgent,
+	M | 997: Restarts,
+	M | 999: Restarts,
+}
+
+var namedTraits = map[string]Traits{
+	// Klipper
+	"STATUS":                 Reports,
+	"HELP":                   Reports,
+	"GET_POSITION":           Reports,
+	"SET_HEATER_TEMPERATURE": SetsHeater,
+	"TURN_OFF_HEATERS":       SetsHeater,
+	"TEMPERATURE_WAIT":       WaitsForHeater,
+	"PID_CALIBRATE":          SetsHeater | WaitsForHeater,
+	"PAUSE":                  Pauses,
+	"RESUME":                 Resumes,
+	"CLEAR_PAUSE":            Cancels,
+	"CANCEL_PRINT":           Cancels,
+	"PRINT_START":            Macro | BeginsPrint,
+	"START_PRINT":            Macro | BeginsPrint,
+	"PRINT_END":              EndsPrint,
+	"END_PRINT":              EndsPrint,
+	"SDCARD_PRINT_FILE":      StartsCard,
+	"RESTART":                Restarts,
+	"FIRMWARE_RESTART":       Restarts,
+	"SAVE_CONFIG":            Restarts,
+
+	// GRBL
+	"$$": Reports | WritesEEPROM,
+	"$#": Reports | WritesEEPROM,
+	"$G": Reports | WritesEEPROM,
+	"$I": Reports | WritesEEPROM,
+	"$X": Unlocks | WritesEEPROM,
+}
+
+// Traits returns what the line's commands do.
+func (l *Line) Traits() Traits {
+	if l.Code.IsMove() && l.more == 0 {
+		return 0
+	}
+	traits := l.traitsOf(l.Code)
+	for _, code := range l.More() {
+		traits |= l.traitsOf(code)
+	}
+	if l.Code != Extended && (l.more > 0 || !l.Readable()) {
+		traits &^= Setting
+	}
+	return traits
+}
+
+// traitsOf is the table, and the commands whose words decide what they do.
+func (l *Line) traitsOf(code Code) Traits {
+	onlyIf := func(holds bool, traits Traits) Traits {
+		if holds {
+			return traits
+		}
+		return 0
+	}
+	switch code {
+	case Extended:
+		return l.namedTraits()
+	case G | 10, G | 11:
+		if l.Has('P') && !l.Has('L') && (l.Has('S') || l.Has('R')) {
+			return SetsHeater // of a RepRapFirmware tool
+		}
+		return onlyIf(l.Letters == 0, Setting) | onlyIf(l.Has('L'), WritesEEPROM)
+	case G | 92:
+		return onlyIf(l.Letters == bit('E'), Setting)
+	case M | 18, M | 84:
+		return onlyIf(!l.Has('S') && l.Letters != bit('E'), FreesMotors)
+	case M | 73, M | 204, M | 205:
+		return onlyIf(l.Letters != 0, Setting) // without words, they report
+	case M | 104:
+		return SetsHeater | onlyIf(l.Letters != 0, Setting)
+	case M | 603:
+		return onlyIf(l.Letters == 0, Cancels) // on an MK3; with words, it is Marlin's filament settings
+	case M | 900:
+		return onlyIf(l.Has('K'), Setting)
+	}
+	return codeTraits[code] | onlyIf(code.Letter() == T, SelectsTool) | onlyIf(code >= M|810 && code <= M|819, Macro)
+}
+
+func (l *Line) namedTraits() Traits {
+	var buffer [32]byte
+	name := append(buffer[:0], l.Name()...)
+	for i, c := range name {
+		if c-'a' < 26 {
+			name[i] = c &^ 0x20
+		}
+	}
+	switch traits, known := namedTraits[string(name)]; {
+	case known:
+		return traits
+	case string(name) == "SET_VELOCITY_LIMIT" && bytes.IndexByte(l.Command(), '=') >= 0:
+		return Setting
+	case bytes.HasPrefix(name, []byte("$J=")):
+		return 0
+	case len(name) <= len("$HXY") && bytes.HasPrefix(name, []byte("$H")):
+		return Homes | Unlocks | Drains | WritesEEPROM
+	case bytes.HasPrefix(name, []byte("$")):
+		// $Bye, $RST=* and leaving $C all end in a greeting, and FluidNC has many names for each.
+		return WritesEEPROM | Restarts
+	case listed(stillCommands, name):
+		return 0
+	}
+	return Macro
+}
