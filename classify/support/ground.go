@@ -3,10 +3,6 @@ package support
 import "math"
 
 const (
-	// overMM is how far a centreline may pass the edge of the bead below.
-	overMM = 0.1
-	// steepest is the step per layer, in layer heights, that holds whatever the bead's width: 52°.
-	steepest = 1.3
 	// propMM is how far a bead may lie from a support structure, whose lines are sparse.
 	propMM = 2.6
 	// sampleMM is the spacing at which a move is tested.
@@ -16,12 +12,12 @@ const (
 )
 
 // ground is what lies under one layer. A point is held if a bead below covers
-// it, if it lies inside the part's outline, or if a support structure is near.
+// it, which on a centreline leaves at most half the new bead over air; if
+// it lies inside the part's outline; or if a support structure is near.
 type ground struct {
 	blind   bool     // nothing can be told, so everything is held
 	layers  []*layer // highest first
 	contact int      // how many of them touch the new layer; the rest lie across a gap
-	stepMM  float32  // from a centreline below, that holds whatever the bead's width
 
 	outline outline
 	// searches are allowed before the outline is drawn: a spiral never needs it.
@@ -32,7 +28,6 @@ type ground struct {
 
 func (g *ground) reset(top *layer, below []*layer) {
 	g.layers, g.contact, g.last, g.searches = below, 0, nearness{}, 4
-	g.stepMM = float32(min(steepest*top.riseMM, maxBeadMM/2))
 	g.outline.drawn, g.outline.hasNear = false, false
 	if g.blind = top.z <= BedMM || top.dropped || len(below) == 0; g.blind {
 		return
@@ -45,7 +40,7 @@ func (g *ground) reset(top *layer, below []*layer) {
 	whole, loops := below[0].extent, false
 	for _, l := range below {
 		whole, loops = whole.union(l.extent), loops || l.hasLoops
-		touches := top.z-l.z <= touchMM
+		touches := top.z-l.z <= touchMM+sameZMM
 		if touches {
 			g.contact++
 		}
@@ -90,7 +85,7 @@ func (g *ground) holdsLine(from, to vec, samples int) bool {
 		p := from.add(step.scale(float32(n)))
 		if g.followsLast(p) || g.searchFor(p) {
 			// A bead is convex, so it covers what lies between two points that it covers.
-			if g.covers(&g.last.layer.strands[g.last.index], to) {
+			if g.last.layer.strands[g.last.index].covers(to) {
 				break
 			}
 		} else if g.hangs(p) {
@@ -100,12 +95,6 @@ func (g *ground) holdsLine(from, to vec, samples int) bool {
 	return true
 }
 
-func (g *ground) covers(s *strand, p vec) bool {
-	away, _ := s.toward(p)
-	square, reach := away.square(), s.halfMM+overMM
-	return square <= reach*reach || square <= g.stepMM*g.stepMM
-}
-
 // followsLast looks for a bead under p next to the last one found, either way round.
 func (g *ground) followsLast(p vec) bool {
 	if g.last.layer == nil {
@@ -113,7 +102,7 @@ func (g *ground) followsLast(p vec) bool {
 	}
 	strands := g.last.layer.strands
 	for _, offset := range [...]int32{0, 1, 2, -1, 3, -2} {
-		if at := g.last.index + offset; uint(at) < uint(len(strands)) && g.covers(&strands[at], p) {
+		if at := g.last.index + offset; uint(at) < uint(len(strands)) && strands[at].covers(p) {
 			g.last.index = at
 			return true
 		}
@@ -131,9 +120,9 @@ func (g *ground) searchFor(p vec) bool {
 
 // beadUnder looks for a bead under p in every layer.
 func (g *ground) beadUnder(p vec) bool {
-	found := nearness{gapMM: overMM}
+	var found nearness
 	for _, l := range g.layers {
-		if l.search(p, &found, overMM, never); found.layer != nil {
+		if l.search(p, &found, 0, never); found.layer != nil {
 			g.last = found
 			return true
 		}
@@ -161,7 +150,7 @@ func (g *ground) probe(p vec) (gapMM float32, hangs bool) {
 	if own.layer == nil {
 		own = g.nearestOwn(p, propMM)
 	}
-	if own.gapMM <= overMM || own.layer != nil && own.away.square() <= g.stepMM*g.stepMM {
+	if own.gapMM <= 0 {
 		return 0, false
 	}
 	// The outline's rim is coarse, but the side of a wall that faces the air is not.
@@ -178,12 +167,13 @@ func (g *ground) probe(p vec) (gapMM float32, hangs bool) {
 // lower than the layer below, and nearer than that layer's ownMM.
 func (g *ground) propped(p vec, ownMM float32) bool {
 	const chamferMM = 1.2 // the part's own walls may stick out this far lower down
+	const nearerMM = 0.15
 	for _, l := range g.layers[g.contact:] {
-		prop := nearness{gapMM: max(ownMM-1.5*overMM, overMM)}
-		if l.search(p, &prop, overMM, never); prop.layer == nil {
+		prop := nearness{gapMM: max(ownMM-nearerMM, 0)}
+		if l.search(p, &prop, 0, never); prop.layer == nil {
 			continue
 		}
-		if prop.gapMM <= overMM || !l.inLoop(prop.index) || g.nearestOwn(p.sub(prop.away), chamferMM).layer == nil {
+		if prop.gapMM <= 0 || !l.inLoop(prop.index) || g.nearestOwn(p.sub(prop.away), chamferMM).layer == nil {
 			return true
 		}
 	}
@@ -194,9 +184,20 @@ func (g *ground) propped(p vec, ownMM float32) bool {
 func (g *ground) nearestOwn(p vec, reachMM float32) nearness {
 	own := nearness{gapMM: reachMM}
 	for _, l := range g.layers[:g.contact] {
-		l.search(p, &own, overMM, never)
+		l.search(p, &own, 0, never)
 	}
 	return own
+}
+
+// leansAt reports whether the nearest bead below a point was itself part of an overhang.
+func (g *ground) leansAt(p vec) bool {
+	own := g.nearestOwn(p, slopeMM)
+	if own.layer == nil {
+		return false
+	}
+	at := cellAt(p.sub(own.away))
+	t := own.layer.find(at.tile())
+	return t != nil && t.steep&at.bit() != 0
 }
 
 // distanceMM returns how far a point is from the edge of support, up to FarMM.

@@ -16,7 +16,8 @@ const (
 	maxLinks   = 600_000
 	maxInTile  = 2_000 // bounds every search
 
-	seamMM = 1 // a path that ends this close to its start is a loop
+	seamMM = 1     // a path that ends this close to its start is a loop
+	bendMM = 0.015 // how far a strand may stray from the moves that it joins: 2° of lean
 )
 
 type cell struct{ i, j int32 }
@@ -60,6 +61,12 @@ func (s *strand) toward(p vec) (vec, float32) {
 	return d.sub(s.along.scale(t)), t
 }
 
+// covers reports whether a point lies on the bead.
+func (s *strand) covers(p vec) bool {
+	away, _ := s.toward(p)
+	return away.square() <= s.halfMM*s.halfMM
+}
+
 type tile struct {
 	at      cell
 	head    int32  // its newest link, or -1
@@ -68,21 +75,24 @@ type tile struct {
 	fresh   uint64 // by the path that is being laid
 	loops   uint64 // by paths that closed, as walls do
 	hanging uint64 // by stretches without support
+	steep   uint64 // by those of them that are long or far enough to count
 }
 
 // link puts a strand on a tile's list.
 type link struct{ strand, next int32 }
 
 type layer struct {
+	number   int // counted from the job's first
 	z        float64
 	riseMM   float64 // over the next layer down
 	beadMM   float64 // the width of its first bead
-	dropped  bool    // it is lower than the layer before, so what it rests on may be forgotten
+	dropped  bool    // it is well below the layer before, so what it rests on may be forgotten
 	spiral   bool    // it began with a rising move
 	oversize bool    // wider than maxLayerMM
 	partial  bool    // some of its beads are missing, so a gap in it proves nothing
 	hasLoops bool
 	hasLedge bool // a cantilever reaches into a cavity, which is therefore not being sealed
+	guesses  int  // how many more times a strand may be guessed to be a bridge
 
 	strands []strand
 	links   []link
@@ -112,6 +122,14 @@ func roomFor[T any](like []T) []T { return make([]T, 0, len(like)+len(like)/16) 
 // reuse empties the layer and keeps its memory.
 func (l *layer) reuse() {
 	*l = layer{strands: l.strands[:0], links: l.links[:0], tiles: l.tiles[:0], slots: l.slots, hung: l.hung[:0], pathTiles: l.pathTiles[:0]}
+}
+
+// pitchMM returns the thickness of the layer's beads, or 0 in a spiral, whose rise is not its pitch.
+func (l *layer) pitchMM() float32 {
+	if l.spiral {
+		return 0
+	}
+	return float32(l.riseMM)
 }
 
 func (l *layer) bytes() int {
@@ -177,12 +195,12 @@ func (l *layer) lay(corners []vec, halfMM, lengthMM float32) bool {
 // extend stretches the newest strand to a point, if it then still follows the
 // path. A plate of finely divided curves takes half the memory for it.
 func (l *layer) extend(to vec, halfMM float32) bool {
-	if l.bentMM > chordMM {
+	if l.bentMM > bendMM {
 		return false
 	}
 	s := &l.strands[len(l.strands)-1]
 	along := to.sub(s.from)
-	bend, roomMM := s.along.x*along.y-s.along.y*along.x, chordMM-l.bentMM
+	bend, roomMM := s.along.x*along.y-s.along.y*along.x, bendMM-l.bentMM
 	if bend*bend >= roomMM*roomMM*along.square() || along.dot(s.along) <= s.along.square() || max(halfMM-s.halfMM, s.halfMM-halfMM) > chordMM {
 		return false
 	}
@@ -242,8 +260,11 @@ func (l *layer) endPath() {
 }
 
 // inLoop reports whether a strand belongs to a path that closed.
-func (l *layer) inLoop(index int32) bool {
-	at := cellAt(l.strands[index].from)
+func (l *layer) inLoop(index int32) bool { return l.loopAt(l.strands[index].from) }
+
+// loopAt reports whether a path that closed passes a point.
+func (l *layer) loopAt(p vec) bool {
+	at := cellAt(p)
 	t := l.find(at.tile())
 	return t != nil && t.loops&at.bit() != 0
 }

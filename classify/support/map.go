@@ -21,6 +21,10 @@ const (
 	longestMoveMM = math.Pi * maxLayerMM
 	maxBeadMM     = 2
 	leastBeadMM   = 0.42
+
+	// What is fed at more than both of these is purged, or filament going down the tube.
+	purgeTimes    = 4 // the usual cross-section
+	leastPurgeMM2 = 0.4
 )
 
 // Stretch is a part of a move that is supported in one way.
@@ -28,7 +32,10 @@ type Stretch struct {
 	End        float64 // as a fraction of the move; the last stretch ends at 1
 	Kind       classify.Kind
 	DistanceMM float64 // the farthest that it gets from the edge of support, up to FarMM
+	OverAir    float64 // the share of the bead's width that has nothing under it, from 0.5 to 1
 	MidAir     bool    // for most of its length no earlier strand lies beside it
+	Loose      bool    // nothing holds it at all, as when a nozzle is emptied in the air
+	Index      int     // among its layer's stretches that hang; see Region.Stretches
 }
 
 // Step is what a Map made of one move.
@@ -69,7 +76,9 @@ type Map struct {
 
 	stack    stack
 	ground   ground
-	strand   strandState
+	path     pathState
+	stubs    stubs
+	usualMM2 float32 // the cross-section of the last supported beads
 	surveyor *surveyor
 	step     Step
 	corners  []vec // of the move in hand
@@ -98,18 +107,31 @@ func (m *Map) Add(move *gcode.Move) *Step {
 		step.Stretches = append(step.Stretches, Stretch{End: 1, Kind: kind})
 	}
 	if m.surveyor.busy() {
-		step.Regions = m.surveyor.work(m.Unhurried)
+		step.Regions = append(step.Regions, m.stubs.sort(m.surveyor.work(m.Unhurried))...)
 	}
 	return step
 }
 
 // End returns the regions that are still to come, and clears the bed for the next job.
 func (m *Map) End() []Region {
-	m.surveyor.add(m.stack.top, &m.ground)
-	regions := m.surveyor.work(true)
-	m.stack, m.ground, m.strand = stack{}, ground{blind: true}, strandState{}
+	regions := append(m.endLayer(), m.stubs.sort(m.surveyor.work(true))...)
+	m.stack, m.ground, m.path, m.stubs, m.usualMM2 = stack{}, ground{blind: true}, pathState{}, nil, 0
 	return regions
 }
+
+// endLayer hands the top layer over to be measured, and returns the islands that it shows to matter.
+func (m *Map) endLayer() []Region {
+	top := m.stack.top
+	if top == nil {
+		return nil
+	}
+	top.endPath()
+	m.surveyor.add(top, &m.ground)
+	return m.stubs.follow(top)
+}
+
+// Layer returns the number of the layer that is being printed. See Region.Layer.
+func (m *Map) Layer() int { return m.stack.count }
 
 // LayerZ returns the height of the layer that is being printed.
 func (m *Map) LayerZ() float64 {
@@ -129,22 +151,31 @@ func (m *Map) extrude(move *gcode.Move) classify.Kind {
 	}
 	// Where Z is unknown the last known height is the best guess, and a bead left out would read as a hole.
 	if m.stack.startsLayer(move) {
-		m.surveyor.add(m.stack.top, &m.ground)
+		m.step.Regions = m.endLayer()
 		below := m.stack.push(move, m.ground.layers[:0], !m.surveyor.busy())
 		m.ground.reset(m.stack.top, below)
-		m.step.NewLayer, m.strand = true, strandState{}
+		m.step.NewLayer, m.path = true, m.path.intoNextLayer()
 	}
 	top, lengthMM := m.stack.top, float32(move.LengthMM)
-	half := beadHalfMM(move)
+	half := beadHalfMM(move, top.pitchMM())
 	if !top.lay(m.corners, half, lengthMM) {
 		if m.step.Past = TooDense; top.oversize {
 			m.step.Past = TooLarge
 		}
 		return classify.Unknown
 	}
-	if m.ground.blind || m.ground.holdsPath(m.corners, lengthMM) {
-		m.strand = strandState{}
-	} else {
+	if m.path.end != m.corners[0] {
+		m.path = pathState{}
+	}
+	m.path.end = plan(move.To)
+	switch sectionMM2 := sectionMM2(move); {
+	case m.ground.blind || m.ground.holdsPath(m.corners, lengthMM):
+		const overMM = 300
+		m.usualMM2 += (sectionMM2 - m.usualMM2) * lengthMM / (lengthMM + overMM*min(m.usualMM2/sectionMM2, 1))
+		m.regain(lengthMM)
+	case sectionMM2 > max(purgeTimes*m.usualMM2, leastPurgeMM2):
+		m.path = pathState{}
+	default:
 		m.divide(move, half)
 	}
 	if !move.Known.Has(gcode.AxisZ) {
@@ -176,18 +207,22 @@ func inWorld(p geom.Point) bool {
 	return math.Abs(p.X) <= worldMM && math.Abs(p.Y) <= worldMM && math.Abs(p.Z) <= worldMM
 }
 
-// beadHalfMM guesses half a bead's width from its cross-section, taking 1.75 mm
-// filament and a bead 2.4 times as wide as it is high. Moves tell no more.
-func beadHalfMM(move *gcode.Move) float32 {
-	const filamentMM2, aspect = 2.405, 2.4
-	square := move.EMM * filamentMM2 * aspect / move.LengthMM
-	switch {
-	case square > maxBeadMM*maxBeadMM:
-		return maxBeadMM / 2
-	case square > leastBeadMM*leastBeadMM:
-		return float32(math.Sqrt(square)) / 2
+// sectionMM2 returns a bead's cross-section, taking 1.75 mm filament. Moves tell no more.
+func sectionMM2(move *gcode.Move) float32 {
+	const filamentMM2 = 2.405
+	return float32(move.EMM * filamentMM2 / move.LengthMM)
+}
+
+// beadHalfMM guesses half a bead's width. It is taken to be 2.4 times as wide as
+// it is high, or narrower in a layer so thick that it must be. A pitch of 0 is not known.
+func beadHalfMM(move *gcode.Move, pitchMM float32) float32 {
+	const aspect, roundedSides = 2.4, 0.215
+	areaMM2 := sectionMM2(move)
+	widthMM := float32(math.Sqrt(float64(areaMM2 * aspect)))
+	if pitchMM > 0 {
+		widthMM = min(widthMM, areaMM2/pitchMM+roundedSides*pitchMM)
 	}
-	return leastBeadMM / 2
+	return min(max(widthMM, leastBeadMM), maxBeadMM) / 2
 }
 
 // vec is a point or a direction in plan, in mm.
@@ -201,3 +236,4 @@ func (v vec) scale(k float32) vec { return vec{v.x * k, v.y * k} }
 func (v vec) dot(w vec) float32   { return v.x*w.x + v.y*w.y }
 func (v vec) square() float32     { return v.dot(v) }
 func (v vec) norm() float32       { return float32(math.Sqrt(float64(v.dot(v)))) }
+func (v vec) point() geom.Point   { return geom.Point{X: float64(v.x), Y: float64(v.y)} }

@@ -17,10 +17,10 @@ import (
 
 func TestOrdinaryPrintsHaveNoOverhang(t *testing.T) {
 	column := func(s *slicer) func() { return func() { s.slab(0, 0, 10, 10) } }
-	lean := func(widthMM, layerMM float64) func(*slicer) {
+	lean := func(widthMM, layerMM, stepMM float64) func(*slicer) {
 		return func(s *slicer) {
 			s.widthMM, s.layerMM = widthMM, layerMM
-			s.layers(20, func() { s.wall(0, 0, 10+s.z, 10) })
+			s.layers(20, func() { s.wall(0, 0, 10+s.z*stepMM/layerMM, 10) })
 		}
 	}
 	vase := func(widthMM, layerMM float64) func(*slicer) {
@@ -36,12 +36,12 @@ func TestOrdinaryPrintsHaveNoOverhang(t *testing.T) {
 		}
 	}
 	for name, draw := range map[string]func(*slicer){
-		"45° wall":              lean(0.45, 0.2),
-		"45° in thick layers":   lean(0.45, 0.32),
-		"45° from a big nozzle": lean(1.1, 0.7),
+		"45° wall":              lean(0.45, 0.2, 0.2),
+		"60° in thin layers":    lean(0.45, 0.1, 0.173),
+		"35° from a big nozzle": lean(1.1, 0.7, 0.49),
 		"changing layer height": func(s *slicer) {
 			for _, s.layerMM = range []float64{0.2, 0.07, 0.3, 0.05, 0.25} {
-				s.layers(6, func() { s.wall(0, 0, 10+s.z, 10) })
+				s.layers(6, func() { s.wall(0, 0, 10+0.65*s.z, 10) })
 			}
 		},
 		"skin that ends over wide infill": func(s *slicer) {

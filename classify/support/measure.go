@@ -44,6 +44,9 @@ func (s *survey) measure(r *Region, zone *plane, sum *tally) {
 	reach.Grow(1)
 	mask := raster.NewMask(grid)
 	mask.Sample(reach)
+	if grid.CellMM > cellMM {
+		mask.Grow(1) // beads are painted a coarse cell wide
+	}
 	mask.And(cover)
 	mask.AndNot(support)
 	cover.AndNot(mask)
@@ -51,6 +54,7 @@ func (s *survey) measure(r *Region, zone *plane, sum *tally) {
 	dropCrumbs(mask)
 	if mask.Empty() {
 		s.sketch(r, zone, sum)
+		r.Anchored = sum.nearestMM <= slopeMM
 		return
 	}
 	r.Holes = fillPinholes(mask, support)
@@ -58,7 +62,7 @@ func (s *survey) measure(r *Region, zone *plane, sum *tally) {
 	r.Anchor = mask.Clone()
 	r.Anchor.Grow(1)
 	r.Anchor.And(support)
-	if r.Anchored = !r.Anchor.Empty(); !r.Anchored {
+	if r.Anchored = !r.Anchor.Empty() && sum.nearestMM < FarMM; !r.Anchored {
 		r.SpanMM = math.Hypot(r.Box.Max.X-r.Box.Min.X, r.Box.Max.Y-r.Box.Min.Y)
 		r.AnchorMM = r.SpanMM
 		return
@@ -84,8 +88,9 @@ func cellsIn(runs []raster.Run) int {
 
 // dropCrumbs removes the slivers where a supported wall shows past the one below.
 func dropCrumbs(m *raster.Mask) {
+	const sliverHalfMM = 0.1
 	thick := m.Clone()
-	thick.Shrink(int(math.Round(overMM / m.CellMM)))
+	thick.Shrink(int(math.Round(sliverHalfMM / m.CellMM)))
 	crumbs := m.Clone()
 	crumbs.TakeTouching(nil, thick)
 	m.AndNot(crumbs)

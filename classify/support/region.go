@@ -12,9 +12,10 @@ const MidAirLimitMM = 15
 
 // Region is a connected part of one layer that has nothing under it.
 type Region struct {
-	ZMM  float64
-	Kind classify.Kind // Slope, Bridge, Cantilever or Wave
-	Box  geom.Box
+	ZMM   float64
+	Layer int           // as Map.Layer counted it
+	Kind  classify.Kind // Slope, Bridge, Cantilever or Wave
+	Box   geom.Box
 
 	SpanMM    float64 // the longest way through the region from support; for an island, its diagonal
 	AreaMM2   float64
@@ -30,6 +31,9 @@ type Region struct {
 	WaveMM   float64 // of those laid as waves are: slowly, against a neighbour
 	MidAirMM float64 // the longest run, bridges apart, with no earlier strand beside it
 	MidAirAt geom.Point
+
+	// Stretches lists the Index of each of its stretches.
+	Stretches []int32
 
 	// Mask is the region in plan, and Anchor the supported cells that border it.
 	// They take up to 100 kB each, so drop them from regions that are kept for long.
@@ -52,9 +56,25 @@ type tally struct {
 	areaMM2  float64 // of the beads' overhanging parts
 	midAirMM float64
 	midAirAt vec
+
+	nearestMM float32 // to support
+	wallMM    float64 // in paths that closed
+	packedMM  float64 // laid beside another at an ordinary flow, as a skin is
+	stretches []int32
 }
 
-func (t *tally) add(h *hungStretch) {
+func (t *tally) add(l *layer, index int) {
+	h := &l.hung[index]
+	if len(t.stretches) == 0 || h.nearestMM < t.nearestMM {
+		t.nearestMM = h.nearestMM
+	}
+	t.stretches = append(t.stretches, int32(index))
+	if l.loopAt(h.middle) {
+		t.wallMM += float64(h.lengthMM)
+	}
+	if h.packed {
+		t.packedMM += float64(h.lengthMM)
+	}
 	reachMM := h.distanceMM + h.halfMM
 	t.lengthMM[h.kind] += float64(h.lengthMM)
 	if h.wave {
@@ -85,9 +105,10 @@ func (t *tally) kind() classify.Kind {
 	return classify.Cantilever
 }
 
-func (t *tally) region(z float64) Region {
+func (t *tally) region(l *layer) Region {
+	z := l.z
 	return Region{
-		ZMM: z, Kind: t.kind(), Anchored: true, Concavity: 1, LengthMM: t.totalMM(), WaveMM: t.waveMM,
+		ZMM: z, Layer: l.number, Stretches: t.stretches, Kind: t.kind(), Anchored: true, Concavity: 1, LengthMM: t.totalMM(), WaveMM: t.waveMM,
 		MidAirMM: t.midAirMM, MidAirAt: geom.Point{X: float64(t.midAirAt.x), Y: float64(t.midAirAt.y), Z: z},
 	}
 }

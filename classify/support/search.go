@@ -1,5 +1,11 @@
 package support
 
+import (
+	"iter"
+
+	"gproxy/geom"
+)
+
 // nearness is the best strand so far in a search about a point.
 type nearness struct {
 	gapMM float32 // from the strand's edge; the search looks no farther
@@ -40,4 +46,29 @@ func (l *layer) searchTile(t *tile, p vec, best *nearness, enoughMM, beforeMM fl
 		}
 	}
 	return false
+}
+
+// strandsIn yields, once each, the strands that cross the tiles under a box.
+func (l *layer) strandsIn(box geom.Box) iter.Seq[int32] {
+	return func(yield func(int32) bool) {
+		low, high := cellAt(plan(box.Min)).tile(), cellAt(plan(box.Max)).tile()
+		seen := make([]uint64, len(l.strands)/64+1)
+		for j := low.j; j <= high.j; j++ {
+			for i := low.i; i <= high.i; i++ {
+				t := l.find(cell{i, j})
+				if t == nil {
+					continue
+				}
+				for at := t.head; at >= 0; at = l.links[at].next {
+					n := l.links[at].strand
+					if seen[n>>6]>>(n&63)&1 != 0 {
+						continue
+					}
+					if seen[n>>6] |= 1 << (n & 63); !yield(n) {
+						return
+					}
+				}
+			}
+		}
+	}
 }

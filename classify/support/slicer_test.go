@@ -39,7 +39,7 @@ func sliceTower(t *testing.T, profile [][2]float64, options string) printout {
 }
 
 func TestPrusaSlicersOptionsRaiseNoFalseAlarm(t *testing.T) {
-	barrel := [][2]float64{{15, 0}, {15, 2}, {18, 5}, {18, 6}, {4, 9}}
+	barrel := [][2]float64{{15, 0}, {15, 2}, {18, 6}, {18, 7}, {4, 10}}
 	for _, options := range []string{
 		"--fill-pattern gyroid --fill-density 5% --brim-width 3",
 		"--fill-pattern lightning --fill-density 10% --ironing",

@@ -25,6 +25,7 @@ type stack struct {
 	top   *layer
 	older []*layer // oldest first
 	spare []*layer
+	count int // of the layers begun
 	// recent are the heights that could carry the last few layers. They are
 	// remembered so that a visit to a low wipe tower or a high purge loses nothing.
 	recent [4]heights
@@ -56,10 +57,9 @@ func (s *stack) startsLayer(move *gcode.Move) bool {
 func (s *stack) push(move *gcode.Move, below []*layer, reuse bool) []*layer {
 	z, lastZ, first := move.To.Z, 0.0, s.top == nil
 	if !first {
-		s.top.endPath()
 		s.older, lastZ = append(s.older, s.top), s.top.z
 	}
-	riseMM, beadMM := s.riseTo(z), 2*float64(beadHalfMM(move))
+	riseMM, beadMM := s.riseTo(z), 2*float64(beadHalfMM(move, 0))
 	depthMM := min(max(3*riseMM, 1.5*beadMM, leastDepthMM), mostDepthMM) + sameZMM
 	copy(s.recent[1:], s.recent[:])
 	s.recent[0] = heights{z - depthMM, z + sameZMM}
@@ -78,8 +78,12 @@ func (s *stack) push(move *gcode.Move, below []*layer, reuse bool) []*layer {
 	slices.SortStableFunc(below, func(a, b *layer) int { return cmp.Compare(b.z, a.z) })
 
 	top := s.emptyLayer()
-	top.z, top.riseMM, top.beadMM, top.spiral, top.dropped = z, riseMM, beadMM, move.From.Z != z, z < lastZ
-	if top.dropped && top.spiral && z > leastDepthMM {
+	s.count++
+	top.number, top.guesses = s.count, mostGuesses
+	top.z, top.riseMM, top.beadMM, top.spiral = z, riseMM, beadMM, move.From.Z != z
+	// After walls that were raised by half a layer, all that the rest of the layer lies on is still here.
+	top.dropped = lastZ-z > depthMM/3
+	if z < lastZ && top.spiral && z > leastDepthMM {
 		s.curvedToZ = max(s.curvedToZ, lastZ)
 	} else if z <= BedMM {
 		s.curvedToZ = 0

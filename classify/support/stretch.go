@@ -10,19 +10,41 @@ import (
 const (
 	sliverMM   = 0.12
 	leastRunMM = 3.5 // a shorter run that stays near support is a corner, a seam or fuzzy skin
+	breakMM    = 3   // an overhang goes on after a supported gap up to this long
 	slopeMM    = 1.2 // a bead this close to support belongs to a leaning wall: 82° at 0.2 mm layers
 	anchorMM   = 1.0 // a bridge has support this close to each end
 	besideMM   = 0.4 // a strand whose edge is this close to a centreline is its neighbour
 	ownTrailMM = 1.5 // the bead just behind the nozzle is no neighbour
+	// A bead that is fatter than both of these, and no wave, is laid as a filament changer rams.
+	fatTimes    = 1.9 // the usual cross-section
+	leastFatMM2 = 0.15
 	// WaveFeedMMS is the feed below which a strand laid against its neighbour is a wave.
 	WaveFeedMMS = 8
 )
 
-// strandState follows the path that is being laid from move to move.
-type strandState struct {
+// pathState follows the path that is being laid from move to move.
+type pathState struct {
 	end       vec
+	held      bool    // some of it has had support
 	hangingMM float32 // since it last had support
+	gapLeftMM float32 // above 0 while it is on an overhang that counts
 	midAirMM  float32 // since it last had a neighbour
+	crossing  crossing
+}
+
+// intoNextLayer returns what a spiral keeps as it passes into another layer.
+func (p pathState) intoNextLayer() pathState {
+	p.crossing = crossing{}
+	return p
+}
+
+// regain notes a length of bead that has support.
+func (m *Map) regain(lengthMM float32) {
+	p := &m.path
+	if p.crossing.open {
+		m.land()
+	}
+	p.held, p.hangingMM, p.midAirMM, p.gapLeftMM = true, 0, 0, p.gapLeftMM-lengthMM
 }
 
 // hungStretch is what a region needs to know of a stretch without support.
@@ -30,10 +52,12 @@ type hungStretch struct {
 	middle     vec
 	lengthMM   float32
 	distanceMM float32
+	nearestMM  float32 // from support, at either end
 	halfMM     float32
 	midAirMM   float32 // the longest run without a neighbour that ends in it
 	kind       classify.Kind
 	wave       bool // laid as waves are, whatever its kind: the first tracks lie as close as a slope
+	packed     bool // see tally.packedMM
 }
 
 // course is a move that is being divided into stretches.
@@ -44,12 +68,21 @@ type course struct {
 
 func (c *course) at(fraction float64) vec { return plan(c.At(fraction)) }
 
+// span is a part of a course that has no support.
+type span struct {
+	*course
+	from, to                   float64
+	startMM, endMM, farthestMM float32 // from support
+}
+
+func (s *span) lengthMM() float32 { return float32(s.to-s.from) * s.course.lengthMM }
+func (s *span) middle() vec       { return s.at((s.from + s.to) / 2) }
+func (s *span) startsHeld() bool  { return s.from > 0 || s.startMM <= anchorMM }
+func (s *span) endsHeld() bool    { return s.to < 1 || s.endMM <= anchorMM }
+
 // divide lists the stretches of a move that leaves support.
 func (m *Map) divide(move *gcode.Move, halfMM float32) {
 	c := course{move, halfMM, float32(move.LengthMM)}
-	if m.strand.end != m.corners[0] {
-		m.strand = strandState{}
-	}
 	// The very ends go untested, so a move that was split at an edge has no sliver beyond it.
 	inset := min(float64(sliverMM/c.lengthMM), 0.5)
 	samples := int(math.Ceil((1 - 2*inset) * move.LengthMM / sampleMM))
@@ -58,13 +91,12 @@ func (m *Map) divide(move *gcode.Move, halfMM float32) {
 		next := inset + (1-2*inset)*float64(n)/float64(samples)
 		if m.ground.hangs(c.at(next)) != hanging {
 			edge := m.edgeBetween(&c, last, next, hanging)
-			m.addStretch(&c, start, edge, hanging)
+			m.addPart(&c, start, edge, hanging)
 			start, hanging = edge, !hanging
 		}
 		last = next
 	}
-	m.addStretch(&c, start, 1, hanging)
-	m.strand.end = plan(move.To)
+	m.addPart(&c, start, 1, hanging)
 }
 
 // edgeBetween finds where support starts or ends, to 0.05 mm.
@@ -79,17 +111,36 @@ func (m *Map) edgeBetween(c *course, from, to float64, fromHangs bool) float64 {
 	return (from + to) / 2
 }
 
-func (m *Map) addStretch(c *course, from, to float64, hanging bool) {
-	stretch := Stretch{End: to, Kind: classify.Supported}
-	m.strand.hangingMM += float32(to-from) * c.lengthMM
-	switch {
-	case !hanging:
-		m.strand = strandState{}
-	case m.strand.hangingMM >= leastRunMM || m.ground.distanceMM(c.at((from+to)/2)) > slopeMM:
-		stretch = m.name(c, from, to)
-	default:
-		m.stack.top.markHanging(c, from, to) // too slight to act on, but part of any region beside it
+func (m *Map) addPart(c *course, from, to float64, hanging bool) {
+	if !hanging {
+		m.regain(float32(to-from) * c.lengthMM)
+		m.list(Stretch{End: to, Kind: classify.Supported})
+		return
 	}
+	s, p := m.measureSpan(c, from, to), &m.path
+	p.hangingMM += s.lengthMM()
+	p.held = p.held || min(s.startMM, s.endMM) <= anchorMM
+	bridges := m.cross(&s)
+	// A wall that leant in the layer below counts from its start.
+	if p.gapLeftMM <= 0 && p.hangingMM < leastRunMM && s.farthestMM <= slopeMM && !m.ground.leansAt(s.middle()) {
+		m.stack.top.mark(&s, false) // too slight to act on, but part of any region beside it
+		m.list(Stretch{End: to, Kind: classify.Supported})
+		return
+	}
+	m.name(&s, bridges)
+}
+
+func (m *Map) measureSpan(c *course, from, to float64) span {
+	s := span{course: c, from: from, to: to, startMM: m.ground.distanceMM(c.at(from)), endMM: m.ground.distanceMM(c.at(to))}
+	s.farthestMM = max(s.startMM, s.endMM)
+	lengthMM := s.lengthMM()
+	for n, inner := 1, min(int(lengthMM/(2*sampleMM))|1, 7); n <= inner && s.farthestMM < FarMM; n++ {
+		s.farthestMM = max(s.farthestMM, m.ground.distanceMM(c.at(from+(to-from)*float64(n)/float64(inner+1))))
+	}
+	return s
+}
+
+func (m *Map) list(stretch Stretch) {
 	list := &m.step.Stretches
 	if n := len(*list) - 1; n >= 0 && stretch.Kind == classify.Supported && (*list)[n].Kind == classify.Supported {
 		*list = (*list)[:n]
@@ -97,46 +148,89 @@ func (m *Map) addStretch(c *course, from, to float64, hanging bool) {
 	*list = append(*list, stretch)
 }
 
-// name tells what kind of overhang a stretch is, and records it for its region.
-func (m *Map) name(c *course, from, to float64) Stretch {
-	hung := hungStretch{middle: c.at((from + to) / 2), lengthMM: float32(to-from) * c.lengthMM, halfMM: c.halfMM}
-	startMM, endMM := m.ground.distanceMM(c.at(from)), m.ground.distanceMM(c.at(to))
-	hung.distanceMM = max(startMM, endMM)
-	for n, inner := 1, min(int(hung.lengthMM/(2*sampleMM))|1, 7); n <= inner && hung.distanceMM < FarMM && hung.lengthMM > sampleMM; n++ {
-		hung.distanceMM = max(hung.distanceMM, m.ground.distanceMM(c.at(from+(to-from)*float64(n)/float64(inner+1))))
-	}
-	alone, slow := false, c.FeedMMS > 0 && c.FeedMMS < WaveFeedMMS
-	anchored := !c.IsArc() && (from > 0 || startMM <= anchorMM) && (to < 1 || endMM <= anchorMM)
-	top, inCavity := m.stack.top, m.ground.outline.cavity.has(hung.middle)
-	switch {
-	case anchored && inCavity && !top.hasLedge && (hung.distanceMM > slopeMM || m.landsAtBothEnds(c, from, to)):
+// name tells what kind of overhang a span is, and records it for its region.
+func (m *Map) name(s *span, bridges bool) {
+	top, inCavity := m.stack.top, m.ground.outline.cavity.has(s.middle())
+	anchored := !s.IsArc() && s.startsHeld() && s.endsHeld()
+	if anchored && inCavity && !top.hasLedge && (s.farthestMM > slopeMM || m.landsAtBothEnds(s.course, s.from, s.to)) {
 		// The ceiling of a sealed void is laid like the top of any part with little infill.
-		m.strand = strandState{}
-		return Stretch{End: to, Kind: classify.Supported}
-	case hung.distanceMM <= slopeMM:
-		hung.kind, m.strand.midAirMM = classify.Slope, 0
+		m.path.gapLeftMM = 0
+		m.regain(s.lengthMM())
+		m.list(Stretch{End: s.to, Kind: classify.Supported})
+		return
+	}
+	slow := s.FeedMMS > 0 && s.FeedMMS < WaveFeedMMS
+	fat := !slow && sectionMM2(s.Move) > max(fatTimes*m.usualMM2, leastFatMM2)
+	hung := hungStretch{nearestMM: min(s.startMM, s.endMM), halfMM: s.halfMM, kind: classify.Cantilever}
+	var stretch Stretch
+	switch {
+	case s.farthestMM <= slopeMM:
+		hung.kind, m.path.midAirMM = classify.Slope, 0
 	case anchored:
-		hung.kind, m.strand.midAirMM = classify.Bridge, 0
+		hung.kind, m.path.midAirMM = classify.Bridge, 0
 	default:
-		hung.kind, top.hasLedge = classify.Cantilever, top.hasLedge || inCavity
-		hung.midAirMM, alone = m.followNeighbours(c, from, to)
-		if slow && !alone {
+		top.hasLedge = top.hasLedge || inCavity && !bridges
+		if hung.midAirMM, stretch.MidAir = m.followNeighbours(s.course, s.from, s.to); slow && !stretch.MidAir {
 			hung.kind = classify.Wave
 		}
+		stretch.Loose = !m.path.held && (fat || stretch.MidAir && hung.nearestMM >= FarMM)
+		hung.packed = !fat && !stretch.MidAir
 	}
-	hung.wave = slow && !alone
+	hung.wave = slow && !stretch.MidAir
+	if stretch.Kind = hung.kind; bridges && !hung.wave {
+		stretch.Kind = classify.Bridge
+	}
+	if m.path.gapLeftMM = breakMM; stretch.Kind == classify.Slope {
+		m.recordSlope(s, hung, stretch)
+	} else {
+		m.record(s, hung, stretch)
+	}
+	if m.path.crossing.open && s.endsHeld() {
+		m.land()
+	}
+}
+
+// recordSlope records a long slope in parts, if it leans more in some than in others.
+func (m *Map) recordSlope(s *span, hung hungStretch, stretch Stretch) {
+	const partMM, alikeMM, mostParts = 4, 0.04, 64
+	parts := min(int(s.lengthMM()/partMM), mostParts)
+	if parts < 2 {
+		m.record(s, hung, stretch)
+		return
+	}
+	part := *s
+	for n := range parts {
+		start := s.from + (s.to-s.from)*float64(n)/float64(parts)
+		gapMM := m.ground.distanceMM(s.at(start + (s.to-s.from)/float64(2*parts)))
+		if n == 0 {
+			part.farthestMM = gapMM
+		} else if offMM := min(gapMM, s.halfMM) - min(part.farthestMM, s.halfMM); max(offMM, -offMM) > alikeMM {
+			part.to = start
+			m.record(&part, hung, stretch)
+			part.from, part.farthestMM = start, gapMM
+		}
+	}
+	part.to = s.to
+	m.record(&part, hung, stretch)
+}
+
+func (m *Map) record(s *span, hung hungStretch, stretch Stretch) {
+	top := m.stack.top
+	hung.middle, hung.lengthMM, hung.distanceMM = s.middle(), s.lengthMM(), s.farthestMM
+	stretch.End, stretch.DistanceMM, stretch.Index = s.to, float64(s.farthestMM), len(top.hung)
+	stretch.OverAir = float64(min(0.5+s.farthestMM/(2*s.halfMM), 1))
 	if len(top.hung) < maxStrands {
 		top.hung = append(top.hung, hung)
-		top.markHanging(c, from, to)
+		top.mark(s, true)
 	}
-	return Stretch{End: to, Kind: hung.kind, DistanceMM: float64(hung.distanceMM), MidAir: alone}
+	m.list(stretch)
 }
 
 // landsAtBothEnds tells a line of a ceiling from a wall that leans into a cavity.
 func (m *Map) landsAtBothEnds(c *course, from, to float64) bool {
 	const cornerMM = closingCells * cellMM // the outline fills a cavity's corners this far
-	return (from*c.LengthMM > cornerMM || m.ground.beadUnder(c.at(0))) &&
-		((1-to)*c.LengthMM > cornerMM || m.ground.beadUnder(c.at(1)))
+	return (from*c.LengthMM > cornerMM || m.ground.nearestOwn(c.at(0), sliverMM).layer != nil) &&
+		((1-to)*c.LengthMM > cornerMM || m.ground.nearestOwn(c.at(1), sliverMM).layer != nil)
 }
 
 // followNeighbours returns the longest run without an earlier strand beside it, and whether most of the stretch has none.
@@ -148,23 +242,25 @@ func (m *Map) followNeighbours(c *course, from, to float64) (longestMM float32, 
 		p, neighbour := c.at(fraction), nearness{gapMM: besideMM + c.halfMM - leastBeadMM/2}
 		top.search(p, &neighbour, never, top.odometerMM-float32(1-fraction)*c.lengthMM-ownTrailMM)
 		if neighbour.layer != nil || m.ground.outline.isNear(p) && m.ground.distanceMM(p) <= besideMM {
-			m.strand.midAirMM = 0
+			m.path.midAirMM = 0
 			continue
 		}
 		lonely++
-		m.strand.midAirMM += lengthMM / float32(samples)
-		longestMM = max(longestMM, m.strand.midAirMM)
+		m.path.midAirMM += lengthMM / float32(samples)
+		longestMM = max(longestMM, m.path.midAirMM)
 	}
 	return longestMM, 2*lonely > samples
 }
 
-// markHanging marks the cells of a stretch of the newest move.
-func (l *layer) markHanging(c *course, from, to float64) {
-	steps := int((to-from)*c.LengthMM/cellMM) + 1
+// mark marks the cells of a span of the newest move.
+func (l *layer) mark(s *span, steep bool) {
+	steps := int(s.lengthMM()/cellMM) + 1
 	for n := 0; n <= steps; n++ {
-		at := cellAt(c.at(from + (to-from)*float64(n)/float64(steps)))
+		at := cellAt(s.at(s.from + (s.to-s.from)*float64(n)/float64(steps)))
 		if t := l.find(at.tile()); t != nil {
-			t.hanging |= at.bit()
+			if t.hanging |= at.bit(); steep {
+				t.steep |= at.bit()
+			}
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"gproxy/classify"
 	"gproxy/classify/raster"
+	"gproxy/geom"
 )
 
 const (
@@ -15,7 +16,7 @@ const (
 	workPerMove = 1_000_000
 	// maxBacklog is how many ended layers may wait before the work is hurried.
 	maxBacklog = 3
-	// leastRegionMM is the length of unsupported strand that makes a region.
+	// leastRegionMM is the length of unsupported strand that makes a region, unless it starts in the air.
 	leastRegionMM = 2
 )
 
@@ -31,7 +32,7 @@ type survey struct {
 // that the geometry reads straight through and only says what it has spent.
 type surveyor struct {
 	queue  []survey
-	done   []Region
+	done   []finding
 	credit int
 
 	ways, slowness raster.Field // scratch
@@ -52,7 +53,7 @@ func newSurveyor(owner *Map) *surveyor {
 func (s *surveyor) busy() bool { return len(s.queue) > 0 }
 
 func (s *surveyor) add(l *layer, g *ground) {
-	if l != nil && len(l.hung) > 0 {
+	if len(l.hung) > 0 {
 		inside := g.outline.doubt.Clone()
 		inside.Invert()
 		s.queue = append(s.queue, survey{l, slices.Clone(g.layers), inside, s})
@@ -60,7 +61,10 @@ func (s *surveyor) add(l *layer, g *ground) {
 }
 
 // work does one move's share of the measuring, or all of it, and returns the regions that are ready.
-func (s *surveyor) work(all bool) []Region {
+func (s *surveyor) work(all bool) []finding {
+	if !s.busy() {
+		return nil
+	}
 	if s.resume == nil {
 		s.resume, s.stop = iter.Pull(s.run)
 	}
@@ -112,20 +116,20 @@ func (s *survey) run() {
 		zone := zoneOf(&hanging, runs)
 		var sum tally
 		for n := range s.layer.hung {
-			if h := &s.layer.hung[n]; zone.has(h.middle) {
-				sum.add(h)
+			if zone.has(s.layer.hung[n].middle) {
+				sum.add(s.layer, n)
 			}
 		}
-		if sum.totalMM() < leastRegionMM {
+		if len(sum.stretches) == 0 || sum.totalMM() < leastRegionMM && sum.nearestMM <= slopeMM {
 			continue
 		}
-		region := sum.region(s.layer.z)
+		region := sum.region(s.layer)
 		if region.Kind == classify.Slope {
 			s.sketch(&region, zone, &sum)
 		} else {
 			s.measure(&region, zone, &sum)
 		}
-		s.worker.done = append(s.worker.done, region)
+		s.worker.done = append(s.worker.done, finding{region, sum.standing(&region)})
 	}
 }
 
@@ -165,25 +169,10 @@ func (s *survey) sketch(r *Region, zone *plane, sum *tally) {
 // paint draws the beads of a layer that reach into a mask.
 func (s *survey) paint(m *raster.Mask, l *layer) {
 	leastHalfMM := 0.71 * m.CellMM // keeps a thin diagonal bead connected
-	low := cellAt(vec{float32(m.X0), float32(m.Y0)}).tile()
-	high := cellAt(vec{float32(m.X0 + float64(m.W)*m.CellMM), float32(m.Y0 + float64(m.H)*m.CellMM)}).tile()
-	painted := make([]uint64, len(l.strands)/64+1)
-	for j := low.j; j <= high.j; j++ {
-		for i := low.i; i <= high.i; i++ {
-			t := l.find(cell{i, j})
-			if t == nil {
-				continue
-			}
-			for at := t.head; at >= 0; at = l.links[at].next {
-				rows := 0
-				if n := l.links[at].strand; painted[n>>6]>>(n&63)&1 == 0 {
-					painted[n>>6] |= 1 << (n & 63)
-					bead := &l.strands[n]
-					to := bead.from.add(bead.along)
-					rows = 2 + m.Stroke(float64(bead.from.x), float64(bead.from.y), float64(to.x), float64(to.y), max(float64(bead.halfMM), leastHalfMM))
-				}
-				s.spend(8 + 15*rows)
-			}
-		}
+	for n := range l.strandsIn(geom.NewBox(m.X0, m.Y0, m.X0+float64(m.W)*m.CellMM, m.Y0+float64(m.H)*m.CellMM)) {
+		bead := &l.strands[n]
+		from, to := bead.from.point(), bead.from.add(bead.along).point()
+		rows := m.Stroke(from.X, from.Y, to.X, to.Y, max(float64(bead.halfMM), leastHalfMM))
+		s.spend(60 + 15*rows)
 	}
 }
