@@ -165,3 +165,24 @@ func (g Polygon) alongOneSide(a, b geom.Point, toleranceMM float64) bool {
 
 // Corners implements Shape.
 func (g Polygon) Corners(float64) Polygon { return g }
+
+// Middle returns the centre of a shape's extent or, where a notch comes near that, a place further from the walls.
+func Middle(shape Shape) geom.Point {
+	switch shape := shape.(type) {
+	case Circle:
+		return shape.Centre
+	case Oval:
+		return shape.Centre
+	}
+	const steps = 32
+	extent := shape.Corners(0).Extent()
+	middle := extent.Centre()
+	depthMM := shape.DepthMM(middle)
+	for i := range steps * steps {
+		p := extent.Min.Add(geom.Point{X: extent.Size().X * float64(i%steps) / steps, Y: extent.Size().Y * float64(i/steps) / steps})
+		if mm := shape.DepthMM(p); mm > depthMM+finestMM {
+			middle, depthMM = p, mm
+		}
+	}
+	return middle
+}
