@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/rs/zerolog"
@@ -14,8 +13,6 @@ import (
 	"gproxy/internal/config"
 	"gproxy/internal/job"
 )
-
-var jobExtensions = []string{".gcode", ".gco", ".g", ".gc", ".nc", ".ngc", ".thr", ".bgcode", ".bgc", ".gcode.3mf"}
 
 // expand replaces each folder with the job files directly in it.
 func expand(paths []string) ([]string, error) {
@@ -31,14 +28,12 @@ func expand(paths []string) ([]string, error) {
 		}
 		before := len(files)
 		for _, entry := range entries {
-			name := strings.TrimSuffix(strings.ToLower(entry.Name()), ".gz")
-			isJob := slices.ContainsFunc(jobExtensions, func(ext string) bool { return strings.HasSuffix(name, ext) })
-			if !entry.IsDir() && entry.Name()[0] != '.' && isJob {
-				files = append(files, filepath.Join(path, entry.Name()))
+			if file := filepath.Join(path, entry.Name()); !entry.IsDir() && job.BelongsInFolder(file) {
+				files = append(files, file)
 			}
 		}
 		if len(files) == before {
-			return nil, fmt.Errorf("%s: no files that end in %s", path, strings.Join(jobExtensions, ", "))
+			return nil, fmt.Errorf("%s: no files that end in %s", path, strings.Join(job.Endings, ", "))
 		}
 	}
 	return files, nil

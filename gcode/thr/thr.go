@@ -3,12 +3,10 @@
 package thr
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"math"
-	"strconv"
 
 	"gproxy/gcode"
 	"gproxy/gcode/motion"
@@ -37,37 +35,52 @@ const (
 // Machine is the table that a pattern is converted for.
 type Machine struct {
 	Kinematics motion.Kinematics
-	RadiusMM   float64
-	// ToleranceMM is how close to the rim both ends of a line are if it is an edge move.
+	RadiusMM   float64 // of a rho of 1
+	// ToleranceMM is how close to the limit both ends of a line are if it is an edge move.
 	ToleranceMM float64
+	// DepthMM returns the distance from a motor position to the limit. If it is nil, the limit is at a rho of 1.
+	DepthMM func(motors geom.Point) float64
+	// Travel, if set, keeps rounding from putting a point past a controller's soft limits.
+	Travel *geom.Box
+	// FeedMMS is stated before the first move, unless it is 0.
+	FeedMMS float64
 }
 
-// Convert writes a pattern as absolute G1 moves without a feed. Comments carry over.
+// Convert writes a pattern as absolute G1 moves. Comments carry over.
 func Convert(w io.Writer, r io.Reader, m Machine) error {
-	c := converter{Machine: m, decimals: pointDecimals, out: []byte("G21\nG90\n")}
+	out, decimals := []byte("G21\nG90\n"), pointDecimals
+	if m.FeedMMS > 0 {
+		out = gcode.AppendLine(out, gcode.G1, "\n", new(gcode.State).FeedWord(m.FeedMMS))
+	}
 	if _, inMM := m.Kinematics.(motion.Disc); inMM {
-		c.decimals = 3
+		decimals = 3
 	}
-	lines := gcode.NewScanner(r)
-	for line := lines.Scan(); line != nil; line = lines.Scan() {
-		if err := c.line(line); err != nil {
-			return &gcode.LineError{Line: lines.Count, Err: err}
+	c := converter{Machine: m, move: func(end geom.Point, mark Mark) {
+		if box := m.Travel; box != nil {
+			end.X, end.Y = min(max(end.X, box.Min.X), box.Max.X), min(max(end.Y, box.Min.Y), box.Max.Y)
 		}
-		if _, err := w.Write(c.out); err != nil {
-			return err
+		x, y := gcode.Word{Letter: 'X', Value: end.X, Decimals: decimals}, gcode.Word{Letter: 'Y', Value: end.Y, Decimals: decimals}
+		out = gcode.AppendLine(out, gcode.G1, "\n", mark.On(x), mark.On(y))
+	}}
+	return c.read(r, func(comment []byte) error {
+		if comment != nil {
+			out = fmt.Appendf(out, ";%s\n", comment)
 		}
-		c.out = c.out[:0]
-	}
-	if err := lines.Err(); err != nil || c.started {
+		_, err := w.Write(out)
+		out = out[:0]
 		return err
-	}
-	return errors.New("holds no points, want an angle and a radius on each line")
+	})
+}
+
+// Trace shows the points of a pattern, and enough of its spirals, as they lie on a disc.
+func Trace(r io.Reader, disc motion.Disc, see func(p geom.Point)) error {
+	c := converter{Machine: Machine{Kinematics: disc, RadiusMM: disc.RadiusMM}, move: func(end geom.Point, _ Mark) { see(end) }}
+	return c.read(r, func([]byte) error { return nil })
 }
 
 type converter struct {
 	Machine
-	decimals int
-	out      []byte
+	move func(end geom.Point, mark Mark)
 
 	points, moves int // read and written
 
@@ -77,17 +90,28 @@ type converter struct {
 	offsetRad float64 // whole turns that the first point need not wind up
 }
 
+// read cuts each line into moves, and then calls done, with the line's text if it is a comment.
+func (c *converter) read(r io.Reader, done func(comment []byte) error) error {
+	var text reader
+	lines := gcode.NewScanner(r)
+	for line := lines.Scan(); line != nil; line = lines.Scan() {
+		point, comment := text.split(line)
+		if len(point) > 0 {
+			if err := c.line(point); err != nil {
+				return &gcode.LineError{Line: lines.Count, Err: err}
+			}
+		}
+		if err := done(comment); err != nil {
+			return err
+		}
+	}
+	if err := lines.Err(); err != nil || c.started {
+		return err
+	}
+	return errors.New("holds no points, want an angle and a radius on each line")
+}
+
 func (c *converter) line(line []byte) error {
-	line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\xef\xbb\xbf")))
-	if at := bytes.IndexAny(line, "#/;"); at == 0 {
-		c.out = fmt.Appendf(c.out, ";%s\n", bytes.TrimLeft(line, "#/;"))
-		return nil
-	} else if at > 0 && (line[at] == '#' || line[at-1] <= ' ') {
-		line = bytes.TrimSpace(line[:at])
-	}
-	if len(line) == 0 {
-		return nil
-	}
 	to, err := parsePoint(line)
 	if err != nil {
 		return fmt.Errorf("%.80q %w", line, err)
@@ -110,39 +134,18 @@ func (c *converter) line(line []byte) error {
 	return nil
 }
 
-func parsePoint(line []byte) (motion.Polar, error) {
-	var numbers [2]float64
-	count := 0
-	for field := range bytes.FieldsSeq(line) {
-		value, err := strconv.ParseFloat(string(field), 64)
-		if err != nil || count == len(numbers) {
-			count = 0
-			break
-		}
-		numbers[count] = value
-		count++
-	}
-	theta, rho := numbers[0], numbers[1]
-	switch {
-	case count != len(numbers) && bytes.IndexByte(line, ',') >= 0:
-		return motion.Polar{}, errors.New("has a comma, want two numbers with a decimal point, apart by a space")
-	case count != len(numbers):
-		return motion.Polar{}, errors.New("cannot be read, want an angle in radians and a radius from 0 to 1")
-	case !(math.Abs(theta) <= MaxThetaRad):
-		return motion.Polar{}, fmt.Errorf("has an angle beyond the limit of ±%.0f", MaxThetaRad)
-	case !(motion.Polar{Rho: rho}).OnTable():
-		return motion.Polar{}, errors.New("leaves the table, want a radius from 0 to 1")
-	}
-	return motion.Polar{ThetaRad: theta, Rho: min(max(rho, 0), 1)}, nil
-}
-
 // cut writes the spiral in at least that many pieces.
 func (c *converter) cut(from, to motion.Polar, pieces float64) {
 	if pieces <= 1 {
 		end := c.Kinematics.Motors(to)
 		// A chord's sag falls with the square of its length.
 		if pieces = math.Ceil(math.Sqrt(c.strayMM(from, to, end) / sagMM)); pieces <= 1 {
-			c.write(end, c.drawing && c.atRim(from, to, roundingMM))
+			mark := Unmarked
+			if c.drawing && c.atRim(from, to, roundingMM) {
+				mark = Drawing
+			}
+			c.moves++
+			c.move(end, mark)
 			return
 		}
 	}
@@ -152,16 +155,14 @@ func (c *converter) cut(from, to motion.Polar, pieces float64) {
 }
 
 func (c *converter) atRim(from, to motion.Polar, marginMM float64) bool {
-	return min(from.Rho, to.Rho) >= 1-(c.ToleranceMM+marginMM)/c.RadiusMM
+	return c.depthMM(to) <= c.ToleranceMM+marginMM && c.depthMM(from) <= c.ToleranceMM+marginMM
 }
 
-func (c *converter) write(end geom.Point, marked bool) {
-	x, y := gcode.Word{Letter: 'X', Value: end.X, Decimals: c.decimals}, gcode.Word{Letter: 'Y', Value: end.Y, Decimals: c.decimals}
-	if marked {
-		x, y = Drawing.On(x), Drawing.On(y)
+func (c *converter) depthMM(p motion.Polar) float64 {
+	if c.DepthMM == nil {
+		return (1 - p.Rho) * c.RadiusMM
 	}
-	c.moves++
-	c.out = gcode.AppendLine(c.out, gcode.G1, "\n", x, y)
+	return c.DepthMM(c.Kinematics.Motors(p))
 }
 
 // strayMM returns how far the middle of a straight motor move lies from the middle of the spiral.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -79,6 +80,23 @@ func TestAnglesRunClockwiseFromY(t *testing.T) {
 	}
 }
 
+func TestAPatternIsKnownByItsContentHoweverItIsTyped(t *testing.T) {
+	want := points("G1 X0 Y125\nG1 X2.5 Y124.975\n")
+	for _, text := range []string{
+		"0,0.5\n0.02,0.5\n", "0, 0.5\n0.02 , 0.5\n", "0 0,5\n0,02\t0,5\n", "0;0,5\n0,02; 0,5\n", "Theta,Rho\n0,.5\n.02,.5\n",
+		"#\n# BEGIN PRE\nG28 X Y\n$H\n0 0.5\n# END PRE\n0.02 0.5\n# BEGIN POST\nM400\n# END POST\n",
+	} {
+		if got, err := convert(text, sand); err != nil || !slices.Equal(points(got), want) || !thr.Detect(strings.NewReader(text)) {
+			t.Errorf("%q gives %q, %v", text, got, err)
+		}
+	}
+	for _, text := range []string{"", "; BEGIN PRE\nG28\n; END PRE\nG1 X1 Y1\n", "My patterns\n0 0\n", "%\n", "12\n"} {
+		if thr.Detect(strings.NewReader(text)) {
+			t.Errorf("%q is taken for theta-rho", text)
+		}
+	}
+}
+
 func TestAPolarTableDoesNotWindUpToTheFirstPoint(t *testing.T) {
 	if got, _ := convert("628.31853072 0.5\n", machines[2]); !strings.HasSuffix(got, "G1 X0 Y10\n") {
 		t.Errorf("got %q", got)
@@ -125,7 +143,7 @@ func TestEndlessSpiralsAreRefused(t *testing.T) {
 
 func TestBadLinesAreNamed(t *testing.T) {
 	for text, want := range map[string]string{
-		"0 0\n1,5 0,5\n": `line 2: "1,5 0,5" has a comma`,
+		"0 0\n1,5,0\n":   `line 2: "1,5,0" cannot be read`,
 		"0 0\n\n1 1.2\n": `line 3: "1 1.2" leaves the table`,
 		"0 nan\n":        "leaves the table",
 		"inf 0\n":        "angle beyond",

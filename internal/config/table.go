@@ -2,10 +2,12 @@ package config
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"gproxy/classify/edge"
 	"gproxy/gcode/motion"
+	"gproxy/geom"
 	"gproxy/planner/table"
 )
 
@@ -31,6 +33,7 @@ type Table struct {
 	ToleranceMM   *float64 `name:"edge-tolerance" placeholder:"MM" help:"How close to the limit an edge move stays. Default: 0.5, or 0 with --table auto."`
 	Masks         []string `name:"edge-mask" sep:"none" placeholder:"SHAPE" help:"A mask whose border counts as edge too, written like --table. May be repeated."`
 	Home          string   `placeholder:"X,Y" help:"The position after G28 or $$H."`
+	Fit           bool     `help:"In files, scale and centre each pattern to fill the table, keeping its shape."`
 	TrimEdges     bool     `help:"In files, reorder and reverse strokes to shorten the edge travel. Crossings may then stack differently."`
 
 	Kinematics     string   `placeholder:"NAME" help:"What X and Y are: cartesian (the default), scara or polar."`
@@ -41,6 +44,28 @@ type Table struct {
 
 	// Replies are the firmware's answers to the questions about its limits, once it has given them.
 	Replies []string `kong:"-"`
+	// Start is how the table stands when a file is about to be played.
+	Start *Start `kong:"-"`
+}
+
+// Start is what the moves before a pattern are planned from.
+type Start struct {
+	// Ball is where the motors stand. If it is nil, no move is added.
+	Ball     *geom.Point
+	Bearings table.Bearings
+	// Wipe is nil if the sand is not erased first.
+	Wipe *Wipe
+}
+
+// Wipe says how to erase the sand.
+type Wipe struct {
+	SpeedMMS float64 // 0 leaves it to the other two speeds
+	PitchMM  float64
+}
+
+// HomingIsOff reports whether a GRBL has said that it refuses $H.
+func (t *Table) HomingIsOff() bool {
+	return slices.ContainsFunc(t.Replies, func(reply string) bool { return strings.TrimSpace(reply) == "$22=0" })
 }
 
 // IsSet reports whether the machine is a table.
@@ -91,7 +116,11 @@ func (m *Machine) NewTableRule() (*table.Rule, error) {
 	}
 	speeds, _ := m.Limits.MaxSpeedMMS.values()
 	settings.MotorMMS, settings.OwnAccelMMS2 = [2]float64(speeds[:2]), m.OwnAccelMMS2()
-	return table.New(settings), nil
+	rule := table.New(settings)
+	if start := m.Table.Start; start != nil {
+		rule.SetBearings(start.Bearings)
+	}
+	return rule, nil
 }
 
 // settings leaves the shape nil where a file has yet to supply it.

@@ -13,6 +13,7 @@ import (
 
 	"gproxy/gcode"
 	"gproxy/gcode/container"
+	"gproxy/gcode/thr"
 	"gproxy/internal/config"
 	"gproxy/planner"
 )
@@ -26,13 +27,14 @@ type Job struct {
 	Machine config.Machine
 
 	*scratch
-	plate   int    // 0 unless the file has several
-	text    string // the file that has the job as it came, out of its container
-	hasSum  bool   // its first line is an MD5
-	source  string // the file that Lines reads
-	kind    machine
-	sending bool
-	written int64 // bytes of output before the line that the watchers are being shown
+	plate    int    // 0 unless the file has several
+	text     string // the file that has the job as it came, out of its container
+	thetaRho bool
+	hasSum   bool   // its first line is an MD5
+	source   string // the file that Lines reads
+	kind     machine
+	sending  bool
+	written  int64 // bytes of output before the line that the watchers are being shown
 }
 
 // machine is what differs between a table's file and a printer's.
@@ -67,6 +69,7 @@ func (j *Job) prepare() error {
 	if j.hasSum, err = container.CheckSum(text); err != nil {
 		return err
 	}
+	j.thetaRho = strings.EqualFold(filepath.Ext(j.Name()), ".thr") || thr.Detect(io.NewSectionReader(text, 0, text.Size()))
 	isPattern, err := j.isPattern()
 	switch {
 	case err != nil:
@@ -87,8 +90,8 @@ func (j *Job) Name() string {
 	return name
 }
 
-// IsThetaRho reports whether the file is a .thr pattern.
-func (j *Job) IsThetaRho() bool { return strings.EqualFold(filepath.Ext(j.Name()), ".thr") }
+// IsThetaRho reports whether the file is a theta-rho pattern, by its name or its content.
+func (j *Job) IsThetaRho() bool { return j.thetaRho }
 
 // isPattern reports whether the file is for a table: it is unless it feeds filament.
 func (j *Job) isPattern() (isPattern bool, err error) {
@@ -117,11 +120,12 @@ func (j *Job) isPattern() (isPattern bool, err error) {
 	return table.IsSet() || onlyTravels, err
 }
 
-// hasCommands tells a script without moves, such as a preheat, from an empty file or prose.
+// hasCommands tells a script without moves, such as a preheat or $H, from an empty file or prose.
 func (j *Job) hasCommands() (found bool) {
 	_ = j.read(func(r io.Reader) error {
 		for lines := gcode.NewReader(r); !found && lines.Next(); {
-			found = lines.Line.Code.Letter() != gcode.Blank && lines.Line.Fault == gcode.FaultNone
+			line := &lines.Line
+			found = line.Code.Letter() != gcode.Blank && line.Fault == gcode.FaultNone || line.Code == gcode.Extended && line.Command()[0] == '$'
 		}
 		return nil
 	})

@@ -6,7 +6,7 @@ import (
 	"io"
 
 	"gproxy/gcode"
-	"gproxy/gcode/thr"
+	"gproxy/gcode/translate"
 	"gproxy/internal/picture"
 	"gproxy/planner"
 	"gproxy/planner/table"
@@ -26,43 +26,58 @@ type TableReport struct {
 // pattern is the machine for a sand table's file.
 type pattern struct {
 	drawMMS, edgeMMS float64
-	origin           string  // of the shape, where that is not --table
-	untrimmed        *Report // of the file before --trim-edges
+	origin           string   // of the shape, where that is not --table
+	untrimmed        *Report  // of the file before --trim-edges
+	warnings         []string // from the passes
 }
 
 func prepareTable(j *Job) (machine, error) {
 	t := &pattern{}
 	t.drawMMS, t.edgeMMS = j.Machine.Table.Speeds()
-	var err error
-	if t.origin, err = j.findTable(); err != nil {
+	// Every pass but the last takes the file as it was written, for a table that has just been switched on.
+	start := j.Machine.Table.Start
+	j.Machine.Table.Start = nil
+	defer func() { j.Machine.Table.Start = start }()
+
+	header, err := j.readHeader()
+	if err != nil {
 		return nil, err
 	}
-	if j.IsThetaRho() {
-		if err := j.pass(j.convertThetaRho); err != nil {
-			return nil, err
-		}
+	if t.origin, err = j.findTable(header); err != nil {
+		return nil, err
 	}
-	if j.Machine.Table.TrimEdges {
+	rule, err := j.Machine.NewTableRule()
+	if err == nil && j.sending && !j.IsThetaRho() && j.Machine.NamesFirmware() {
+		err = j.translate()
+	}
+	switch {
+	case err != nil:
+	case j.IsThetaRho():
+		err = t.convertThetaRho(j, rule.Table(), header)
+	case j.Machine.Table.Fit:
+		err = t.fit(j, rule.Table(), header)
+	}
+	if err == nil && j.Machine.Table.TrimEdges {
 		err = t.trim(j)
+	}
+	if err == nil && start != nil {
+		err = t.leadIn(j, start)
 	}
 	return t, err
 }
 
-func (j *Job) convertThetaRho(w io.Writer, r io.Reader) error {
-	rule, err := j.Machine.NewTableRule()
-	if err != nil {
+// translate says the file's start and end code in the controller's dialect.
+func (j *Job) translate() error {
+	translator := translate.Translator{Target: j.Machine.Dialect(), HomingIsOff: j.Machine.Table.HomingIsOff()}
+	mayDiffer := false
+	err := j.read(func(r io.Reader) (err error) {
+		translator.Author, mayDiffer, err = translate.Survey(r)
+		return err
+	})
+	if err != nil || !mayDiffer {
 		return err
 	}
-	geometry := rule.Table()
-	disc := geometry.Disc()
-	if disc.RadiusMM <= 0 {
-		return fmt.Errorf("the middle of the table %s lies outside it, so there is no circle to draw a .thr pattern in", geometry.Shape)
-	}
-	target := thr.Machine{Kinematics: geometry.Kinematics, RadiusMM: disc.RadiusMM, ToleranceMM: geometry.ToleranceMM}
-	if target.Kinematics == nil {
-		target.Kinematics = disc
-	}
-	return thr.Convert(w, r, target)
+	return j.pass(translator.Copy)
 }
 
 func (t *pattern) trim(j *Job) error {
@@ -87,12 +102,12 @@ func (t *pattern) run(j *Job, rule *table.Rule, w io.Writer, watchers ...Watcher
 	if err != nil {
 		return nil, err
 	}
-	for _, warning := range j.Machine.SpeedWarnings() {
+	for _, warning := range append(j.Machine.SpeedWarnings(), t.warnings...) {
 		report.addEvent(1, planner.Event{Type: "warning", Message: warning})
 	}
 	report.EdgeMM, report.DrawMM = rule.Lengths()
 	report.Table = rule.Table().Shape.String()
-	if j.IsThetaRho() && t.drawMMS == 0 && t.edgeMMS == 0 {
+	if j.IsThetaRho() && t.drawMMS == 0 && t.edgeMMS == 0 && j.Machine.Table.IsCartesian() {
 		report.addEvent(1, planner.Event{Type: "warning", Message: "a .thr file has no speeds, and GRBL refuses moves without one: add --draw-speed"})
 	}
 	return report, nil
@@ -101,7 +116,7 @@ func (t *pattern) run(j *Job, rule *table.Rule, w io.Writer, watchers ...Watcher
 func (t *pattern) refuseOutside(_ *gcode.Line, d *planner.Decision) error {
 	for _, event := range d.Events {
 		if event.Type == table.EventOutsideTable {
-			return fmt.Errorf("%s%s; check --table, or export the pattern for this size", event.Message, t.origin)
+			return fmt.Errorf("%s%s; check --table, add --fit, or export the pattern for this size", event.Message, t.origin)
 		}
 	}
 	return nil

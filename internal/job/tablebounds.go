@@ -14,18 +14,16 @@ import (
 	"gproxy/geom"
 	"gproxy/internal/config"
 	"gproxy/planner"
+	"gproxy/planner/table"
 )
 
 // boundless is a table that no real pattern leaves, for passes that only measure.
 const boundless = "-100000,-100000:100000,100000"
 
 // findTable settles j.Machine.Table's shape, and words where it came from if not from --table.
-func (j *Job) findTable() (origin string, err error) {
+func (j *Job) findTable(header sandifyHeader) (origin string, err error) {
 	settings := &j.Machine.Table
-	header, err := j.readHeader()
 	switch {
-	case err != nil:
-		return "", err
 	case header.isSCARA() && !j.IsThetaRho() && !strings.EqualFold(settings.Kinematics, config.KinematicsSCARA):
 		return "", errors.New("is a SCARA export, whose X and Y are angles: add --kinematics scara --table round:RADIUS")
 	case settings.IsSet() && !settings.IsAuto():
@@ -62,8 +60,8 @@ func roundedOut(r edge.Rectangle) edge.Rectangle {
 
 func halfUp(mm float64) float64 { return math.Ceil(2*mm-0.1) / 2 }
 
-// eachMove shows a Cartesian pattern's moves that end at a known place, whatever the table.
-func (j *Job) eachMove(see func(m *gcode.Move, trace []geom.Point) error) error {
+// eachLine shows a Cartesian pattern's lines, whatever the table.
+func (j *Job) eachLine(see Watcher) error {
 	settings := config.Machine{Table: config.Table{Shape: boundless, Home: j.Machine.Table.Home}}
 	rule, err := settings.NewTableRule()
 	if err != nil {
@@ -73,20 +71,29 @@ func (j *Job) eachMove(see func(m *gcode.Move, trace []geom.Point) error) error 
 	state := gcode.NewState(j.Machine.Dialect())
 	state.Still = j.Machine.Still
 	d := planner.Decision{State: &state}
-	var trace []geom.Point
 	return j.read(func(r io.Reader) error {
 		lines := gcode.NewReader(r)
 		for lines.Next() {
 			d.Effect, d.Stretches, d.Events = state.Apply(&lines.Line), d.Stretches[:0], d.Events[:0]
-			if rule.Decide(&d, &lines.Line); len(d.Stretches) == 0 || !state.Known.Has(gcode.AxesXY) {
-				continue
-			}
-			trace = rule.Table().AppendTrace(trace[:0], &state.Move)
-			if err := see(&state.Move, trace); err != nil {
+			rule.Decide(&d, &lines.Line)
+			if err := see(&lines.Line, &d); err != nil {
 				return err
 			}
 		}
 		return lines.Err()
+	})
+}
+
+// eachMove shows those of its moves that end at a known place.
+func (j *Job) eachMove(see func(m *gcode.Move, trace []geom.Point) error) error {
+	var cartesian edge.Table
+	var trace []geom.Point
+	return j.eachLine(func(line *gcode.Line, d *planner.Decision) error {
+		if !table.MovesBall(line, d) || !d.State.Known.Has(gcode.AxesXY) {
+			return nil
+		}
+		trace = cartesian.AppendTrace(trace[:0], &d.State.Move)
+		return see(&d.State.Move, trace)
 	})
 }
 
@@ -124,6 +131,8 @@ func (j *Job) readHeader() (sandifyHeader, error) {
 	})
 	return header, err
 }
+
+func (h sandifyHeader) isSandify() bool { return h["file type"] != "" || h["machine type"] != "" }
 
 func (h sandifyHeader) isSCARA() bool { return strings.HasPrefix(h["file type"], "scara") }
 

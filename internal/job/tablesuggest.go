@@ -8,18 +8,10 @@ import (
 	"math"
 	"slices"
 
-	"gproxy/classify"
 	"gproxy/classify/edge"
 	"gproxy/gcode"
 	"gproxy/geom"
 	"gproxy/internal/config"
-)
-
-const (
-	// A pattern counts as clipped inside the table if it stays at most mostInsetMM
-	// from a wall, and runs along it there for leastShare of its path.
-	mostInsetMM = 10
-	leastShare  = 0.02
 )
 
 // Suggestion is the table and tolerance that fit a set of patterns.
@@ -39,7 +31,7 @@ func SuggestTable(ctx context.Context, files []string, m config.Machine) *Sugges
 		return nil
 	}
 	shape, _ := edge.ParseShape(m.Table.Shape)
-	m.Table = config.Table{Shape: boundless, Home: m.Table.Home}
+	m.Table = config.Table{Shape: "auto", Home: m.Table.Home}
 	if shape != nil {
 		m.Table.Shape = shape.String()
 	}
@@ -59,9 +51,8 @@ func SuggestTable(ctx context.Context, files []string, m config.Machine) *Sugges
 			return nil
 		}
 	}
-	s := &Suggestion{Table: shape.String(), ToleranceMM: config.DefaultToleranceMM, Patterns: len(patterns)}
+	s := &Suggestion{Table: shape.String(), ToleranceMM: suggestToleranceMM(shape, patterns), Patterns: len(patterns)}
 	for _, p := range patterns {
-		s.ToleranceMM = max(s.ToleranceMM, p.toleranceMM(shape))
 		s.patterns = append(s.patterns, p.job.Path)
 	}
 	return s
@@ -87,23 +78,23 @@ func (s *Suggestion) WriteSummary(w io.Writer) {
 
 // measured is a pattern that has been read once without an error, so later passes need not check.
 type measured struct {
-	job    *Job
-	extent edge.Rectangle
+	job      *Job
+	extent   edge.Rectangle
+	declared edge.Shape // in its header, or nil
+	insetsMM []float64
 }
 
 var errPrints = errors.New("feeds filament")
 
 func measure(ctx context.Context, path string, m config.Machine) *measured {
-	if (&Job{Path: path}).IsThetaRho() && m.Table.Shape == boundless {
-		return nil // it has no size of its own
-	}
 	j, err := Open(ctx, path, m)
 	if err != nil {
 		return nil
 	}
 	if j.eachMove(refusePrinting) == nil {
 		if extent, err := j.extent(); err == nil && extent.Min.X <= extent.Max.X {
-			return &measured{j, extent}
+			header, _ := j.readHeader()
+			return &measured{job: j, extent: extent, declared: header.shape()}
 		}
 	}
 	j.Close()
@@ -117,12 +108,27 @@ func refusePrinting(m *gcode.Move, _ []geom.Point) error {
 	return nil
 }
 
-// enclose returns the rectangle around the patterns, or the circle if that is clearly smaller.
+// enclose returns the largest table that a header names, if that holds every pattern. Otherwise
+// it is the rectangle around them all or, if that is clearly smaller and no header names a rectangle, the circle.
 func enclose(patterns []*measured) edge.Shape {
-	extent := geom.EmptyBox()
+	var largest edge.Shape
+	extent, mayBeRound := geom.EmptyBox(), true
 	for _, p := range patterns {
+		if p.declared != nil {
+			box := p.declared.Corners(0).Extent()
+			if largest == nil || box.Size().NormXY() > largest.Corners(0).Extent().Size().NormXY() {
+				largest = p.declared
+			}
+			_, isRectangle := p.declared.(edge.Rectangle)
+			mayBeRound = mayBeRound && !isRectangle
+			extent.Grow(box.Min)
+			extent.Grow(box.Max)
+		}
 		extent.Grow(p.extent.Min)
 		extent.Grow(p.extent.Max)
+	}
+	if largest != nil && !slices.ContainsFunc(patterns, func(p *measured) bool { return p.leastDepthMM(largest) < -config.DefaultToleranceMM }) {
+		return largest
 	}
 	box := roundedOut(edge.Rectangle(extent))
 	circle := edge.Circle{Centre: geom.Box(box).Centre()}
@@ -130,7 +136,7 @@ func enclose(patterns []*measured) edge.Shape {
 		circle.RadiusMM = max(circle.RadiusMM, halfUp(-p.leastDepthMM(edge.Circle{Centre: circle.Centre})))
 	}
 	// A circle has 79% of the area of the square around it.
-	if size := box.Max.Sub(box.Min); math.Pi*circle.RadiusMM*circle.RadiusMM < 0.85*size.X*size.Y {
+	if size := box.Max.Sub(box.Min); mayBeRound && math.Pi*circle.RadiusMM*circle.RadiusMM < 0.85*size.X*size.Y {
 		return circle
 	}
 	return box
@@ -145,40 +151,4 @@ func (p *measured) leastDepthMM(shape edge.Shape) float64 {
 		return nil
 	})
 	return depthMM
-}
-
-// insetsMM returns how close the pattern comes to each wall.
-func (p *measured) insetsMM(shape edge.Shape) []float64 {
-	if box, ok := shape.(edge.Rectangle); ok {
-		low, high := p.extent.Min.Sub(box.Min), box.Max.Sub(p.extent.Max)
-		return []float64{low.X, low.Y, high.X, high.Y}
-	}
-	return []float64{p.leastDepthMM(shape)}
-}
-
-// toleranceMM returns the tolerance that reaches the line along which the pattern was clipped.
-func (p *measured) toleranceMM(shape edge.Shape) float64 {
-	best := edge.Table{Shape: shape, ToleranceMM: config.DefaultToleranceMM}
-	for _, insetMM := range slices.Sorted(slices.Values(p.insetsMM(shape))) {
-		const marginMM = 0.2 // for the chords of a round clip
-		wider := edge.Table{Shape: shape, ToleranceMM: halfUp(insetMM + marginMM)}
-		if insetMM <= mostInsetMM && wider.ToleranceMM > best.ToleranceMM && p.edgeShare(&wider)-p.edgeShare(&best) >= leastShare {
-			best = wider
-		}
-	}
-	return best.ToleranceMM
-}
-
-func (p *measured) edgeShare(table *edge.Table) float64 {
-	var edgeMM, totalMM float64
-	_ = p.job.eachMove(func(m *gcode.Move, _ []geom.Point) error {
-		if m.Known.Has(gcode.AxesXY) {
-			kind, ballMM := table.Classify(m)
-			if totalMM += ballMM; kind == classify.Edge {
-				edgeMM += ballMM
-			}
-		}
-		return nil
-	})
-	return edgeMM / max(totalMM, 1)
 }

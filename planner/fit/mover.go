@@ -9,6 +9,7 @@ import (
 	"gproxy/gcode/thr"
 	"gproxy/geom"
 	"gproxy/planner"
+	"gproxy/planner/table"
 )
 
 // Mover rewrites a pattern in its new place, as a Planner with a table.Rule goes through it.
@@ -37,16 +38,16 @@ type walls struct {
 }
 
 // KeepEdges puts edge moves back against the walls of a Cartesian table, where enlarging has moved them away.
-func (m *Mover) KeepEdges(table *edge.Table) {
+func (m *Mover) KeepEdges(geometry *edge.Table) {
 	// A pattern that was drawn in other units than millimetres grows far more than any table's tolerance should.
 	const mostShare = 0.005
-	size := table.Outline().Extent().Size()
-	reachMM := min(table.ToleranceMM*m.Placement.Scale, mostShare*max(size.X, size.Y))
-	if reachMM > table.ToleranceMM {
+	size := geometry.Outline().Extent().Size()
+	reachMM := min(geometry.ToleranceMM*m.Placement.Scale, mostShare*max(size.X, size.Y))
+	if reachMM > geometry.ToleranceMM {
 		m.walls = &walls{
-			table:   edge.Table{Shape: table.Shape, ToleranceMM: table.ToleranceMM},
-			widened: edge.Table{Shape: table.Shape, ToleranceMM: reachMM},
-			border:  table.Border(),
+			table:   edge.Table{Shape: geometry.Shape, ToleranceMM: geometry.ToleranceMM},
+			widened: edge.Table{Shape: geometry.Shape, ToleranceMM: reachMM},
+			border:  geometry.Border(),
 		}
 	}
 }
@@ -65,7 +66,7 @@ func (m *Mover) Add(line *gcode.Line, d *planner.Decision) error {
 	case line.Code == gcode.G|92 && m.placed && (line.Has('X') || line.Has('Y')):
 		// It only renumbers a place. The moves after it are written in the numbers of those before.
 		m.out = append(append(m.out, "; "...), line.Raw...)
-	case d.Effect != gcode.Moved || !line.Has('X') && !line.Has('Y') && !s.Move.IsArc():
+	case !table.MovesBall(line, d):
 		m.out = append(m.out, line.Raw...)
 	case s.Known.Has(gcode.AxesXY):
 		m.move(line, s)

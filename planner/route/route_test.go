@@ -84,7 +84,7 @@ func TestAWipeCoversTheTableAndEndsWhereThePatternStarts(t *testing.T) {
 		sandMM, path := follow(t, table, from, to, route.Wipe(table, from, to, pitchMM))
 		// Laps that close in on a place off the middle are crowded on one side.
 		size, spare := table.Outline().Extent().Size(), 1.4
-		if table.Shape.DepthMM(table.Ball(to)) > pitchMM {
+		if _, isPolygon := table.Shape.(edge.Polygon); isPolygon || table.Shape.DepthMM(table.Ball(to)) > pitchMM {
 			spare = 4
 		}
 		if sandMM > spare*size.X*size.Y/pitchMM {

@@ -16,10 +16,32 @@ type tableFrame struct {
 	home       *geom.Point
 	configured motion.Kinematics // before any crash homing moved a polar table's origin
 
+	homings    int
 	pastWall   bool       // the last move was outside, so the ball may have stalled at a wall
 	blind      bool       // the last move ended at an unknown place, so it may have too
 	justHomed  gcode.Axes // since the last move: "G28 X" and "G28 Y" may be two lines
 	blindMoves int        // since the last homing
+}
+
+// Bearings are what a Rule has learnt from homing. They outlive a job.
+type Bearings struct {
+	Homings int
+	// Kinematics are the table's, with the centre where the last homing has put it.
+	Kinematics motion.Kinematics
+}
+
+// Bearings returns what the rule has learnt so far.
+func (r *Rule) Bearings() Bearings { return Bearings{r.frame.homings, r.settings.Table.Kinematics} }
+
+// SetBearings takes over from the rule of an earlier job. A centre is taken only from a table that is otherwise the same.
+func (r *Rule) SetBearings(b Bearings) {
+	r.frame.homings = b.Homings
+	learnt, _ := b.Kinematics.(motion.Rotary)
+	if own, polar := r.frame.configured.(motion.Rotary); polar {
+		if own.CentreY = learnt.CentreY; own == learnt {
+			r.settings.Table.Kinematics = learnt
+		}
+	}
 }
 
 // follow sees every line that is not a move, and reports whether it homed the table.
@@ -39,6 +61,7 @@ func (f *tableFrame) follow(s *gcode.State, line *gcode.Line) (homed bool) {
 		return false
 	}
 	f.pastWall, f.blind, f.blindMoves = false, false, 0
+	f.homings++
 	return true
 }
 

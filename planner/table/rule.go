@@ -102,7 +102,7 @@ func (r *Rule) Decide(d *planner.Decision, line *gcode.Line) {
 		d.Restore = d.Restore || d.State.InverseTime
 		return
 	}
-	if m := &d.State.Move; !line.Has('X') && !line.Has('Y') && !m.IsArc() {
+	if m := &d.State.Move; !MovesBall(line, d) {
 		// A feed on its own, or another axis, which must not inherit the edge speed.
 		if line.Has('Z') || line.Has('E') {
 			if d.Accel = (planner.Accel{}); m.FeedMMS == 0 && !d.State.InverseTime {
@@ -138,6 +138,11 @@ func (r *Rule) Decide(d *planner.Decision, line *gcode.Line) {
 	default:
 		d.Stretches = append(d.Stretches, planner.Stretch{End: 1, Kind: kind, FeedMMS: r.cautiousFeedMMS(&d.State.Move, kind)})
 	}
+}
+
+// MovesBall reports whether a line is a move of X or Y, unlike a feed on its own.
+func MovesBall(line *gcode.Line, d *planner.Decision) bool {
+	return d.Effect == gcode.Moved && (line.Has('X') || line.Has('Y') || d.State.Move.IsArc())
 }
 
 // isPrint reports whether the job has heated a nozzle or laid plastic. A printer's move is never sped up.
