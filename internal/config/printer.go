@@ -13,9 +13,9 @@ import (
 
 // Printer describes a printer and its gates.
 type Printer struct {
-	Material   string  `placeholder:"NAME" help:"The filament, such as PLA or PETG-CF; or one for each tool, as in PLA,PETG. Without it the fan rises no higher than the job sets it."`
-	Materials  string  `type:"path" placeholder:"FILE" help:"A TOML file of your own materials, or of changes to the built-in ones."`
-	FilamentMM float64 `name:"filament-diameter" default:"1.75" placeholder:"MM" help:"The filament's diameter, for the heat model."`
+	Material   string   `placeholder:"NAME" help:"The filament, such as PLA or PETG-CF; or one for each tool, as in PLA,PETG. Without it the fan rises no higher than the job sets it."`
+	Materials  string   `type:"path" placeholder:"FILE" help:"A TOML file of your own materials, or of changes to the built-in ones."`
+	FilamentMM *float64 `name:"filament-diameter" placeholder:"MM" help:"The filament's diameter. Default: the file's for added paths, and 1.75 for the heat model."`
 
 	OverhangMMS  float64 `name:"overhang-speed" default:"10" placeholder:"MM/S" help:"The ceiling on an unsupported stretch."`
 	CoolingMMS   float64 `name:"cooling-speed" default:"15" placeholder:"MM/S" help:"The ceiling on and just above an overhang that stays hot."`
@@ -36,13 +36,16 @@ type Printer struct {
 func (p *Printer) Check() error {
 	const slowestMMS, never = support.WaveFeedMMS, 1e6 // slower strands count as waves
 	_, err := p.NewFilament()
-	return cmp.Or(err, between("filament-diameter", p.FilamentMM, 0.5, 5),
+	return cmp.Or(err, betweenIfSet("filament-diameter", p.FilamentMM, 0.5, 5),
 		between("overhang-speed", p.OverhangMMS, slowestMMS, 1000), between("cooling-speed", p.CoolingMMS, slowestMMS, 1000),
 		between("max-added-time", p.AddedPercent, 0, 1000), between("fan-lead", p.FanLeadS, 0, 30), between("min-anchor", p.Anchor, 0, 1),
 		between("max-hot-time", p.HotS, 0, never), between("max-gradient", p.GradientKMM, 0, never),
 		between("max-span", p.SpanMM, 0, never), between("max-bridge-span", p.BridgeSpanMM, 0, never),
 		between("max-wave-span", p.WaveSpanMM, 0, never), between("min-neck", p.NeckMM, 0, 3), between("heat-cell", p.CellMM, 0.2, 2))
 }
+
+// GivenFilamentMM returns --filament-diameter, or 0 if it was not given.
+func (p *Printer) GivenFilamentMM() float64 { return valueOr(p.FilamentMM, 0) }
 
 // NewFilament returns a tracker that starts from --material.
 func (p *Printer) NewFilament() (*material.Filament, error) {
@@ -95,6 +98,6 @@ func (p *Printer) NewRule(options overhang.Options) (rule *overhang.Rule, err er
 	if options.Filament, err = p.NewFilament(); err != nil {
 		return nil, err
 	}
-	options.Gates, options.FilamentMM, options.CellMM = p.Gates(), p.FilamentMM, p.CellMM
+	options.Gates, options.FilamentMM, options.CellMM = p.Gates(), valueOr(p.FilamentMM, 1.75), p.CellMM
 	return overhang.New(options), nil
 }

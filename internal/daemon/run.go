@@ -111,7 +111,7 @@ func (d *Daemon) beginRun(file *fileRun) {
 		r.recorder = receipts.NewRecorder(r.source(), now)
 		r.recorder.Rule = d.pipeline.overhang
 		if file != nil {
-			r.recorder.SetWaves(file.Report.Waves, file.settings.Waves.Settings())
+			r.recorder.SetAdded(file.Report.Waves, file.Report.Delays)
 		} else {
 			d.reloadWeights(d.pipeline.overhang)
 		}

@@ -6,7 +6,6 @@ import (
 	"gproxy/gcode"
 	"gproxy/planner"
 	"gproxy/planner/overhang"
-	"gproxy/planner/wave"
 	"gproxy/thermal"
 )
 
@@ -15,10 +14,7 @@ type printer struct {
 	weights *thermal.Weights
 	marked  bool            // gproxy has rewritten it before
 	notes   []planner.Event // from before the Planner
-	// What the passes before the Planner have done to the time, in order of line.
-	delays []wave.Delay
-	waves  *wave.Result // nil without --waves
-	waved  bool
+	additions
 }
 
 func preparePrinter(j *Job) (machine, error) {
@@ -30,7 +26,7 @@ func preparePrinter(j *Job) (machine, error) {
 	if err := p.readHeader(j); err != nil {
 		return nil, err
 	}
-	return p, p.addWaves(j)
+	return p, p.add(j)
 }
 
 // run plans the file, and returns what the passes after the Planner need.
@@ -41,7 +37,7 @@ func (p *printer) run(j *Job, options overhang.Options, w io.Writer, watchers ..
 		return nil, nil, err
 	}
 	t := &timeline{
-		job: j, clock: planner.NewClock(j.Machine.Limits.Motion(false)), delays: p.delays,
+		job: j, clock: planner.NewClock(j.Machine.Limits.Motion(false)), delays: p.change.Delays,
 		fan: fanLead{leadS: j.Machine.Printer.FanLeadS, filament: rule.Filament},
 	}
 	report, err := j.plan(rule, w, append(watchers, t.watch)...)
@@ -58,7 +54,7 @@ func (p *printer) run(j *Job, options overhang.Options, w io.Writer, watchers ..
 		report.addEvent(1, note)
 	}
 	report.PrinterReport = newPrinterReport(rule, options.Compare)
-	p.reportWaves(report)
+	p.report(report)
 	report.Events = append(report.Events, later...)
 	return report, t, nil
 }
@@ -86,7 +82,7 @@ func (p *printer) rewrite(j *Job, w io.Writer) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	report.Rewritten = report.ChangedLines > 0 || p.waved
+	report.Rewritten = report.ChangedLines > 0 || p.added()
 	return report, j.readFile(gated, func(r io.Reader) error {
 		if !report.Rewritten {
 			return copyAll(w, r)
@@ -97,7 +93,7 @@ func (p *printer) rewrite(j *Job, w io.Writer) (*Report, error) {
 
 func (p *printer) whyLeftAlone() string {
 	switch {
-	case p.marked && !p.waved:
+	case p.marked && !p.added():
 		return "gproxy has rewritten this file before, so it is left as it is"
 	case p.waves != nil && p.waves.AlreadyWaved:
 		return "the file has waves already, so it is left as it is; to gate it, leave out --waves"
@@ -142,8 +138,5 @@ func (p *printer) finish(j *Job, w io.Writer, r io.Reader, t *timeline) error {
 }
 
 func (p *printer) outputStem(stem string) string {
-	if p.waved {
-		return stem + "-waves"
-	}
-	return stem + "-gated"
+	return stem + p.suffix()
 }

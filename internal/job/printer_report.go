@@ -11,6 +11,7 @@ import (
 
 	"gproxy/gcode"
 	"gproxy/planner/overhang"
+	"gproxy/planner/splice"
 	"gproxy/planner/wave"
 	"gproxy/thermal"
 )
@@ -34,6 +35,8 @@ type PrinterReport struct {
 	ObservablesBefore map[string]float64 `json:"observables_before_gating,omitempty"`
 	Model             *thermal.Settings  `json:"heat_model,omitempty"`
 	Waves             *wave.Result       `json:"waves,omitempty"`
+	// Delays are the time that added paths take, by line of the prepared file.
+	Delays []splice.Delay `json:"-"`
 }
 
 // Region is a overhang.Region with what its score means.

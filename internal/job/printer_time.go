@@ -12,7 +12,7 @@ import (
 
 	"gproxy/gcode"
 	"gproxy/planner"
-	"gproxy/planner/wave"
+	"gproxy/planner/splice"
 )
 
 // timeline watches the Planner for when the fan rises and where time is added.
@@ -21,7 +21,7 @@ type timeline struct {
 	clock  *planner.Clock
 	fan    fanLead
 	line   int
-	delays []wave.Delay // those still to come
+	delays []splice.Delay // those still to come
 
 	delayedS float64
 	added    []addedTime // at each line that states a time

@@ -21,7 +21,7 @@ func (j *Job) AnalyzeWithReceipt(options Analysis) (*Report, *receipts.Receipt, 
 	}
 	recorder := receipts.NewRecorder("file", time.Now())
 	recorder.Job = j.Name()
-	recorder.SetWaves(p.waves, j.Machine.Waves.Settings())
+	recorder.SetAdded(p.waves, p.change.Delays)
 	options.Compare, options.Watch = true, func(line *gcode.Line, d *planner.Decision) error {
 		recorder.Observe(line, d)
 		return nil

@@ -9,11 +9,12 @@ import (
 	"gproxy/internal/picture"
 	"gproxy/planner"
 	"gproxy/planner/overhang"
+	"gproxy/planner/splice"
 	"gproxy/planner/wave"
 )
 
-// addWaves runs the wave pass if it is asked for. A file that it does not change stays the job's source.
-func (p *printer) addWaves(j *Job) error {
+// addWaves lays waves if they are asked for, and cools the layers above them.
+func (a *additions) addWaves(j *Job) error {
 	m := &j.Machine
 	if !m.Waves.On {
 		return nil
@@ -22,45 +23,42 @@ func (p *printer) addWaves(j *Job) error {
 	if err != nil {
 		return err
 	}
-	pass := wave.Pass{
-		Settings: m.Waves.Settings(), Gates: m.Printer.Gates(), Filament: filament, FilamentMM: m.Printer.FilamentMM,
-		Dialect: m.Dialect(), Still: m.Still, Limits: m.Limits.Motion(false),
-	}
-	source := j.source
-	if err := j.pass(func(w io.Writer, r io.Reader) (err error) {
-		p.waves, err = pass.Run(w, r)
-		return err
-	}); err != nil {
+	pass := wave.Pass{Settings: m.Waves.Settings(), Gates: m.Printer.Gates(), Filament: filament, Firmware: &a.firmware, Profile: a.profile}
+	if err := a.apply(j, func(w io.Writer, r io.Reader) (_ *splice.Change, err error) {
+		if a.waves, err = pass.Run(w, r); err != nil {
+			return nil, err
+		}
+		return &a.waves.Change, nil
+	}); err != nil || !a.waves.Any() || !m.Waves.CoolAbove {
 		return err
 	}
-	if p.waved, p.delays = p.waves.Changed(), p.waves.Delays; !p.waved {
-		j.source = source
-	}
-	return nil
+	return a.apply(j, func(w io.Writer, r io.Reader) (*splice.Change, error) {
+		return a.waves.CoolAbove(w, r, &a.firmware, m.Printer.CoolingMMS)
+	})
 }
 
 // reportWaves adds what the wave pass did and found.
-func (p *printer) reportWaves(r *Report) {
-	if r.Waves = p.waves; p.waves == nil {
+func (a *additions) reportWaves(r *Report) {
+	if r.Waves = a.waves; a.waves == nil {
 		return
 	}
-	if p.waves.AlreadyWaved {
+	if a.waves.AlreadyWaved {
 		r.addEvent(1, planner.Event{Type: "warning", Message: "the file has waves already, so none are added"})
 	}
-	for i := range p.waves.Regions {
-		region := &p.waves.Regions[i]
+	for i := range a.waves.Regions {
+		region := &a.waves.Regions[i]
 		for _, event := range region.Events() {
 			r.addEvent(region.Line, event)
 		}
 	}
 }
 
-func (p *printer) wavePanels() (panels []picture.Panel) {
-	if p.waves == nil {
+func (a *additions) wavePanels() (panels []picture.Panel) {
+	if a.waves == nil {
 		return nil
 	}
-	for i := range p.waves.Regions {
-		if region := &p.waves.Regions[i]; region.Waves != nil && region.Paths != nil {
+	for i := range a.waves.Regions {
+		if region := &a.waves.Regions[i]; region.Waves != nil && region.Paths != nil {
 			panels = append(panels, picture.Waves(region))
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"gproxy/planner"
 	"gproxy/planner/material"
 	"gproxy/planner/overhang"
+	"gproxy/planner/splice"
 	"gproxy/planner/wave"
 )
 
@@ -109,10 +110,9 @@ func TestAYoungJobIsSavedMoreOftenThanAnOldOne(t *testing.T) {
 
 func TestAReceiptListsOnlyTheWavesThatTheJobReached(t *testing.T) {
 	recorder := NewRecorder("file", noon)
-	recorder.SetWaves(&wave.Result{
-		Regions: []wave.Region{{Line: 2}, {Line: 3, ZMM: 0.5, Waves: &wave.Waves{Order: wave.Smart}}, {Line: 900, Waves: &wave.Waves{}}},
-		Delays:  []wave.Delay{{Line: 4, Seconds: 70}, {Line: 901, Seconds: 500}},
-	}, wave.Settings{SpacingMM: 0.35})
+	recorder.SetAdded(&wave.Result{
+		Regions: []wave.Region{{Line: 2}, {Line: 3, ZMM: 0.5, Waves: &wave.Waves{Order: wave.Smart, Settings: wave.Settings{SpacingMM: 0.35}}}, {Line: 900, Waves: &wave.Waves{}}},
+	}, []splice.Delay{{Line: 4, Seconds: 70}, {Line: 901, Seconds: 500}})
 	feed(slowPastX{}, ledge, recorder.Observe)
 	r := recorder.Snapshot(Cancelled, noon)
 	if !slices.Equal(r.Waves, []Waved{{ZMM: 0.5, Order: "smart"}}) || r.SecondsAdded != 70 || orZero(r.Slicer.LineSpacingMM) != 0.35 {

@@ -34,7 +34,7 @@ func layOut(g *raster.Grid, beads []bead) (l layout) {
 				continue
 			}
 			before := len(l.lines)
-			chords = appendChords(chords[:0], &beads[i].Move, 0, 1)
+			chords = beads[i].AppendChords(chords[:0], 0, 1)
 			for _, chord := range chords {
 				if reaches(g, chord) {
 					l.lines, l.loops = append(l.lines, chord), append(l.loops, loop)

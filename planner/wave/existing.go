@@ -7,6 +7,7 @@ import (
 	"gproxy/classify/support"
 	"gproxy/gcode"
 	"gproxy/geom"
+	"gproxy/planner/splice"
 )
 
 // sureWavesMM is the span from which strands that lean on each other are waves, and not a ledge's slow walls.
@@ -18,7 +19,7 @@ func marksWaves(line *gcode.Line) bool {
 		return false
 	}
 	comment := line.Comment()
-	return bytes.HasPrefix(comment, []byte(startMark)) || bytes.HasPrefix(comment, []byte("TYPE:Wave"))
+	return bytes.HasPrefix(comment, []byte(splice.WaveStart)) || bytes.HasPrefix(comment, []byte("TYPE:Wave"))
 }
 
 // A strand is a stretch of a bead that is farther from support than a leaning wall is.

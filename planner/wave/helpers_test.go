@@ -1,6 +1,7 @@
 package wave_test
 
 import (
+	"io"
 	"os"
 	"strings"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	"gproxy/gcode/motion"
 	"gproxy/planner/material"
 	"gproxy/planner/overhang"
+	"gproxy/planner/splice"
 	"gproxy/planner/wave"
 )
 
@@ -26,8 +28,8 @@ func newPass(changes ...func(*wave.Pass)) *wave.Pass {
 			Order: wave.Smart, SpacingMM: 0.35, WidthMM: 0.4, Flow: 1.2, SpeedMMS: 2, TravelMMS: 40, Fan: 1,
 			OverlapMM: 0.1, MinWidthMM: 0.7, Weight: 0.9,
 		},
-		Gates: overhang.GateSettings{HotS: 1e6, GradientKMM: 1e6, WaveSpanMM: 60}, FilamentMM: 1.75,
-		Dialect: dialect.Unknown, Limits: motion.PrinterLimits(), Filament: material.NewFilament(material.BuiltIn()),
+		Gates:    overhang.GateSettings{HotS: 1e6, GradientKMM: 1e6, WaveSpanMM: 60},
+		Firmware: &splice.Firmware{Dialect: dialect.Unknown, Limits: motion.PrinterLimits()}, Filament: material.NewFilament(material.BuiltIn()),
 	}
 	withMaterial("PLA")(p)
 	for _, change := range changes {
@@ -46,10 +48,17 @@ func withMaterial(name string) func(*wave.Pass) {
 
 func inOrder(order wave.Order) func(*wave.Pass) { return func(p *wave.Pass) { p.Order = order } }
 
+func surveyAndRun(p *wave.Pass, w io.Writer, text string) (result *wave.Result, err error) {
+	if p.Profile, err = splice.Survey(strings.NewReader(text), p.Firmware, 0); err != nil {
+		return nil, err
+	}
+	return p.Run(w, strings.NewReader(text))
+}
+
 func run(t tester, p *wave.Pass, text string) (string, *wave.Result) {
 	t.Helper()
 	var out strings.Builder
-	result, err := p.Run(&out, strings.NewReader(text))
+	result, err := surveyAndRun(p, &out, text)
 	if err != nil {
 		t.Fatalf("%v", err)
 	}

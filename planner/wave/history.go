@@ -22,13 +22,10 @@ type course struct {
 	zMM    float64
 	lines  []geom.Segment
 	closed bool // lines include the seams of loops
-
-	eMM, lengthMM float64 // of all its beads
 }
 
 func (c *course) add(m *gcode.Move, zMM float64) {
-	c.zMM, c.lines = zMM, appendChords(c.lines, m, 0, 1)
-	c.eMM, c.lengthMM = c.eMM+m.EMM, c.lengthMM+m.LengthMM
+	c.zMM, c.lines = zMM, m.AppendChords(c.lines, 0, 1)
 }
 
 func (c *course) close() {
@@ -45,20 +42,10 @@ func (c *course) close() {
 // history holds the last few layers. Waves start from their exact edges, which the support map has only to a cell.
 type history struct {
 	courses []course
-	// Over the whole job: the E fed, and each bead's length times its layer's height.
-	eMM, sideMM2 float64
 }
-
-// ePerMM2 returns the E that the job's beads take for each mm of length and of height.
-func (h *history) ePerMM2() float64 { return h.eMM / h.sideMM2 }
 
 // add takes a layer, and returns the memory of one that is now too deep, if any.
 func (h *history) add(c course) (spare []geom.Segment) {
-	riseMM := c.zMM
-	if n := len(h.courses); n > 0 && h.courses[n-1].zMM <= c.zMM {
-		riseMM -= h.courses[n-1].zMM
-	}
-	h.eMM, h.sideMM2 = h.eMM+c.eMM, h.sideMM2+c.lengthMM*min(riseMM, depthMM)
 	held := len(c.lines)
 	for i := len(h.courses) - 1; i >= 0; i-- {
 		old := h.courses[i]

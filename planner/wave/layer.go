@@ -4,29 +4,13 @@ import (
 	"iter"
 
 	"gproxy/gcode"
-	"gproxy/gcode/motion"
 	"gproxy/planner"
+	"gproxy/planner/splice"
 )
-
-// A job is what is known at one line of the file.
-type job struct {
-	state  gcode.State
-	style  style
-	limits motion.Limits
-}
-
-func (j *job) run(line *gcode.Line) gcode.Effect {
-	effect := j.state.Apply(line)
-	j.style.note(line, effect, &j.state)
-	if effect == gcode.NoEffect {
-		j.limits.Apply(line)
-	}
-	return effect
-}
 
 // A layer is the text from one layer's first bead up to the next layer's.
 type layer struct {
-	start job // before the first line
+	start splice.Job // before the first line
 	text  []byte
 	ends  []int32 // of each line in text
 }
@@ -64,7 +48,7 @@ type bead struct {
 	owner
 	line int
 	fan  float64
-	tags *tags
+	tags *splice.Tags
 	// plain says that the bead is in millimetres, between known absolute points.
 	plain bool
 	// fenced says that the travel before the bead must stay, since a command on the way depends on it.
@@ -82,21 +66,20 @@ func (b *bead) ePerMM() float64 { return b.EMM / b.LengthMM }
 func (l *layer) beads() []bead {
 	var beads []bead
 	job, fenced := l.start, false
-	current := new(tags)
+	current := new(splice.Tags)
 	for i, line := range l.lines() {
-		effect := job.run(line)
-		s := &job.state
+		effect := job.Run(line)
+		s := &job.State
 		if effect != gcode.Moved || !s.Move.Extrudes() {
 			fenced = fenced || fences(line, effect) || s.Relative
 			continue
 		}
-		if *current != job.style.tags {
-			current = new(job.style.tags)
+		if *current != job.Tags {
+			current = new(job.Tags)
 		}
-		plain := s.Move.Measured && s.Move.Known.Has(gcode.AxesXYZ|gcode.AxisE) && !s.Relative && !s.Inches &&
-			s.Move.FeedMMS > 0 && len(line.More()) == 0 && line.Code.IsMove() && !line.Numbered
+		plain := job.Plain(line)
 		beads = append(beads, bead{
-			Move: s.Move, owner: owner{s.Tool, job.style.label}, line: i, fan: s.Fan, tags: current,
+			Move: s.Move, owner: owner{s.Tool, job.Label}, line: i, fan: s.Fan, tags: current,
 			plain: plain, fenced: fenced || !plain,
 		})
 		fenced = !plain

@@ -1,7 +1,6 @@
 package wave
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,10 +9,9 @@ import (
 	"gproxy/classify/raster"
 	"gproxy/classify/support"
 	"gproxy/gcode"
-	"gproxy/gcode/dialect"
-	"gproxy/gcode/motion"
 	"gproxy/planner/material"
 	"gproxy/planner/overhang"
+	"gproxy/planner/splice"
 	"gproxy/thermal"
 )
 
@@ -29,12 +27,10 @@ const (
 // Pass is the whole-file pass that adds waves.
 type Pass struct {
 	Settings
-	Gates      overhang.GateSettings
-	Dialect    *dialect.Dialect
-	Still      []string
-	Limits     motion.Limits
-	Filament   *material.Filament // at the start of a job; the pass uses it up
-	FilamentMM float64            // the diameter, unless the job's beads contradict it
+	Gates    overhang.GateSettings
+	Firmware *splice.Firmware
+	Profile  *splice.Profile
+	Filament *material.Filament // at the start of a job; the pass uses it up
 }
 
 // run is a Pass under way.
@@ -43,8 +39,8 @@ type run struct {
 	out     io.Writer
 	lines   int // written
 	result  Result
-	job     job
-	before  job // the last line with an E
+	job     splice.Job
+	before  splice.Job // the last line with an E
 	support *support.Map
 	nozzles [gcode.MaxTools]nozzle
 
@@ -60,8 +56,7 @@ type run struct {
 func (p *Pass) Run(w io.Writer, r io.Reader) (*Result, error) {
 	run := &run{Pass: p, out: w, support: support.NewMap(), result: Result{Regions: []Region{}}}
 	run.support.Unhurried = true
-	run.job = job{state: gcode.NewState(p.Dialect), limits: p.Limits}
-	run.job.state.Still = p.Still
+	run.job = p.Firmware.Start()
 	run.layer.start = run.job
 	err := run.all(gcode.NewReader(r))
 	if errors.Is(err, errHasWaves) {
@@ -92,8 +87,8 @@ func (p *run) take(line *gcode.Line) error {
 	if line.Has('E') {
 		p.before = p.job
 	}
-	effect := p.job.run(line)
-	state := &p.job.state
+	effect := p.job.Run(line)
+	state := &p.job.State
 	p.Filament.See(state, effect, line)
 	if effect == gcode.Moved {
 		step := p.support.Add(&state.Move)
@@ -141,12 +136,11 @@ func (p *run) endLayer(regions []support.Region) error {
 	if !waved {
 		return p.flush()
 	}
-	text, lines, delays := p.layer.splice(beads, p.habits())
-	for _, delay := range delays {
-		p.result.Delays = append(p.result.Delays, Delay{p.lines + delay.Line, delay.Seconds})
-	}
+	w := p.layer.splice(beads, p.Profile)
+	lines, change := w.Finish(&p.job)
+	p.result.Add(change, p.lines)
 	p.layer.restart()
-	return p.write(text, lines)
+	return p.write(w.Text, lines)
 }
 
 // isFlat leaves out slopes.
@@ -171,14 +165,6 @@ func (p *run) treat(region *support.Region, beads []bead) Region {
 	}
 	report.Outcome, report.Waves = Waved, plan.describe()
 	return report
-}
-
-// habits returns the job's, with the waves' own travel speed for those that it has not shown.
-func (p *run) habits() habits {
-	h := p.job.style.habits
-	h.travelMMS, h.liftMMS = cmp.Or(h.travelMMS, p.TravelMMS), cmp.Or(h.liftMMS, p.TravelMMS)
-	h.retractMMS = cmp.Or(h.retractMMS, h.primeMMS) // it may retract only while it wipes
-	return h
 }
 
 func (p *run) flush() error {

@@ -165,8 +165,8 @@ func TestOnlyTheOverhangsLayerLosesItsBytes(t *testing.T) {
 	text := "\ufeff" + strings.TrimSuffix(strings.ToLower(slicer{CRLF: true}.slice(cantilever(8, 10))), "\r\n")
 	out, result := run(t, newPass(), text)
 	head, tail := upTo(text, "g1 z1.20"), from(text, "g1 z1.40")
-	if !result.Changed() || !strings.HasPrefix(out, head) || !strings.HasSuffix(out, tail) {
-		t.Errorf("changed is %v, or the other layers differ", result.Changed())
+	if !result.Any() || !strings.HasPrefix(out, head) || !strings.HasSuffix(out, tail) {
+		t.Errorf("changed is %v, or the other layers differ", result.Any())
 	}
 }
 
@@ -233,7 +233,7 @@ func TestABridgeStaysABridge(t *testing.T) {
 func TestAFileWithWavesIsLeftAlone(t *testing.T) {
 	for _, p := range []part{cantilever(8, 10), dumbbell(1)} {
 		waved, _ := run(t, newPass(), slicer{}.slice(p))
-		if _, result := run(t, newPass(), waved); !result.AlreadyWaved || result.Changed() {
+		if _, result := run(t, newPass(), waved); !result.AlreadyWaved || result.Any() {
 			t.Errorf("got %+v", result)
 		}
 		stripped := regexp.MustCompile(`;.*`).ReplaceAllString(waved, "")
@@ -330,7 +330,7 @@ func FuzzPassNeverFailsOnReadableGCode(f *testing.F) {
 	f.Fuzz(func(t *testing.T, offset uint16, lines string) {
 		cut := strings.LastIndexByte(text[:min(at+int(offset), len(text))], '\n') + 1
 		var out strings.Builder
-		if result, err := newPass().Run(&out, strings.NewReader(text[:cut]+lines+"\n"+text[cut:])); err != nil || result.AlreadyWaved {
+		if result, err := surveyAndRun(newPass(), &out, text[:cut]+lines+"\n"+text[cut:]); err != nil || result.AlreadyWaved {
 			return
 		}
 		reader := gcode.NewReader(strings.NewReader(out.String()))
@@ -353,7 +353,7 @@ func BenchmarkSquareCantilever(b *testing.B) {
 			b.Run(fmt.Sprintf("%gmm/gated=%v", sideMM, hotS == 1), func(b *testing.B) {
 				for b.Loop() {
 					p := newPass(inOrder(""), func(p *wave.Pass) { p.Gates.WaveSpanMM, p.Gates.HotS, p.Gates.Anchor = 500, hotS, 1 })
-					if result, err := p.Run(io.Discard, strings.NewReader(text)); err != nil || !result.Changed() {
+					if result, err := surveyAndRun(p, io.Discard, text); err != nil || !result.Any() {
 						b.Fatal(result, err)
 					}
 				}

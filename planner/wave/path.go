@@ -5,23 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"gproxy/gcode"
 	"gproxy/geom"
 )
-
-// chordToleranceMM is how closely straight lines follow an arc.
-const chordToleranceMM = 0.01
-
-// appendChords appends the straight lines that follow a move between two fractions of it.
-func appendChords(dst []geom.Segment, m *gcode.Move, from, to float64) []geom.Segment {
-	n := max(1, int(math.Ceil(float64(m.Chords(chordToleranceMM))*(to-from))))
-	a := m.At(from)
-	for i := 1; i < n; i++ {
-		b := m.At(from + (to-from)*float64(i)/float64(n))
-		dst, a = append(dst, geom.Segment{A: a, B: b}), b
-	}
-	return append(dst, geom.Segment{A: a, B: m.At(to)})
-}
 
 // A chain is the lines from start up to end, laid without a break.
 type chain struct {

@@ -39,7 +39,7 @@ func (p piece) lengthMM() float64 { return (p.to - p.from) * p.LengthMM }
 
 func centrelines(pieces []piece) (lines []geom.Segment) {
 	for _, p := range pieces {
-		lines = appendChords(lines, &p.Move, p.from, p.to)
+		lines = p.AppendChords(lines, p.from, p.to)
 	}
 	return lines
 }

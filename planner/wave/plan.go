@@ -23,12 +23,13 @@ type plan struct {
 	pruned           []Pruned
 	below            []geom.Segment
 
-	material    *material.Material
-	fan         float64
-	filamentMM2 float64
-	pitchMM     float64
-	heat        thermal.Observables
-	tripped     planner.Gates
+	material *material.Material
+	fan      float64
+	mm3PerE  float64
+	doubt    string // about the filament
+	pitchMM  float64
+	heat     thermal.Observables
+	tripped  planner.Gates
 }
 
 // A nozzle is what one tool was last printing with.
@@ -46,16 +47,20 @@ var (
 
 // planRegion plans a region and marks on the layer's beads what changes. An error says why it cannot, and changes nothing.
 func (p *run) planRegion(region *support.Region, beads []bead) (*plan, error) {
-	grid, fits := gridFor(region.Box, p.SpacingMM)
+	tool := &p.Profile.Tools[toolIn(region, beads)]
+	settings := p.forNozzle(tool.NozzleMM)
+	grid, fits := gridFor(region.Box, settings.SpacingMM)
 	switch {
 	case !region.Anchored:
 		return nil, errors.New("it starts in mid-air")
 	case region.SpanMM > p.Gates.WaveSpanMM:
 		return nil, fmt.Errorf("it spans %.1f mm, and --max-wave-span is %g", region.SpanMM, p.Gates.WaveSpanMM)
+	case tool.MM3PerE == 0:
+		return nil, fmt.Errorf("%s, so no waves are laid without --filament-diameter", tool.Doubt)
 	case !fits:
-		return nil, fmt.Errorf("it is too large to plan at --wave-spacing %g", p.SpacingMM)
+		return nil, fmt.Errorf("it is too large to plan at --wave-spacing %g", settings.SpacingMM)
 	}
-	site := survey(grid, region.Mask, beads, p.history.under(region, &grid), p.taken)
+	site := survey(grid, region.Mask, beads, p.history.under(region, &grid), p.taken, tool.PitchMM)
 	cut := slices.Concat(site.walls, site.fill)
 	if err := checkCut(cut); err != nil {
 		return nil, err
@@ -63,17 +68,28 @@ func (p *run) planRegion(region *support.Region, beads []bead) (*plan, error) {
 	nozzle := p.nozzles[cut[0].tool]
 	anchor := lastAnchor(site, cut)
 	steering := steering{site: site, nozzle: nozzle, gates: &p.Gates, from: anchor.To, fan: min(p.Fan, nozzle.fanCeiling)}
-	plan := steering.plan(p.Settings)
+	plan := steering.plan(settings)
 	if plan == nil {
 		return nil, errNoAnchor
 	}
-	plan.z, plan.filamentMM2 = cut[0].To.Z, filamentMM2(p.FilamentMM, site.pitchMM, p.history.ePerMM2())
+	plan.z, plan.mm3PerE, plan.doubt = cut[0].To.Z, tool.MM3PerE, tool.Doubt
 	for _, piece := range cut {
 		piece.removed = append(piece.removed, piece.span)
 		plan.z = max(plan.z, piece.To.Z) // a scarf seam starts lower
 	}
 	anchor.then, p.taken = append(anchor.then, plan), append(p.taken, site.body)
+	p.result.floors = append(p.result.floors, floor{p.lines + 1, plan.z, plan.fan, coarsened(site.body)})
 	return plan, nil
+}
+
+// toolIn returns the tool that prints a region.
+func toolIn(region *support.Region, beads []bead) int {
+	for i := range beads {
+		if middle := beads[i].At(0.5); region.Contains(middle.X, middle.Y) {
+			return beads[i].tool
+		}
+	}
+	return beads[0].tool
 }
 
 func checkCut(cut []piece) error {

@@ -10,16 +10,18 @@ import (
 	"gproxy/geom"
 	"gproxy/planner"
 	"gproxy/planner/overhang"
+	"gproxy/planner/splice"
 )
 
 // Result is what a pass did.
 type Result struct {
 	// AlreadyWaved says that the input has waves of its own. The output is then to be thrown away.
-	AlreadyWaved bool     `json:"already_waved"`
-	Regions      []Region `json:"regions"`
-	Delays       []Delay  `json:"-"`
+	AlreadyWaved  bool     `json:"already_waved"`
+	Regions       []Region `json:"regions"`
+	splice.Change `json:"-"`
 
-	drawn []*Waves // those that have their Paths
+	floors []floor
+	drawn  []*Waves // those that have their Paths
 }
 
 // add takes a region, and keeps the Paths of only as many as a picture has room for.
@@ -34,9 +36,6 @@ func (r *Result) add(region Region) {
 		r.drawn[mostDrawn].Paths, r.drawn = nil, r.drawn[:mostDrawn]
 	}
 }
-
-// Changed reports whether the output differs from the input.
-func (r *Result) Changed() bool { return len(r.Delays) > 0 }
 
 // Outcome says what became of a region.
 type Outcome string
@@ -66,6 +65,8 @@ type Waves struct {
 	Tracks      int      `json:"tracks"`
 	LengthMM    float64  `json:"length_mm"`
 	Seconds     float64  `json:"seconds"`
+	WidthMM     float64  `json:"width_mm"`
+	SpacingMM   float64  `json:"spacing_mm"`
 	OverlapMM   float64  `json:"overlap_mm"`
 	FanPercent  float64  `json:"fan_percent"`
 	HotS        float64  `json:"hot_time_s"`
@@ -74,6 +75,8 @@ type Waves struct {
 	PrunedMM2   float64  `json:"pruned_mm2"`
 	Pruned      []Pruned `json:"pruned"`
 
+	// Settings are those that were used.
+	Settings Settings `json:"-"`
 	warnings []string // each goes on from "the waves at such a place"
 	// Paths are kept for the few longest regions of a file.
 	Paths *Paths `json:"-"`
@@ -122,7 +125,7 @@ func (p *plan) describe() *Waves {
 	w := &Waves{
 		Order: p.Order, Tracks: len(p.strokes), OverlapMM: p.OverlapMM, FanPercent: 100 * p.fan,
 		HotS: p.heat.HotS, GradientKMM: p.heat.GradientKMM, Gates: p.tripped.Names(), Pruned: append([]Pruned{}, p.pruned...),
-		Paths: p.paths(), warnings: p.warnings(),
+		WidthMM: p.WidthMM, SpacingMM: p.SpacingMM, Settings: p.Settings, Paths: p.paths(), warnings: p.warnings(),
 	}
 	for i, s := range p.strokes {
 		if w.LengthMM += s.lengthMM(); s.joined {
@@ -144,6 +147,9 @@ func (p *plan) warnings() (warnings []string) {
 		warn("get only %.0f%% fan, which is the ceiling for %s", 100*p.fan, p.material.Name)
 	default:
 		warn("get only %.0f%% fan, since the material is unknown and the job has used no more: name it with --material", 100*p.fan)
+	}
+	if p.doubt != "" {
+		warn("may get the wrong flow: %s", p.doubt)
 	}
 	if ratio := p.pitchMM / p.WidthMM; ratio > 1.5 || ratio < 0.75 {
 		warn("replace lines %.2f mm wide, so --wave-width and --wave-spacing are probably for another nozzle", p.pitchMM)

@@ -5,10 +5,15 @@
 // A Pass holds one layer at a time. For each cantilever that the support map
 // finds there it surveys the part's shape (site.go), marches the front
 // (front.go), draws the tracks (tracks.go), orders them (order.go, steer.go)
-// and splices them into the layer (splice.go).
+// and splices them into the layer (splice.go), in the job's style as package splice has it.
 package wave
 
-import "math"
+import (
+	"cmp"
+
+	"gproxy/gcode"
+	"gproxy/planner/splice"
+)
 
 // Order is a policy for the sequence and direction of tracks.
 type Order string
@@ -25,9 +30,9 @@ func Orders() []Order { return []Order{Smart, Monotonic, ZigZag} }
 
 // Settings say how waves are laid.
 type Settings struct {
-	Order      Order // "" starts from Smart, and lets the heat gates choose another
-	SpacingMM  float64
-	WidthMM    float64
+	Order      Order   // "" starts from Smart, and lets the heat gates choose another
+	SpacingMM  float64 // 0 follows the width
+	WidthMM    float64 // 0 follows the nozzle
 	Flow       float64 // as a share of a round strand of WidthMM
 	SpeedMMS   float64
 	TravelMMS  float64
@@ -38,11 +43,18 @@ type Settings struct {
 	Weight     float64 // the front's speed in corners and narrow arms, with 1 in the open
 }
 
-func (s *Settings) volumeMM3PerMM() float64 { return s.Flow * discAreaMM2(s.WidthMM) }
+// forNozzle fills in what was left to follow the nozzle.
+func (s Settings) forNozzle(nozzleMM float64) Settings {
+	const spacingPerWidth = 0.35 / 0.4 // as in both slicer forks
+	s.WidthMM = cmp.Or(s.WidthMM, nozzleMM)
+	s.SpacingMM = cmp.Or(s.SpacingMM, gcode.Round(spacingPerWidth*s.WidthMM, 4))
+	s.OverlapMM = min(s.OverlapMM, s.WidthMM/2)
+	return s
+}
+
+func (s *Settings) volumeMM3PerMM() float64 { return s.Flow * splice.DiscAreaMM2(s.WidthMM) }
 
 // firstTrackMM is how far from the edge of the support the first track runs.
 func (s *Settings) firstTrackMM() float64 {
 	return min(max(s.WidthMM/2-s.OverlapMM, 0), s.SpacingMM/2)
 }
-
-func discAreaMM2(diameterMM float64) float64 { return math.Pi / 4 * diameterMM * diameterMM }

@@ -51,7 +51,7 @@ func TestSlicedFilesWithoutFlatCantileversKeepEveryByte(t *testing.T) {
 		}
 		for _, path := range paths {
 			text := read(t, path)
-			if out, result := run(t, newPass(), text); out != text || result.Changed() {
+			if out, result := run(t, newPass(), text); out != text || result.Any() {
 				t.Errorf("%s is changed: %+v", path, result.Regions)
 			}
 		}

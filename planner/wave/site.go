@@ -1,11 +1,13 @@
 package wave
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
 	"gproxy/classify/raster"
 	"gproxy/geom"
+	"gproxy/planner/splice"
 )
 
 const (
@@ -55,7 +57,7 @@ func reaches(g *raster.Grid, s geom.Segment) bool {
 }
 
 // survey leaves out what is taken: the sites of the layer's earlier regions, which may reach this far.
-func survey(g raster.Grid, region *raster.Mask, beads []bead, below []geom.Segment, taken []*raster.Mask) *site {
+func survey(g raster.Grid, region *raster.Mask, beads []bead, below []geom.Segment, taken []*raster.Mask, usualPitchMM float64) *site {
 	s := &site{Grid: g, region: raster.NewMask(g)}
 	s.region.Sample(region)
 	layout := layOut(&g, beads)
@@ -65,7 +67,7 @@ func survey(g raster.Grid, region *raster.Mask, beads []bead, below []geom.Segme
 			hanging = append(hanging, line)
 		}
 	}
-	s.pitchMM = pitchMM(hanging)
+	s.pitchMM = cmp.Or(splice.PitchMM(hanging), usualPitchMM)
 	s.below, s.solid = newIndex(g, s.pitchMM/2+1, below...), stroked(g, below, 0.4*s.pitchMM)
 
 	// The walls below keep the voids of sparse infill out of this.

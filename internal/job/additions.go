@@ -1,0 +1,73 @@
+package job
+
+import (
+	"io"
+
+	"gproxy/planner/splice"
+	"gproxy/planner/wave"
+)
+
+// additions are what the passes that add plastic have made of a printer's file, before the Planner.
+type additions struct {
+	firmware splice.Firmware
+	profile  *splice.Profile
+	change   splice.Change
+	waves    *wave.Result // nil without --waves
+}
+
+// add runs the passes that are asked for.
+func (a *additions) add(j *Job) error {
+	m := &j.Machine
+	if !m.Waves.On {
+		return nil
+	}
+	a.firmware = splice.Firmware{Dialect: m.Dialect(), Still: m.Still, Limits: m.Limits.Motion(false)}
+	if err := j.read(func(r io.Reader) (err error) {
+		a.profile, err = splice.Survey(r, &a.firmware, m.Printer.GivenFilamentMM())
+		return err
+	}); err != nil {
+		return err
+	}
+	if err := a.addWaves(j); err != nil || !a.change.Any() {
+		return err
+	}
+	return j.pass(func(w io.Writer, r io.Reader) error { return a.profile.CorrectTotals(w, r, &a.change) })
+}
+
+// apply runs one pass, and moves what earlier ones have recorded to the lines of its
+// output. A file that it does not change stays the job's source.
+func (a *additions) apply(j *Job, pass func(w io.Writer, r io.Reader) (*splice.Change, error)) error {
+	source, waves := j.source, a.waves
+	var change *splice.Change
+	err := j.pass(func(w io.Writer, r io.Reader) (err error) {
+		change, err = pass(w, r)
+		return err
+	})
+	if err != nil || !change.Any() {
+		j.source = source
+		return err
+	}
+	if a.change.Then(change); waves != nil {
+		for i := range waves.Regions {
+			waves.Regions[i].Line = change.Moved(waves.Regions[i].Line)
+		}
+	}
+	return nil
+}
+
+// added reports whether the passes have changed the file.
+func (a *additions) added() bool { return a.change.Any() }
+
+// suffix ends the name of the rewritten file.
+func (a *additions) suffix() string {
+	if a.added() {
+		return "-waves"
+	}
+	return "-gated"
+}
+
+// report adds what the passes did and found.
+func (a *additions) report(r *Report) {
+	r.Delays = a.change.Delays
+	a.reportWaves(r)
+}

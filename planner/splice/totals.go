@@ -1,0 +1,99 @@
+package splice
+
+import (
+	"bytes"
+	"io"
+	"regexp"
+	"strconv"
+	"sync"
+
+	"gproxy/gcode"
+)
+
+// A total is a comment in which a slicer sums up the filament, by length, volume, weight or cost.
+type total struct {
+	figures []figure
+	// A list has a figure for each tool. Otherwise each figure is the whole job's, in some unit.
+	list   bool
+	tool   int     // of a list's first figure
+	unitMM float64 // of a list of lengths
+}
+
+// A figure is a number in a line.
+type figure struct {
+	start, end int
+	value      float64
+}
+
+// totalPatterns match a total up to its first figure. The groups tell lengths in mm, in m, other lists and their first tool.
+var totalPatterns = sync.OnceValues(func() (lead, number *regexp.Regexp) {
+	return regexp.MustCompile(`^;\s*(?:` +
+			`(filament used \[mm\] =|total filament length \[mm\] :)|(Filament used:)|` +
+			`(filament used \[(?:cm3|g)\] =|filament cost =|total filament (?:weight \[g\]|volume \[cm\^3\]) :|MATERIAL:)|` +
+			`EXTRUDER_TRAIN\.(\d)\.MATERIAL\.VOLUME_USED:|` +
+			`total filament (?:used \[g\]|cost) =|filament used =|Filament length:|Plastic (?:volume|weight):|Material cost:)`),
+		regexp.MustCompile(`(?:^|[\s,(])(\d{1,12}(?:\.\d{1,9})?)`)
+})
+
+func totalIn(raw []byte) (t total, ok bool) {
+	// Nearly every line is settled by its first letters.
+	if raw[0] != ';' {
+		return t, false
+	}
+	if word := bytes.TrimLeft(raw[1:], " \t"); len(word) == 0 || bytes.IndexByte([]byte("ftFMEP"), word[0]) < 0 {
+		return t, false
+	}
+	lead, number := totalPatterns()
+	at := lead.FindSubmatchIndex(raw)
+	if at == nil {
+		return t, false
+	}
+	switch t.list = true; {
+	case at[2] >= 0:
+		t.unitMM = 1
+	case at[4] >= 0:
+		t.unitMM = 1000
+	case at[8] >= 0:
+		t.tool = int(raw[at[8]] - '0')
+	case at[6] < 0:
+		t.list = false
+	}
+	for _, n := range number.FindAllSubmatchIndex(raw[at[1]:], gcode.MaxTools-t.tool) {
+		start, end := at[1]+n[2], at[1]+n[3]
+		value, _ := strconv.ParseFloat(string(raw[start:end]), 64) // the pattern has checked it
+		t.figures = append(t.figures, figure{start, end, value})
+	}
+	return t, true
+}
+
+// CorrectTotals copies a file, with the slicer's filament totals grown by a change. The lines stay as many.
+func (p *Profile) CorrectTotals(w io.Writer, r io.Reader, change *Change) error {
+	lines := gcode.NewScanner(r)
+	for raw := lines.Scan(); raw != nil; raw = lines.Scan() {
+		if t, ok := totalIn(raw); ok {
+			raw = p.corrected(raw, &t, change)
+		}
+		if _, err := w.Write(raw); err != nil {
+			return err
+		}
+	}
+	return lines.Err()
+}
+
+func (p *Profile) corrected(raw []byte, t *total, change *Change) (out []byte) {
+	copied := 0
+	for i, f := range t.figures {
+		usedE, addedE := 0.0, 0.0
+		for tool := range p.Tools {
+			if !t.list || tool == t.tool+i {
+				usedE, addedE = usedE+p.Tools[tool].usedE, addedE+change.EMM[tool]
+			}
+		}
+		if usedE > 0 && addedE != 0 {
+			_, decimals, _ := bytes.Cut(raw[f.start:f.end], []byte("."))
+			out = strconv.AppendFloat(append(out, raw[copied:f.start]...), max(f.value*(1+addedE/usedE), 0), 'f', len(decimals), 64)
+			copied = f.end
+		}
+	}
+	return append(out, raw[copied:]...)
+}

@@ -1,0 +1,42 @@
+package splice
+
+import "gproxy/gcode"
+
+// The drive gear flattens filament that it runs over too often, and then slips. Like
+// Cura, a Writer counts the retractions within one retraction's length of filament.
+const (
+	// mostRetractions is the count from which a Writer adds none.
+	mostRetractions = 10
+	// spareRetractions of those are kept for going back to the part, where a string would show.
+	spareRetractions = 2
+	// firmwareRetractMM stands in for the length of a G10, which the file does not give.
+	firmwareRetractMM = 2
+)
+
+// wear follows where on the filament the last retractions fell.
+type wear struct {
+	fedMM     float64 // into beads
+	retracted bool
+	count     int
+	atMM      [mostRetractions]float64 // a ring, written at count
+}
+
+func (w *wear) note(effect gcode.Effect, s *gcode.State) {
+	moved := effect == gcode.Moved
+	switch {
+	case moved && s.Move.Extrudes():
+		w.fedMM, w.retracted = w.fedMM+s.Move.EMM, false
+	case !w.retracted && (s.Retracted || moved && s.Move.EMM < 0):
+		w.atMM[w.count%mostRetractions] = w.fedMM
+		w.count, w.retracted = w.count+1, true
+	}
+}
+
+// allows reports whether one more retraction keeps the count within a limit.
+func (w *wear) allows(h *Habits, limit int) bool {
+	windowMM := h.RetractMM
+	if h.FirmwareRetracts {
+		windowMM = firmwareRetractMM
+	}
+	return w.count < limit || w.fedMM-w.atMM[(w.count-limit)%mostRetractions] > windowMM
+}
