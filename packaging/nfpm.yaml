@@ -14,6 +14,7 @@ umask: 0o022
 contents:
   - {src: "${BINARY}", dst: /usr/bin/gproxy, expand: true}
   - {src: systemd/gproxy@.service, dst: /lib/systemd/system/gproxy@.service}
+  - {src: systemd/gproxy-dune-weaver@.service, dst: /lib/systemd/system/gproxy-dune-weaver@.service}
   - {src: systemd/77-mm-gproxy.rules, dst: /lib/udev/rules.d/77-mm-gproxy.rules}
   - {src: packaging/needrestart.conf, dst: /etc/needrestart/conf.d/gproxy.conf, type: config}
   # A config may hold the broker's password.

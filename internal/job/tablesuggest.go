@@ -31,7 +31,7 @@ func SuggestTable(ctx context.Context, files []string, m config.Machine) *Sugges
 		return nil
 	}
 	shape, _ := edge.ParseShape(m.Table.Shape)
-	m.Table = config.Table{Shape: "auto", Home: m.Table.Home}
+	m.Table = config.Table{Shape: "round:100", Home: m.Table.Home} // any table opens a pattern
 	if shape != nil {
 		m.Table.Shape = shape.String()
 	}
@@ -39,7 +39,9 @@ func SuggestTable(ctx context.Context, files []string, m config.Machine) *Sugges
 	for _, path := range files {
 		if p := measure(ctx, path, m); p != nil {
 			defer p.job.Close()
-			patterns = append(patterns, p)
+			if shape != nil || !p.job.IsThetaRho() { // which has no size of its own
+				patterns = append(patterns, p)
+			}
 		}
 	}
 	if len(patterns) == 0 {
