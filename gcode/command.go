@@ -34,6 +34,7 @@ func (s *State) command(code Code, l *Line) Effect {
 		// Bambu's T255 and T1000 are not tools.
 		if code.Number() < MaxTools {
 			s.Tool = code.Number()
+			s.changeToolFan()
 		}
 		return s.lose()
 	case code == Extended && l.Command()[0] == '$' && !s.IsStill(l):
@@ -43,6 +44,7 @@ func (s *State) command(code Code, l *Line) Effect {
 }
 
 func (s *State) unknown(l *Line) Effect {
+	s.doubtFan(l)
 	if s.IsStill(l) {
 		return NoEffect
 	}
@@ -153,6 +155,8 @@ func (s *State) mCommand(code Code, l *Line) Effect {
 		s.relativeE = code == M|83
 	case M | 106, M | 107:
 		s.setFan(code, l)
+	case M | 42, M | 126, M | 127:
+		s.doubtFan(l)
 	case M | 1002:
 		s.bambu = true
 	case M | 220:
@@ -196,33 +200,5 @@ func setTarget(targetC *float64, l *Line) {
 	}
 	if ok && value <= MaxCoordinateMM {
 		*targetC = max(value, 0)
-	}
-}
-
-// SetsPartFan reports whether the line is an M106 or M107 for the part fan.
-// That is P1 too on a Bambu Lab printer, and another fan anywhere else.
-func (s *State) SetsPartFan(l *Line) bool {
-	index, _ := l.Value('P')
-	return (l.Code == M|106 || l.Code == M|107) && (index == 0 || index == 1 && s.bambu)
-}
-
-func (s *State) setFan(code Code, l *Line) {
-	if !s.SetsPartFan(l) {
-		return
-	}
-	level, given := l.Value('S')
-	s.FanKnown = l.Readable() && l.Letters&^LettersOf("PS") == 0
-	switch {
-	case code == M|107:
-		s.Fan = 0
-	case !given:
-		s.Fan = 1
-	case level > 1 || level <= 0:
-		s.Fan = min(max(level, 0), 255) / 255
-	case s.Dialect.FanFraction:
-		s.Fan = level
-	default:
-		// S1 is all but off, or on RepRapFirmware full speed.
-		s.Fan, s.FanKnown = level/255, s.FanKnown && s.Dialect != dialect.Unknown
 	}
 }

@@ -51,7 +51,7 @@ type State struct {
 	FeedFactor   float64 // M220, with 1 for 100%
 
 	Fan       float64 // the part fan, from 0 to 1
-	FanKnown  bool
+	FanKnown  bool    // a bare M106 is sure to put Fan back; otherwise Fan is a guess
 	Tool      int
 	Retracted bool              // by G10
 	NozzleC   [MaxTools]float64 // targets, with 0 for off or never set
@@ -64,6 +64,7 @@ type State struct {
 	relativeE  bool // M83, or G91 where that overrides it
 	otherPlane bool // G18 or G19
 	bambu      bool // M1002, which opens every Bambu Lab job
+	fans       fanHistory
 }
 
 // NewState returns the state of a machine that has just started.

@@ -99,6 +99,7 @@ func (p *Planner) Decision() *Decision { return &p.decision }
 func (p *Planner) Rewrite(dst []byte, line *gcode.Line) []byte {
 	d := p.begin()
 	var before asked
+	fanWasKnown := p.state.FanKnown
 	if p.dirty() {
 		before = p.asked()
 	}
@@ -109,7 +110,7 @@ func (p *Planner) Rewrite(dst []byte, line *gcode.Line) []byte {
 	if d.Effect == gcode.Moved {
 		return p.emitMove(p.emitAccel(dst, line), line)
 	}
-	d.Restore = d.Restore || d.Effect == gcode.Lost || ExposesState(line)
+	d.Restore = d.Restore || d.Effect == gcode.Lost || fanWasKnown && !p.state.FanKnown || ExposesState(line)
 	if p.dirty() {
 		if p.state.SetsPartFan(line) {
 			p.sentFan, p.cued = 0, false

@@ -51,6 +51,7 @@ func TestChangesEndWithTheirMove(t *testing.T) {
 		{dialect.Marlin, "G1 X1;slow|G1 X2 F900", "G1 X1 F300;slow|G1 X2 F900"},
 		{dialect.Marlin, "G1 X1;cool|M73 P1|G0 X2", "M106 S255|G1 X1 F300;cool|M73 P1|M106 S51|G0 X2 F600"},
 		{dialect.Marlin, "G1 X1;cool|M106 S102|G1 X2;cool", "M106 S255|G1 X1 F300;cool|M106 S102|M106 S255|G1 X2;cool"},
+		{dialect.Marlin, "G1 X1;cool|M106 P1 S9|G1 X2;cool", "M106 S255|G1 X1 F300;cool|G1 F600|M106 S51|M106 P1 S9|G1 X2 F300;cool"},
 		{dialect.Marlin, "G1 X1;cool|EXCLUDE_OBJECT_END", "M106 S255|G1 X1 F300;cool|G1 F600|M106 S51|EXCLUDE_OBJECT_END"},
 		{dialect.Marlin, "G1 X1;slow|; stop printing object a", "G1 X1 F300;slow|G1 F600|; stop printing object a"},
 		{dialect.Marlin, "G1 X1;slow|MY_MACRO", "G1 X1 F300;slow|G1 F600|MY_MACRO"},

@@ -426,13 +426,3 @@ func TestTheFanOfAJobThatNeverEndedIsNotTheNextOnesCeiling(t *testing.T) {
 		t.Errorf("the fan reaches %v in a job that uses %v", mostFan, second.fan)
 	}
 }
-
-func TestFanP1IsThePartFanOnlyOnABambuPrinter(t *testing.T) {
-	text := strings.Replace(plaShelf().text(), "; layer 11\n", "M106 P1 S200\n", 1)
-	for start, want := range map[string]string{"": "M106 S127.5\n", "M1002 gcode_claim_action : 2\n": "M106 S200\n"} {
-		out, _ := gateWith(newTestOverhang("PLA", testGates()), start+strings.Replace(text, "; layer 12\n", "M400\n", 1))
-		if !strings.Contains(out, want+"M400\n") {
-			t.Errorf("after %q the fan is not put back with %q", start, want)
-		}
-	}
-}
