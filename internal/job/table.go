@@ -161,12 +161,7 @@ func (t *pattern) analyze(j *Job, options Analysis) (*Report, error) {
 	pattern := picture.NewPattern(rule.Table())
 	var sketch Watcher
 	if options.Picture != "" {
-		sketch = func(_ *gcode.Line, d *planner.Decision) error {
-			if m := &d.State.Move; len(d.Stretches) > 0 && m.Known.Has(gcode.AxesXY) {
-				pattern.Add(m, d.Stretches[0].Kind)
-			}
-			return nil
-		}
+		sketch = sketchOn(pattern)
 	}
 	report, err := t.timed(j, rule, sketch, options.Watch)
 	if err != nil {
@@ -182,6 +177,32 @@ func (t *pattern) analyze(j *Job, options Analysis) (*Report, error) {
 	title := j.Name() + "\nModelled time: " + DescribeTimes(report.SecondsBefore, report.SecondsAfter)
 	panel := pattern.Panel(title, "drawing: "+describeTravel(report.DrawMM, t.drawMMS), "edge: "+describeTravel(report.EdgeMM, t.edgeMMS))
 	return report, picture.Save(options.Picture, panel)
+}
+
+func sketchOn(sketch *picture.Pattern) Watcher {
+	return func(_ *gcode.Line, d *planner.Decision) error {
+		if m := &d.State.Move; len(d.Stretches) > 0 && m.Known.Has(gcode.AxesXY) {
+			sketch.Add(m, d.Stretches[0].Kind)
+		}
+		return nil
+	}
+}
+
+// WriteThumbnail writes a sand pattern as a small PNG.
+func (j *Job) WriteThumbnail(w io.Writer) error {
+	t, isPattern := j.kind.(*pattern)
+	if !isPattern {
+		return j.named(errors.New("is no sand pattern"))
+	}
+	rule, err := j.Machine.NewTableRule()
+	if err != nil {
+		return err
+	}
+	sketch := picture.NewPattern(rule.Table())
+	if _, err := t.run(j, rule, nil, sketchOn(sketch)); err != nil {
+		return j.named(err)
+	}
+	return sketch.WriteThumbnail(w)
 }
 
 func (t *pattern) summarise(w io.Writer, r *Report) {

@@ -1,0 +1,46 @@
+package playlist
+
+import (
+	"errors"
+	"fmt"
+
+	"gproxy/gcode/dialect"
+	"gproxy/gcode/motion"
+	"gproxy/internal/config"
+)
+
+// ErrCannotHome is the answer for a table that has no switches, and no slide to stall.
+var ErrCannotHome = errors.New("the controller has homing off ($22=0)")
+
+// HomingScript returns the G-code that homes a table.
+func HomingScript(m *config.Machine, locked bool) (string, error) {
+	if m.Dialect().Family != dialect.FamilyGRBL {
+		return "G28 X Y\n", nil
+	}
+	rule, err := m.NewTableRule()
+	if err != nil {
+		return "", err
+	}
+	// Who gives a polar table's --home has switches to find it with.
+	if rotary, polar := rule.Table().Kinematics.(motion.Rotary); polar && (m.Table.Home == "" || m.Table.HomingIsOff()) {
+		return stallingJog(rotary, m.Limits.Motion(true).MaxSpeedMMS[1], locked), nil
+	}
+	if m.Table.HomingIsOff() {
+		return "", ErrCannotHome
+	}
+	return "$H\n", nil
+}
+
+// stallingJog drives the slide inwards by more than the radius, so that it stalls at the centre.
+func stallingJog(rotary motion.Rotary, topSpeed float64, locked bool) string {
+	const radii, radiiPerMinute = 1.1, 20
+	feed := radiiPerMinute * rotary.UnitsPerRadius
+	if topSpeed > 0 {
+		feed = min(feed, 60*topSpeed/2) // a motor that stalls gently skips its steps, and not its belt
+	}
+	script := fmt.Sprintf("$J=G91 G21 Y%.2f F%.1f\n", -radii*rotary.UnitsPerRadius, feed)
+	if locked {
+		return "$X\n" + script
+	}
+	return script
+}
