@@ -170,6 +170,13 @@ func (c *converter) strayMM(from, to motion.Polar, end geom.Point) float64 {
 	if math.Abs(to.Rho-from.Rho) < finestRho && math.Abs(to.ThetaRad-from.ThetaRad) < finestRho {
 		return 0
 	}
+	// Most lines are short, and on a Cartesian table a bound on their bend shows that without a sine.
+	if _, inMM := c.Kinematics.(motion.Disc); inMM {
+		sweepRad := math.Abs(to.ThetaRad - from.ThetaRad)
+		if mostMM := c.RadiusMM * sweepRad * (sweepRad + 2*math.Abs(to.Rho-from.Rho)) / 8; mostMM <= sagMM {
+			return mostMM
+		}
+	}
 	sand := motion.Disc{RadiusMM: c.RadiusMM}
 	middle := c.Kinematics.Ball(c.Kinematics.Motors(from).Add(end).Scale(0.5))
 	return sand.Motors(middle).Sub(sand.Motors(from.Toward(to, 0.5))).NormXY()
