@@ -144,7 +144,7 @@ func TestNoSuggestedToleranceTakesInAWholeStroke(t *testing.T) {
 		{"200x200", string(wiper(2, 0, 200)), []string{clipped}},
 		{"round:100", "0 0\n300 0.97\n306.3 0.97\n", nil},
 	} {
-		files := append(c.others, savePattern(t, "wiper.txt", []byte(c.text)))
+		files := append([]string{savePattern(t, "wiper.txt", []byte(c.text))}, c.others...)
 		if s := job.SuggestTable(t.Context(), files, sandTable(c.table)); s.ToleranceMM != config.DefaultToleranceMM {
 			t.Errorf("%.40q: suggested %v", c.text, s.ToleranceMM)
 		}

@@ -47,8 +47,7 @@ func (f folder) scan() (patterns []pattern, err error) {
 			return fmt.Errorf("the folder %s cannot be read: %w", f, errors.Unwrap(err))
 		case entries > mostEntries:
 			return fmt.Errorf("the folder %s has more than the limit of %d files; the rest are left out", f, mostEntries)
-		case err != nil: // such as lost+found
-		case entry.IsDir() && name != "." && entry.Name()[0] == '.':
+		case err != nil, entry.IsDir() && name != "." && entry.Name()[0] == '.': // lost+found cannot be read
 			return fs.SkipDir
 		default:
 			if p, ok := f.stat(name); ok && isPlainName(name) && job.BelongsInFolder(f.path(name)) {

@@ -29,7 +29,7 @@ func (h *Hull) Corners() edge.Polygon {
 	if h.points = slices.Compact(h.points); len(h.points) > 2 {
 		lower := leftTurns(h.points)
 		slices.Reverse(h.points)
-		h.points = append(lower, leftTurns(h.points)...)
+		h.points = slices.Concat(lower, leftTurns(h.points))
 	}
 	h.corners = len(h.points)
 	return h.points
