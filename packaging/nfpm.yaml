@@ -16,6 +16,7 @@ contents:
   - {src: systemd/gproxy@.service, dst: /lib/systemd/system/gproxy@.service}
   - {src: systemd/gproxy-dune-weaver@.service, dst: /lib/systemd/system/gproxy-dune-weaver@.service}
   - {src: systemd/77-mm-gproxy.rules, dst: /lib/udev/rules.d/77-mm-gproxy.rules}
+  - {src: packaging/moonraker/gproxy.py, dst: /usr/share/gproxy/moonraker/gproxy.py}
   - {src: packaging/needrestart.conf, dst: /etc/needrestart/conf.d/gproxy.conf, type: config}
   # A config may hold the broker's password.
   - {dst: /etc/gproxy, type: dir, file_info: {mode: 0o750, group: dialout}}

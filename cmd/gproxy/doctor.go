@@ -23,7 +23,10 @@ func (c *doctorCmd) Validate() error { return cmp.Or(c.Link.Check(), c.MQTT.Chec
 
 // Run writes its findings to standard error, and the config alone to standard output.
 func (c *doctorCmd) Run(ctx context.Context) error {
-	found, problems := c.examinePorts(ctx)
+	found, problems := c.examineMoonrakers(ctx)
+	if len(found)+len(problems) == 0 {
+		found, problems = c.examinePorts(ctx)
+	}
 	if c.MQTT.Enabled() {
 		if err := telemetry.Probe(ctx, c.MQTT); err != nil {
 			problems = append(problems, err)
@@ -43,12 +46,32 @@ func (c *doctorCmd) Run(ctx context.Context) error {
 	return cmp.Or(ctx.Err(), errors.Join(problems...))
 }
 
+// examineMoonrakers comes first, because a port that Klipper drives must not be opened.
+func (c *doctorCmd) examineMoonrakers(ctx context.Context) (found []*doctor.Controller, problems []error) {
+	switch {
+	case c.Link.Device == "":
+		found, problems = doctor.FindMoonrakers(ctx, c.Link, doctor.LocalMoonrakers)
+	case config.IsMoonraker(c.Link.Device):
+		controller, err := doctor.ExamineMoonraker(ctx, c.Link)
+		if problems = []error{err}; controller != nil {
+			found = append(found, controller)
+		}
+	}
+	for _, controller := range found {
+		say("%s", controller)
+	}
+	if ports := doctor.FindPorts("/dev"); c.Link.Device == "" && len(found) > 0 && len(ports) > 0 {
+		say("Klipper may be using %s, so no port was opened. Name another machine's with --device.", strings.Join(ports, " or "))
+	}
+	return found, problems
+}
+
 func (c *doctorCmd) examinePorts(ctx context.Context) (found []*doctor.Controller, problems []error) {
 	ports := []string{c.Link.Device}
 	if c.Link.Device == "" {
 		if ports = doctor.FindPorts("/dev"); len(ports) == 0 {
-			return nil, []error{errors.New("no USB serial port is present: switch the machine on, use a cable that carries data, " +
-				"and look at dmesg; name any other port with --device")}
+			return nil, []error{errors.New("no USB serial port is present, and no Moonraker: switch the machine on, use a cable that carries data, " +
+				"and look at dmesg; name any other port, or moonraker://HOST, with --device")}
 		}
 	}
 	for _, port := range ports {

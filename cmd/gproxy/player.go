@@ -77,7 +77,7 @@ func (p *localPlayer) follow(ctx context.Context) (func() (web.Update, error), e
 }
 
 func (p *localPlayer) close(running bool) error {
-	if running {
+	if running && !config.IsMoonraker(p.daemon.State().Device) {
 		_ = p.daemon.Command("cancel", "") // if it has just ended, so much the better
 	}
 	err := p.service.close()
@@ -90,14 +90,15 @@ func (p *localPlayer) close(running bool) error {
 // remotePlayer is a daemon that is running already.
 type remotePlayer struct {
 	client *web.Client
+	device string
 	log    zerolog.Logger
 }
 
-func newRemotePlayer(client *web.Client, overrides config.Overrides, log zerolog.Logger) (player, error) {
+func newRemotePlayer(client *web.Client, device string, overrides config.Overrides, log zerolog.Logger) (player, error) {
 	signal.Reset(syscall.SIGHUP) // a terminal that closes ends send, and the daemon prints on
 	flags, err := json.Marshal(overrides)
 	client.Header = http.Header{daemon.OverridesHeader: {string(flags)}}
-	return &remotePlayer{client, log}, err
+	return &remotePlayer{client, device, log}, err
 }
 
 func (p *remotePlayer) prepare(ctx context.Context, path string) (*job.Report, func(context.Context) error, error) {
@@ -130,7 +131,11 @@ func (p *remotePlayer) follow(ctx context.Context) (func() (web.Update, error), 
 }
 
 func (p *remotePlayer) close(running bool) error {
-	if !running {
+	switch {
+	case !running:
+		return nil
+	case config.IsMoonraker(p.device):
+		p.log.Info().Msg("the print goes on; cancel it on the page, or in Mainsail")
 		return nil
 	}
 	return p.client.Command(context.Background(), "cancel", "")

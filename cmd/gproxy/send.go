@@ -55,7 +55,7 @@ type player interface {
 	prepare(ctx context.Context, path string) (*job.Report, func(context.Context) error, error)
 	// follow returns a function that waits for the machine's next update.
 	follow(ctx context.Context) (func() (web.Update, error), error)
-	// close cancels a job that is still running.
+	// close cancels a job that is still running, unless the printer runs it by itself.
 	close(running bool) error
 }
 
@@ -88,7 +88,7 @@ func (c *sendCmd) connect(ctx context.Context, firstFile string, overrides confi
 			return nil, config.Invalid("mode", c.Flags.Link.Mode, "the running daemon's, which is "+state.Mode)
 		}
 		log.Info().Str("device", state.Device).Str("mode", state.Mode).Msg("sending through the running daemon")
-		return newRemotePlayer(client, overrides, log)
+		return newRemotePlayer(client, state.Device, overrides, log)
 	case wanted != "":
 		return newLocalPlayer(ctx, c.Flags, firstFile, overrides, log)
 	case errors.Is(err, web.ErrNoDaemon):

@@ -40,10 +40,15 @@ type serveCmd struct {
 }
 
 func (c *serveCmd) Validate() error {
-	if err := cmp.Or(c.Flags.check(), c.Web.Check()); err != nil || c.Flags.Link.Device != "" {
+	switch err := cmp.Or(c.Flags.check(), c.Web.Check()); {
+	case err != nil:
 		return err
+	case c.Flags.Link.Device == "":
+		return errors.New("--device is missing: give the controller's port, or run gproxy doctor to find it")
+	case config.IsMoonraker(c.Flags.Link.Device) && c.Hosts.Listen != "":
+		return config.Invalid("listen", c.Hosts.Listen, "none, since hosts talk to Moonraker itself")
 	}
-	return errors.New("--device is missing: give the controller's port, or run gproxy doctor to find it")
+	return nil
 }
 
 func (c *serveCmd) Run(ctx context.Context, log zerolog.Logger) error {
@@ -101,7 +106,7 @@ func (c *serveCmd) start(ctx context.Context, log zerolog.Logger) (*service, err
 	}
 	s.run()
 	for _, listener := range hosts {
-		s.daemon.Accept(listener)
+		s.daemon.(*daemon.Daemon).Accept(listener) // no other runner has hosts
 		log.Info().Str("port", listener.Addr()).Msg("waiting for a host")
 	}
 	return s, nil
@@ -110,8 +115,11 @@ func (c *serveCmd) start(ctx context.Context, log zerolog.Logger) (*service, err
 // runtimeDir is empty except under systemd.
 func runtimeDir() string { return os.Getenv("RUNTIME_DIRECTORY") }
 
-// ptyPath is empty if hosts come only over TCP.
+// ptyPath is empty if hosts come only over TCP, or go to Moonraker.
 func (c *serveCmd) ptyPath() string {
+	if config.IsMoonraker(c.Flags.Link.Device) {
+		return ""
+	}
 	if c.Hosts.PTY != "" || c.Hosts.Listen != "" && runtimeDir() == "" {
 		return c.Hosts.PTY
 	}
@@ -119,7 +127,7 @@ func (c *serveCmd) ptyPath() string {
 }
 
 // feedWatchdog runs until ctx ends. A protocol loop that is stuck starves the watchdog.
-func feedWatchdog(ctx context.Context, d *daemon.Daemon) {
+func feedWatchdog(ctx context.Context, d runner) {
 	var ticks <-chan time.Time
 	if period, _ := systemd.SdWatchdogEnabled(false); period > 0 {
 		ticks = time.Tick(period / 2)

@@ -9,13 +9,36 @@ import (
 
 	"gproxy/internal/config"
 	"gproxy/internal/daemon"
+	"gproxy/internal/klipper"
+	"gproxy/internal/status"
 	"gproxy/internal/telemetry"
+	"gproxy/internal/uploads"
 	"gproxy/internal/web"
 )
 
+// runner is a machine in this process: the daemon of a serial port, or a printer behind Moonraker.
+type runner interface {
+	status.Machine
+	Run()
+	Ping()
+	Close() error
+	AwaitController(ctx context.Context) error
+	Settings(overrides config.Overrides) (config.Machine, error)
+	Prepare(ctx context.Context, path string, overrides config.Overrides) (*uploads.File, error)
+	Play(ctx context.Context, f *uploads.File) error
+}
+
+func newRunner(ctx context.Context, cfg daemon.Config, log zerolog.Logger) (runner, error) {
+	if !config.IsMoonraker(cfg.Link.Device) {
+		return daemon.New(ctx, cfg, log)
+	}
+	yieldToKlipper()
+	return klipper.New(ctx, klipper.Config{Machine: cfg.Machine, Link: cfg.Link, WaitForDevice: cfg.WaitForDevice, PauseOnAlarm: cfg.PauseOnAlarm}, log)
+}
+
 // service is a daemon and those who report on it, who stop after it so that they report its end.
 type service struct {
-	daemon    *daemon.Daemon
+	daemon    runner
 	publisher *telemetry.Publisher // nil without a broker
 
 	log       zerolog.Logger
@@ -30,7 +53,7 @@ func openService(ctx context.Context, cfg daemon.Config, broker config.MQTT, log
 	if err := telemetry.Check(broker); err != nil {
 		return nil, err
 	}
-	d, err := daemon.New(ctx, cfg, log)
+	d, err := newRunner(ctx, cfg, log)
 	if err != nil {
 		return nil, err
 	}

@@ -62,6 +62,13 @@ func (m *Machine) Check() error {
 	return cmp.Or(between("plate", float64(m.Plate), 0, 999), m.Table.Check(), m.Printer.Check(), m.Waves.Check(), m.Limits.Check(), m.Instance.Check())
 }
 
+// WithoutPasses returns a copy of m that changes no geometry.
+func (m *Machine) WithoutPasses() Machine {
+	plain := *m
+	plain.Waves.On, plain.Table.TrimEdges, plain.Table.Fit = false, false, false
+	return plain
+}
+
 // NamesFirmware reports whether --firmware rules out detection.
 func (m *Machine) NamesFirmware() bool { return m.Dialect() != dialect.Unknown }
 

@@ -26,12 +26,14 @@ func CheckMode(mode string) error {
 
 // Link describes the controller's end.
 type Link struct {
-	Device    string  `placeholder:"PATH" help:"The controller: a serial port, tcp://HOST:PORT, sim:marlin or sim:grbl."`
+	Device    string  `placeholder:"PATH" help:"The controller: a serial port, tcp://HOST:PORT, moonraker://HOST[:7125], sim:marlin or sim:grbl."`
 	Baud      int     `default:"115200" help:"The serial port's speed."`
 	Mode      string  `default:"active" help:"active rewrites, observe reports what it would change, relay is a plain pipe."`
 	NoStaging bool    `help:"On Marlin, send each line only after the ok for the one before."`
 	Park      string  `placeholder:"X,Y" help:"Where the nozzle waits while gproxy's own print is paused. Default: where the print began."`
 	Speedup   float64 `default:"1" placeholder:"N" help:"How many times faster than real time a sim: device runs."`
+
+	MoonrakerKeyFile string `name:"moonraker-api-key-file" type:"path" placeholder:"FILE" help:"A file that holds Moonraker's API key. Default: the key in GPROXY_MOONRAKER_API_KEY."`
 }
 
 // Check returns the first setting that cannot be used.
@@ -42,7 +44,7 @@ func (l *Link) Check() error {
 	if name, simulated := l.Simulator(); simulated && name != "marlin" && name != "grbl" {
 		return Invalid("device", l.Device, "sim:marlin or sim:grbl")
 	}
-	return cmp.Or(CheckMode(l.Mode), between("baud", float64(l.Baud), 300, 4e6), between("speedup", l.Speedup, 0.01, 10000))
+	return cmp.Or(l.checkMoonraker(), CheckMode(l.Mode), between("baud", float64(l.Baud), 300, 4e6), between("speedup", l.Speedup, 0.01, 10000))
 }
 
 // Simulator returns the name after "sim:", if the device is a simulator.

@@ -103,7 +103,7 @@ func (p *progress) complete() bool { return p.totalLines > 0 && p.lines >= p.tot
 // follow takes a file's modelled time.
 func (p *progress) follow(doneS, totalS float64, now time.Time) {
 	if totalS > 0 {
-		p.percent, p.leftS, p.leftAt = new(unfinishedPercent(doneS/totalS)), new(math.Round(totalS-doneS)), now
+		p.percent, p.leftS, p.leftAt = new(status.UnfinishedPercent(doneS/totalS)), new(math.Round(totalS-doneS)), now
 	}
 }
 
@@ -111,15 +111,12 @@ func (p *progress) show(state *status.State) {
 	state.Job, state.Lines, state.TotalLines = unlessZero(p.name), p.lines, unlessZero(p.totalLines)
 	state.Percent, state.SecondsLeft = p.percent, p.leftS
 	if p.percent == nil && p.totalLines > 0 {
-		state.Percent = new(unfinishedPercent(float64(p.lines) / float64(p.totalLines)))
+		state.Percent = new(status.UnfinishedPercent(float64(p.lines) / float64(p.totalLines)))
 	}
 	if p.leftS != nil && !p.over && state.Status != status.Paused {
 		state.ETA = new(p.leftAt.Add(time.Duration(*p.leftS) * time.Second).Round(time.Second))
 	}
 }
-
-// unfinishedPercent keeps 100 for a job that has ended.
-func unfinishedPercent(fraction float64) float64 { return min(math.Floor(1000*fraction)/10, 99.9) }
 
 func unlessZero[T comparable](value T) *T {
 	if value == *new(T) {

@@ -45,9 +45,13 @@ type Controller struct {
 	Dialect  *dialect.Dialect
 
 	replies []string // to the questions about its limits
+	keyFile string   // for a Moonraker that wants its API key
 }
 
 func (c *Controller) String() string {
+	if config.IsMoonraker(c.Device) {
+		return fmt.Sprintf("%s is %s.", c.Device, c.Firmware)
+	}
 	return fmt.Sprintf("%s runs %q at %d baud, which gproxy treats as %s.", c.Device, c.Firmware, c.Baud, c.Dialect.Name)
 }
 
@@ -79,7 +83,7 @@ func ask(ctx context.Context, link config.Link) (found *Controller, err error) {
 	loop := stream.NewLoop(stream.NewSession(stream.Config{}), func(_ *stream.Session, n stream.Notice) {
 		switch n.Kind {
 		case stream.Connected:
-			found = &Controller{link.Device, link.Baud, n.Text, n.Dialect, n.Lines}
+			found = &Controller{Device: link.Device, Baud: link.Baud, Firmware: n.Text, Dialect: n.Dialect, replies: n.Lines}
 			stop()
 		case stream.ControllerHalted:
 			err = fmt.Errorf("%s is halted (%q): press its reset button", link.Device, n.Text)

@@ -34,7 +34,8 @@ type Job struct {
 	source   string // the file that Lines reads
 	kind     machine
 	sending  bool
-	written  int64 // bytes of output before the line that the watchers are being shown
+	watch    Watcher // of every run of the Planner, or nil
+	written  int64   // bytes of output before the line that the watchers are being shown
 }
 
 // machine is what differs between a table's file and a printer's.

@@ -20,7 +20,7 @@ func (j *Job) plan(rule planner.Rule, w io.Writer, watchers ...Watcher) (*Report
 		planner: planner.New(rule, j.Machine.Dialect(), j.Machine.Still),
 		report:  &Report{File: j.Path, Plate: j.plate, Rewritten: j.source != j.text, kind: j.kind},
 	}
-	for _, watch := range watchers {
+	for _, watch := range append(watchers, j.watch) {
 		if watch != nil {
 			run.watchers = append(run.watchers, watch)
 		}

@@ -5,6 +5,7 @@ package status
 import (
 	"context"
 	"io"
+	"math"
 	"time"
 
 	"gproxy/classify"
@@ -19,6 +20,9 @@ const (
 	Connecting   Status = "connecting"
 	Idle         Status = "idle"
 	Printing     Status = "printing"
+	Heating      Status = "heating"
+	Pausing      Status = "pausing"
+	Cancelling   Status = "cancelling"
 	Drawing      Status = "drawing"
 	Paused       Status = "paused"
 	PrintingSD   Status = "printing, not gated"
@@ -27,7 +31,7 @@ const (
 )
 
 // Statuses lists every Status.
-var Statuses = []Status{Disconnected, Connecting, Idle, Printing, Drawing, Paused, PrintingSD, Halted, Released}
+var Statuses = []Status{Disconnected, Connecting, Idle, Heating, Printing, Drawing, Pausing, Paused, Cancelling, PrintingSD, Halted, Released}
 
 // State is the JSON of the state topic. What is unknown is null.
 type State struct {
@@ -39,7 +43,8 @@ type State struct {
 	Problem  *string `json:"problem"` // the last alarm, until the next job starts
 
 	Job          *string    `json:"job"`
-	Source       *string    `json:"source"` // "host", "file" or "sd"
+	Source       *string    `json:"source"`          // "host", "file", "sd" or "moonraker"
+	Gated        *bool      `json:"gated,omitempty"` // behind Moonraker, once the file has been read
 	Lines        int64      `json:"lines"`
 	TotalLines   *int64     `json:"total_lines"`
 	Percent      *float64   `json:"percent"`
@@ -56,6 +61,9 @@ type State struct {
 	EdgeSpeedMMS *float64 `json:"edge_speed"`
 	Material     *string  `json:"material"`
 }
+
+// UnfinishedPercent keeps 100 for a job that has ended.
+func UnfinishedPercent(fraction float64) float64 { return min(math.Floor(1000*fraction)/10, 99.9) }
 
 // Position is the end of the last move sent, in millimetres.
 type Position struct {

@@ -12,6 +12,7 @@
  * @property {string | null} problem
  * @property {string | null} job
  * @property {string | null} source
+ * @property {boolean} [gated]
  * @property {number} lines
  * @property {Figure} total_lines
  * @property {Figure} percent

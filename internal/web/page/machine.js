@@ -11,10 +11,10 @@ const mostEvents = 50;
 /** @type {Record<string, string>} */
 const tones = { printing: "good", drawing: "good", paused: "warn", "printing, not gated": "warn", halted: "bad", disconnected: "bad" };
 /** @type {Record<string, string>} */
-const sources = { host: "From a host", file: "From a file", sd: "From the SD card" };
+const sources = { host: "From a host", file: "From a file", sd: "From the SD card", moonraker: "From Moonraker" };
 
 /** @param {State} state */
-export const hasJob = (state) => ["printing", "drawing", "paused", "printing, not gated"].includes(state.status);
+export const hasJob = (state) => ["heating", "printing", "drawing", "pausing", "paused", "cancelling", "printing, not gated"].includes(state.status);
 
 /**
  * @param {State} state
@@ -51,7 +51,8 @@ export function showState(state, name) {
 function describeLines(state) {
   if (!hasJob(state) && !state.job) return state.status === "idle" ? "Ready for a host or a file" : "";
   const total = state.total_lines === null ? "" : ` of ${format.count(state.total_lines)}`;
-  return [sources[state.source ?? ""], state.source !== "sd" && `${format.count(state.lines)}${total} lines`].filter(Boolean).join(" · ");
+  const gating = state.gated !== undefined && (state.gated ? "gated" : "not gated");
+  return [sources[state.source ?? ""], gating, state.source !== "sd" && `${format.count(state.lines)}${total} lines`].filter(Boolean).join(" · ");
 }
 
 /** @param {Risk} risk */

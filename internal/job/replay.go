@@ -1,0 +1,98 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"gproxy/gcode"
+	"gproxy/internal/receipts"
+	"gproxy/planner"
+	"gproxy/planner/overhang"
+)
+
+// Replay models a print a line at a time, to keep pace with a printer that runs the file by itself.
+type Replay struct {
+	// Rule has modelled the file both as it stands, in each region's Before, and as the gates would have it.
+	Rule *overhang.Rule
+	// Marked reports whether gproxy has rewritten the file.
+	Marked bool
+
+	Offset   int64 // bytes so far
+	Commands int64 // as Report.Lines counts them
+
+	file    io.ReadCloser
+	lines   *gcode.Scanner
+	line    gcode.Line
+	planner *planner.Planner
+	clock   *planner.Clock
+	unused  []byte
+}
+
+// Replay returns the prepared file's Replay, which outlasts the Job and must be closed.
+func (j *Job) Replay() (*Replay, error) {
+	p, ok := j.kind.(*printer)
+	if !ok {
+		return nil, j.named(errors.New("is a pattern for a table, not a print"))
+	}
+	rule, err := j.Machine.Printer.NewRule(overhang.Options{Weights: p.weights, Compare: true, SpareAboveWaves: j.Machine.Waves.SparesAbove()})
+	if err != nil {
+		return nil, err
+	}
+	file, err := j.Lines()
+	if err != nil {
+		return nil, err
+	}
+	r := &Replay{
+		Rule: rule, Marked: p.marked, file: file, lines: gcode.NewScanner(file),
+		planner: planner.New(rule, j.Machine.Dialect(), j.Machine.Still), clock: planner.NewClock(j.Machine.Limits.Motion(false)),
+	}
+	r.planner.Observe(true)
+	return r, nil
+}
+
+// Next models one more line. It returns nil at the end of the file.
+func (r *Replay) Next() (*gcode.Line, *planner.Decision) {
+	raw := r.lines.Scan()
+	if raw == nil {
+		return nil, nil
+	}
+	r.line.Parse(raw)
+	r.unused, r.Offset = r.planner.Rewrite(r.unused[:0], &r.line), r.Offset+int64(len(raw))
+	if r.line.Code != gcode.Blank {
+		r.Commands++
+		r.clock.Add(r.planner.Decision(), &r.line)
+	}
+	return &r.line, r.planner.Decision()
+}
+
+// Seconds returns the modelled time so far, which ends at Report.SecondsBefore.
+func (r *Replay) Seconds() float64 {
+	asItStands, _ := r.clock.Seconds()
+	return asItStands
+}
+
+// End closes the regions that are still open, and returns what that has found.
+func (r *Replay) End() []planner.Event {
+	r.planner.EndJob()
+	return r.planner.Decision().Events
+}
+
+// Close frees the file.
+func (r *Replay) Close() { _ = r.file.Close() }
+
+// RewriteRecorded is Rewrite for a print that will run by itself. The recorder is
+// told of each change, which cannot be read back from the finished file. From now on the
+// Job works until ctx ends, since an upload outlasts the request that opened it.
+func (j *Job) RewriteRecorded(ctx context.Context, w io.Writer, recorder *receipts.Recorder) (*Report, error) {
+	if p, ok := j.kind.(*printer); ok {
+		recorder.SetAdded(p.waves, p.change.Delays)
+	}
+	j.ctx, recorder.Applied = ctx, true
+	j.watch = func(line *gcode.Line, d *planner.Decision) error {
+		recorder.Observe(line, d)
+		return nil
+	}
+	defer func() { j.watch = nil }()
+	return j.Rewrite(w)
+}

@@ -1,0 +1,178 @@
+package klipper
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"gproxy/internal/config"
+	"gproxy/internal/status"
+	"gproxy/planner/material"
+)
+
+// replyWait is how long a command waits for Klipper. A later refusal becomes a warning.
+const replyWait = 2 * time.Second
+
+var errNoPrint = errors.New("nothing is printing")
+
+// Command implements status.Machine. Beyond status.Commands, it takes reset.
+func (m *Machine) Command(name, payload string) error {
+	payload, err := status.CheckPayload(name, payload)
+	if err != nil {
+		return err
+	}
+	switch name {
+	case "pause", "resume", "cancel", "cool":
+		var answer <-chan error
+		if m.locked(func() { answer, err = m.press(name) }); err != nil {
+			return err
+		}
+		return m.awaitAnswer(answer)
+	case "material":
+		return m.setMaterial(payload)
+	case "mode":
+		return m.setMode(strings.ToLower(payload))
+	case "outcome":
+		return m.store.RecordVerdict(payload)
+	case "reset":
+		return m.reset()
+	case "draw_speed", "edge_speed":
+		return fmt.Errorf("%s is for tables, and this machine is a printer", name)
+	case "job", "release", "reconnect":
+		return fmt.Errorf("%s is for a machine on a serial port, and this one is behind Moonraker", name)
+	}
+	return status.NoSuchCommand(name)
+}
+
+// press passes a button on to Klipper. It needs the lock.
+func (m *Machine) press(name string) (<-chan error, error) {
+	if err := m.checkReady(); err != nil {
+		return nil, err
+	}
+	switch p := m.tracker.print; {
+	case name == "cool" && p != nil && p.phase != finishing:
+		return nil, errors.New("a print is running: cancel it first")
+	case name == "cool":
+		return m.ask(name, "", m.cool), nil
+	case p == nil || p.phase == finishing:
+		return nil, errNoPrint
+	case m.tracker.asked.status == status.Cancelling:
+		return nil, errors.New("the print is being cancelled")
+	case name == "cancel":
+		return m.ask(name, status.Cancelling, m.client.Cancel), nil
+	case (name == "pause") != (p.phase == running && m.tracker.asked.status == ""):
+		return nil, fmt.Errorf("cannot %s a print that is %s", name, m.tracker.status())
+	case name == "pause":
+		return m.ask(name, status.Pausing, m.client.Pause), nil
+	}
+	m.tracker.asked = request{}
+	return m.ask(name, "", m.resume), nil
+}
+
+func (m *Machine) pauseForAlarm() {
+	if m.mode != config.ModeActive {
+		return
+	}
+	if answer, err := m.press("pause"); err == nil {
+		m.workers.Go(func() { m.warnOfRefusal(answer) })
+	}
+}
+
+// resume waits for the report too, so that the next command finds the print running.
+func (m *Machine) resume(ctx context.Context) error {
+	err := m.client.Resume(ctx)
+	if err == nil {
+		m.await(ctx, replyWait/2, func() bool { return m.tracker.print == nil || m.tracker.print.phase == running })
+	}
+	return err
+}
+
+func (m *Machine) cool(ctx context.Context) error {
+	err := m.client.Cool(ctx)
+	if err == nil {
+		m.Tell("heaters_off", "the heaters are off")
+	}
+	return err
+}
+
+// ask sends a command, which may wait in Klipper for minutes. Until it takes hold, the status is shown, unless that is empty.
+func (m *Machine) ask(name string, shown status.Status, send func(context.Context) error) <-chan error {
+	if shown != "" {
+		m.tracker.asked = request{status: shown}
+	}
+	answer := make(chan error, 1)
+	go func() {
+		err := send(m.ctx)
+		m.locked(func() { m.tracker.answered(shown, err != nil) })
+		if err != nil {
+			err = fmt.Errorf("cannot %s: %s", name, firstLine(err.Error()))
+		}
+		answer <- err
+	}()
+	return answer
+}
+
+func (m *Machine) awaitAnswer(answer <-chan error) error {
+	select {
+	case err := <-answer:
+		return err
+	case <-time.After(replyWait):
+		go m.warnOfRefusal(answer)
+		return nil
+	}
+}
+
+func (m *Machine) warnOfRefusal(answer <-chan error) {
+	if err := <-answer; err != nil && m.ctx.Err() == nil {
+		m.Warn("%v", err)
+	}
+}
+
+// setMaterial holds from the next file on: the one that is printing cannot be changed.
+func (m *Machine) setMaterial(name string) error {
+	if name == "" {
+		return config.Invalid("material", name, "a name, or "+material.Unknown)
+	}
+	printer := m.cfg.Machine.Printer
+	printer.Material = status.Printable(name)
+	filament, err := printer.NewFilament()
+	if err == nil {
+		m.locked(func() { m.settings.Printer, m.filament = printer, filament })
+	}
+	return err
+}
+
+func (m *Machine) setMode(mode string) error {
+	err := config.CheckMoonrakerMode(mode)
+	if err == nil {
+		m.locked(func() { m.mode = mode })
+	}
+	return err
+}
+
+// reset restarts the firmware, and waits until Klipper is back.
+func (m *Machine) reset() (err error) {
+	m.locked(func() {
+		if m.tracker.link == ready && m.tracker.print != nil {
+			err = errors.New("a print is running: cancel it first")
+		} else if m.tracker.link == lost {
+			err = m.checkReady()
+		}
+	})
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(m.ctx, connectTimeout)
+	defer cancel()
+	if err := m.client.RestartFirmware(ctx); err != nil {
+		return fmt.Errorf("cannot restart the firmware: %s", firstLine(err.Error()))
+	}
+	m.await(ctx, replyWait, func() bool { return m.tracker.link != ready })
+	m.await(ctx, connectTimeout, func() bool {
+		err = m.checkReady()
+		return err == nil
+	})
+	return err
+}

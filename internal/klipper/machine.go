@@ -1,0 +1,159 @@
+// Package klipper is a Klipper printer behind Moonraker, as a status.Machine.
+//
+// Klipper runs its files by itself, so there is no stream to rewrite. Files are
+// rewritten before they are uploaded, and every print is followed through a model
+// of its file. Nothing here stops or cools a print unless a person has asked.
+package klipper
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"gproxy/device/moonraker"
+	"gproxy/internal/config"
+	"gproxy/internal/receipts"
+	"gproxy/internal/status"
+	"gproxy/internal/uploads"
+	"gproxy/planner/material"
+)
+
+// closeTimeout is how long a stopping Machine works on the receipt of a print that has ended, and then waits for the disk.
+const closeTimeout = 5 * time.Second
+
+// Config is what a Machine needs. Its settings have passed their checks.
+type Config struct {
+	Machine config.Machine
+	Link    config.Link
+	// WaitForDevice keeps a Machine running whose Moonraker cannot be reached at the start.
+	WaitForDevice bool
+	// PauseOnAlarm pauses a print at an overhang that gating cannot cure.
+	PauseOnAlarm bool
+}
+
+// Machine is one printer. It implements status.Machine.
+type Machine struct {
+	status.Hub
+	*uploads.Store
+	cfg      Config
+	client   *moonraker.Client
+	store    *receipts.Store
+	receipts *receipts.Writer
+	log      zerolog.Logger
+
+	ctx                         context.Context
+	stop, stopWatching          context.CancelFunc
+	watcher, followers, workers sync.WaitGroup // which Close ends in this order
+	starting                    sync.Mutex     // held from an upload until Klipper has started it
+
+	mu       sync.Mutex
+	tracker  tracker
+	settings config.Machine     // as commands have changed them
+	filament *material.Filament // of settings
+	mode     string
+	follower *follower // of the print, which stays on show until the next
+	sent     *sentFile // what gproxy has asked Klipper to start, until that begins
+	// unfinished is the receipt that the last gproxy left running, until Klipper has said what became of its print.
+	unfinished *receipts.Receipt
+	problem    string
+	outage     string // why the link is lost, once that has been said
+}
+
+// New checks that Moonraker lets gproxy in. Subscribe, then call Run and Close.
+func New(ctx context.Context, cfg Config, log zerolog.Logger) (*Machine, error) {
+	if cfg.Machine.Table.IsSet() {
+		return nil, config.Invalid("table", cfg.Machine.Table.Shape, "none, since a machine behind Moonraker is a printer")
+	}
+	filament, err := cfg.Machine.Printer.NewFilament()
+	if err != nil {
+		return nil, err
+	}
+	client, err := cfg.Link.NewMoonrakerClient()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := client.Server(ctx); err != nil && !cfg.WaitForDevice {
+		return nil, Explain(cfg.Link.Device, err)
+	}
+	stateDir := cfg.Machine.StateDir()
+	if err := os.MkdirAll(stateDir, 0o777); err != nil {
+		log.Warn().Err(err).Msg("no state folder, so no receipts and no uploads: set --state")
+	}
+	m := &Machine{
+		cfg: cfg, client: client, store: receipts.NewStore(stateDir), log: log, stopWatching: func() {},
+		settings: cfg.Machine, filament: filament, mode: cfg.Link.Mode,
+	}
+	m.tracker.link = connecting
+	if last, err := m.store.Last(); err == nil && (last.Ended == receipts.Running || last.Ended == receipts.Crashed) {
+		m.unfinished = last
+	}
+	m.ctx, m.stop = context.WithCancel(context.WithoutCancel(ctx))
+	m.Store = uploads.NewStore(m.ctx, &cfg.Machine, m.Settings)
+	m.receipts = m.store.NewWriter(func(err error) { m.Warn("cannot keep the receipt: %v", err) })
+	events := m.Subscribe(m.ctx)
+	m.workers.Go(func() { status.LogEvents(m.ctx, log, events) })
+	return m, nil
+}
+
+// Explain words a failure to reach a Moonraker, with its cure.
+func Explain(device string, err error) error {
+	switch {
+	case errors.Is(err, moonraker.ErrUnauthorized):
+		return fmt.Errorf("%s refuses gproxy: put its API key in moonraker-api-key-file or %s, or list this computer in its trusted_clients",
+			device, config.MoonrakerKeyVariable)
+	case errors.Is(err, moonraker.ErrNoKlipper):
+		return fmt.Errorf("%s: %w", device, moonraker.ErrNoKlipper)
+	}
+	return fmt.Errorf("cannot reach %s: %w", device, err)
+}
+
+// Run starts to follow the printer, and returns.
+func (m *Machine) Run() {
+	var watching context.Context
+	watching, m.stopWatching = context.WithCancel(m.ctx)
+	m.watcher.Go(func() { m.stayConnected(watching) })
+}
+
+// Ping returns once the Machine's state is free.
+func (m *Machine) Ping() { m.locked(func() {}) }
+
+// Close leaves the printer as it is. The receipt of a print that goes on is taken up by the next gproxy.
+func (m *Machine) Close() error {
+	m.stopWatching()
+	m.watcher.Wait()
+	m.locked(func() {
+		if p := m.tracker.print; p != nil {
+			m.log.Info().Msgf("%s goes on without gproxy", status.Printable(p.name))
+			m.follower.stop()
+		}
+	})
+	late := time.AfterFunc(closeTimeout, m.stop)
+	defer late.Stop()
+	m.followers.Wait()
+	m.stop()
+	m.workers.Wait()
+	m.Clear()
+	if err := m.receipts.Close(closeTimeout); err != nil {
+		m.log.Warn().Err(err).Msg("the last receipt was not written")
+	}
+	return nil
+}
+
+// locked runs f with the state, and tells readers to look again.
+func (m *Machine) locked(f func()) {
+	m.mu.Lock()
+	f()
+	m.mu.Unlock()
+	m.Touch()
+}
+
+// alarm reports what needs a person, and keeps it in the state until the next print. It needs the lock.
+func (m *Machine) alarm(eventType, format string, args ...any) {
+	m.problem = fmt.Sprintf(format, args...)
+	m.Publish(status.Event{Type: eventType, Message: m.problem, Alarm: true})
+}

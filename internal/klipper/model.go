@@ -1,0 +1,113 @@
+package klipper
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gproxy/gcode/container"
+	"gproxy/internal/job"
+)
+
+// ProcessorName is the name under which gproxy's Moonraker component registers.
+const ProcessorName = "gproxy"
+
+// model is a print's file, dry-run and ready to replay.
+type model struct {
+	*job.Replay
+	report *job.Report
+	gated  bool
+	lines  int64 // replayed so far, comments included
+}
+
+// missed says what gating would have done.
+func (m *model) missed() string {
+	if m.report.ChangedLines == 0 {
+		return "it has not been through gproxy, which would have changed nothing"
+	}
+	return fmt.Sprintf("gproxy would have changed %d lines; send it through gproxy, or install gproxy's Moonraker component and see moonraker.log",
+		m.report.ChangedLines)
+}
+
+func (m *Machine) loadModel(ctx context.Context, p *print, sent *sentFile) (*model, error) {
+	settings, err := m.Settings(nil)
+	if sent != nil {
+		settings, err = sent.settings, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	folder, err := os.MkdirTemp("", "gproxy-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(folder) // the replay holds the file open
+	path := filepath.Join(folder, "print.gcode")
+	if err := m.fetch(ctx, p, path); err != nil {
+		return nil, err
+	}
+	j, err := job.OpenToSend(ctx, path, settings.WithoutPasses())
+	loaded := &model{}
+	if err == nil {
+		defer j.Close()
+		loaded.report, err = j.Analyze(job.Analysis{})
+	}
+	if err == nil {
+		loaded.Replay, err = j.Replay()
+	}
+	if err != nil {
+		return nil, errors.New(strings.TrimPrefix(err.Error(), path+": "))
+	}
+	loaded.gated = loaded.Marked || loaded.report.ChangedLines == 0 && m.wasChecked(ctx, p.name)
+	return loaded, nil
+}
+
+// wasChecked reports whether a file has been through gproxy, which marks only the files that it changes.
+func (m *Machine) wasChecked(ctx context.Context, name string) bool {
+	if strings.HasSuffix(name, gatedEnding) {
+		return true
+	}
+	processors, _ := m.client.Processors(ctx, name) // without metadata there were none
+	return slices.Contains(processors, ProcessorName)
+}
+
+func (m *Machine) fetch(ctx context.Context, p *print, path string) error {
+	content, err := m.client.Download(ctx, p.name)
+	if err != nil {
+		return fetchError(err)
+	}
+	defer content.Close()
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	counted := &download{r: content}
+	switch err := errors.Join(container.Copy(file, counted), file.Close()); {
+	case counted.err != nil:
+		return fetchError(counted.err)
+	case err == nil && p.size != 0 && counted.size != p.size:
+		return errors.New("the file has changed since Klipper opened it")
+	default:
+		return err
+	}
+}
+
+// download tells the network's faults, which pass, from the file's and the disk's.
+type download struct {
+	r    io.Reader
+	size int64
+	err  error
+}
+
+func (d *download) Read(p []byte) (int, error) {
+	n, err := d.r.Read(p)
+	if d.size += int64(n); err != io.EOF { //nolint:errorlint // readers return it unwrapped
+		d.err = err
+	}
+	return n, err
+}

@@ -1,0 +1,101 @@
+package klipper
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"gproxy/device/moonraker"
+	"gproxy/gcode"
+	"gproxy/internal/status"
+	"gproxy/planner/overhang"
+)
+
+var _ status.Machine = (*Machine)(nil)
+
+// State implements status.Machine.
+func (m *Machine) State() status.State {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	s := &m.tracker.last
+	state := status.State{Status: m.tracker.status(), Machine: "printer", Device: m.cfg.Link.Device, Mode: m.mode}
+	if m.problem != "" {
+		state.Problem = new(m.problem)
+	}
+	if s.Klipper.Version != "" {
+		state.Firmware = new(firmware(s))
+	}
+	if material := m.filament.Material(); material.Known() {
+		state.Material = new(material.Name)
+	}
+	if m.tracker.link == ready {
+		state.Position, state.Temperatures = position(s), temperatures(s)
+	}
+	if m.follower != nil {
+		m.follower.show(&state, cmp.Or(s.Moves.SpeedFactor, 1))
+	}
+	if state.SecondsLeft != nil && m.tracker.link == ready && m.tracker.print != nil && m.tracker.print.phase == running {
+		state.ETA = new(time.Now().Add(time.Duration(*state.SecondsLeft) * time.Second).Round(time.Second))
+	}
+	return state
+}
+
+func position(s *moonraker.Status) status.Position {
+	coordinate := func(axis int) *float64 {
+		if !strings.Contains(s.Toolhead.HomedAxes, "xyz"[axis:axis+1]) {
+			return nil
+		}
+		return new(gcode.Round(s.Motion.Position[axis], 3))
+	}
+	return status.Position{X: coordinate(0), Y: coordinate(1), Z: coordinate(2)}
+}
+
+func temperatures(s *moonraker.Status) (t status.Temperatures) {
+	if nozzle, has := s.Heaters[activeExtruder(s)]; has {
+		t.NozzleC, t.NozzleTargetC = new(gcode.Round(nozzle.TemperatureC, 1)), &nozzle.TargetC
+	}
+	if bed, has := s.Heaters[moonraker.Bed]; has {
+		t.BedC, t.BedTargetC = new(gcode.Round(bed.TemperatureC, 1)), &bed.TargetC
+	}
+	return t
+}
+
+// withFollower runs f under the lock of the last print's follower, or of an empty one.
+func (m *Machine) withFollower(f func(*follower)) {
+	m.mu.Lock()
+	last := cmp.Or(m.follower, &follower{})
+	m.mu.Unlock()
+	last.mu.Lock()
+	defer last.mu.Unlock()
+	f(last)
+}
+
+// Risk implements status.Machine.
+func (m *Machine) Risk() (risk status.Risk) {
+	m.withFollower(func(f *follower) {
+		var rule *overhang.Rule
+		if f.model != nil {
+			rule = f.model.Rule
+		}
+		if risk = status.RiskOf(rule); rule != nil && !f.model.gated {
+			risk.Gates, risk.Reasons = []string{}, map[string]string{}
+		}
+	})
+	return risk
+}
+
+// Path implements status.Machine.
+func (m *Machine) Path(epoch int64, offset int) (path status.Path) {
+	m.withFollower(func(f *follower) { path = f.trail.Since(epoch, offset) })
+	return path
+}
+
+// Materials implements status.Machine.
+func (m *Machine) Materials() []string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.filament.Names()
+}
+
+// Receipts implements status.Machine.
+func (m *Machine) Receipts(limit int) ([]status.Receipt, error) { return m.store.Summaries(limit) }
