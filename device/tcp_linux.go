@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"gproxy/device/mdns"
 )
 
 const dialTimeout = 5 * time.Second
@@ -25,7 +27,7 @@ func dial(ctx context.Context, address string) (Port, error) {
 	if _, _, err := net.SplitHostPort(address); err != nil {
 		return nil, errors.New("want tcp://host:port")
 	}
-	socket, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, "tcp", address)
+	socket, err := mdns.Dialer{Timeout: dialTimeout}.DialContext(ctx, "tcp", address)
 	if ctx.Err() != nil && err != nil {
 		return nil, ctx.Err()
 	} else if err != nil {

@@ -9,11 +9,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
+
+	"gproxy/device/mdns"
 )
 
 const (
@@ -55,7 +56,7 @@ type Client struct {
 func NewClient(address, apiKey string) *Client {
 	c := &Client{address: address, header: http.Header{"User-Agent": {"gproxy"}}, http: &http.Client{
 		// With no proxy and no redirect, the key goes only where it was meant to.
-		Transport:     &http.Transport{DialContext: (&net.Dialer{Timeout: replyTimeout}).DialContext, DisableKeepAlives: true},
+		Transport:     &http.Transport{DialContext: mdns.Dialer{Timeout: replyTimeout}.DialContext, DisableKeepAlives: true},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
 	if apiKey != "" {

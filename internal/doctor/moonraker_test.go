@@ -25,7 +25,7 @@ func TestMoonrakersAreFoundAndOtherServersAreNot(t *testing.T) {
 		if err := found[i].WriteConfig(&text, config.MQTT{}); err != nil {
 			t.Fatal(err)
 		}
-		if got := text.String(); !strings.Contains(got, "device = 'moonraker://"+server.Address+"'") || strings.Contains(got, "baud") ||
+		if got := text.String(); !strings.Contains(got, "device = 'moonraker://"+server.Address+"'") || strings.Contains(got, "table") || strings.Contains(got, "baud") ||
 			strings.Contains(got, "moonraker-api-key-file") != (server == locked) {
 			t.Errorf("got:\n%s", got)
 		}

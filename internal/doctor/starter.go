@@ -38,7 +38,7 @@ func (c *Controller) WriteConfig(w io.Writer, broker config.MQTT) error {
 			s.MQTT = "mqtts://" + b.Address
 		}
 	}
-	if err := toml.NewEncoder(w).Encode(s); err != nil {
+	if err := toml.NewEncoder(w).Encode(s); err != nil || config.IsMoonraker(c.Device) {
 		return err
 	}
 	_, err := io.WriteString(w, c.tableConfig())

@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 
+	"gproxy/device/mdns"
 	"gproxy/internal/config"
 )
 
@@ -32,6 +33,7 @@ func newBroker(cfg config.MQTT) (b broker, err error) {
 		if b.tls, err = loadTLS(cfg); err != nil {
 			return broker{}, err
 		}
+		b.tls.ServerName, _, _ = net.SplitHostPort(b.Address) // Broker has joined them
 	}
 	b.Username = cmp.Or(cfg.Username, b.Username, os.Getenv(usernameVariable))
 	if b.Password == "" || cfg.PasswordFile != "" {
@@ -68,9 +70,16 @@ func loadTLS(cfg config.MQTT) (*tls.Config, error) {
 }
 
 func (b broker) dial(ctx context.Context) (net.Conn, error) {
-	dialer := &net.Dialer{Timeout: replyTimeout}
-	if b.tls != nil {
-		return (&tls.Dialer{NetDialer: dialer, Config: b.tls}).DialContext(ctx, "tcp", b.Address)
+	conn, err := mdns.Dialer{Timeout: replyTimeout}.DialContext(ctx, "tcp", b.Address)
+	if err != nil || b.tls == nil {
+		return conn, err
 	}
-	return dialer.DialContext(ctx, "tcp", b.Address)
+	ctx, cancel := context.WithTimeout(ctx, replyTimeout)
+	defer cancel()
+	secured := tls.Client(conn, b.tls)
+	if err := secured.HandshakeContext(ctx); err != nil {
+		_ = conn.Close()
+		return nil, err
+	}
+	return secured, nil
 }
