@@ -110,8 +110,8 @@ func (s *Status) update(changes map[string]json.RawMessage) error {
 		if part := parts[name]; part != nil {
 			err = json.Unmarshal(fields, part)
 		} else if name == Bed || strings.HasPrefix(name, "extruder") {
-			heater := heaters[name]
-			if err = json.Unmarshal(fields, &heater); heater != (Heater{}) || s.hasHeater(name) {
+			heater, exists := heaters[name]
+			if err = json.Unmarshal(fields, &heater); exists || heater != (Heater{}) {
 				heaters[name] = heater
 			}
 		}
@@ -120,9 +120,4 @@ func (s *Status) update(changes map[string]json.RawMessage) error {
 		}
 	}
 	return nil
-}
-
-func (s *Status) hasHeater(name string) bool {
-	_, has := s.Heaters[name]
-	return has
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"time"
 
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
@@ -40,6 +41,9 @@ func (c *Client) Watch(ctx context.Context, see func(Status)) error {
 		return err
 	}
 	defer socket.CloseNow() //nolint:errcheck // there is nothing left to say
+	// Klipper's clock is among the fields, so silence means that the subscription or the link is gone.
+	reminder := time.AfterFunc(replyTimeout/2, func() { _ = askForStatus(ctx, socket) }) // read meets any error
+	defer reminder.Stop()
 	for subscribed := false; ; {
 		m, err := read(ctx, socket)
 		if err != nil {
@@ -51,6 +55,7 @@ func (c *Client) Watch(ctx context.Context, see func(Status)) error {
 		}
 		if changed {
 			subscribed = true
+			reminder.Reset(replyTimeout / 2)
 			see(status)
 		}
 	}
@@ -65,15 +70,19 @@ func (c *Client) subscribe(ctx context.Context) (*websocket.Conn, error) {
 		return nil, err
 	}
 	socket.SetReadLimit(maxReplyBytes)
-	request := map[string]any{"jsonrpc": "2.0", "id": 1, "method": "printer.objects.subscribe", "params": map[string]any{"objects": subscription()}}
-	if err := wsjson.Write(ctx, socket, request); err != nil {
+	if err := askForStatus(ctx, socket); err != nil {
 		_ = socket.CloseNow()
 		return nil, err
 	}
 	return socket, nil
 }
 
-// read takes silence for a dead link, since Klipper's clock is among the fields.
+func askForStatus(ctx context.Context, socket *websocket.Conn) error {
+	return wsjson.Write(ctx, socket, map[string]any{
+		"jsonrpc": "2.0", "id": 1, "method": "printer.objects.subscribe", "params": map[string]any{"objects": subscription()},
+	})
+}
+
 func read(ctx context.Context, socket *websocket.Conn) (m message, err error) {
 	waiting, cancel := context.WithTimeout(ctx, replyTimeout)
 	defer cancel()

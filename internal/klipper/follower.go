@@ -68,7 +68,7 @@ func (f *follower) nextTrail() trail.Trail {
 	return next
 }
 
-// reach says how far the print has come. It never waits for the model.
+// reach says how far the print has come, for the model to catch up.
 func (f *follower) reach(p print) {
 	f.mu.Lock()
 	if f.print = p; p.phase == over {
@@ -96,7 +96,7 @@ func (f *follower) run() {
 	for f.ctx.Err() == nil {
 		p := f.current()
 		if f.advance(&p); p.phase == over {
-			f.end()
+			f.end(&p)
 			break
 		}
 		if f.recorder.Due(time.Now()) {
@@ -178,17 +178,15 @@ func (f *follower) step(events *[]planner.Event) bool {
 	return true
 }
 
-func (f *follower) end() {
-	if f.model == nil {
+// end measures the last layer, unless the print stopped in it: half of a layer would seem to hang in the air.
+func (f *follower) end(p *print) {
+	if f.model == nil || p.ending != receipts.Done || f.ctx.Err() != nil {
 		return
 	}
 	f.mu.Lock()
 	events := f.model.End()
-	isDone := f.print.ending == receipts.Done
 	f.mu.Unlock()
-	if isDone {
-		f.tell(events)
-	}
+	f.tell(events)
 }
 
 // tell passes on what the rule has found. A gate's event says what was done, so it needs a gated file, and is no news of the past.
