@@ -29,7 +29,7 @@ const (
 // Errors that a Client's can be compared with.
 var (
 	ErrUnauthorized = errors.New("unauthorized")
-	ErrNoKlipper    = errors.New("Klipper is not connected to Moonraker") //nolint:staticcheck // a name
+	ErrNoKlipper    = errors.New("Klipper is not connected to Moonraker")
 )
 
 // Error is a refusal by Moonraker, or by Klipper through it.

@@ -120,7 +120,7 @@ func FuzzText(f *testing.F) {
 // fuzzArchive holds that whatever can be read can be changed, written and read again.
 func fuzzArchive(t *testing.T, file []byte) {
 	archive, text, err := extract(file)
-	if err != nil || strings.ContainsAny(text, "\r\xff") {
+	if err != nil || strings.Contains(text, "\r") || strings.Contains(text, "\xff") {
 		return
 	}
 	const added = "M117 added\n"

@@ -17,6 +17,8 @@ type Replay struct {
 	Rule *overhang.Rule
 	// Marked reports whether gproxy has rewritten the file.
 	Marked bool
+	// Notes are what its header has given cause to say.
+	Notes []planner.Event
 
 	Offset   int64 // bytes so far
 	Commands int64 // as Report.Lines counts them
@@ -44,7 +46,7 @@ func (j *Job) Replay() (*Replay, error) {
 		return nil, err
 	}
 	r := &Replay{
-		Rule: rule, Marked: p.marked, file: file, lines: gcode.NewScanner(file),
+		Rule: rule, Marked: p.marked, Notes: p.notes, file: file, lines: gcode.NewScanner(file),
 		planner: planner.New(rule, j.Machine.Dialect(), j.Machine.Still), clock: planner.NewClock(j.Machine.Limits.Motion(false)),
 	}
 	r.planner.Observe(true)
@@ -65,6 +67,9 @@ func (r *Replay) Next() (*gcode.Line, *planner.Decision) {
 	}
 	return &r.line, r.planner.Decision()
 }
+
+// Lines returns the number so far, with comments and blank lines.
+func (r *Replay) Lines() int64 { return int64(r.lines.Count) }
 
 // Seconds returns the modelled time so far, which ends at Report.SecondsBefore.
 func (r *Replay) Seconds() float64 {

@@ -3,9 +3,6 @@ package klipper
 import (
 	"context"
 	"errors"
-	"fmt"
-	"math"
-	"path"
 	"strings"
 	"sync"
 	"time"
@@ -22,40 +19,33 @@ const batchBytes = 32 << 10
 
 // follower keeps the model of one print level with Klipper's place in its file, and writes its receipt.
 type follower struct {
-	m       *Machine
-	ctx     context.Context
-	stop    context.CancelFunc
-	wake    chan struct{}
-	started time.Time
-	earlier *receipts.Receipt // of this print, by a gproxy that has stopped since
-	sent    *sentFile         // nil for a print that was started elsewhere
+	m    *Machine
+	ctx  context.Context
+	stop context.CancelFunc
+	wake chan struct{}
+	sent *sentFile // nil for a print that was started elsewhere
 
 	mu       sync.Mutex
-	print    print
+	print    printRun
 	endedAt  time.Time
 	model    *model // nil until the file has been read, and if it cannot be
 	gated    *bool
-	recorder *receipts.Recorder
+	record   *record
 	trail    trail.Trail
-	topMM    float64
 	caughtUp bool
 }
 
 // newFollower needs the Machine's lock.
-func (m *Machine) newFollower(p print, s *moonraker.Status) *follower {
-	f := &follower{m: m, print: p, wake: make(chan struct{}, 1), earlier: m.unfinished}
+func (m *Machine) newFollower(p printRun, s *moonraker.Status) *follower {
+	f := &follower{m: m, print: p, wake: make(chan struct{}, 1), record: newRecord(&p, m.unfinished)}
 	f.ctx, f.stop = context.WithCancel(m.ctx)
-	if f.started = time.Now().Add(-time.Duration(p.elapsedS * float64(time.Second))); f.earlier != nil {
-		f.started = f.earlier.Started
-	}
+	f.record.Machine, f.record.Firmware = m.cfg.Machine.Name, firmware(s)
 	if m.sent != nil && m.sent.name == p.name {
-		f.sent = m.sent
+		f.sent, f.record.rewrite = m.sent, m.sent.changes
 	}
 	if m.follower != nil {
 		f.trail = m.follower.nextTrail()
 	}
-	f.recorder = receipts.NewRecorder("file", f.started)
-	f.recorder.Job, f.recorder.Machine, f.recorder.Firmware = status.Printable(path.Base(p.name)), m.cfg.Machine.Name, firmware(s)
 	return f
 }
 
@@ -69,7 +59,7 @@ func (f *follower) nextTrail() trail.Trail {
 }
 
 // reach says how far the print has come, for the model to catch up.
-func (f *follower) reach(p print) {
+func (f *follower) reach(p printRun) {
 	f.mu.Lock()
 	if f.print = p; p.phase == over {
 		f.endedAt = time.Now()
@@ -81,15 +71,16 @@ func (f *follower) reach(p print) {
 	}
 }
 
-func (f *follower) current() print {
+func (f *follower) current() printRun {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.print
 }
 
+// run never replaces an earlier receipt with one that has yet to catch up with it.
 func (f *follower) run() {
 	defer f.stop()
-	if f.earlier == nil {
+	if f.record.earlier == nil {
 		f.save()
 	}
 	f.load()
@@ -99,7 +90,7 @@ func (f *follower) run() {
 			f.end(&p)
 			break
 		}
-		if f.recorder.Due(time.Now()) {
+		if f.record.Due(time.Now()) {
 			f.save()
 		}
 		select {
@@ -107,7 +98,7 @@ func (f *follower) run() {
 		case <-f.ctx.Done():
 		}
 	}
-	if f.earlier == nil || f.caughtUp {
+	if f.record.earlier == nil || f.caughtUp {
 		f.save()
 	}
 	if f.model != nil {
@@ -122,15 +113,12 @@ func (f *follower) load() {
 	for errors.Is(err, errFetch) && f.current().phase != over && sleep(f.ctx, retryEvery) {
 		loaded, err = f.m.loadModel(f.ctx, &p, f.sent)
 	}
-	if f.ctx.Err() != nil {
-		f.mu.Lock()
-		f.model = loaded // for run to close
-		f.mu.Unlock()
+	if err != nil && f.ctx.Err() != nil {
 		return
 	}
 	f.mu.Lock()
 	if f.model, f.gated = loaded, new(err == nil && loaded.gated); err == nil {
-		f.recorder.Rule = loaded.Rule
+		f.record.Rule = loaded.Rule
 	}
 	f.mu.Unlock()
 	switch name := status.Printable(p.name); {
@@ -141,11 +129,13 @@ func (f *follower) load() {
 	default:
 		f.m.log.Info().Msgf("%s is gated", name)
 	}
-	f.m.Touch()
+	if err == nil {
+		f.tell(loaded.Notes)
+	}
 }
 
 // advance models the lines that Klipper has read.
-func (f *follower) advance(p *print) {
+func (f *follower) advance(p *printRun) {
 	for more := f.model != nil; more && f.ctx.Err() == nil; {
 		var events []planner.Event
 		f.mu.Lock()
@@ -155,12 +145,12 @@ func (f *follower) advance(p *print) {
 		f.mu.Unlock()
 		f.tell(events)
 	}
-	f.caughtUp = f.ctx.Err() == nil
+	f.caughtUp = f.caughtUp || f.ctx.Err() == nil
 }
 
-func (f *follower) isBehind(p *print) bool {
+func (f *follower) isBehind(p *printRun) bool {
 	// A cancel zeroes Klipper's position, so only the earlier receipt knows how far that print came.
-	return f.model.Offset < p.reached || p.ending == receipts.Done || f.earlier != nil && p.reached == 0 && f.model.lines < f.earlier.Lines
+	return f.model.Offset < p.reached || p.ending == receipts.Done || f.record.earlier != nil && p.reached == 0 && f.model.Lines() < f.record.earlier.Lines
 }
 
 func (f *follower) step(events *[]planner.Event) bool {
@@ -168,18 +158,14 @@ func (f *follower) step(events *[]planner.Event) bool {
 	if line == nil {
 		return false
 	}
-	f.model.lines++
-	f.recorder.Observe(line, d)
+	f.record.observe(line, d)
 	f.trail.Nozzle(d, f.model.Rule.Layer())
-	if len(d.Stretches) > 0 && d.State.Move.Extrudes() {
-		f.topMM = max(f.topMM, d.State.Move.To.Z)
-	}
 	*events = append(*events, d.Events...)
 	return true
 }
 
 // end measures the last layer, unless the print stopped in it: half of a layer would seem to hang in the air.
-func (f *follower) end(p *print) {
+func (f *follower) end(p *printRun) {
 	if f.model == nil || p.ending != receipts.Done || f.ctx.Err() != nil {
 		return
 	}
@@ -215,67 +201,5 @@ func (f *follower) save() {
 	if f.print.phase == over {
 		ending, at = f.print.ending, f.endedAt
 	}
-	// The recorder has described the file as it stands. What the gates would do to it has not happened.
-	r := f.recorder.Snapshot(ending, at)
-	if r.Simulation.Gated = f.gated != nil && *f.gated; r.Simulation.Gated {
-		r.Changes = []receipts.Change{}
-	}
-	switch {
-	case f.sent != nil && f.sent.changes != nil:
-		r.TakeChanges(f.sent.changes, f.topMM)
-	case f.earlier != nil && r.Simulation.Gated:
-		r.TakeChanges(f.earlier, f.topMM)
-	}
-	if f.earlier != nil {
-		r.ID = f.earlier.ID
-	}
-	f.m.receipts.Save(r)
-}
-
-// show fills in the job's part of the state.
-func (f *follower) show(state *status.State, speedFactor float64) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	p := &f.print
-	state.Job, state.Gated = new(status.Printable(p.name)), f.gated
-	if state.Status == status.Printing && f.gated != nil && !*f.gated {
-		state.Status = status.PrintingSD
-	}
-	done := 0.0
-	switch model := f.model; {
-	case model != nil:
-		state.Lines, state.TotalLines = model.Commands, new(model.report.Lines)
-		if layer := model.Rule.Layer(); layer > 0 {
-			state.Layer = &layer
-		}
-		if material := model.Rule.Filament.Material(); material.Known() && p.phase != over {
-			state.Material = new(material.Name)
-		}
-		if totalS := model.report.SecondsBefore; totalS > 0 {
-			done = min(model.Seconds()/totalS, 1)
-			state.Percent, state.SecondsLeft = new(status.UnfinishedPercent(done)), new(math.Round((1-done)*totalS/speedFactor))
-		}
-	case f.gated != nil && p.size > 0: // there will be no model
-		state.Percent = new(status.UnfinishedPercent(float64(p.reached) / float64(p.size)))
-	}
-	switch {
-	case p.phase != over:
-		state.Source = new("moonraker")
-	case p.ending == receipts.Done:
-		done, state.Percent, state.SecondsLeft = 1, new(100.0), new(0.0)
-	default:
-		state.SecondsLeft = nil
-	}
-	if f.sent != nil {
-		state.SecondsSaved = math.Round(done*f.sent.savedS) + 0 // never -0
-	}
-}
-
-var errFetch = errors.New("cannot fetch it")
-
-func fetchError(err error) error {
-	if refusal, ok := errors.AsType[*moonraker.Error](err); ok && refusal.Code/100 == 4 {
-		return fmt.Errorf("Moonraker does not hand it out: %w", err) //nolint:staticcheck // a name
-	}
-	return fmt.Errorf("%w: %w", errFetch, err)
+	f.m.receipts.Save(f.record.snapshot(ending, at, f.gated != nil && *f.gated))
 }

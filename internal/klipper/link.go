@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
-	"path"
 	"time"
 
 	"gproxy/device/moonraker"
@@ -78,18 +76,6 @@ func (m *Machine) take(s moonraker.Status) {
 	}
 }
 
-// isAbout reports whether a receipt is of the print that Klipper has loaded.
-func isAbout(r *receipts.Receipt, s *moonraker.Status) bool {
-	const slackS = 30
-	switch {
-	case r.Job == nil || *r.Job != path.Base(s.Print.Name):
-		return false
-	case isUnderWay(s):
-		return math.Abs(time.Since(r.Started).Seconds()-s.Print.ElapsedS) < slackS
-	}
-	return hasEnded(s) && s.Print.ElapsedS > r.Updated.Sub(r.Started).Seconds()-slackS
-}
-
 func (m *Machine) announceLink(s *moonraker.Status) {
 	switch m.tracker.link {
 	case ready:
@@ -114,7 +100,7 @@ func (m *Machine) announce(c change, s *moonraker.Status) {
 		if c.print.elapsedS < freshS && m.unfinished == nil {
 			m.Tell("job_started", "%s started", name)
 		} else {
-			m.Tell("job_started", "%s started %v ago, and gproxy has picked it up", name, time.Since(m.follower.started).Round(time.Second))
+			m.Tell("job_started", "%s started %v ago, and gproxy has picked it up", name, time.Since(m.follower.record.started).Round(time.Second))
 		}
 		m.sent, m.unfinished = nil, nil
 		m.followers.Go(m.follower.run)
@@ -128,7 +114,7 @@ func (m *Machine) announce(c change, s *moonraker.Status) {
 	}
 }
 
-func (m *Machine) announceEnding(name string, p *print, s *moonraker.Status) {
+func (m *Machine) announceEnding(name string, p *printRun, s *moonraker.Status) {
 	why := p.why
 	if why != "" {
 		why = ": " + why
@@ -156,8 +142,8 @@ func isHeated(s *moonraker.Status) bool {
 	return false
 }
 
-// await returns once done, which is called with the lock, says so.
-func (m *Machine) await(ctx context.Context, timeout time.Duration, done func() bool) bool {
+// await returns once done, which is called with the lock, says so, or the time is up.
+func (m *Machine) await(ctx context.Context, timeout time.Duration, done func() bool) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	for {
@@ -166,12 +152,12 @@ func (m *Machine) await(ctx context.Context, timeout time.Duration, done func() 
 		isDone := done()
 		m.mu.Unlock()
 		if isDone {
-			return true
+			return
 		}
 		select {
 		case <-changed:
 		case <-ctx.Done():
-			return false
+			return
 		}
 	}
 }

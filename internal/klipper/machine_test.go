@@ -99,9 +99,9 @@ func (r *rig) until(what string, holds func(status.State) bool) status.State {
 	}
 }
 
-func (r *rig) awaitStatus(want status.Status) status.State {
+func (r *rig) awaitStatus(want status.Status) {
 	r.t.Helper()
-	return r.until(string(want), func(s status.State) bool { return s.Status == want })
+	r.until(string(want), func(s status.State) bool { return s.Status == want })
 }
 
 func (r *rig) awaitLayer(want int) status.State {

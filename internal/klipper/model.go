@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"gproxy/device/moonraker"
 	"gproxy/gcode/container"
 	"gproxy/internal/job"
 )
@@ -22,7 +23,6 @@ type model struct {
 	*job.Replay
 	report *job.Report
 	gated  bool
-	lines  int64 // replayed so far, comments included
 }
 
 // missed says what gating would have done.
@@ -34,7 +34,7 @@ func (m *model) missed() string {
 		m.report.ChangedLines)
 }
 
-func (m *Machine) loadModel(ctx context.Context, p *print, sent *sentFile) (*model, error) {
+func (m *Machine) loadModel(ctx context.Context, p *printRun, sent *sentFile) (*model, error) {
 	settings, err := m.Settings(nil)
 	if sent != nil {
 		settings, err = sent.settings, nil
@@ -76,7 +76,7 @@ func (m *Machine) wasChecked(ctx context.Context, name string) bool {
 	return slices.Contains(processors, ProcessorName)
 }
 
-func (m *Machine) fetch(ctx context.Context, p *print, path string) error {
+func (m *Machine) fetch(ctx context.Context, p *printRun, path string) error {
 	content, err := m.client.Download(ctx, p.name)
 	if err != nil {
 		return fetchError(err)
@@ -106,8 +106,18 @@ type download struct {
 
 func (d *download) Read(p []byte) (int, error) {
 	n, err := d.r.Read(p)
-	if d.size += int64(n); err != io.EOF { //nolint:errorlint // readers return it unwrapped
+	if d.size += int64(n); err != io.EOF {
 		d.err = err
 	}
 	return n, err
+}
+
+// errFetch is a failure that may pass.
+var errFetch = errors.New("cannot fetch it")
+
+func fetchError(err error) error {
+	if refusal, ok := errors.AsType[*moonraker.Error](err); ok && refusal.Code/100 == 4 {
+		return fmt.Errorf("Moonraker does not hand it out: %w", err) //nolint:staticcheck // a name
+	}
+	return fmt.Errorf("%w: %w", errFetch, err)
 }

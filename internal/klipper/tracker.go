@@ -13,7 +13,7 @@ import (
 type tracker struct {
 	last  moonraker.Status
 	link  link
-	print *print // nil between prints
+	print *printRun // nil between prints
 	asked request
 }
 
@@ -26,8 +26,8 @@ const (
 	ready
 )
 
-// print is one run of a file, from its start until the machine stands after its end.
-type print struct {
+// printRun is one run of a file, from its start until the machine stands after its end.
+type printRun struct {
 	name             string
 	size, reached    int64 // bytes; Klipper zeroes its own at a cancel
 	startS, elapsedS float64
@@ -56,7 +56,7 @@ type request struct {
 // change is something that has happened to a print.
 type change struct {
 	what  happening
-	print print
+	print printRun
 }
 
 type happening uint8
@@ -102,7 +102,7 @@ func linkOf(state moonraker.KlipperState) link {
 }
 
 func (t *tracker) begin(s *moonraker.Status) change {
-	t.print = &print{name: s.Print.Name, size: s.File.Size, elapsedS: s.Print.ElapsedS}
+	t.print = &printRun{name: s.Print.Name, size: s.File.Size, elapsedS: s.Print.ElapsedS}
 	return change{began, *t.print}
 }
 
@@ -116,7 +116,7 @@ func (t *tracker) end(ending receipts.Ending, why string) change {
 }
 
 // goesOn reports whether s is still about this print, and not about the same file printed again.
-func (p *print) goesOn(s *moonraker.Status, seamless bool) bool {
+func (p *printRun) goesOn(s *moonraker.Status, seamless bool) bool {
 	const slackS = 5
 	switch {
 	case s.Print.Name != p.name || s.Print.State == moonraker.Standby || s.Print.ElapsedS < p.elapsedS:

@@ -2,11 +2,13 @@ package klipper
 
 import (
 	"cmp"
+	"math"
 	"strings"
 	"time"
 
 	"gproxy/device/moonraker"
 	"gproxy/gcode"
+	"gproxy/internal/receipts"
 	"gproxy/internal/status"
 	"gproxy/planner/overhang"
 )
@@ -38,6 +40,45 @@ func (m *Machine) State() status.State {
 		state.ETA = new(time.Now().Add(time.Duration(*state.SecondsLeft) * time.Second).Round(time.Second))
 	}
 	return state
+}
+
+// show fills in the job's part of the state.
+func (f *follower) show(state *status.State, speedFactor float64) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	p := &f.print
+	state.Job, state.Gated = new(status.Printable(p.name)), f.gated
+	if state.Status == status.Printing && f.gated != nil && !*f.gated {
+		state.Status = status.PrintingSD
+	}
+	done := 0.0
+	switch model := f.model; {
+	case model != nil:
+		state.Lines, state.TotalLines = model.Commands, new(model.report.Lines)
+		if layer := model.Rule.Layer(); layer > 0 {
+			state.Layer = &layer
+		}
+		if material := model.Rule.Filament.Material(); material.Known() && p.phase != over {
+			state.Material = new(material.Name)
+		}
+		if totalS := model.report.SecondsBefore; totalS > 0 {
+			done = min(model.Seconds()/totalS, 1)
+			state.Percent, state.SecondsLeft = new(status.UnfinishedPercent(done)), new(math.Round((1-done)*totalS/speedFactor))
+		}
+	case f.gated != nil && p.size > 0: // there will be no model
+		state.Percent = new(status.UnfinishedPercent(float64(p.reached) / float64(p.size)))
+	}
+	switch {
+	case p.phase != over:
+		state.Source = new("moonraker")
+	case p.ending == receipts.Done:
+		done, state.Percent, state.SecondsLeft = 1, new(100.0), new(0.0)
+	default:
+		state.SecondsLeft = nil
+	}
+	if f.sent != nil {
+		state.SecondsSaved = math.Round(done*f.sent.savedS) + 0 // never -0
+	}
 }
 
 func position(s *moonraker.Status) status.Position {
