@@ -83,7 +83,8 @@ func (f *binaryFile) Plates() []int { return []int{1} }
 
 // Extract starts with the metadata as comments, which is how a plain file has them.
 func (f *binaryFile) Extract(w io.Writer, _ int) error {
-	w = &textOnly{w: &limited{w, MaxBytes}}
+	progress := &progressWatcher{w: &textOnly{w: &limited{w, MaxBytes}}}
+	w = progress
 	if _, err := w.Write(f.metadata.comments()); err != nil {
 		return err
 	}
@@ -100,7 +101,7 @@ func (f *binaryFile) Extract(w io.Writer, _ int) error {
 			return err
 		}
 	}
-	return nil
+	return progress.checkEnd()
 }
 
 // Rebuild takes the metadata back from the comments that Extract made, and so its times as the text now states them.

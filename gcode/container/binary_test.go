@@ -91,6 +91,18 @@ func TestAnyCutOrChangedByteIsNoticed(t *testing.T) {
 	}
 }
 
+func TestACutBetweenBlocksShowsInTheProgress(t *testing.T) {
+	archive, text := mustExtract(t, binarySamples(t)["compression0-encoding0.bgcode"])
+	const lastBlock = "M73 P100 R0\n"
+	text += "M73 P43 R1\n;" + strings.Repeat("x", 70000) + "\n" + lastBlock
+	file := rebuild(t, archive, map[int]container.Change{1: {Text: section(text)}})
+	mustExtract(t, file)
+	const frameBytes = 8 + 2 + 4
+	if _, _, err := extract(file[:len(file)-len(lastBlock)-frameBytes]); !errors.Is(err, container.ErrDamaged) || !strings.Contains(err.Error(), "43%") {
+		t.Error(err)
+	}
+}
+
 func TestStatedSizesPastTheLimitAreRefusedUnread(t *testing.T) {
 	block := binary.LittleEndian.AppendUint32([]byte{1, 0, 1, 0}, 3<<30)
 	block = append(block, 0, 0, 0, 0, 0, 0)
