@@ -1,6 +1,8 @@
 package planner
 
 import (
+	"cmp"
+
 	"gproxy/gcode"
 	"gproxy/gcode/motion"
 )
@@ -89,20 +91,21 @@ func (c *Clock) move(d *Decision) {
 			c.after.Add(block, ownMMS)
 			continue
 		}
-		// Neighbours with one feed and fan leave as one line. An arc is never split, so all its stretches agree.
-		from := 0.0
-		for j := range d.Stretches {
-			stretch := &d.Stretches[j]
-			if next := j + 1; !stretch.Cut && next < len(d.Stretches) && d.Stretches[next].FeedMMS == stretch.FeedMMS && d.Stretches[next].Fan == stretch.Fan {
-				continue
-			}
-			feedMMS := ownMMS
-			if stretch.FeedMMS != 0 {
-				feedMMS = stretch.FeedMMS * d.State.FeedFactor
-			}
-			c.after.Add(block.Part(from, stretch.End), feedMMS)
-			from = stretch.End
+		c.addAfter(d, block, float64(i), float64(chords), ownMMS)
+	}
+}
+
+// addAfter counts one of a move's chords as rewritten. Neighbours with one feed and fan leave as one line.
+func (c *Clock) addAfter(d *Decision, block motion.Block, chord, chords, ownMMS float64) {
+	from := 0.0
+	for i := 0; from < 1 && i < len(d.Stretches); i++ {
+		stretch := &d.Stretches[i]
+		to := min(stretch.End*chords-chord, 1)
+		if next := i + 1; to <= from || !stretch.Cut && next < len(d.Stretches) && d.Stretches[next].FeedMMS == stretch.FeedMMS && d.Stretches[next].Fan == stretch.Fan {
+			continue
 		}
+		c.after.Add(block.Part(from, to), cmp.Or(stretch.FeedMMS*d.State.FeedFactor, ownMMS))
+		from = to
 	}
 }
 

@@ -3,6 +3,7 @@ package planner
 import (
 	"gproxy/gcode"
 	"gproxy/gcode/dialect"
+	"gproxy/geom"
 )
 
 // Decimals of the points and amounts that a split adds.
@@ -11,30 +12,31 @@ const (
 	splitEDecimals = 5
 )
 
-var splitLetters = gcode.LettersOf("XYZEF")
+var splitLetters = gcode.LettersOf("XYZEFIJ")
 
 // emitMove appends a move as its stretches ask.
 func (p *Planner) emitMove(dst []byte, line *gcode.Line) []byte {
 	d := &p.decision
 	if p.observe || len(d.Stretches) == 0 {
-		return p.emitLast(dst, line, Stretch{}, 0)
+		return p.emitLast(dst, line, Stretch{}, parts{})
 	}
 	if len(d.Stretches) > 1 && !CanSplit(&p.state, line) {
 		p.flatten()
 	}
-	fedMM := 0.0
+	done := parts{end: p.state.Move.From}
 	last := len(d.Stretches) - 1
 	for i, stretch := range d.Stretches[:last] {
 		if next := d.Stretches[i+1]; stretch.Cut || p.feedFor(next) != p.feedFor(stretch) || p.fanFor(next) != p.fanFor(stretch) {
-			dst, fedMM = p.emitPart(dst, line, stretch, fedMM)
+			dst = p.emitPart(dst, line, stretch, &done)
 		}
 	}
-	return p.emitLast(dst, line, d.Stretches[last], fedMM)
+	return p.emitLast(dst, line, d.Stretches[last], done)
 }
 
-// CanSplit reports whether the move is a plain straight line between known points.
+// CanSplit reports whether the move is a plain line, or an arc about a given centre, between known points.
 func CanSplit(s *gcode.State, line *gcode.Line) bool {
-	return line.Code == gcode.G1 && len(line.More()) == 0 && !line.Numbered && line.Letters&^splitLetters == 0 &&
+	return (line.Code == gcode.G1 || line.Code.IsMove() && s.Move.IsArc() && line.Has('X') && line.Has('Y')) &&
+		len(line.More()) == 0 && !line.Numbered && line.Letters&^splitLetters == 0 &&
 		!s.Relative && !s.Inches && s.Move.Measured && (!line.Has('E') || s.Move.Known.Has(gcode.AxisE))
 }
 
@@ -77,12 +79,24 @@ func (p *Planner) emitFan(dst []byte, line *gcode.Line, stretch Stretch) []byte 
 	return gcode.AppendLine(dst, gcode.M|106, line.Ending(), p.state.FanWord(max(fan, p.state.Fan)))
 }
 
+// parts is what the lines that were cut from a move have done of it.
+type parts struct {
+	count int
+	end   geom.Point
+	fedMM float64 // only where E is relative
+}
+
+// appendCentre appends the I and J of an arc that goes on from them.
+func (done *parts) appendCentre(words []gcode.Word, m *gcode.Move) []gcode.Word {
+	toCentre := m.Centre.Sub(done.end)
+	return append(words, gcode.Word{Letter: 'I', Value: toCentre.X, Decimals: SplitDecimals}, gcode.Word{Letter: 'J', Value: toCentre.Y, Decimals: SplitDecimals})
+}
+
 // emitPart appends a new line that runs the move up to the end of stretch.
-// fedMM is the filament fed by earlier parts, and the result includes this one.
-func (p *Planner) emitPart(dst []byte, line *gcode.Line, stretch Stretch, fedMM float64) ([]byte, float64) {
+func (p *Planner) emitPart(dst []byte, line *gcode.Line, stretch Stretch, done *parts) []byte {
 	s := &p.state
 	dst = p.emitFan(dst, line, stretch)
-	var buffer [5]gcode.Word
+	var buffer [7]gcode.Word
 	words := buffer[:0]
 	end := s.Move.At(stretch.End).Sub(s.Shift)
 	for i, value := range [...]float64{end.X, end.Y, end.Z} {
@@ -90,11 +104,15 @@ func (p *Planner) emitPart(dst []byte, line *gcode.Line, stretch Stretch, fedMM 
 			words = append(words, gcode.Word{Letter: "XYZ"[i], Value: value, Decimals: SplitDecimals})
 		}
 	}
+	if s.Move.IsArc() {
+		words = done.appendCentre(words, &s.Move)
+	}
+	done.count, done.end = done.count+1, end.Add(s.Shift)
 	if line.Has('E') {
 		e := s.EMM - s.Move.EMM*(1-stretch.End)
 		if s.RelativeE() {
-			e = gcode.Round(s.Move.EMM*stretch.End-fedMM, splitEDecimals)
-			fedMM += e
+			e = gcode.Round(s.Move.EMM*stretch.End-done.fedMM, splitEDecimals)
+			done.fedMM += e
 		}
 		words = append(words, gcode.Word{Letter: 'E', Value: e, Decimals: splitEDecimals})
 	}
@@ -104,17 +122,20 @@ func (p *Planner) emitPart(dst []byte, line *gcode.Line, stretch Stretch, fedMM 
 		p.touchedFeed = true
 		words = append(words, s.FeedWord(p.sentFeedMMS))
 	}
-	return gcode.AppendLine(dst, gcode.G1, line.Ending(), words...), fedMM
+	return gcode.AppendLine(dst, line.Code, line.Ending(), words...)
 }
 
 // emitLast appends the line itself, edited only as far as needed.
-func (p *Planner) emitLast(dst []byte, line *gcode.Line, stretch Stretch, fedMM float64) []byte {
+func (p *Planner) emitLast(dst []byte, line *gcode.Line, stretch Stretch, done parts) []byte {
 	s := &p.state
 	dst = p.emitFan(dst, line, stretch)
-	var buffer [2]gcode.Word
+	var buffer [4]gcode.Word
 	words := buffer[:0]
-	if fedMM != 0 {
-		words = append(words, gcode.Word{Letter: 'E', Value: s.Move.EMM - fedMM, Decimals: gcode.ExactDecimals})
+	if done.count > 0 && s.Move.IsArc() {
+		words = done.appendCentre(words, &s.Move)
+	}
+	if done.fedMM != 0 {
+		words = append(words, gcode.Word{Letter: 'E', Value: s.Move.EMM - done.fedMM, Decimals: gcode.ExactDecimals})
 	}
 	motion := s.Move.Code
 	if motion == gcode.G0 && stretch.FeedMMS != 0 && s.Dialect.Rapid != dialect.RapidShared {

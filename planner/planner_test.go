@@ -57,7 +57,8 @@ func TestChangesEndWithTheirMove(t *testing.T) {
 		{dialect.Marlin, "G1 X1;slow|MY_MACRO", "G1 X1 F300;slow|G1 F600|MY_MACRO"},
 		{dialect.Marlin, "M83|G1 X10 E.33333;half", "M83|G1 X5 E0.16667 F600|G1 X10 E0.16666 F300;half"},
 		{dialect.Marlin, "G92 E2|G1 X10 E3;half", "G92 E2|G1 X5 E2.5 F600|G1 X10 E3 F300;half"},
-		{dialect.Marlin, "G2 X10 I5;half", "G2 X10 I5 F300;half"},
+		{dialect.Marlin, "G2 X10 R5;half", "G2 X10 R5 F300;half"},
+		{dialect.Marlin, "M83|G2 X10 Y0 I5 E1;half", "M83|G2 X5 Y5 I5 J0 E0.5 F600|G2 X10 Y0 I0 E0.5 J-5 F300;half"},
 		{dialect.GRBL, "G0 X1;slow|X2|X3", "G1 X1 F300;slow|G0 X2 F600|X3"},
 		{dialect.GRBL, "G20|G1 X1;slow", "G20|G1 X1 F11.811024;slow"},
 	} {

@@ -4,7 +4,8 @@ import (
 	"math"
 	"sync"
 
-	"gonum.org/v1/gonum/spatial/r2"
+	"gproxy/geom"
+
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
@@ -14,13 +15,13 @@ type Role uint8
 // The roles.
 const (
 	Supported Role = iota // it counts only where it reheats an overhang below
-	Bridge                // it is modelled, but Over does not report it
+	Spared                // it hangs and is modelled, but Over does not report it
 	Overhang
 )
 
 // Bead is a straight run of plastic.
 type Bead struct {
-	From, To r2.Vec
+	From, To geom.Point
 	ZMM      float64
 	AreaMM2  float64 // its cross-section
 	Seconds  float64
@@ -28,7 +29,6 @@ type Bead struct {
 	Polymer  *Polymer
 	Role     Role
 	AnchorMM float64 // how far an unsupported bead is from support
-	Marks    uint8   // the caller's own flags, which Patch.Marks gives back
 }
 
 // Contact is the state of the overhang that a bead was laid on or beside.
@@ -51,13 +51,9 @@ const (
 	gridBlur = 1.0 / 12
 	// LeastCover is the share of a cell below which it holds only the faint tail of a bead.
 	LeastCover = 0.1
-	// anchorDepthMM is how far heat must go into the anchor to count as gone.
-	anchorDepthMM = 0.5
 	// softSpread is how far the temperature through a reheated sheet strays from
 	// its mean, as a share of the way from the air to softening: the top is hotter than the underside.
 	softSpread = 0.8
-	// minSoftK keeps a plastic that is soft in the ambient air from counting as hot for ever.
-	minSoftK = 10
 
 	maxBeadMM    = 2000 // longer beads, on no real printer, only take time
 	maxWidthMM   = 3
@@ -90,25 +86,25 @@ type source struct {
 
 // Lay moves the nozzle along a bead, which takes b.Seconds.
 func (f *Field) Lay(b *Bead) Contact {
-	along := r2.Sub(b.To, b.From)
-	lengthMM := math.Sqrt(r2.Norm2(along))
+	along := b.To.Sub(b.From)
+	lengthMM := along.NormXY()
 	if b.Role == Supported && !f.Near(b.From, b.To) || !(lengthMM > 0 && lengthMM < maxBeadMM && b.AreaMM2 > 0) {
-		f.Wait(b.Seconds)
+		f.Travel(b.From, b.To, b.Seconds)
 		return Contact{}
 	}
 	s := f.newSource(b)
-	pieces := b.Seconds / f.stepS
+	pieces := max(b.Seconds/f.stepS, min(b.Seconds/jetSampleS, lengthMM/jetRadiusMM*2))
 	if b.Role != Supported {
 		pieces = max(pieces, lengthMM/f.strandMM())
 	}
 	count := int(min(pieces, lengthMM/f.cellMM)) + 1
-	step, from := r2.Scale(1/float64(count), along), b.From
+	step, from := along.Scale(1/float64(count)), b.From
 	pieceMM := lengthMM / float64(count)
 	for range count {
-		to, metMM, metExcessK := r2.Add(from, step), s.metMM, s.metExcessK
+		to, metMM, metExcessK := from.Add(step), s.metMM, s.metExcessK
 		f.sweep(&s, from, to, pieceMM)
-		if b.Role != Supported {
-			f.record(&s, r2.Add(from, r2.Scale(0.5, step)), pieceMM, s.metMM-metMM, s.metExcessK-metExcessK)
+		if f.nozzle = from.Add(step.Scale(0.5)); b.Role != Supported {
+			f.record(&s, f.nozzle, pieceMM, s.metMM-metMM, s.metExcessK-metExcessK)
 		}
 		f.pass(b.Seconds / float64(count))
 		from = to
@@ -119,7 +115,7 @@ func (f *Field) Lay(b *Bead) Contact {
 		met.ExcessK = s.metExcessK / s.metMM
 	}
 	if s.overhangMM > 0 {
-		met.HotS = s.hotS/s.overhangMM + s.last.settingS(s.lastIndex, f.airWMM2K)
+		met.HotS = s.hotS/s.overhangMM + s.last.settingS(s.lastIndex, f.far.sum)
 	}
 	return met
 }
@@ -128,22 +124,21 @@ func (f *Field) newSource(b *Bead) source {
 	s := source{
 		Bead:          b,
 		widthMM:       min(widthPerDiameter*math.Sqrt(4/math.Pi*b.AreaMM2), maxWidthMM),
-		excessK:       max(b.NozzleC-f.airC, 0),
-		softK:         max(b.Polymer.SoftC-f.airC, minSoftK),
+		excessK:       max(b.NozzleC-f.air.C, 0),
+		softK:         f.air.softK(b.Polymer),
 		capacityJMM3K: b.Polymer.capacityJMM3K(),
-		conductWMMK:   b.Polymer.ConductivityWMK * 1e-3,
+		conductWMMK:   b.Polymer.conductWMMK(),
+		anchorPerS:    anchorPerS(b.Polymer, b.AnchorMM),
 	}
 	// The grid blurs the source by itself, so that much variance is taken out of it.
 	sigmaMM := sigmaPerWidth * s.widthMM
 	s.sigmaMM = math.Sqrt(max(sigmaMM*sigmaMM-gridBlur*f.cellMM*f.cellMM, sigmaMM*sigmaMM/16))
-	diffusivityMM2S, pathMM := s.conductWMMK/s.capacityJMM3K, b.AnchorMM+anchorDepthMM
-	s.anchorPerS = diffusivityMM2S / (pathMM * pathMM)
-	f.stepS = min(f.stepS, fourier*f.cellMM*f.cellMM/diffusivityMM2S)
+	f.stepS = min(f.stepS, fourier*f.cellMM*f.cellMM/b.Polymer.DiffusivityMM2S())
 	return s
 }
 
 // Near reports whether a move comes within the box that holds every tile.
-func (f *Field) Near(from, to r2.Vec) bool {
+func (f *Field) Near(from, to geom.Point) bool {
 	s, sideMM := &f.tiles, f.cellMM*tileSide
 	lowX, lowY, highX, highY := float64(s.minX)*sideMM, float64(s.minY)*sideMM, float64(s.maxX+1)*sideMM, float64(s.maxY+1)*sideMM
 	return len(s.all) > 0 && (from.X >= lowX || to.X >= lowX) && (from.X <= highX || to.X <= highX) &&
@@ -153,7 +148,7 @@ func (f *Field) Near(from, to r2.Vec) bool {
 // sweep lays a piece of a bead. A Gaussian that moves in a line leaves a
 // Gaussian ridge, so it walks the axis that the bead follows most, and shares
 // each cell's length of bead among the cells across.
-func (f *Field) sweep(s *source, from, to r2.Vec, lengthMM float64) {
+func (f *Field) sweep(s *source, from, to geom.Point, lengthMM float64) {
 	perMM := 1 / f.cellMM
 	a0, a1, c0, c1 := from.X*perMM, to.X*perMM, from.Y*perMM, to.Y*perMM // along and across, in cells
 	steep := math.Abs(c1-c0) > math.Abs(a1-a0)
@@ -208,7 +203,6 @@ func (f *Field) deposit(s *source, x, y int, lengthMM float64, beside bool) {
 	}
 	f.wake(t)
 	c, cellMM2 := &t.cells[i], f.cellMM*f.cellMM
-	t.marks[i] |= s.Marks
 	if first := t.touch(i, s.ZMM); s.Role == Supported {
 		beside = first
 	}
@@ -246,6 +240,7 @@ func (s *source) mix(t *tile, i int, lengthMM, keptMM, cellMM2 float64) float64 
 	t.conductanceWK[i] += float32(volumeMM3 * s.conductWMMK / cellMM2)
 	t.stale = true
 	if t.plastic&(1<<i) != 0 && Reheats(s.ZMM, float64(c.baseZMM)) {
+		c.faceK -= float32(2 * share * (s.excessK - beforeK))
 		c.aboveMM += float32(lengthMM * s.AreaMM2 / cellMM2)
 		c.reheats += float32(softness(t.excessK[i]/t.softK) - softness(beforeK/t.softK))
 	}
@@ -262,11 +257,11 @@ func (f *Field) prepare(s *source, t *tile, tileX, tileY, i int) *tile {
 	c, bit := &t.cells[i], uint64(1)<<i
 	if t.plastic&bit == 0 || Buried(s.ZMM, float64(c.baseZMM)) {
 		// The totals run on, since strands that were laid here are measured by their rise.
-		*c = cell{aboveMM: c.aboveMM, hotS: c.hotS, reheats: c.reheats}
-		t.excessK[i], t.conductanceWK[i], t.marks[i] = 0, 0, 0
+		*c = cell{aboveMM: c.aboveMM, hotS: c.hotS, reheats: c.reheats, faceKS: c.faceKS}
+		t.excessK[i], t.conductanceWK[i] = 0, 0
 		t.plastic, t.overhang = t.plastic&^bit, t.overhang&^bit
 	}
-	t.softK, t.topZMM = s.softK, s.ZMM
+	t.softK, t.topZMM, t.polymer = s.softK, s.ZMM, s.Polymer
 	return t
 }
 
@@ -281,30 +276,18 @@ func softness(ratio float64) float64 {
 	return (ratio - 1 + softSpread) / (2 * softSpread)
 }
 
-// Over returns the part of a move at zMM, as fractions of it, from the first to
-// the last place where it would reheat an overhang. They are equal if there is none.
-func (f *Field) Over(from, to r2.Vec, zMM float64) (start, end float64) {
-	along := r2.Sub(to, from)
-	lengthMM := math.Sqrt(r2.Norm2(along))
+// Over reports whether a move at zMM would reheat an Overhang.
+func (f *Field) Over(from, to geom.Point, zMM float64) bool {
+	lengthMM := geom.Distance(from, to)
 	if !f.Near(from, to) || lengthMM > maxBeadMM {
-		return 0, 0
+		return false
 	}
 	count := int(lengthMM/f.cellMM) + 1
-	step := 1 / float64(count)
-	over := func(piece int) bool {
-		tileX, tileY, i := locate(f.cellAt(r2.Add(from, r2.Scale((float64(piece)+0.5)*step, along))))
-		t := f.tiles.find(tileX, tileY)
-		return t != nil && t.overhang&(1<<i) != 0 && Reheats(zMM, float64(t.cells[i].baseZMM))
+	for piece := range count {
+		tileX, tileY, i := locate(f.cellAt(geom.Segment{A: from, B: to}.At((float64(piece) + 0.5) / float64(count))))
+		if t := f.tiles.find(tileX, tileY); t != nil && t.overhang&(1<<i) != 0 && Reheats(zMM, float64(t.cells[i].baseZMM)) {
+			return true
+		}
 	}
-	first, last := 0, count-1
-	for first < count && !over(first) {
-		first++
-	}
-	if first == count {
-		return 0, 0
-	}
-	for !over(last) {
-		last--
-	}
-	return float64(first) * step, float64(last+1) * step
+	return false
 }

@@ -1,23 +1,26 @@
 // Package thermal models the heat in a printed overhang, and scores its risk of curling.
 //
-// The overhang is a thin sheet seen from above. With u its temperature over
-// that of the air, d its thickness, and k and ρc those of its plastic:
+// The overhang is a thin sheet seen from above. With u its mean temperature
+// over that of the air, d its thickness, and k and ρc those of its plastic:
 //
-//	ρc ∂(d u)/∂t = ∇·(k d ∇u) + ρc q u_nozzle − h(fan) u − ρc d r u
+//	ρc ∂(d u)/∂t = ∇·(k d ∇u) + ρc q u_nozzle − (h_top + h_under) u − ρc d r u
 //
 // The nozzle is q, a moving Gaussian that adds plastic, both in the overhang
 // and in the layers up to DepthMM above it. The last two terms are the loss to
-// the air and conduction into the anchor. Units are mm, s, J and K.
+// the air, which is greatest near the nozzle, and conduction into the anchor.
+// The top is cooler than the underside by Δ, the slowest mode through the sheet:
 //
-// The sheet has one temperature through its thickness, and the anchor stays at
-// the temperature of the air. Radiation, latent heat, sag and stress are left out.
+//	∂Δ/∂t = π² k / (ρc d²) · ((h_top − h_under) u d / 2k − Δ)
+//
+// Plastic that lands on the top lowers Δ. Units are mm, s, J and K. The anchor
+// stays at the temperature of the air. Radiation, latent heat, sag and stress are left out.
 package thermal
 
 import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/spatial/r2"
+	"gproxy/geom"
 )
 
 const (
@@ -29,17 +32,13 @@ const (
 	// RoomC is the temperature of the air where no chamber is heated.
 	RoomC = 30
 
-	// Heat transfer to the air from both faces together, in W/mm²K. These are
-	// assumptions within the handbook ranges for free and forced convection:
-	// 15 W/m²K a face in still air; at full fan, 100 on top and 50 beneath.
-	stillAirWMM2K = 30e-6
-	fullFanWMM2K  = 150e-6
-
 	sameLayerMM = 0.01
 	// fourier is α·step/cell². The explicit step is stable up to 0.25.
 	fourier = 0.2
 	// stepSPerMM keeps a step short beside the few seconds that a strand takes to set.
 	stepSPerMM = 1.25
+	// jetSampleS is how often the jet is given to the tiles round the nozzle.
+	jetSampleS = 0.1
 	// maxTileSteps bounds the work of one call. Time beyond it passes without conduction along the sheet.
 	maxTileSteps = 4096
 )
@@ -57,19 +56,23 @@ type Polymer struct {
 
 func (p *Polymer) capacityJMM3K() float64 { return p.DensityKgM3 * p.HeatJKgK * 1e-9 }
 
+func (p *Polymer) conductWMMK() float64 { return p.ConductivityWMK * 1e-3 }
+
 // DiffusivityMM2S returns k/ρc.
-func (p *Polymer) DiffusivityMM2S() float64 { return p.ConductivityWMK * 1e-3 / p.capacityJMM3K() }
+func (p *Polymer) DiffusivityMM2S() float64 { return p.conductWMMK() / p.capacityJMM3K() }
 
 // Field is the heat in every overhang that is not yet buried. It stores only
 // the tiles that hold an overhang, and steps only those that are soft; the
 // others cool by formula when next looked at.
 type Field struct {
-	cellMM   float64
-	airC     float64
-	airWMM2K float64
-	stepS    float64
+	cellMM float64
+	air    Air
+	far    faces // the air's
+	stepS  float64
 
 	now, stepped instant
+	nozzle       geom.Point
+	jetS         float64 // at full fan, that the tiles round the nozzle have not been given yet
 	tiles        tileSet
 	awake        []*tile
 	spare        []*flow
@@ -81,15 +84,20 @@ type Field struct {
 }
 
 // instant is a modelled time, with the cooling that the air has offered until then.
-type instant struct{ seconds, airJMM2K float64 }
+type instant struct {
+	seconds  float64
+	airJMM2K faces
+}
 
 func (a instant) since(b instant) instant {
-	return instant{a.seconds - b.seconds, a.airJMM2K - b.airJMM2K}
+	return instant{a.seconds - b.seconds, a.airJMM2K.plus(b.airJMM2K, -1)}
 }
 
 // NewField returns an empty field in still air at RoomC.
 func NewField(cellMM float64) *Field {
-	return &Field{cellMM: cellMM, airC: RoomC, airWMM2K: stillAirWMM2K, stepS: cellMM * stepSPerMM}
+	f := &Field{cellMM: cellMM, stepS: cellMM * stepSPerMM}
+	f.SetAir(Air{C: RoomC})
+	return f
 }
 
 // Settings describe the model, for a print's record.
@@ -98,20 +106,22 @@ type Settings struct {
 	StepS         float64 `json:"step_s"`
 	AirC          float64 `json:"air_c"`
 	StillAirWM2K  float64 `json:"still_air_w_m2k"`
-	FullFanWM2K   float64 `json:"full_fan_w_m2k"`
+	FullFanWM2K   float64 `json:"full_fan_w_m2k"` // both faces together, away from the nozzle
+	JetWM2K       float64 `json:"jet_w_m2k"`      // added at the nozzle
+	Cooling       Cooling `json:"cooling"`
 	DepthMM       float64 `json:"reheat_depth_mm"`
 	SigmaPerWidth float64 `json:"source_sigma_per_width"`
 }
 
 // Settings returns those in force.
 func (f *Field) Settings() Settings {
-	return Settings{f.cellMM, f.stepS, f.airC, stillAirWMM2K * 1e6, fullFanWMM2K * 1e6, DepthMM, sigmaPerWidth}
+	full := Air{Fan: 1, Cooling: f.air.Cooling}
+	perM2 := func(h faces) float64 { return math.Round(h.sum * 1e6) }
+	return Settings{f.cellMM, f.stepS, f.air.C, perM2(Air{}.far()), perM2(full.far()), perM2(full.jet()), full.Cooling, DepthMM, sigmaPerWidth}
 }
 
-// SetAir sets the temperature of the air, and the part fan from 0 to 1.
-func (f *Field) SetAir(airC, fan float64) { f.airC, f.airWMM2K = airC, airWMM2K(fan) }
-
-func airWMM2K(fan float64) float64 { return stillAirWMM2K + fan*(fullFanWMM2K-stillAirWMM2K) }
+// SetAir sets what cools the field from now on.
+func (f *Field) SetAir(air Air) { f.air, f.far = air, air.far() }
 
 // Empty reports whether the field holds no overhang, so that only an unsupported bead can change it.
 func (f *Field) Empty() bool { return len(f.tiles.all) == 0 }
@@ -119,11 +129,23 @@ func (f *Field) Empty() bool { return len(f.tiles.all) == 0 }
 // Full reports whether the field has had to leave plastic out for want of room.
 func (f *Field) Full() bool { return f.tiles.full }
 
-// Wait lets time pass.
-func (f *Field) Wait(seconds float64) {
-	f.pass(seconds)
+// Travel lets time pass while the nozzle, and the fan's jet with it, goes from one point to another.
+func (f *Field) Travel(from, to geom.Point, seconds float64) {
+	const mostSamples = 64
+	samples := 1
+	if !f.Empty() && from != to {
+		samples += int(min(seconds/jetSampleS, mostSamples))
+	}
+	way := geom.Segment{A: from, B: to}
+	for i := range samples {
+		f.nozzle = way.At((float64(i) + 0.5) / float64(samples))
+		f.pass(seconds / float64(samples))
+	}
 	f.rest()
 }
+
+// Wait lets time pass with the nozzle where it is.
+func (f *Field) Wait(seconds float64) { f.Travel(f.nozzle, f.nozzle, seconds) }
 
 // rest ends a call, cooling the field in one go for any time that it could not step through.
 func (f *Field) rest() {
@@ -157,8 +179,29 @@ func (f *Field) untilStepS() float64 { return max(f.stepped.seconds+f.stepS-f.no
 
 func (f *Field) tick(seconds float64) {
 	f.now.seconds += seconds
-	f.now.airJMM2K += seconds * f.airWMM2K
+	f.now.airJMM2K = f.now.airJMM2K.plus(f.far, seconds)
+	if f.jetS += seconds * f.air.Fan; f.jetS >= jetSampleS {
+		f.blow()
+	}
 }
+
+// blow gives the tiles round the nozzle their share of the fan's jet.
+func (f *Field) blow() {
+	seconds := f.jetS
+	f.jetS = 0
+	sideMM := f.cellMM * tileSide
+	reach := int(jetRadiusMM/sideMM + 1.25)
+	x, y, _ := locate(f.cellAt(f.nozzle))
+	for row := max(y-reach, f.tiles.minY); row <= min(y+reach, f.tiles.maxY); row++ {
+		for column := max(x-reach, f.tiles.minX); column <= min(x+reach, f.tiles.maxX); column++ {
+			if t := f.tiles.find(column, row); t != nil {
+				t.jet.add(f.nozzle.X-float64(column)*sideMM, f.nozzle.Y-float64(row)*sideMM, sideMM, seconds)
+			}
+		}
+	}
+}
+
+func (f *Field) fullJet() faces { return Air{Fan: 1, Cooling: f.air.Cooling}.jet() }
 
 // conduct moves heat along the sheet for one step. Every flux is taken from
 // one cell and given to another, so no energy is made or lost.
@@ -183,7 +226,7 @@ func (f *Field) conduct() {
 func (f *Field) cool() {
 	elapsed, awake := f.now.since(f.stepped), f.awake[:0]
 	for _, t := range f.awake {
-		if t.cool(elapsed, &t.flow.gainW, f.stepS); t.soft != 0 {
+		if t.cool(elapsed, f.fullJet(), &t.flow.gainW, f.stepS); t.soft != 0 {
 			awake = append(awake, t)
 		} else {
 			f.spare = append(f.spare, t.flow)
@@ -211,7 +254,7 @@ func (f *Field) rouse(t *tile) {
 
 func (f *Field) catchUp(t *tile) {
 	if t.flow == nil && t.slept != f.stepped {
-		t.cool(f.stepped.since(t.slept), &f.scratch, 0)
+		t.cool(f.stepped.since(t.slept), f.fullJet(), &f.scratch, 0)
 		t.slept = f.stepped
 	}
 }
@@ -233,6 +276,6 @@ func Reheats(zMM, baseZMM float64) bool {
 func Buried(zMM, baseZMM float64) bool { return math.Abs(zMM-baseZMM) >= DepthMM+sameLayerMM }
 
 // cellAt returns the column and row that hold a point.
-func (f *Field) cellAt(p r2.Vec) (x, y int) {
+func (f *Field) cellAt(p geom.Point) (x, y int) {
 	return int(math.Floor(p.X / f.cellMM)), int(math.Floor(p.Y / f.cellMM))
 }

@@ -4,7 +4,9 @@ import (
 	"math"
 	"testing"
 
-	"gonum.org/v1/gonum/spatial/r2"
+	"gproxy/classify"
+	"gproxy/geom"
+
 	"pgregory.net/rapid"
 )
 
@@ -15,6 +17,9 @@ var (
 	plaCF = Polymer{ConductivityWMK: 0.23, DensityKgM3: 1240, HeatJKgK: 1800, SoftC: 60, ExpansionPPMK: 68, StiffnessGPa: 7, Filled: true}
 )
 
+// parked is where the nozzle's jet reaches nothing.
+var parked = geom.Point{X: 900}
+
 const (
 	baseZMM = 5
 	nozzleC = 210
@@ -23,6 +28,7 @@ const (
 // shelf is a flat overhang of parallel lines, laid back and forth away from its anchor, with solid layers above.
 type shelf struct {
 	polymer                  *Polymer
+	cooling                  Cooling
 	lines, layersAbove       int
 	lengthMM, spacingMM      float64
 	areaMM2, speedMMS, fan   float64
@@ -33,13 +39,18 @@ func waveShelf() shelf {
 	return shelf{polymer: &pla, lines: 20, lengthMM: 20, spacingMM: 0.46, areaMM2: 0.2, speedMMS: 2, fan: 1, aboveMMS: 40, hotC: nozzleC}
 }
 
-func (s shelf) point(along, across float64) r2.Vec {
-	return r2.Add(r2.Vec{X: 100.1, Y: -49.7}, r2.Rotate(r2.Vec{X: along, Y: across}, s.angleRad, r2.Vec{}))
+func turned(x, y, angleRad float64) geom.Point {
+	sin, cos := math.Sincos(angleRad)
+	return geom.Point{X: x*cos - y*sin, Y: x*sin + y*cos}
+}
+
+func (s shelf) point(along, across float64) geom.Point {
+	return geom.Point{X: 100.1, Y: -49.7}.Add(turned(along, across, s.angleRad))
 }
 
 // lay prints the overhang's own layer, and returns what its beads met.
 func (s shelf) lay(f *Field) (met Contact) {
-	f.SetAir(RoomC, s.fan)
+	f.SetAir(Air{RoomC, s.fan, s.cooling})
 	for i := range s.lines {
 		across, side := float64(i)*s.spacingMM, float64(i%2)
 		contact := f.Lay(&Bead{
@@ -74,19 +85,19 @@ func (s shelf) observe(cellMM float64) Observables {
 }
 
 // eachCell visits every cell that holds plastic, brought up to date.
-func eachCell(f *Field, visit func(at r2.Vec, t *tile, i int)) {
+func eachCell(f *Field, visit func(at geom.Point, t *tile, i int)) {
 	for _, t := range f.tiles.all {
 		f.catchUp(t)
 		for i := range tileCells {
 			if t.plastic&(1<<i) != 0 {
-				visit(r2.Scale(f.cellMM, r2.Vec{X: float64(t.x*tileSide+i%tileSide) + 0.5, Y: float64(t.y*tileSide+i/tileSide) + 0.5}), t, i)
+				visit(geom.Point{X: float64(t.x*tileSide+i%tileSide) + 0.5, Y: float64(t.y*tileSide+i/tileSide) + 0.5}.Scale(f.cellMM), t, i)
 			}
 		}
 	}
 }
 
 func heatJ(f *Field) (joules float64) {
-	eachCell(f, func(_ r2.Vec, t *tile, i int) { joules += t.excessK[i] * float64(t.cells[i].capacityJK) })
+	eachCell(f, func(_ geom.Point, t *tile, i int) { joules += t.excessK[i] * float64(t.cells[i].capacityJK) })
 	return joules
 }
 
@@ -98,22 +109,22 @@ func TestHotSpotSpreadsAndCoolsAsTheAnalyticSolutionSays(t *testing.T) {
 	const sideMM, thickMM, sigmaMM, peakK, evenK, seconds = 24.0, 0.5, 2.0, 100.0, 100.0, 6.4
 	worstError := func(cellMM float64) (worstK float64) {
 		f := NewField(cellMM)
-		f.SetAir(RoomC, 0.2)
+		f.SetAir(Air{C: RoomC, Fan: 0.2})
 		for y := -sideMM / 2; y < sideMM/2; y += 0.05 {
-			f.Lay(&Bead{From: r2.Vec{X: -sideMM / 2, Y: y}, To: r2.Vec{X: sideMM / 2, Y: y}, ZMM: baseZMM,
+			f.Lay(&Bead{From: geom.Point{X: -sideMM / 2, Y: y}, To: geom.Point{X: sideMM / 2, Y: y}, ZMM: baseZMM,
 				AreaMM2: 0.05 * thickMM, Polymer: &petg, Role: Overhang, AnchorMM: math.Inf(1)})
 		}
-		spot := func(at r2.Vec, variance float64) float64 {
-			return evenK + peakK*sigmaMM*sigmaMM/variance*math.Exp(-r2.Norm2(at)/(2*variance))
+		spot := func(at geom.Point, variance float64) float64 {
+			return evenK + peakK*sigmaMM*sigmaMM/variance*math.Exp(-at.Dot(at)/(2*variance))
 		}
-		eachCell(f, func(at r2.Vec, t *tile, i int) { t.excessK[i] = spot(at, sigmaMM*sigmaMM) })
+		eachCell(f, func(at geom.Point, t *tile, i int) { t.excessK[i] = spot(at, sigmaMM*sigmaMM) })
 		for range int(seconds / f.stepS) {
-			f.Wait(f.stepS)
+			f.Travel(parked, parked, f.stepS)
 		}
 		elapsedS := f.stepped.seconds
-		remains := math.Exp(-airWMM2K(0.2) * elapsedS / (petg.capacityJMM3K() * thickMM))
-		eachCell(f, func(at r2.Vec, t *tile, i int) {
-			if r2.Norm(at) < 3*sigmaMM {
+		remains := math.Exp(-f.far.sum * elapsedS / (petg.capacityJMM3K() * thickMM))
+		eachCell(f, func(at geom.Point, t *tile, i int) {
+			if at.Norm() < 3*sigmaMM {
 				worstK = max(worstK, math.Abs(t.excessK[i]-remains*spot(at, sigmaMM*sigmaMM+2*petg.DiffusivityMM2S()*elapsedS)))
 			}
 		})
@@ -130,11 +141,11 @@ func TestLoneStrandStaysSoftForTheAnalyticTime(t *testing.T) {
 	s := waveShelf()
 	for _, fan := range []float64{0, 0.5, 1} {
 		f := NewField(DefaultCellMM)
-		f.SetAir(RoomC, fan)
-		f.Lay(&Bead{To: r2.Vec{X: 30, Y: 11}, ZMM: baseZMM, AreaMM2: s.areaMM2, NozzleC: nozzleC, Polymer: &pla, Role: Overhang, AnchorMM: math.Inf(1)})
-		f.Settle()
+		f.SetAir(Air{C: RoomC, Fan: fan})
+		f.Lay(&Bead{To: geom.Point{X: 30, Y: 11}, ZMM: baseZMM, AreaMM2: s.areaMM2, NozzleC: nozzleC, Polymer: &pla, Role: Overhang, AnchorMM: math.Inf(1)})
+		f.Travel(parked, parked, 3600)
 		widthMM := widthPerDiameter * math.Sqrt(4/math.Pi*s.areaMM2)
-		wantS := pla.capacityJMM3K() * s.areaMM2 / (airWMM2K(fan) * widthMM) * math.Log((nozzleC-RoomC)/(pla.SoftC-RoomC))
+		wantS := pla.capacityJMM3K() * s.areaMM2 / (f.far.sum * widthMM) * math.Log((nozzleC-RoomC)/(pla.SoftC-RoomC))
 		if got := f.Observe().HotS; !near(got, wantS, 0.01) {
 			t.Errorf("fan %g: soft for %.2f s, want %.2f", fan, got, wantS)
 		}
@@ -144,17 +155,17 @@ func TestLoneStrandStaysSoftForTheAnalyticTime(t *testing.T) {
 func TestEnergyIsConservedAndNothingOverheats(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		f := NewField(rapid.SampledFrom([]float64{0.4, DefaultCellMM}).Draw(t, "cell"))
-		f.airWMM2K = 0
+		f.far = faces{}
 		laidJ, hottestK := 0.0, 0.0
 		place := rapid.Float64Range(-8, 8)
 		for range rapid.IntRange(1, 12).Draw(t, "beads") {
 			b := Bead{
-				From: r2.Vec{X: place.Draw(t, "x"), Y: place.Draw(t, "y")}, ZMM: baseZMM, Role: Overhang, AnchorMM: math.Inf(1),
+				From: geom.Point{X: place.Draw(t, "x"), Y: place.Draw(t, "y")}, ZMM: baseZMM, Role: Overhang, AnchorMM: math.Inf(1),
 				AreaMM2: rapid.Float64Range(0.02, 0.5).Draw(t, "area"), Seconds: rapid.Float64Range(0, 5).Draw(t, "seconds"),
 				NozzleC: rapid.Float64Range(180, 300).Draw(t, "nozzle"), Polymer: rapid.SampledFrom([]*Polymer{&pla, &petg, &abs}).Draw(t, "polymer"),
 			}
 			lengthMM := rapid.Float64Range(0.01, 12).Draw(t, "length")
-			b.To = r2.Add(b.From, r2.Rotate(r2.Vec{X: lengthMM}, rapid.Float64Range(0, 7).Draw(t, "angle"), r2.Vec{}))
+			b.To = b.From.Add(turned(lengthMM, 0, rapid.Float64Range(0, 7).Draw(t, "angle")))
 			f.Lay(&b)
 			laidJ += lengthMM * b.AreaMM2 * b.Polymer.capacityJMM3K() * (b.NozzleC - RoomC)
 			hottestK = max(hottestK, b.NozzleC-RoomC)
@@ -163,7 +174,7 @@ func TestEnergyIsConservedAndNothingOverheats(t *testing.T) {
 		if got := heatJ(f); !near(got, laidJ, 1e-5) {
 			t.Fatalf("the field holds %g J of %g", got, laidJ)
 		}
-		eachCell(f, func(at r2.Vec, tile *tile, i int) {
+		eachCell(f, func(at geom.Point, tile *tile, i int) {
 			if k := tile.excessK[i]; !(k >= 0 && k <= hottestK+1e-3) {
 				t.Fatalf("%v is %g K over the air, want 0 to %g", at, k, hottestK)
 			}
@@ -220,7 +231,7 @@ func TestA_SingleStripeLeavesASmoothTrailThatTheFanShortens(t *testing.T) {
 	f := NewField(DefaultCellMM / 2)
 	s.lay(f)
 	trail := func() (temperaturesC []float64) {
-		m := f.Map(r2.Box{Min: s.point(1, 0), Max: s.point(s.lengthMM-1, 0)}, baseZMM)
+		m := f.Map(geom.Box{Min: s.point(1, 0), Max: s.point(s.lengthMM-1, 0)}, baseZMM)
 		return m.TemperatureC.RawRowView(0)
 	}
 	behind := trail()
@@ -272,7 +283,7 @@ func TestD_LargerSpanRaisesTheRiskAndFibreLowersIt(t *testing.T) {
 		s := waveShelf()
 		s.lines, s.polymer, s.layersAbove = lines, polymer, 2
 		spanMM := float64(lines) * s.spacingMM
-		return DefaultWeights().Risk(&Features{Observables: s.observe(DefaultCellMM), SpanMM: spanMM, AreaMM2: spanMM * s.lengthMM, Polymer: *polymer})
+		return DefaultWeights().Risk(classify.Wave, &Features{Observables: s.observe(DefaultCellMM), SpanMM: spanMM, AreaMM2: spanMM * s.lengthMM, Polymer: *polymer})
 	}
 	if small, medium, large := risk(10, &pla), risk(40, &pla), risk(80, &pla); small >= medium || medium >= large {
 		t.Errorf("risk by span is %.1f, %.1f, %.1f; want it to rise", small, medium, large)
@@ -282,40 +293,59 @@ func TestD_LargerSpanRaisesTheRiskAndFibreLowersIt(t *testing.T) {
 	}
 }
 
-func TestCoolingRaisesOneGradientAndLowersTheOther(t *testing.T) {
-	const beadK = 180
-	for _, c := range []struct {
-		metK, anchor float64
-		falls        bool
-	}{{60, 0.1, false}, {170, 0.9, true}} {
-		before, after := Gradient(beadK, c.metK, c.anchor), Gradient(beadK, Cooled(beadK, c.metK, 0.3, 1, 1), c.anchor)
-		if (after < before) != c.falls {
-			t.Errorf("meeting %g K, more fan takes the gradient from %.0f to %.0f", c.metK, before, after)
+func TestD_CoolingBothFacesEvensThemOut(t *testing.T) {
+	for _, polymer := range []*Polymer{&pla, &petg, &abs} {
+		top := waveShelf()
+		top.polymer, top.layersAbove = polymer, 3
+		both, calm := top, top
+		both.cooling, calm.fan = CoolingBoth, 0.3
+		one, two := top.observe(DefaultCellMM), both.observe(DefaultCellMM)
+		if less := calm.observe(DefaultCellMM); two.FaceK > one.FaceK/10 || less.FaceK >= one.FaceK || two.HotS >= one.HotS {
+			t.Errorf("from the top %+v; from both sides %+v; with less fan %+v", one, two, less)
 		}
 	}
 }
 
-func TestForecastAgreesWithTheField(t *testing.T) {
-	now := waveShelf()
-	now.speedMMS, now.fan = 30, 0.4
-	then := now
-	then.speedMMS, then.fan = 20, 0.8
-	forecastK := Cooled(nozzleC-RoomC, now.lay(NewField(DefaultCellMM)).ExcessK, now.fan, then.fan, now.speedMMS/then.speedMMS)
-	if got := then.lay(NewField(DefaultCellMM)).ExcessK; !near(forecastK, got, 0.2) {
-		t.Errorf("forecast %.0f K, and the field gives %.0f", forecastK, got)
+func TestTheFanCoolsMostNearTheNozzle(t *testing.T) {
+	softS := func(awayMM float64) float64 {
+		f := NewField(DefaultCellMM)
+		f.SetAir(Air{C: RoomC, Fan: 1})
+		f.Lay(&Bead{From: geom.Point{X: 2, Y: 3}, To: geom.Point{X: 4, Y: 3}, ZMM: baseZMM, AreaMM2: 0.1, NozzleC: nozzleC, Polymer: &pla, Role: Overhang, AnchorMM: 9})
+		at := geom.Point{X: 3, Y: 3 + awayMM}
+		f.Travel(at, at, 60)
+		return f.Observe().HotS
+	}
+	if under, beside, far := softS(0), softS(9), softS(50); under > 0.8*beside || beside > 0.8*far || far != softS(100) {
+		t.Errorf("soft for %.1f s under the nozzle, %.1f s beside it and %.1f s far away", under, beside, far)
 	}
 }
 
-func TestOverFindsThePartOfAMoveAboveAnOverhang(t *testing.T) {
+func TestAStrandsForecastAgreesWithTheField(t *testing.T) {
+	const areaMM2 = 0.0796 // as thick as a forecast's bead
+	for _, air := range []Air{{RoomC, 0, CoolingTop}, {RoomC, 0.5, CoolingTop}, {RoomC, 1, CoolingTop}, {45, 1, CoolingBoth}} {
+		for _, speedMMS := range []float64{10, 40} {
+			f, far := NewField(DefaultCellMM/2), geom.Point{X: 300, Y: 110}
+			f.SetAir(air)
+			f.Lay(&Bead{To: far, ZMM: baseZMM, AreaMM2: areaMM2, Seconds: far.Norm() / speedMMS, NozzleC: nozzleC, Polymer: &pla, Role: Overhang, AnchorMM: 0.3})
+			f.Travel(parked, parked, 3600)
+			forecast := (&Strand{Polymer: &pla, NozzleC: nozzleC, AnchorMM: 0.3}).In(air)
+			if got, want := forecast.At(speedMMS).SoftS, f.Observe().HotS; !near(got, want, 0.1) {
+				t.Errorf("%+v at %g mm/s: forecast soft for %.2f s, and the field gives %.2f", air, speedMMS, got, want)
+			}
+		}
+	}
+}
+
+func TestOverFindsAMoveAboveAnOverhang(t *testing.T) {
 	s, f := waveShelf(), NewField(DefaultCellMM)
 	s.lay(f)
 	from, to := s.point(-20, 4), s.point(60, 4)
-	if start, end := f.Over(from, to, baseZMM+0.2); math.Abs(start-0.25) > 0.015 || math.Abs(end-0.5) > 0.015 {
-		t.Errorf("over from %.3f to %.3f, want 0.25 to 0.5", start, end)
+	if !f.Over(from, to, baseZMM+0.2) || f.Over(from, s.point(-2, 4), baseZMM+0.2) {
+		t.Error("want the move across the shelf to be over it, and not the one that stops short")
 	}
 	for _, zMM := range []float64{baseZMM - 0.2, baseZMM, baseZMM + DepthMM + 0.2} {
-		if start, end := f.Over(from, to, zMM); start != end {
-			t.Errorf("at Z %g, over from %.3f to %.3f", zMM, start, end)
+		if f.Over(from, to, zMM) {
+			t.Errorf("a move at Z %g is over it", zMM)
 		}
 	}
 }
@@ -335,7 +365,7 @@ func TestBuriedOverhangsAreForgottenAndSetOnesCostNothing(t *testing.T) {
 func TestWorkAndMemoryAreBoundedOnAHugeHotPlate(t *testing.T) {
 	f := NewField(DefaultCellMM)
 	for y := 0.0; y < 600; y += 6 {
-		f.Lay(&Bead{From: r2.Vec{Y: y}, To: r2.Vec{X: 600, Y: y}, ZMM: baseZMM, AreaMM2: 0.2, NozzleC: nozzleC, Polymer: &pla, Role: Overhang, AnchorMM: 9})
+		f.Lay(&Bead{From: geom.Point{Y: y}, To: geom.Point{X: 600, Y: y}, ZMM: baseZMM, AreaMM2: 0.2, NozzleC: nozzleC, Polymer: &pla, Role: Overhang, AnchorMM: 9})
 	}
 	f.pass(1e7)
 	work := f.work

@@ -1,7 +1,5 @@
 package thermal
 
-import "math"
-
 const (
 	// BeadScaleMM is the distance over which gradients are taken. A fixed
 	// length keeps them from growing as the grid is refined.
@@ -13,11 +11,12 @@ const (
 // Observables describe the heat history of an overhang. Each is a mean along
 // its strands: plain maxima are constant or follow the grid.
 type Observables struct {
-	LengthMM    float64 `json:"length_mm"`     // of strand
-	GradientKMM float64 `json:"gradient_k_mm"` // see Gradient
-	HotS        float64 `json:"hot_time_s"`    // spent soft, reheating included
-	Reheat      float64 `json:"reheat"`        // the share of the area that a layer above softens again
-	Anchor      float64 `json:"anchor"`        // see Anchor
+	LengthMM    float64 `json:"length_mm"`       // of strand
+	GradientKMM float64 `json:"gradient_k_mm"`   // see Gradient
+	HotS        float64 `json:"hot_time_s"`      // spent soft, reheating included
+	Reheat      float64 `json:"reheat"`          // the share of the area that a layer above softens again
+	Anchor      float64 `json:"anchor"`          // see Anchor
+	FaceK       float64 `json:"top_underside_k"` // by which the top is cooler than the underside while soft
 
 	HotAboveS   float64 `json:"hot_time_above_s"` // the part of HotS that the layers above cause
 	LayersAbove float64 `json:"layers_above"`     // printed within DepthMM
@@ -35,6 +34,7 @@ func (o *Observables) Merge(other Observables) {
 	o.HotS += share * (other.HotS - o.HotS)
 	o.Reheat += share * (other.Reheat - o.Reheat)
 	o.Anchor += share * (other.Anchor - o.Anchor)
+	o.FaceK += share * (other.FaceK - o.FaceK)
 	o.HotAboveS += share * (other.HotAboveS - o.HotAboveS)
 	o.LayersAbove += share * (other.LayersAbove - o.LayersAbove)
 	o.AboveMM += share * (other.AboveMM - o.AboveMM)
@@ -48,13 +48,4 @@ func Anchor(distanceMM float64) float64 { return decay(distanceMM / AnchorLength
 // Temperatures are over the air's. Cooling raises the first step and lowers the second.
 func Gradient(beadK, metK, anchor float64) float64 {
 	return max(beadK-metK, metK*anchor) / BeadScaleMM
-}
-
-// Cooled forecasts the temperature that beads will meet if the fan changes and
-// the time between them is multiplied by slower, given that they now meet metK.
-func Cooled(beadK, metK, fanNow, fanThen, slower float64) float64 {
-	if metK >= beadK {
-		return metK
-	}
-	return beadK * math.Pow(metK/beadK, slower*airWMM2K(fanThen)/airWMM2K(fanNow))
 }

@@ -3,7 +3,7 @@ package thermal
 import (
 	"math"
 
-	"gonum.org/v1/gonum/spatial/r2"
+	"gproxy/geom"
 )
 
 const (
@@ -17,20 +17,20 @@ const (
 
 // strand is a short length of unsupported bead, with its cell's totals when it was laid.
 type strand struct {
-	tile                   *tile
-	x, y                   float32
-	lengthMM               float32
-	metMM, metExcessK      float32 // as in source
-	beadK, anchor          float32
-	hotS, reheats, aboveMM float32
-	ownHotS                float32 // what its own layer caused
-	index                  uint8
+	tile                           *tile
+	x, y                           float32
+	lengthMM                       float32
+	metMM, metExcessK              float32 // as in source
+	beadK, anchor                  float32
+	hotS, reheats, aboveMM, faceKS float32
+	ownHotS                        float32 // what its own layer caused
+	index                          uint8
 }
 
 // run is some strands that were laid one after another, with the box around them.
 type run struct {
 	strands []strand
-	box     r2.Box
+	box     geom.Box
 }
 
 // strandMM returns the most that one record stands for. A busy layer needs fewer for a good mean.
@@ -39,7 +39,7 @@ func (f *Field) strandMM() float64 {
 	return float64(int(2) << min(len(f.runs)/runsPerDoubling, mostDoublings))
 }
 
-func (f *Field) record(s *source, at r2.Vec, lengthMM, metMM, metExcessK float64) {
+func (f *Field) record(s *source, at geom.Point, lengthMM, metMM, metExcessK float64) {
 	tileX, tileY, i := locate(f.cellAt(at))
 	t := f.tiles.find(tileX, tileY)
 	if t == nil {
@@ -60,16 +60,16 @@ func (f *Field) record(s *source, at r2.Vec, lengthMM, metMM, metExcessK float64
 			f.tiles.full = true
 			return
 		}
-		open = &run{make([]strand, 0, runStrands), r2.Box{Min: at, Max: at}}
+		open = &run{make([]strand, 0, runStrands), geom.Box{Min: at, Max: at}}
 		f.runs = append(f.runs, open)
 	}
-	c, box := &t.cells[i], &open.box
-	box.Min, box.Max = r2.Vec{X: min(box.Min.X, at.X), Y: min(box.Min.Y, at.Y)}, r2.Vec{X: max(box.Max.X, at.X), Y: max(box.Max.Y, at.Y)}
+	c := &t.cells[i]
+	open.box.Grow(at)
 	open.strands = append(open.strands, strand{
 		tile: t, index: uint8(i), x: float32(at.X), y: float32(at.Y),
 		lengthMM: float32(lengthMM), metMM: float32(metMM), metExcessK: float32(metExcessK),
 		beadK: float32(s.excessK), anchor: float32(Anchor(s.AnchorMM)),
-		hotS: c.hotS, reheats: c.reheats, aboveMM: c.aboveMM,
+		hotS: c.hotS, reheats: c.reheats, aboveMM: c.aboveMM, faceKS: c.faceKS,
 	})
 }
 
@@ -94,17 +94,17 @@ func (f *Field) Claim() Layer {
 	for _, run := range l.runs {
 		for i := range run.strands {
 			r := &run.strands[i]
-			r.ownHotS = float32(r.tile.hotS(int(r.index), f.airWMM2K)) - r.hotS
+			r.ownHotS = float32(r.tile.hotS(int(r.index), f.far.sum)) - r.hotS
 		}
 	}
 	return l
 }
 
 // Select returns the strands that lie in a shape, which the box holds.
-func (l *Layer) Select(box r2.Box, contains func(x, y float64) bool) Patch {
+func (l *Layer) Select(box geom.Box, contains func(x, y float64) bool) Patch {
 	p := Patch{field: l.field, layer: l.number}
 	for _, run := range l.runs {
-		if run.box.Max.X < box.Min.X || run.box.Min.X > box.Max.X || run.box.Max.Y < box.Min.Y || run.box.Min.Y > box.Max.Y {
+		if !run.box.Overlaps(box) {
 			continue
 		}
 		for i := range run.strands {
@@ -118,7 +118,7 @@ func (l *Layer) Select(box r2.Box, contains func(x, y float64) bool) Patch {
 
 // All returns every strand.
 func (l *Layer) All() Patch {
-	return l.Select(r2.NewBox(-math.MaxFloat64, -math.MaxFloat64, math.MaxFloat64, math.MaxFloat64), func(_, _ float64) bool { return true })
+	return l.Select(geom.NewBox(-math.MaxFloat64, -math.MaxFloat64, math.MaxFloat64, math.MaxFloat64), func(_, _ float64) bool { return true })
 }
 
 // Observe claims the strands laid so far, and measures them.
@@ -132,15 +132,18 @@ func (f *Field) Observe() Observables {
 // the last time before the NextLayer that buries it.
 func (p *Patch) Observe() Observables {
 	var o Observables
+	var softMMS float64 // length by the time that it has been soft so far
 	for _, r := range p.strands {
 		c, lengthMM := &r.tile.cells[r.index], float64(r.lengthMM)
 		metK := float64(r.metExcessK) / max(float64(r.metMM), loneShare*lengthMM)
-		hotS := float32(r.tile.hotS(int(r.index), p.field.airWMM2K)) - r.hotS
+		hotS := float32(r.tile.hotS(int(r.index), p.field.far.sum)) - r.hotS
 		o.LengthMM += lengthMM
 		o.GradientKMM += lengthMM * Gradient(float64(r.beadK), metK, float64(r.anchor))
 		o.Anchor += lengthMM * float64(r.anchor)
 		o.HotS += lengthMM * float64(hotS)
 		o.HotAboveS += lengthMM * float64(hotS-r.ownHotS)
+		o.FaceK += lengthMM * float64(c.faceKS-r.faceKS)
+		softMMS += lengthMM * float64(c.hotS-r.hotS)
 		o.Reheat += lengthMM * float64(c.reheats-r.reheats)
 		o.AboveMM += lengthMM * float64(c.aboveMM-r.aboveMM)
 	}
@@ -150,15 +153,8 @@ func (p *Patch) Observe() Observables {
 	for _, sum := range []*float64{&o.GradientKMM, &o.Anchor, &o.HotS, &o.HotAboveS, &o.Reheat, &o.AboveMM} {
 		*sum = max(*sum/o.LengthMM, 0)
 	}
+	o.FaceK /= max(softMMS, 1e-9)
 	o.LayersAbove = float64(p.field.layer - p.layer)
 	o.Reheat = min(o.Reheat/max(o.LayersAbove, 1), 1)
 	return o
-}
-
-// Marks returns the union of Bead.Marks over the beads in and on the patch.
-func (p *Patch) Marks() (marks uint8) {
-	for _, r := range p.strands {
-		marks |= r.tile.marks[r.index]
-	}
-	return marks
 }

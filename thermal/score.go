@@ -1,169 +1,109 @@
 package thermal
 
 import (
-	"fmt"
 	"math"
-	"slices"
+
+	"gproxy/classify"
 )
 
-// Features is what the curl score knows of a region.
+// Features is what the score knows of a region.
 type Features struct {
 	Observables
+	Strands Strands `json:"strands"`
 	SpanMM  float64 `json:"span_mm"`
 	AreaMM2 float64 `json:"area_mm2"`
+	MidAir  bool    `json:"mid_air"` // it is an island, or has strands that nothing holds
 	Polymer Polymer `json:"polymer"`
 }
 
-// Term is one addend of the curl score. None is negative.
-type Term uint8
-
-// The terms.
+// The risks at which the verdict changes.
 const (
-	TermBase Term = iota // 1: what any print deviates by
-	TermSpan
-	TermSpanSquared
-	TermGradient
-	TermReheat
-	TermHotTime
-	TermHotTimeAbove
-	TermLooseness // 1 - anchor, so that a firm anchor lowers the score with a positive weight
-	TermCount
+	RoughRisk   = 35
+	FailingRisk = 70
 )
 
-// Values returns each Term of a region.
-func (f *Features) Values() [TermCount]float64 {
-	return [...]float64{1, f.SpanMM, f.SpanMM * f.SpanMM, f.GradientKMM, f.Reheat, f.HotS, max(f.HotAboveS, 0), max(1-f.Anchor, 0)}
-}
+// Verdict is a risk in a word.
+type Verdict string
 
-// Scale is the property of a plastic that multiplies the score. Each is 1 for PLA.
-type Scale string
-
-// The scales.
+// The verdicts.
 const (
-	ScaleNone        Scale = "none"
-	ScaleExpansion   Scale = "expansion"
-	ScaleContraction Scale = "contraction" // expansion times the fall from soft to room temperature
-	ScaleCompliance  Scale = "contraction_over_stiffness"
+	Unchanged Verdict = "unchanged" // nothing hangs
+	Fine      Verdict = "fine"      // it should print cleanly
+	Rough     Verdict = "rough"     // the underside may sag or curl
+	Fails     Verdict = "fails"     // it needs waves or support
 )
 
-func (s Scale) of(p *Polymer) float64 {
-	const plaExpansionPPMK, plaFallK, plaStiffnessGPa = 68, 60 - RoomC, 3.5
-	// A rubber is never frozen, and would otherwise count as not shrinking at all.
-	contraction := p.ExpansionPPMK / plaExpansionPPMK * max(p.SoftC-RoomC, plaFallK/2) / plaFallK
+// VerdictOf returns the verdict on a job, of which gproxy may have changed a line.
+func VerdictOf(risk float64, changed bool) Verdict {
 	switch {
-	case s == ScaleExpansion:
-		return p.ExpansionPPMK / plaExpansionPPMK
-	case s == ScaleCompliance && p.StiffnessGPa > 0:
-		return contraction * plaStiffnessGPa / p.StiffnessGPa
-	case s == ScaleCompliance, s == ScaleContraction:
-		return contraction
+	case risk >= FailingRisk:
+		return Fails
+	case risk >= RoughRisk:
+		return Rough
+	case risk > 0 || changed:
+		return Fine
 	}
-	return 1
+	return Unchanged
 }
 
-// Curl returns the curl score, in millimetres: the weighted terms, times the material factor.
-func (w *Weights) Curl(f *Features) float64 {
-	sum := 0.0
-	for term, value := range f.Values() {
-		sum += w.Terms[term] * value
-	}
-	return sum * w.MaterialFactor(&f.Polymer)
-}
+// RiskOf puts a curl score on the scale from 0 to 100.
+func RiskOf(curl float64) float64 { return 100 * curl / (1 + curl) }
 
-// MaterialFactor returns how much more a plastic curls than plain PLA.
-func (w *Weights) MaterialFactor(p *Polymer) float64 {
-	if p.Filled {
-		return w.Filled * w.Scale.of(p)
-	}
-	return w.Scale.of(p)
-}
-
-// Risk returns the curl score on a scale from 0 to 100, where 0.25 mm is 20, 1 mm is 50 and 3 mm is 75.
-func (w *Weights) Risk(f *Features) float64 { return RiskOf(w.Curl(f)) }
-
-// RiskOf puts a curl score on the scale of Weights.Risk.
-func RiskOf(curlMM float64) float64 { return 100 * curlMM / (1 + curlMM) }
-
-// The levels of a score's status.
+// The weights for slopes, ledges and bridges. No print was measured for them,
+// so each is anchored to other evidence or is an assumption, as it says.
 const (
-	Uncalibrated = "UNCALIBRATED"
-	// EngineeringDelta ranks measured deviations, and says nothing of failure.
-	EngineeringDelta = "CALIBRATED_ENGINEERING_DELTA"
-	// FailureRisk has also risen with failures, within each of several geometries and materials.
-	FailureRisk = "CALIBRATED_FAILURE_RISK"
+	roughCurl = RoughRisk / (100.0 - RoughRisk)
+
+	// trailWeight, per root millimetre, puts an ordinary PLA wall at roughCurl near
+	// the speeds of tuned profiles: 14 mm/s all over air, and 27 at three quarters.
+	// The root makes those speeds fall as the profiles' do, with the square of the share.
+	trailWeight = 0.06
+	// belowWeight is assumed. It takes about a third off those speeds at 2 s a layer.
+	belowWeight = 0.03
+	// faceWeight, per K, is assumed, and small: more fan must never score worse, though it steepens this.
+	faceWeight = 0.003
+
+	// ledgeWeight, per mm² of reach past the first bead, makes a gated ledge fail at 5 mm, the default --max-span.
+	ledgeWeight, firstBeadMM = 0.2, 0.5
+	// PLA strands under a full fan come loose past about 37 mm (Yang et al. 2021, doi 10.1088/1755-1315/772/1/012069).
+	roughBridgeSpanMM, roughBridgeSoftS = 37.0 / 2, 8.5
+	// FastestBridgeMMS is the upper quartile of tuned profiles' bridges. Up to it, speed costs a bridge nothing.
+	FastestBridgeMMS = 50
+	// midAirCurl puts what nothing holds over FailingRisk, whatever else is true of it.
+	midAirCurl = 2.4
+	// wholeMM is the length of strand under which a region is too small to count in full.
+	wholeMM = 10
 )
 
-// Status says how far the score of a kind of region, such as "wave", can be
-// trusted. Show it wherever the score is shown.
-func (w *Weights) Status(kind string) string {
-	switch {
-	case w.Failure != nil && w.Failure.General && w.Failure.covers(kind):
-		return FailureRisk + w.Failure.counts()
-	case w.Fit != nil && w.Fit.covers(kind):
-		return EngineeringDelta + w.Fit.counts()
-	}
-	return Uncalibrated
+// Looseness is the anchor's term: the share of a bead that is over air. Tuned
+// profiles leave a bead alone up to about half, so it sets in from there.
+func Looseness(overAir float64) float64 {
+	const noneAt, fullAt = 0.44, 0.56
+	return overAir * min(max((overAir-noneAt)/(fullAt-noneAt), 0), 1)
 }
 
-// Kinds lists the kinds of region whose status is above Uncalibrated.
-func (w *Weights) Kinds() []string {
-	var kinds []string
-	if w.Fit != nil {
-		kinds = append(kinds, w.Fit.Kinds...)
+// Score returns a region's curl score, which RiskOf puts on the scale of risk.
+//
+// For waves it is the fitted deviation in millimetres. For the rest it is how
+// much hangs (anchor, span) times how soft it is (hot time, reheat, gradient).
+func (w *Weights) Score(kind classify.Kind, f *Features) (curl float64) {
+	s, shrinks := &f.Strands, w.MaterialFactor(&f.Polymer)
+	switch kind {
+	case classify.Wave:
+		curl = w.Curl(f)
+	case classify.Bridge:
+		span := f.SpanMM / roughBridgeSpanMM
+		curl = roughCurl * shrinks * span * span * math.Sqrt(max(s.SoftS, s.TrailMM/FastestBridgeMMS)/roughBridgeSoftS)
+	default:
+		reachMM := max(f.SpanMM-firstBeadMM, 0)
+		hangs := (s.Loose + ledgeWeight*shrinks*reachMM*reachMM) * math.Sqrt(min(s.LengthMM/wholeMM, 1))
+		curl = hangs * (trailWeight*math.Sqrt(s.TrailMM) + belowWeight*s.Below + faceWeight*shrinks*s.FaceK)
 	}
-	if w.Failure != nil && w.Failure.General {
-		kinds = append(kinds, w.Failure.Kinds...)
+	if f.MidAir {
+		curl += midAirCurl
 	}
-	slices.Sort(kinds)
-	return slices.Compact(kinds)
+	return curl
 }
 
-func (e *Evidence) covers(kind string) bool { return slices.Contains(e.Kinds, kind) }
-
-func (e *Evidence) counts() string {
-	return fmt.Sprintf(" (%d prints, %d geometries, %d materials)", e.Prints, e.Geometries, e.Materials)
-}
-
-// Deviation is how far a region is expected to end up from its intended shape.
-type Deviation struct {
-	MM      float64 `json:"mm"`
-	LowMM   float64 `json:"low_mm"` // eight in ten held-out prints fell between low and high
-	HighMM  float64 `json:"high_mm"`
-	Measure string  `json:"measure"`
-	// Extrapolated says that no print behind the fit had such a span or such a plastic.
-	Extrapolated bool `json:"extrapolated"`
-}
-
-// Deviation returns what to expect of a region, or nil for a kind that the fit has not seen.
-func (w *Weights) Deviation(kind string, f *Features) *Deviation {
-	fit := w.Fit
-	if fit == nil || !fit.covers(kind) {
-		return nil
-	}
-	const spanSlack = 1.1
-	curlMM := w.Curl(f)
-	hundredths := func(ratio float64) float64 { return math.Round(100*curlMM*ratio) / 100 }
-	return &Deviation{
-		MM: hundredths(1), LowMM: hundredths(fit.LowRatio), HighMM: hundredths(fit.HighRatio), Measure: fit.Measure,
-		Extrapolated: f.SpanMM > spanSlack*fit.MaxSpanMM || !slices.Contains(fit.SoftC, f.Polymer.SoftC),
-	}
-}
-
-func (d *Deviation) String() string {
-	text := fmt.Sprintf("%.2f mm %s (%.2f to %.2f)", d.MM, d.Measure, d.LowMM, d.HighMM)
-	if d.Extrapolated {
-		return text + ", extrapolated"
-	}
-	return text
-}
-
-// FailureChance returns the probability that a region fails, or nil without outcomes for its kind.
-func (w *Weights) FailureChance(kind string, f *Features) *float64 {
-	if w.Failure == nil || !w.Failure.covers(kind) {
-		return nil
-	}
-	return new(w.Failure.Chance(w.Risk(f)))
-}
-
-// Chance returns the probability of failure at a risk.
-func (f *Failure) Chance(risk float64) float64 { return 1 / (1 + math.Exp(-f.Intercept-f.Slope*risk)) }
+// Risk returns a region's score on the scale from 0 to 100.
+func (w *Weights) Risk(kind classify.Kind, f *Features) float64 { return RiskOf(w.Score(kind, f)) }

@@ -3,14 +3,15 @@ package thermal
 import (
 	"math"
 
+	"gproxy/geom"
+
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/spatial/r2"
 )
 
 // Map is a copy of part of the field. Rows run up Y and columns along X, and
 // a cell without plastic is NaN.
 type Map struct {
-	Origin       r2.Vec // the low corner of the first cell
+	Origin       geom.Point // the low corner of the first cell
 	CellMM       float64
 	TemperatureC *mat.Dense
 	HotS         *mat.Dense
@@ -20,7 +21,7 @@ type Map struct {
 
 // Map copies the cells in a box whose plastic was laid within DepthMM of zMM,
 // or returns nil if the box is larger than the field can be. It does not change what the field does next.
-func (f *Field) Map(box r2.Box, zMM float64) *Map {
+func (f *Field) Map(box geom.Box, zMM float64) *Map {
 	lowX, lowY := f.cellAt(box.Min)
 	highX, highY := f.cellAt(box.Max)
 	rows, columns := highY-lowY+1, highX-lowX+1
@@ -34,7 +35,7 @@ func (f *Field) Map(box r2.Box, zMM float64) *Map {
 		}
 		return mat.NewDense(rows, columns, values)
 	}
-	m := &Map{r2.Scale(f.cellMM, r2.Vec{X: float64(lowX), Y: float64(lowY)}), f.cellMM, blank(), blank(), blank(), blank()}
+	m := &Map{geom.Point{X: float64(lowX), Y: float64(lowY)}.Scale(f.cellMM), f.cellMM, blank(), blank(), blank(), blank()}
 	for y := lowY; y <= highY; y++ {
 		for x := lowX; x <= highX; x++ {
 			f.copyCell(m, y-lowY, x-lowX, x, y, zMM)
@@ -56,8 +57,8 @@ func (f *Field) copyCell(m *Map, row, column, x, y int, zMM float64) {
 	if t.flow == nil {
 		excessK *= decay(c.folds(f.stepped.since(t.slept), 1/float64(c.capacityJK)))
 	}
-	m.TemperatureC.Set(row, column, f.airC+excessK)
-	m.HotS.Set(row, column, t.hotS(i, f.airWMM2K)-float64(c.laidHotS))
+	m.TemperatureC.Set(row, column, f.air.C+excessK)
+	m.HotS.Set(row, column, t.hotS(i, f.far.sum)-float64(c.laidHotS))
 	m.Reheats.Set(row, column, float64(c.reheats-c.laidReheats))
 	m.Cover.Set(row, column, float64(c.coverMM2)/(f.cellMM*f.cellMM))
 }

@@ -24,27 +24,28 @@ const (
 
 var sideCells = [4]uint64{east: 0x8080808080808080, north: 0xff << 56, west: 0x0101010101010101, south: 0xff}
 
-// tile is most of a full bed's memory, and just fits the allocator's class of 3,456 bytes.
+// tile is most of a full bed's memory, and just fits the allocator's class of 4,096 bytes.
 type tile struct {
 	x, y       int
 	next       *tile // in the same bucket
 	neighbours [4]*tile
 	flow       *flow // nil while it sleeps
 
-	plastic  uint64 // the cells that hold any
-	overhang uint64 // those whose plastic is not just a bridge
-	soft     uint64 // those that were above softK at the last step
-	touched  uint64 // those that have had a bead at lastZMM
+	plastic  uint64   // the cells that hold any
+	overhang uint64   // those whose plastic was laid as an Overhang
+	soft     uint64   // those that were above softK at the last step
+	touched  uint64   // those that have had a bead at lastZMM
+	polymer  *Polymer // of the last unsupported bead, like softK
 	softK    float64
 	lastZMM  float64 // of the last bead
 	topZMM   float64 // of the highest unsupported bead
 	stale    bool    // eastWK and northWK are out of date
+	jet      jetDose
 	slept    instant
 
 	excessK       [tileCells]float64 // over the air
 	conductanceWK [tileCells]float32 // k·d
 	cells         [tileCells]cell
-	marks         [tileCells]uint8
 }
 
 // flow is what only a tile that is awake needs. Most of a full plate is asleep.
@@ -62,8 +63,36 @@ type cell struct {
 	aboveMM    float32 // the thickness that later layers have added
 	hotS       float32
 	reheats    float32 // how many times later layers have softened it
+	faceK      float32 // Δ in the equation
+	faceKS     float32 // its integral while the cell is soft and the top is the cooler
 	// Where those totals stood when the underside was laid.
 	laidHotS, laidReheats float32
+}
+
+// jetDose is the time that a tile has had under the fan's jet since it was last
+// cooled, as seconds at full strength at its corners, the middles of its sides and its centre.
+type jetDose [3][3]float32
+
+// add counts time with the nozzle at a place, measured from the tile's low corner.
+func (j *jetDose) add(x, y, sideMM, seconds float64) {
+	for row := range j {
+		dy := y - float64(row)*sideMM/2
+		for column := range j[row] {
+			dx := x - float64(column)*sideMM/2
+			if share := 1 - (dx*dx+dy*dy)/(jetRadiusMM*jetRadiusMM); share > 0 {
+				j[row][column] += float32(share * seconds)
+			}
+		}
+	}
+}
+
+// at returns a cell's dose, from the four points round it.
+func (j *jetDose) at(i int) float64 {
+	const half = tileSide / 2
+	x, y := i%tileSide, i/tileSide%tileSide
+	u, v := (float32(x%half)+0.5)/half, (float32(y%half)+0.5)/half
+	low, high := j[y/half][x/half:], j[y/half+1][x/half:]
+	return float64((1-v)*(low[0]+u*(low[1]-low[0])) + v*(high[0]+u*(high[1]-high[0])))
 }
 
 // touch notes a bead in a cell, and reports whether it is the cell's first at that height.
@@ -147,11 +176,12 @@ func (t *tile) conductAcross() {
 
 // cool applies gainW for conductS, then the losses to the air and the anchor,
 // which are exact for a step of any length.
-func (t *tile) cool(elapsed instant, gainW *[tileCells]float64, conductS float64) {
+func (t *tile) cool(step instant, jet faces, gainW *[tileCells]float64, conductS float64) {
 	t.soft = 0
+	perCapacity, conductWMMK := 1/t.polymer.capacityJMM3K(), t.polymer.conductWMMK()
 	for rest := t.plastic; rest != 0; rest &= rest - 1 {
 		i := bits.TrailingZeros64(rest) % tileCells
-		c := &t.cells[i]
+		c, elapsed := &t.cells[i], instant{step.seconds, step.airJMM2K.plus(jet, t.jet.at(i))}
 		perJK := 1 / float64(c.capacityJK)
 		beforeK := t.excessK[i]
 		conductedK, folds := beforeK+gainW[i]*conductS*perJK, c.folds(elapsed, perJK)
@@ -160,15 +190,33 @@ func (t *tile) cool(elapsed instant, gainW *[tileCells]float64, conductS float64
 		if afterK > t.softK {
 			t.soft |= 1 << i
 		}
+		var softS float64
 		switch {
 		case afterK > t.softK && beforeK > t.softK:
-			c.hotS += float32(elapsed.seconds)
+			softS = elapsed.seconds
 		case afterK > t.softK:
-			c.hotS += float32(elapsed.seconds * (afterK - t.softK) / (afterK - beforeK))
+			softS = elapsed.seconds * (afterK - t.softK) / (afterK - beforeK)
 		case beforeK > t.softK:
-			c.hotS += float32(elapsed.seconds * math.Log(beforeK/t.softK) / (math.Log(beforeK/conductedK) + folds))
+			softS = elapsed.seconds * math.Log(beforeK/t.softK) / (math.Log(beforeK/conductedK) + folds)
 		}
+		if softS <= 0 {
+			c.faceK = 0
+			continue
+		}
+		c.hotS += float32(softS)
+		thickMM := min(float64(c.capacityJK/c.coverMM2)*perCapacity, maxWidthMM)
+		steadyK := steadyFaceK((beforeK+afterK)/2, elapsed.airJMM2K.skew/elapsed.seconds, thickMM, conductWMMK)
+		c.settleFaces(steadyK, math.Pi*math.Pi*conductWMMK*perCapacity/(thickMM*thickMM)*elapsed.seconds, softS)
 	}
+	t.jet = jetDose{}
+}
+
+// settleFaces moves Δ towards its steady value by so many folds, and counts it for the time that the cell was soft.
+func (c *cell) settleFaces(steadyK, folds, softS float64) {
+	offK := float64(c.faceK) - steadyK
+	left := 1 / (1 + folds*(1+folds/2)) // exp(-folds), near enough
+	c.faceK = float32(steadyK + offK*left)
+	c.faceKS += float32(softS * max(steadyK+offK*(1-left)/folds, 0))
 }
 
 // hotS returns how long a cell will have been soft if nothing more is laid on it.
@@ -182,12 +230,12 @@ func (t *tile) settingS(i int, airWMM2K float64) float64 {
 	if t.flow == nil || t.excessK[i] <= t.softK {
 		return 0
 	}
-	return math.Log(t.excessK[i]/t.softK) / c.folds(instant{1, airWMM2K}, 1/float64(c.capacityJK))
+	return math.Log(t.excessK[i]/t.softK) / c.folds(instant{1, faces{sum: airWMM2K}}, 1/float64(c.capacityJK))
 }
 
 // folds returns by how many factors of e the air and the anchor cool the cell.
 func (c *cell) folds(elapsed instant, perJK float64) float64 {
-	return elapsed.airJMM2K*float64(c.coverMM2)*perJK + elapsed.seconds*float64(c.anchorPerS)
+	return elapsed.airJMM2K.sum*float64(c.coverMM2)*perJK + elapsed.seconds*float64(c.anchorPerS)
 }
 
 // decay is exp(-x), by its series where that is good to six figures.
@@ -200,7 +248,7 @@ func decay(x float64) float64 {
 
 const (
 	bucketShift = 6
-	// maxTiles holds a bed of 500 by 500 mm at DefaultCellMM, in 22 MB.
+	// maxTiles holds a bed of 500 by 500 mm at DefaultCellMM, in 26 MB.
 	maxTiles = 6400
 )
 

@@ -4,11 +4,13 @@ import (
 	"math"
 	"strings"
 	"testing"
+
+	"gproxy/classify"
 )
 
 func TestWeightsThatCouldMisleadAreRefused(t *testing.T) {
 	const good = `{"version": 1, "terms": {"span": 0.1}, "scale": "none", "filled": 1}`
-	if w, err := ParseWeights([]byte(good)); err != nil || w.Risk(&Features{SpanMM: 10}) != 50 || w.Status("wave") != Uncalibrated {
+	if w, err := ParseWeights([]byte(good)); err != nil || w.Risk(classify.Wave, &Features{SpanMM: 10}) != 50 || w.Status("wave") != Uncalibrated {
 		t.Errorf("got %+v, %v", w, err)
 	}
 	for _, c := range [][3]string{
@@ -30,7 +32,7 @@ func FuzzParseWeights(f *testing.F) {
 	f.Add(defaultWeights)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if w, err := ParseWeights(data); err == nil {
-			risk := w.Risk(&Features{SpanMM: 500, Polymer: Polymer{ExpansionPPMK: 500, SoftC: 400, StiffnessGPa: 0.001, Filled: true}})
+			risk := w.Risk(classify.Wave, &Features{SpanMM: 500, Polymer: Polymer{ExpansionPPMK: 500, SoftC: 400, StiffnessGPa: 0.001, Filled: true}})
 			if math.IsNaN(risk) || risk < 0 || risk > 100 {
 				t.Errorf("the risk is %g", risk)
 			}

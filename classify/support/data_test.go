@@ -3,6 +3,7 @@ package support_test
 import (
 	"encoding/csv"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -56,6 +57,9 @@ func checkShapes(t *testing.T, table, folder string) {
 	for name, rows := range readTable(t, table) {
 		t.Run(name, func(t *testing.T) {
 			p := mapMoves(movesOf(t, openJob(t, filepath.Join(folder, name))))
+			if rows[0]["expect"] == "detect" { // tips of under 2 mm are no part of the models' truth
+				p.regions = slices.DeleteFunc(p.regions, func(r support.Region) bool { return r.LengthMM < 2 })
+			}
 			switch kind := rows[0]["kind"]; {
 			case strings.HasPrefix(kind, "slope"):
 				checkRamp(t, p, rows)

@@ -55,7 +55,7 @@ func (g *ground) reset(top *layer, below []*layer) {
 // shape returns the outline, which is drawn when it is first needed.
 func (g *ground) shape() *outline {
 	if !g.outline.drawn {
-		g.outline.draw(g.layers)
+		g.outline.draw(g.layers, g.contact)
 	}
 	return &g.outline
 }
@@ -154,7 +154,8 @@ func (g *ground) probe(p vec) (gapMM float32, hangs bool) {
 		return 0, false
 	}
 	// The outline's rim is coarse, but the side of a wall that faces the air is not.
-	if !shape.air.has(p) && (own.layer == nil || !shape.air.has(p.add(own.away.scale(1.5*cellMM/own.away.norm())))) {
+	// A wall that leans goes on hanging when it comes close to another.
+	if !shape.air.has(p) && !own.steep(p) && (own.layer == nil || !shape.air.has(p.add(own.away.scale(1.5*cellMM/own.away.norm())))) {
 		return 0, false
 	}
 	if g.propped(p, own.gapMM) {
@@ -187,17 +188,6 @@ func (g *ground) nearestOwn(p vec, reachMM float32) nearness {
 		l.search(p, &own, 0, never)
 	}
 	return own
-}
-
-// leansAt reports whether the nearest bead below a point was itself part of an overhang.
-func (g *ground) leansAt(p vec) bool {
-	own := g.nearestOwn(p, slopeMM)
-	if own.layer == nil {
-		return false
-	}
-	at := cellAt(p.sub(own.away))
-	t := own.layer.find(at.tile())
-	return t != nil && t.steep&at.bit() != 0
 }
 
 // distanceMM returns how far a point is from the edge of support, up to FarMM.

@@ -16,8 +16,9 @@ const (
 	maxLinks   = 600_000
 	maxInTile  = 2_000 // bounds every search
 
-	seamMM = 1     // a path that ends this close to its start is a loop
-	bendMM = 0.015 // how far a strand may stray from the moves that it joins: 2° of lean
+	seamMM = 1 // a path that ends this close to its start is a loop
+	// bendMM is how far a strand may stray from the moves that it joins. It is taken to be that much wider, so a round 45° wall is held.
+	bendMM = 0.012
 )
 
 type cell struct{ i, j int32 }
@@ -75,7 +76,7 @@ type tile struct {
 	fresh   uint64 // by the path that is being laid
 	loops   uint64 // by paths that closed, as walls do
 	hanging uint64 // by stretches without support
-	steep   uint64 // by those of them that are long or far enough to count
+	steep   uint64 // by those of them that are more than a corner
 }
 
 // link puts a strand on a tile's list.
@@ -91,6 +92,7 @@ type layer struct {
 	oversize bool    // wider than maxLayerMM
 	partial  bool    // some of its beads are missing, so a gap in it proves nothing
 	hasLoops bool
+	hasSteep bool
 	hasLedge bool // a cantilever reaches into a cavity, which is therefore not being sealed
 	guesses  int  // how many more times a strand may be guessed to be a bridge
 
@@ -201,7 +203,7 @@ func (l *layer) extend(to vec, halfMM float32) bool {
 	s := &l.strands[len(l.strands)-1]
 	along := to.sub(s.from)
 	bend, roomMM := s.along.x*along.y-s.along.y*along.x, bendMM-l.bentMM
-	if bend*bend >= roomMM*roomMM*along.square() || along.dot(s.along) <= s.along.square() || max(halfMM-s.halfMM, s.halfMM-halfMM) > chordMM {
+	if bend*bend >= roomMM*roomMM*along.square() || along.dot(s.along) <= s.along.square() || max(halfMM-s.halfMM, s.halfMM-halfMM) > 2*bendMM {
 		return false
 	}
 	s.along, l.bentMM = along, l.bentMM+max(bend, -bend)/along.norm()

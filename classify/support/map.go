@@ -16,7 +16,7 @@ const (
 	// BedMM is the height up to which a bead lies on the bed.
 	BedMM = 0.55
 
-	chordMM       = 0.03  // how closely straight pieces follow an arc
+	chordMM       = 0.01  // how closely straight pieces follow an arc
 	worldMM       = 10000 // moves farther from the origin are not mapped
 	longestMoveMM = math.Pi * maxLayerMM
 	maxBeadMM     = 2
@@ -34,6 +34,7 @@ type Stretch struct {
 	DistanceMM float64 // the farthest that it gets from the edge of support, up to FarMM
 	OverAir    float64 // the share of the bead's width that has nothing under it, from 0.5 to 1
 	MidAir     bool    // for most of its length no earlier strand lies beside it
+	Brief      bool    // its run is still so short that it may be only a tip or a corner
 	Loose      bool    // nothing holds it at all, as when a nozzle is emptied in the air
 	Index      int     // among its layer's stretches that hang; see Region.Stretches
 }
@@ -77,11 +78,13 @@ type Map struct {
 	stack    stack
 	ground   ground
 	path     pathState
+	fuzz     fuzz
 	stubs    stubs
 	usualMM2 float32 // the cross-section of the last supported beads
 	surveyor *surveyor
 	step     Step
-	corners  []vec // of the move in hand
+	slight   []cell // of the run in hand, that are not marked as steep yet
+	corners  []vec  // of the move in hand
 }
 
 // NewMap returns the map of an empty bed.
@@ -115,7 +118,7 @@ func (m *Map) Add(move *gcode.Move) *Step {
 // End returns the regions that are still to come, and clears the bed for the next job.
 func (m *Map) End() []Region {
 	regions := append(m.endLayer(), m.stubs.sort(m.surveyor.work(true))...)
-	m.stack, m.ground, m.path, m.stubs, m.usualMM2 = stack{}, ground{blind: true}, pathState{}, nil, 0
+	m.stack, m.ground, m.path, m.stubs, m.fuzz, m.usualMM2 = stack{}, ground{blind: true}, pathState{}, nil, 0, 0
 	return regions
 }
 
@@ -154,11 +157,11 @@ func (m *Map) extrude(move *gcode.Move) classify.Kind {
 		m.step.Regions = m.endLayer()
 		below := m.stack.push(move, m.ground.layers[:0], !m.surveyor.busy())
 		m.ground.reset(m.stack.top, below)
-		m.step.NewLayer, m.path = true, m.path.intoNextLayer()
+		m.step.NewLayer, m.path = true, pathState{}
 	}
 	top, lengthMM := m.stack.top, float32(move.LengthMM)
 	half := beadHalfMM(move, top.pitchMM())
-	if !top.lay(m.corners, half, lengthMM) {
+	if !top.lay(m.corners, half+bendMM, lengthMM) {
 		if m.step.Past = TooDense; top.oversize {
 			m.step.Past = TooLarge
 		}

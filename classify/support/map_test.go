@@ -70,7 +70,7 @@ func TestOrdinaryPrintsHaveNoOverhang(t *testing.T) {
 			s.layers(1, func() {
 				s.travel(0.3, 0.225)
 				for n := 1; n < 24; n++ {
-					s.bead(0.3+0.8*float64(n), []float64{0.225, -0.2, -0.3, -0.3, -0.2, 0.225}[n%6])
+					s.bead(0.3+0.8*float64(n), []float64{0.3, 0.05, 0.35, 0.1, 0.4, -0.2, -0.3, -0.2}[n%8])
 				}
 			})
 		},

@@ -17,7 +17,7 @@ type outline struct {
 
 	material plane // cells that a centreline crosses
 	air      plane // outside the part, or in a cavity
-	doubt    plane // the air and a rim of one cell, where only the strands can tell
+	doubt    plane // the air, a rim of one cell and what is beside an overhang, where only the strands can tell
 	cavity   plane // the air that the part encloses
 	near     plane // within reach of material
 
@@ -25,7 +25,7 @@ type outline struct {
 	runs                []raster.Run
 }
 
-func (o *outline) draw(layers []*layer) {
+func (o *outline) draw(layers []*layer, contact int) {
 	o.drawn = true
 	// The plane's margin lets the outside run all the way round.
 	o.material.reset(o.extent)
@@ -46,6 +46,16 @@ func (o *outline) draw(layers []*layer) {
 	}
 	o.air.Grow(closingCells)
 	o.doubt.copy(&o.air, true)
+	for _, l := range layers[:contact] {
+		if l.hasSteep {
+			o.seeds.reset(o.extent)
+			for n := range l.tiles {
+				o.seeds.setTile(l.tiles[n].at, l.tiles[n].steep)
+			}
+			o.seeds.Grow(2)
+			o.doubt.Or(&o.seeds.Mask)
+		}
+	}
 	o.doubt.Grow(1)
 }
 

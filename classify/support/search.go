@@ -14,6 +14,16 @@ type nearness struct {
 	index int32
 }
 
+// steep reports whether the strand that was found for p hung at its nearest point.
+func (n *nearness) steep(p vec) bool {
+	if n.layer == nil || n.gapMM > slopeMM {
+		return false
+	}
+	at := cellAt(p.sub(n.away))
+	t := n.layer.find(at.tile())
+	return t != nil && t.steep&at.bit() != 0
+}
+
 // search improves on best with the strands that began before an odometer
 // reading, and stops early at a gap of enoughMM.
 func (l *layer) search(p vec, best *nearness, enoughMM, beforeMM float32) {

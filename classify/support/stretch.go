@@ -9,12 +9,14 @@ import (
 
 const (
 	sliverMM   = 0.12
-	leastRunMM = 3.5 // a shorter run that stays near support is a corner, a seam or fuzzy skin
-	breakMM    = 3   // an overhang goes on after a supported gap up to this long
-	slopeMM    = 1.2 // a bead this close to support belongs to a leaning wall: 82° at 0.2 mm layers
-	anchorMM   = 1.0 // a bridge has support this close to each end
-	besideMM   = 0.4 // a strand whose edge is this close to a centreline is its neighbour
-	ownTrailMM = 1.5 // the bead just behind the nozzle is no neighbour
+	leastRunMM = 3.5  // a shorter run that stays near support is a corner, a seam or fuzzy skin
+	leastTipMM = 0.5  // but a run this long counts in the next layer, if that hangs there too
+	cornerMM   = 0.04 // past the edge below, that rounding a corner takes a bead
+	breakMM    = 3    // an overhang goes on after a supported gap up to this long
+	slopeMM    = 1.2  // a bead this close to support belongs to a leaning wall: 82° at 0.2 mm layers
+	anchorMM   = 1.0  // a bridge has support this close to each end
+	besideMM   = 0.4  // a strand whose edge is this close to a centreline is its neighbour
+	ownTrailMM = 1.5  // the bead just behind the nozzle is no neighbour
 	// A bead that is fatter than both of these, and no wave, is laid as a filament changer rams.
 	fatTimes    = 1.9 // the usual cross-section
 	leastFatMM2 = 0.15
@@ -26,16 +28,12 @@ const (
 type pathState struct {
 	end       vec
 	held      bool    // some of it has had support
+	heldMM    float32 // how much
 	hangingMM float32 // since it last had support
 	gapLeftMM float32 // above 0 while it is on an overhang that counts
+	longestMM float32 // the most that hangingMM has been on this overhang
 	midAirMM  float32 // since it last had a neighbour
 	crossing  crossing
-}
-
-// intoNextLayer returns what a spiral keeps as it passes into another layer.
-func (p pathState) intoNextLayer() pathState {
-	p.crossing = crossing{}
-	return p
 }
 
 // regain notes a length of bead that has support.
@@ -44,6 +42,7 @@ func (m *Map) regain(lengthMM float32) {
 	if p.crossing.open {
 		m.land()
 	}
+	p.heldMM += lengthMM
 	p.held, p.hangingMM, p.midAirMM, p.gapLeftMM = true, 0, 0, p.gapLeftMM-lengthMM
 }
 
@@ -71,8 +70,8 @@ func (c *course) at(fraction float64) vec { return plan(c.At(fraction)) }
 // span is a part of a course that has no support.
 type span struct {
 	*course
-	from, to                   float64
-	startMM, endMM, farthestMM float32 // from support
+	from, to                           float64
+	startMM, endMM, farthestMM, meanMM float32 // from support
 }
 
 func (s *span) lengthMM() float32 { return float32(s.to-s.from) * s.course.lengthMM }
@@ -118,24 +117,48 @@ func (m *Map) addPart(c *course, from, to float64, hanging bool) {
 		return
 	}
 	s, p := m.measureSpan(c, from, to), &m.path
+	if p.hangingMM == 0 {
+		m.slight = m.slight[:0]
+	}
+	if p.gapLeftMM <= 0 {
+		p.longestMM = 0
+	}
 	p.hangingMM += s.lengthMM()
+	p.longestMM = max(p.longestMM, p.hangingMM)
 	p.held = p.held || min(s.startMM, s.endMM) <= anchorMM
 	bridges := m.cross(&s)
-	// A wall that leant in the layer below counts from its start.
-	if p.gapLeftMM <= 0 && p.hangingMM < leastRunMM && s.farthestMM <= slopeMM && !m.ground.leansAt(s.middle()) {
-		m.stack.top.mark(&s, false) // too slight to act on, but part of any region beside it
+	if p.gapLeftMM <= 0 && p.hangingMM < leastRunMM && s.farthestMM <= slopeMM && !m.countsAtOnce(&s) {
+		m.mark(&s, p.hangingMM >= leastTipMM) // too slight to act on, but part of any region beside it
 		m.list(Stretch{End: to, Kind: classify.Supported})
 		return
 	}
 	m.name(&s, bridges)
 }
 
+// countsAtOnce reports whether a run that is still short is an overhang all the
+// same: it goes on from one in the layer below, or a wall steps out sharply.
+func (m *Map) countsAtOnce(s *span) bool {
+	const leadMM = 2 // of held path; one that starts over air is infill
+	p, middle := &m.path, s.middle()
+	if m.stack.top.spiral || m.fuzz.on(m.stack.top) {
+		return false
+	}
+	below := m.ground.nearestOwn(middle, slopeMM)
+	stepsOut := p.hangingMM >= leastRegionMM && s.farthestMM > cornerMM && s.farthestMM < 2*s.halfMM && p.heldMM > leadMM
+	return below.steep(middle) || stepsOut && below.layer != nil && below.layer.inLoop(below.index) && !m.ground.outline.cavity.has(middle)
+}
+
 func (m *Map) measureSpan(c *course, from, to float64) span {
 	s := span{course: c, from: from, to: to, startMM: m.ground.distanceMM(c.at(from)), endMM: m.ground.distanceMM(c.at(to))}
 	s.farthestMM = max(s.startMM, s.endMM)
 	lengthMM := s.lengthMM()
-	for n, inner := 1, min(int(lengthMM/(2*sampleMM))|1, 7); n <= inner && s.farthestMM < FarMM; n++ {
-		s.farthestMM = max(s.farthestMM, m.ground.distanceMM(c.at(from+(to-from)*float64(n)/float64(inner+1))))
+	inner := min(int(lengthMM/(2*sampleMM))|1, 7)
+	for n := 1; n <= inner; n++ {
+		mm := float32(FarMM)
+		if s.farthestMM < FarMM {
+			mm = m.ground.distanceMM(c.at(from + (to-from)*float64(n)/float64(inner+1)))
+		}
+		s.farthestMM, s.meanMM = max(s.farthestMM, mm), s.meanMM+mm/float32(inner)
 	}
 	return s
 }
@@ -176,6 +199,7 @@ func (m *Map) name(s *span, bridges bool) {
 		stretch.Loose = !m.path.held && (fat || stretch.MidAir && hung.nearestMM >= FarMM)
 		hung.packed = !fat && !stretch.MidAir
 	}
+	stretch.Brief = m.path.longestMM < leastRunMM && hung.kind == classify.Slope
 	hung.wave = slow && !stretch.MidAir
 	if stretch.Kind = hung.kind; bridges && !hung.wave {
 		stretch.Kind = classify.Bridge
@@ -192,23 +216,26 @@ func (m *Map) name(s *span, bridges bool) {
 
 // recordSlope records a long slope in parts, if it leans more in some than in others.
 func (m *Map) recordSlope(s *span, hung hungStretch, stretch Stretch) {
-	const partMM, alikeMM, mostParts = 4, 0.04, 64
+	const partMM, alikeMM, mostParts = 3, 0.025, 64
 	parts := min(int(s.lengthMM()/partMM), mostParts)
 	if parts < 2 {
 		m.record(s, hung, stretch)
 		return
 	}
-	part := *s
+	part, leastMM := *s, float32(0)
 	for n := range parts {
 		start := s.from + (s.to-s.from)*float64(n)/float64(parts)
 		gapMM := m.ground.distanceMM(s.at(start + (s.to-s.from)/float64(2*parts)))
-		if n == 0 {
-			part.farthestMM = gapMM
-		} else if offMM := min(gapMM, s.halfMM) - min(part.farthestMM, s.halfMM); max(offMM, -offMM) > alikeMM {
-			part.to = start
-			m.record(&part, hung, stretch)
-			part.from, part.farthestMM = start, gapMM
+		// Once all of the bead is over air, further makes no difference.
+		if n > 0 && min(max(part.farthestMM, gapMM), s.halfMM)-min(leastMM, gapMM, s.halfMM) <= alikeMM {
+			leastMM, part.farthestMM = min(leastMM, gapMM), max(part.farthestMM, gapMM)
+		} else {
+			if part.to = start; n > 0 {
+				m.record(&part, hung, stretch)
+			}
+			part.from, leastMM, part.farthestMM = start, gapMM, gapMM
 		}
+		part.meanMM = part.farthestMM
 	}
 	part.to = s.to
 	m.record(&part, hung, stretch)
@@ -218,19 +245,19 @@ func (m *Map) record(s *span, hung hungStretch, stretch Stretch) {
 	top := m.stack.top
 	hung.middle, hung.lengthMM, hung.distanceMM = s.middle(), s.lengthMM(), s.farthestMM
 	stretch.End, stretch.DistanceMM, stretch.Index = s.to, float64(s.farthestMM), len(top.hung)
-	stretch.OverAir = float64(min(0.5+s.farthestMM/(2*s.halfMM), 1))
+	stretch.OverAir = float64(min(0.5+(s.meanMM+bendMM)/(2*s.halfMM), 1))
 	if len(top.hung) < maxStrands {
 		top.hung = append(top.hung, hung)
-		top.mark(s, true)
+		m.mark(s, true)
 	}
 	m.list(stretch)
 }
 
 // landsAtBothEnds tells a line of a ceiling from a wall that leans into a cavity.
 func (m *Map) landsAtBothEnds(c *course, from, to float64) bool {
-	const cornerMM = closingCells * cellMM // the outline fills a cavity's corners this far
-	return (from*c.LengthMM > cornerMM || m.ground.nearestOwn(c.at(0), sliverMM).layer != nil) &&
-		((1-to)*c.LengthMM > cornerMM || m.ground.nearestOwn(c.at(1), sliverMM).layer != nil)
+	const filledMM = closingCells * cellMM // the outline fills a cavity's corners this far
+	return (from*c.LengthMM > filledMM || m.ground.nearestOwn(c.at(0), sliverMM).layer != nil) &&
+		((1-to)*c.LengthMM > filledMM || m.ground.nearestOwn(c.at(1), sliverMM).layer != nil)
 }
 
 // followNeighbours returns the longest run without an earlier strand beside it, and whether most of the stretch has none.
@@ -252,15 +279,23 @@ func (m *Map) followNeighbours(c *course, from, to float64) (longestMM float32, 
 	return longestMM, 2*lonely > samples
 }
 
-// mark marks the cells of a span of the newest move.
-func (l *layer) mark(s *span, steep bool) {
-	steps := int(s.lengthMM()/cellMM) + 1
+// mark marks the cells of a span of the newest move. Once a run is steep, all of it is.
+func (m *Map) mark(s *span, steep bool) {
+	top, steps := m.stack.top, int(s.lengthMM()/cellMM)+1
 	for n := 0; n <= steps; n++ {
 		at := cellAt(s.at(s.from + (s.to-s.from)*float64(n)/float64(steps)))
-		if t := l.find(at.tile()); t != nil {
-			if t.hanging |= at.bit(); steep {
-				t.steep |= at.bit()
-			}
+		if t := top.find(at.tile()); t != nil {
+			t.hanging |= at.bit()
+			m.slight = append(m.slight, at)
 		}
 	}
+	if !steep {
+		return
+	}
+	for _, at := range m.slight {
+		if t := top.find(at.tile()); t != nil {
+			t.steep |= at.bit()
+		}
+	}
+	m.slight, top.hasSteep = m.slight[:0], true
 }

@@ -42,6 +42,8 @@ func (t *tally) standing(r *Region) standing {
 		return stub
 	case r.Kind == classify.Cantilever && sparse && !r.InMidAir() && totalMM < 4*t.midAirMM+smallMM:
 		return scrap
+	case r.Kind == classify.Slope && t.wallMM == 0 && t.nearestMM > besideMM:
+		return scrap
 	}
 	return ofThePart
 }

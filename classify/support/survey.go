@@ -17,7 +17,7 @@ const (
 	// maxBacklog is how many ended layers may wait before the work is hurried.
 	maxBacklog = 3
 	// leastRegionMM is the length of unsupported strand that makes a region, unless it starts in the air.
-	leastRegionMM = 2
+	leastRegionMM = 0.35
 )
 
 // survey is an ended layer with what lay under it.

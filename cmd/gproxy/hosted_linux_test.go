@@ -150,7 +150,7 @@ func checkGating(t *testing.T, beads, sliced []sim.Move) {
 				if gated++; got.FeedMMS >= want.FeedMMS || got.Fan <= want.Fan {
 					t.Fatalf("the overhang %+v is not slower and cooler than %+v", got, want)
 				}
-			case !sameFeed && (heightMM < 0.1 || heightMM > 1.3 || max(got.From.X, got.To.X) < rootMM-1), !sameFan && heightMM < 0.1:
+			case !sameFeed && (heightMM < 0.1 || heightMM > 0.3 || min(got.From.X, got.To.X) < rootMM-4), !sameFan && heightMM < 0.1:
 				t.Fatalf("%+v is away from the overhang, and was sliced as %+v", got, want)
 			}
 		}

@@ -22,6 +22,7 @@ type rewriteCmd struct {
 	Files   []string `arg:"" name:"file" help:"G-code, .bgcode, .gcode.3mf or .thr files, or folders of them."`
 	Output  string   `short:"o" placeholder:"PATH" xor:"output" help:"A file, a folder, or - for standard output. Default: a new file beside the input."`
 	InPlace bool     `xor:"output" help:"Replace the input, as a slicer's post-processing script does."`
+	Strict  bool     `help:"Fail, and write nothing, if there is an alarm that gproxy cannot cure. A slicer then shows it."`
 
 	Machine config.Machine `embed:""`
 }
@@ -53,6 +54,9 @@ func (c *rewriteCmd) Run(ctx context.Context, log zerolog.Logger) error {
 			return fmt.Errorf("%s: %s has just been written from %s; rename one of them", f.Path, path, earlier)
 		}
 		written[path] = f.Path
+		if err := c.refuseAlarms(f); err != nil {
+			return err
+		}
 		reports, err := c.write(f, path)
 		if err != nil {
 			return err
@@ -66,6 +70,23 @@ func (c *rewriteCmd) Run(ctx context.Context, log zerolog.Logger) error {
 		}
 		return nil
 	})
+}
+
+// refuseAlarms makes a dry run for --strict. That also finds the alarms in a file which would be left as it is.
+func (c *rewriteCmd) refuseAlarms(f *job.File) error {
+	if !c.Strict {
+		return nil
+	}
+	for _, j := range f.Jobs {
+		report, err := j.Analyze(job.Analysis{})
+		if err != nil {
+			return err
+		}
+		if err := strictError(true, report); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (c *rewriteCmd) destination(f *job.File) (string, error) {

@@ -9,20 +9,22 @@ import (
 	"gproxy/classify/support"
 	"gproxy/planner/material"
 	"gproxy/planner/overhang"
+	"gproxy/thermal"
 )
 
 // Printer describes a printer and its gates.
 type Printer struct {
-	Material   string   `placeholder:"NAME" help:"The filament, such as PLA or PETG-CF; or one for each tool, as in PLA,PETG. Without it the fan rises no higher than the job sets it."`
-	Materials  string   `type:"path" placeholder:"FILE" help:"A TOML file of your own materials, or of changes to the built-in ones."`
-	FilamentMM *float64 `name:"filament-diameter" placeholder:"MM" help:"The filament's diameter. Default: the file's for added paths, and 1.75 for the heat model."`
+	Material   string          `placeholder:"NAME" help:"The filament, such as PLA or PETG-CF; or one for each tool, as in PLA,PETG. Default: what a file's header says. If that is unknown, the fan rises no higher than the job sets it."`
+	Materials  string          `type:"path" placeholder:"FILE" help:"A TOML file of your own materials, or of changes to the built-in ones."`
+	FilamentMM *float64        `name:"filament-diameter" placeholder:"MM" help:"The filament's diameter. Default: the file's for added paths, and 1.75 for the heat model."`
+	Cooling    thermal.Cooling `default:"top" placeholder:"top|both" help:"Which faces of an overhang the part fan reaches: both, on a printer with a side fan."`
 
-	OverhangMMS  float64 `name:"overhang-speed" default:"10" placeholder:"MM/S" help:"The ceiling on an unsupported stretch."`
-	CoolingMMS   float64 `name:"cooling-speed" default:"15" placeholder:"MM/S" help:"The ceiling on and just above an overhang that stays hot."`
+	OverhangMMS  float64 `name:"overhang-speed" default:"10" placeholder:"MM/S" help:"The slowest that an overhang is run. A bead that is all over air runs at up to half as much again."`
+	CoolingMMS   float64 `name:"cooling-speed" default:"15" placeholder:"MM/S" help:"The slowest that the hot-time gate goes, and the speed just above waves."`
 	AddedPercent float64 `name:"max-added-time" default:"70" placeholder:"PERCENT" help:"The most time that the gates may add. A job under ten minutes counts as ten."`
 	FanLeadS     float64 `name:"fan-lead" default:"2" placeholder:"SECONDS" help:"How early the fan starts before an overhang, in files."`
 
-	Anchor       float64 `name:"min-anchor" default:"0.9" placeholder:"0..1" help:"Gate a stretch whose anchor, exp(-distance / 2 mm), is below this. 0 turns the gate off."`
+	Anchor       float64 `name:"min-anchor" default:"1" placeholder:"0..1" help:"Gate a stretch whose anchor, exp(-distance past the edge of support / 2 mm), is below this. 0 turns the gate off."`
 	HotS         float64 `name:"max-hot-time" default:"7" placeholder:"SECONDS" help:"Gate an overhang that stays soft for longer."`
 	GradientKMM  float64 `name:"max-gradient" default:"400" placeholder:"K/MM" help:"Gate an overhang with a steeper bead-scale gradient."`
 	SpanMM       float64 `name:"max-span" default:"5" placeholder:"MM" help:"Raise an alarm for a cantilever or slope that reaches further from support."`
@@ -99,5 +101,6 @@ func (p *Printer) NewRule(options overhang.Options) (rule *overhang.Rule, err er
 		return nil, err
 	}
 	options.Gates, options.FilamentMM, options.CellMM = p.Gates(), valueOr(p.FilamentMM, 1.75), p.CellMM
+	options.Cooling = p.Cooling
 	return overhang.New(options), nil
 }

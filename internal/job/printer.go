@@ -14,11 +14,12 @@ type printer struct {
 	weights *thermal.Weights
 	marked  bool            // gproxy has rewritten it before
 	notes   []planner.Event // from before the Planner
+	sliced  string          // the file before the additions
 	additions
 }
 
 func preparePrinter(j *Job) (machine, error) {
-	p := &printer{}
+	p := &printer{sliced: j.source}
 	var err error
 	if p.weights, err = j.Machine.Weights(); err != nil {
 		return nil, err
@@ -38,7 +39,7 @@ func (p *printer) run(j *Job, options overhang.Options, w io.Writer, watchers ..
 	}
 	t := &timeline{
 		job: j, clock: planner.NewClock(j.Machine.Limits.Motion(false)), delays: p.change.Delays,
-		fan: fanLead{leadS: j.Machine.Printer.FanLeadS, filament: rule.Filament},
+		fan: fanLead{leadS: j.Machine.Printer.FanLeadS, rule: rule},
 	}
 	report, err := j.plan(rule, w, append(watchers, t.watch)...)
 	if err != nil {
@@ -53,7 +54,7 @@ func (p *printer) run(j *Job, options overhang.Options, w io.Writer, watchers ..
 	for _, note := range p.notes {
 		report.addEvent(1, note)
 	}
-	report.PrinterReport = newPrinterReport(rule, options.Compare)
+	report.PrinterReport = newPrinterReport(rule, options.Compare, report.ChangedLines > 0 || p.added())
 	p.report(report)
 	report.Events = append(report.Events, later...)
 	return report, t, nil
@@ -62,9 +63,21 @@ func (p *printer) run(j *Job, options overhang.Options, w io.Writer, watchers ..
 func (p *printer) analyze(j *Job, options Analysis) (report *Report, err error) {
 	if options.Picture == "" && options.Field == "" {
 		report, _, err = p.run(j, overhang.Options{Compare: options.Compare}, nil, options.Watch)
+	} else {
+		report, err = p.inspect(j, options)
+	}
+	if err != nil || !p.added() {
 		return report, err
 	}
-	return p.inspect(j, options)
+	// The risk as sliced is that of the file without the added paths.
+	asSliced, before := *j, &printer{weights: p.weights}
+	asSliced.source = p.sliced
+	plain, _, err := before.run(&asSliced, overhang.Options{}, nil)
+	if err != nil {
+		return nil, err
+	}
+	report.RiskBefore = plain.RiskBefore
+	return report, nil
 }
 
 func (p *printer) rewrite(j *Job, w io.Writer) (*Report, error) {

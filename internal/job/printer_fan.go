@@ -3,7 +3,7 @@ package job
 import (
 	"gproxy/gcode"
 	"gproxy/planner"
-	"gproxy/planner/material"
+	"gproxy/planner/overhang"
 )
 
 const (
@@ -15,9 +15,9 @@ const (
 
 // fanLead finds where to start the fan, so that it is up to speed when a gate asks for it.
 type fanLead struct {
-	leadS    float64
-	filament *material.Filament
-	cues     []placedCue
+	leadS float64
+	rule  *overhang.Rule
+	cues  []placedCue
 
 	nowS, restedS float64
 	raised        bool
@@ -37,7 +37,7 @@ type fanMark struct {
 	offset  int64
 	atS     float64
 	jobFan  float64
-	ceiling float64 // for an unknown material it grows as the job goes on
+	ceiling float64 // it is low near the bed, and for an unknown material grows as the job goes on
 	ownFan  bool    // the job has just set the fan, which undoes an earlier cue
 }
 
@@ -51,7 +51,7 @@ func (f *fanLead) watch(line *gcode.Line, d *planner.Decision, number int, offse
 		return
 	}
 	if n := len(f.marks); !f.raised && f.nowS >= f.restedS && (n == 0 || f.ownFan || f.nowS >= f.marks[n-1].atS+markS) {
-		f.mark(fanMark{number, offset, f.nowS, s.Fan, f.filament.FanCeiling(), f.ownFan})
+		f.mark(fanMark{number, offset, f.nowS, s.Fan, f.rule.FanCeiling(s), f.ownFan})
 	}
 	f.ownFan = false
 	from := 0.0
@@ -80,10 +80,14 @@ func (f *fanLead) mark(m fanMark) {
 }
 
 // cue starts the fan at the last mark that gives it leadS, or else at the first.
+// Where a long move would make that far too early, it starts after the move.
 func (f *fanLead) cue(fan float64) {
 	first := len(f.marks) - 1
 	for first > 0 && f.marks[first].atS > f.nowS-f.leadS {
 		first--
+	}
+	if first >= 0 && f.nowS-f.marks[first].atS > 2*f.leadS {
+		first++
 	}
 	for i, m := range f.marks[max(first, 0):] {
 		if level := min(fan, m.ceiling); (i == 0 || m.ownFan) && level > m.jobFan && m.atS < f.nowS && f.leadS > 0 {

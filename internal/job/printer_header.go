@@ -22,7 +22,7 @@ const (
 // materialKeys start the comments in which slicers name the filament, with one name for each tool.
 var materialKeys = []string{"filament_type", "filament type", "material_type", "material type", "printMaterial", "material"}
 
-// readHeader looks for the marker, and for a material that contradicts --material.
+// readHeader looks for the marker, and for the material.
 func (p *printer) readHeader(j *Job) error {
 	ends, err := readEnds(j.source)
 	if err != nil {
@@ -41,7 +41,16 @@ func (p *printer) readHeader(j *Job) error {
 			named = materialNames(comment)
 		}
 	}
-	return p.checkMaterial(j, named)
+	filament, err := j.Machine.Printer.NewFilament()
+	switch {
+	case err != nil || len(named) == 0:
+	case j.Machine.Printer.Material == "":
+		// The rule still checks it against the job's temperatures.
+		j.Machine.Printer.Material = filament.Polymers(named)
+	default:
+		p.checkMaterial(j, filament, named)
+	}
+	return err
 }
 
 // readEnds returns the start and the end of a file, with a line break between.
@@ -91,11 +100,7 @@ func materialNames(comment []byte) []string {
 }
 
 // checkMaterial makes unknown, in the job's settings, each tool whose material the header contradicts.
-func (p *printer) checkMaterial(j *Job, named []string) error {
-	filament, err := j.Machine.Printer.NewFilament()
-	if err != nil || len(named) == 0 {
-		return err
-	}
+func (p *printer) checkMaterial(j *Job, filament *material.Filament, named []string) {
 	settled, contradicted := make([]string, gcode.MaxTools), false
 	for tool := range settled {
 		m, name := filament.Named(tool), named[min(tool, len(named)-1)]
@@ -112,5 +117,4 @@ func (p *printer) checkMaterial(j *Job, named []string) error {
 	if contradicted {
 		j.Machine.Printer.Material = strings.Join(settled, ",")
 	}
-	return nil
 }

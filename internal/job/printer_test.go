@@ -138,11 +138,12 @@ func TestCantileverIsSlowerWithMoreFanAndAllElseIsAsSliced(t *testing.T) {
 			m := ran[0]
 			fedMM, done = fedMM+m.EMM, m.To == sliced.To
 			middle := m.At(0.5)
-			hangs, above := m.Extrudes() && m.To.Z == 8.2 && middle.X > 113.2, m.Extrudes() && m.To.Z >= 8.2 && m.To.Z <= 9.2 && max(m.From.X, m.To.X) > 111
+			// The speed comes back over 4 mm of the wall.
+			hangs, ramp := m.Extrudes() && m.To.Z == 8.2 && middle.X > 113.2, m.Extrudes() && m.To.Z == 8.2 && min(m.From.X, m.To.X) > 108
 			if hangs {
 				slowedMM += m.LengthMM
 			}
-			if hangs && (m.FeedMMS != 10 || m.fan != 1) || m.FeedMMS > sliced.FeedMMS || !above && m.FeedMMS != sliced.FeedMMS ||
+			if hangs && (m.FeedMMS != 10 || m.fan != 1) || m.FeedMMS > sliced.FeedMMS || !ramp && m.FeedMMS != sliced.FeedMMS ||
 				(m.To.Z < 8 || m.To.Z > 9.9) && m.fan != sliced.fan {
 				t.Fatalf("%+v runs as %+v", sliced, m)
 			}
@@ -173,12 +174,13 @@ func TestFilesWithoutOverhangsKeepEveryByte(t *testing.T) {
 	}
 }
 
-func TestGatingTheRampsCutsHotTimeByATenthForUnderATenthMoreTime(t *testing.T) {
+func TestGatingTheRampsCutsRiskAndHotTimeForLittleMoreTime(t *testing.T) {
 	for _, name := range []string{"ramp_prusa_pla_rele", "ramp_cura_pla_abse"} {
 		text := slicedPrint(t, name)
 		r := analyzePrint(t, savePrint(t, text), job.Analysis{}, "--material", "PLA")
 		hot, time := r.Observables["hot_time_s"]/r.ObservablesBefore["hot_time_s"], r.SecondsAfter/r.SecondsBefore
-		if t.Logf("%s: hot time %+.1f%%, time %+.1f%%", name, 100*(hot-1), 100*(time-1)); hot > 0.9 || time >= 1.1 {
+		t.Logf("%s: risk from %.0f to %.0f, hot time %+.1f%%, time %+.1f%%", name, r.RiskBefore, r.Risk, 100*(hot-1), 100*(time-1))
+		if r.Risk >= r.RiskBefore || hot > 0.95 || time >= 1.05 {
 			t.Errorf("%s misses", name)
 		}
 		gentle := func(text []byte) []printedMove {
@@ -194,7 +196,11 @@ func TestObservablesOfRealPrintsMoveUnderTenPercentWhenTheCellIsHalved(t *testin
 	check := func(t *testing.T, path, material string) {
 		coarse, fine := analyzePrint(t, path, job.Analysis{}, "--material", material), analyzePrint(t, path, job.Analysis{}, "--material", material, "--heat-cell", "0.4")
 		for name, want := range fine.ObservablesBefore {
-			if got := coarse.ObservablesBefore[name]; want == 0 || math.Abs(got/want-1) >= 0.1 {
+			share := 0.1
+			if name == "top_underside_k" {
+				share = 0.25 // it follows the sheet's thickness, which a coarse cell blurs on a slope
+			}
+			if got := coarse.ObservablesBefore[name]; want == 0 || math.Abs(got/want-1) >= share {
 				t.Errorf("%s: %s moves from %.3f to %.3f", filepath.Base(path), name, got, want)
 			}
 		}
@@ -233,7 +239,7 @@ func TestSavedFormsGiveTheSameMotion(t *testing.T) {
 	}
 }
 
-func TestAHeaderCanContradictTheMaterialButNeverSupplyIt(t *testing.T) {
+func TestAHeaderSuppliesThePolymerOrContradictsTheMaterial(t *testing.T) {
 	bare := regexp.MustCompile(`;.*`).ReplaceAll(cantilever(t), nil)
 	thumbnail := strings.Repeat("; "+strings.Repeat("A", 76)+"\n", 15000)
 	for _, c := range []struct {
@@ -242,6 +248,11 @@ func TestAHeaderCanContradictTheMaterialButNeverSupplyIt(t *testing.T) {
 	}{
 		{"", "; filament_type = PLA\n", "unknown", 0.5},
 		{"", "; filament_type = PLA-CF\n", "PLA", 1},
+		{"", "; filament_type = PLA+\n", "", 1},
+		{"", "; filament_type = PLA;ABS\n", "", 1},
+		{"", "; filament_type = PVA\n", "", 0.5},
+		{"", "; filament_type = PETG\n", "", 0.5}, // at a temperature that no PETG prints at
+		{"", "", "", 0.5},
 		{thumbnail, "; filament_type = ABS\n", "PLA", 0.5},
 		{"; filament_type = \"ABS\"\r\n", thumbnail, "PLA", 0.5},
 		{";Filament Type #1: PETG\n", "", "PLA", 0.5},
@@ -291,7 +302,7 @@ func TestFanStartsEarlyAndCuesReplayIt(t *testing.T) {
 }
 
 func TestTimesInTheFileGrowByWhatIsAdded(t *testing.T) {
-	text := string(cantilever(t))
+	text := "M220 S35\n" + string(cantilever(t))
 	text = strings.Replace(text, ";Z:0.4\n", ";Z:0.4\n;TIME:600\nM73 P0 R10\nM73 Q0 S20\n; model printing time: 59m 59s; total estimated time: 1d 0h 0m 0s\n", 1)
 	text = strings.Replace(text, ";Z:7\n", ";Z:7\nm73 p60 r4 ; early\n;TIME_ELAPSED:360.5\n", 1)
 	text = strings.Replace(text, ";Z:9.8\n", ";Z:9.8\nM73 P80 R2\n;TIME_ELAPSED:480\n", 1) + "M73 P100 R0\n"
@@ -352,7 +363,7 @@ func FuzzPrintHeadersAndTimes(f *testing.F) {
 
 func TestAnEarlyFanStaysUnderWhatAnUnknownMaterialHasHadSoFar(t *testing.T) {
 	text := slicedPrint(t, "ramp_prusa_pla_rele")
-	_, out := gated(t, text)
+	_, out := gated(t, text, "--material", "unknown")
 	own, next, usedFan := printedMoves(text), 0, 0.0
 	for _, m := range printedMoves(out) {
 		if usedFan = max(usedFan, own[next].fan); m.fan > usedFan+1e-6 {

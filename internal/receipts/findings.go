@@ -35,8 +35,7 @@ func (r *Receipt) Add(f Findings, gated bool) {
 	r.Simulation = Simulation{Risk: new(0.0), Status: new(thermal.Uncalibrated), Gated: gated}
 	for i := range f.Regions {
 		if region := &f.Regions[i]; !gated && region.Before != nil {
-			region.Observables = *region.Before
-			region.Risk = f.Weights.Risk(&region.Features)
+			*region = region.Ungated()
 		} else {
 			r.Simulation.Gated = r.Simulation.Gated || region.Gates != 0
 		}

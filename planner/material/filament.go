@@ -17,8 +17,10 @@ const assumedNozzleC = 220
 type Filament struct {
 	table   *Table
 	unknown *Material
-	tools   [gcode.MaxTools]spool
-	tool    *spool // the one in use
+	// unknownHot stands in where the nozzle is too hot for PLA, since every such plastic sets sooner.
+	unknownHot Material
+	tools      [gcode.MaxTools]spool
+	tool       *spool // the one in use
 
 	// Temperatures given to a start macro, which State does not see; 0 once the job sets its own.
 	macroNozzleC, macroBedC float64
@@ -35,7 +37,8 @@ type spool struct {
 // NewFilament returns a tracker with every tool unknown.
 func NewFilament(table *Table) *Filament {
 	f := &Filament{table: table, unknown: table.Find(Unknown)}
-	f.tool = &f.tools[0]
+	f.tool, f.unknownHot = &f.tools[0], *f.unknown
+	f.unknownHot.Polymer = table.Find("PETG").Polymer
 	_ = f.Set(Unknown) // always in the table
 	return f
 }
@@ -63,6 +66,15 @@ func (f *Filament) Set(names string) error {
 	return nil
 }
 
+// Polymers turns a header's names for each tool's filament into what Set takes.
+func (f *Filament) Polymers(header []string) string {
+	names := make([]string, len(header))
+	for i, name := range header {
+		names[i] = f.table.polymerOf(name)
+	}
+	return strings.Join(names, ",")
+}
+
 // Names lists what Set takes, besides Unknown.
 func (f *Filament) Names() []string { return f.table.Names() }
 
@@ -70,7 +82,13 @@ func (f *Filament) Names() []string { return f.table.Names() }
 func (f *Filament) Named(tool int) *Material { return f.tools[tool].named }
 
 // Material returns what the tool in use holds. If that is not Known, its constants are stand-ins.
-func (f *Filament) Material() *Material { return f.tool.material }
+func (f *Filament) Material() *Material {
+	const hottestPLAC = 230
+	if f.tool.material == f.unknown && f.tool.nozzleC > hottestPLAC {
+		return &f.unknownHot
+	}
+	return f.tool.material
+}
 
 // FanCeiling returns the most fan that gproxy may ask for now, from 0 to 1.
 func (f *Filament) FanCeiling() float64 {

@@ -174,6 +174,21 @@ func (t *Table) Find(name string) *Material {
 	return t.byName[strings.ToUpper(strings.TrimSpace(name))]
 }
 
+// polymerOf returns the one plain polymer that a slicer's name can mean, or Unknown.
+// Headers misname the fibre, and a blend such as PC-ABS is neither of its parts.
+func (t *Table) polymerOf(name string) string {
+	var found []string
+	for _, m := range t.byName {
+		if m.Known() && m.Name == m.Family && m.Matches(name) {
+			found = append(found, m.Name)
+		}
+	}
+	if len(found) != 1 {
+		return Unknown
+	}
+	return found[0]
+}
+
 // Names lists the filaments in order, without Unknown.
 func (t *Table) Names() []string {
 	var names []string

@@ -2,6 +2,7 @@ package overhang
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"gproxy/classify"
 	"gproxy/gcode"
 	"gproxy/gcode/dialect"
 	"gproxy/planner"
@@ -82,8 +84,8 @@ func (s shelfJob) text() string {
 
 func testGates() GateSettings {
 	return GateSettings{
-		Anchor: 0.9, HotS: 7, GradientKMM: 400, SpanMM: 5, BridgeSpanMM: 40, WaveSpanMM: 60, NeckMM: 0.7,
-		OverhangMMS: 10, CoolingMMS: 15, AddedShare: 0.35,
+		Anchor: 1, HotS: 7, GradientKMM: 400, SpanMM: 5, BridgeSpanMM: 40, WaveSpanMM: 60, NeckMM: 0.7,
+		OverhangMMS: 10, CoolingMMS: 15, AddedShare: 0.7,
 	}
 }
 
@@ -188,54 +190,47 @@ func TestALineThatIsSlowEnoughKeepsItsBytes(t *testing.T) {
 	}
 }
 
-func TestHotTimeGateCoolsTheLayersAboveAndOnlyOverTheOverhang(t *testing.T) {
+func TestHotTimeGateBlowsOnTheLayersAboveAndSlowsNoSupportedMove(t *testing.T) {
 	job := plaShelf()
 	job.speedMMS, job.above = 80, 8
 	hotS := func(limitS float64) (float64, string, []planner.Event) {
 		gates := testGates()
-		gates.HotS, gates.AddedShare = limitS, 1
+		gates.HotS = limitS
 		o := newTestOverhang("PLA", gates)
 		out, events := gateWith(o, job.text())
 		return o.Summary().Gated.HotS, out, events
 	}
 	without, _, _ := hotS(1e6)
-	with, out, events := hotS(7)
-	cooledMM := 0.0
+	with, out, events := hotS(5)
 	for _, m := range ranMoves(out) {
-		if m.FeedMMS == 15 {
-			if cooledMM += m.LengthMM; m.From.X < 8 || m.To.Z < shelfZMM || m.To.Z > shelfZMM+1.01 {
-				t.Fatalf("slowed away from the overhang: %+v", m)
-			}
+		if m.Extrudes() && m.To.Z > shelfZMM+0.1 && (m.FeedMMS != 80 || m.To.Z > shelfZMM+1.3 && m.fan != job.fan) {
+			t.Fatalf("above the overhang: %+v", m)
 		}
 	}
-	if with > 0.7*without || cooledMM < 200 || countEvents(events, "gate_hot_time") != 1 {
-		t.Errorf("hot time goes from %.1f to %.1f s with %.0f mm slowed; events %+v", without, with, cooledMM, events)
+	if with > 0.85*without || countEvents(events, "gate_hot_time") != 1 {
+		t.Errorf("hot time goes from %.1f to %.1f s; events %+v", without, with, events)
 	}
 }
 
-func TestGradientGateTakesTheActionThatLowersItOrNone(t *testing.T) {
-	cold, hot, lone := plaShelf(), plaShelf(), plaShelf()
-	cold.reachMM, cold.fan, cold.above = 30, 0, 0                                      // each line finds the last one cooled
-	hot.reachMM, hot.fan, hot.above, hot.speedMMS = 2.6, 0, 0, 100                     // they stay hot, beside a cold anchor
-	lone.reachMM, lone.fan, lone.above, lone.speedMMS, lone.nozzleC = 30, 1, 0, 9, 210 // there is no fan to add or spare
-	for _, c := range []struct {
-		name      string
-		job       shelfJob
-		anchor    float64
-		wantEvent string
-	}{{"cold", cold, 0.9, "fan stays as sliced"}, {"hot", hot, 0, "fan"}, {"no remedy", lone, 0.9, ""}} {
-		gradient := func(limitKMM float64) (float64, []planner.Event) {
-			gates := testGates()
-			gates.GradientKMM, gates.HotS, gates.Anchor = limitKMM, 1e6, c.anchor
-			o := newTestOverhang("PLA", gates)
-			_, events := gateWith(o, c.job.text())
-			return o.Summary().Gated.GradientKMM, slices.DeleteFunc(events, func(e planner.Event) bool { return e.Type != "gate_gradient" })
-		}
-		without, _ := gradient(1e6)
-		with, events := gradient(50)
-		if c.wantEvent == "" && (with != without || len(events) != 0) ||
-			c.wantEvent != "" && (with >= without || len(events) != 1 || !strings.Contains(events[0].Message, c.wantEvent)) {
-			t.Errorf("%s: the gradient goes from %.0f to %.0f K/mm, with %+v", c.name, without, with, events)
+func TestEachGateActsByItselfDownToItsOwnFloor(t *testing.T) {
+	for event, c := range map[string]struct {
+		open     func(*GateSettings)
+		floorMMS float64
+	}{
+		"gate_anchor":   {func(g *GateSettings) { g.Anchor = 1 }, 10},
+		"gate_hot_time": {func(g *GateSettings) { g.HotS = 2 }, 15},
+		"gate_gradient": {func(g *GateSettings) { g.GradientKMM = 20 }, 10},
+		"":              {func(*GateSettings) {}, 40},
+	} {
+		gates := testGates()
+		gates.Anchor, gates.HotS, gates.GradientKMM, gates.SpanMM = 0, 1e6, 1e6, 1e6
+		c.open(&gates)
+		o := newTestOverhang("PLA", gates)
+		out, events := gateWith(o, plaShelf().text())
+		events = slices.DeleteFunc(events, func(e planner.Event) bool { return e.Alarm })
+		slowest := slices.MinFunc(slices.DeleteFunc(ranMoves(out), func(m ranMove) bool { return !m.Extrudes() }), func(a, b ranMove) int { return cmp.Compare(a.FeedMMS, b.FeedMMS) })
+		if total := o.Summary(); slowest.FeedMMS != c.floorMMS || countEvents(events, event) != len(events) || (event != "") != (total.Risk < total.RiskBefore) {
+			t.Errorf("%q: down to %g mm/s, risk from %.1f to %.1f, with %+v", event, slowest.FeedMMS, total.RiskBefore, total.Risk, events)
 		}
 	}
 }
@@ -359,7 +354,7 @@ func TestRegionsAreBoundedAndTheRiskiestKept(t *testing.T) {
 	o := newTestOverhang("PLA", testGates())
 	for i := range 5 * MaxRegions {
 		r := &liveRegion{}
-		r.SpanMM, r.Polymer = float64(i%7), o.Filament.Material().Polymer
+		r.Kind, r.SpanMM, r.Polymer = classify.Wave, float64(i%7), o.Filament.Material().Polymer
 		o.regions.close(r)
 	}
 	regions := o.Regions()
@@ -392,28 +387,29 @@ func FuzzOverhang(f *testing.F) {
 	})
 }
 
-func TestAfterAToolChangeTheLayerGoesOnButAfterAMacroNothingChanges(t *testing.T) {
+func TestALayerIsGatedAfterAMacroOrAToolChangeAndWarnedOfAfterHoming(t *testing.T) {
 	text := plaShelf().text()
-	shelfWith := func(commands string) (slowedMM float64) {
+	shelfWith := func(commands string) (slowedMM float64, events []planner.Event) {
 		job := strings.Replace(text, "; layer 11\n", commands, 1)
-		out, _ := gateWith(newTestOverhang("PLA", testGates()), job)
+		out, events := gateWith(newTestOverhang("PLA", testGates()), job)
 		if strings.Count(out, " Z") != strings.Count(job, " Z") {
 			t.Errorf("%q: Z has been written", commands)
 		}
 		for _, m := range ranMoves(out) {
 			if onShelf(m) && m.FeedMMS == 10 {
-				slowedMM += m.LengthMM
+				slowedMM += math.Max(m.LengthMM, m.To.X-m.From.X)
 			}
 		}
-		return slowedMM
+		return slowedMM, slices.DeleteFunc(events, func(e planner.Event) bool { return e.Type != "warning" })
 	}
-	if plainMM, changedMM := shelfWith(""), shelfWith("T1\n"); plainMM == 0 || changedMM != plainMM {
-		t.Errorf("%.0f mm are slowed after a tool change, and %.0f without one", changedMM, plainMM)
-	}
-	for _, commands := range []string{"CLEAN_NOZZLE\n", "T1\nCLEAN_NOZZLE\n", "CLEAN_NOZZLE\nT1\n", "G28 X\n"} {
-		if slowedMM := shelfWith(commands); slowedMM != 0 {
-			t.Errorf("%q: %.0f mm are slowed at an unknown height", commands, slowedMM)
+	plainMM, _ := shelfWith("")
+	for _, commands := range []string{"T1\n", "M600\n", "TIMELAPSE_TAKE_FRAME\n", "T1\nCLEAN_NOZZLE\n", "G28 X\n"} {
+		if slowedMM, warnings := shelfWith(commands); plainMM == 0 || slowedMM < plainMM || len(warnings) > 0 {
+			t.Errorf("%q: %.0f mm are slowed, and %.0f without it; %+v", commands, slowedMM, plainMM, warnings)
 		}
+	}
+	if slowedMM, warnings := shelfWith("G28\n"); slowedMM != 0 || len(warnings) != 1 || !strings.Contains(warnings[0].Message, `after "G28"`) {
+		t.Errorf("at an unknown height %.0f mm are slowed, with %+v", slowedMM, warnings)
 	}
 }
 

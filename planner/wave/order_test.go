@@ -7,8 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"gonum.org/v1/gonum/spatial/r2"
-
+	"gproxy/geom"
 	"gproxy/planner/material"
 	"gproxy/planner/wave"
 	"gproxy/thermal"
@@ -30,7 +29,7 @@ func wedge(side float64) part {
 // highest temperature, over the air's, of the plastic that they meet, and the travel.
 func replay(text string) (meanK, peakK, travelMM float64) {
 	field := thermal.NewField(0.2)
-	field.SetAir(thermal.RoomC, 1)
+	field.SetAir(thermal.Air{C: thermal.RoomC, Fan: 1})
 	strands, metMM := waves(text), 0.0
 	for i, s := range strands {
 		if i > 0 {
@@ -41,7 +40,7 @@ func replay(text string) (meanK, peakK, travelMM float64) {
 		for points, j := s.points(0.5), 1; j < len(points); j++ {
 			a, b := points[j-1], points[j]
 			met := field.Lay(&thermal.Bead{
-				From: r2.Vec{X: real(a), Y: imag(a)}, To: r2.Vec{X: real(b), Y: imag(b)}, AreaMM2: 0.15, Seconds: cmplx.Abs(b-a) / (s.feed / 60),
+				From: geom.Point{X: real(a), Y: imag(a)}, To: geom.Point{X: real(b), Y: imag(b)}, AreaMM2: 0.15, Seconds: cmplx.Abs(b-a) / (s.feed / 60),
 				NozzleC: 210, Polymer: &material.BuiltIn().Find("PLA").Polymer, Role: thermal.Overhang, AnchorMM: real(a) - 56,
 			})
 			meanK, metMM, peakK = meanK+met.ExcessK*met.LengthMM, metMM+met.LengthMM, max(peakK, met.ExcessK)

@@ -3,8 +3,6 @@ package wave
 import (
 	"cmp"
 
-	"gonum.org/v1/gonum/spatial/r2"
-
 	"gproxy/geom"
 	"gproxy/planner"
 	"gproxy/planner/overhang"
@@ -133,17 +131,17 @@ func (s *steering) coolest(first draft) draft {
 // model lays a draft on the heat model.
 func (s *steering) model(d draft) thermal.Observables {
 	field := thermal.NewField(thermal.DefaultCellMM)
-	field.SetAir(s.airC, s.fan)
+	field.SetAir(thermal.Air{C: s.airC, Fan: s.fan})
 	bead := thermal.Bead{AreaMM2: d.volumeMM3PerMM(), NozzleC: s.nozzleC, Polymer: &s.material.Polymer, Role: thermal.Overhang}
 	at := d.strokes[0].first()
 	for _, stroke := range d.strokes {
 		if field.Wait(stroke.waitS); !stroke.joined {
-			field.Wait(geom.Distance(at, stroke.first()) / d.TravelMMS)
+			field.Travel(at, stroke.first(), geom.Distance(at, stroke.first())/d.TravelMMS)
 			at = stroke.first()
 		}
 		bead.AnchorMM = max(d.tracks[stroke.track].arrivalMM, 0)
 		for _, to := range stroke.path {
-			bead.From, bead.To, bead.Seconds = r2.Vec{X: at.X, Y: at.Y}, r2.Vec{X: to.X, Y: to.Y}, geom.Distance(at, to)/d.SpeedMMS
+			bead.From, bead.To, bead.Seconds = at, to, geom.Distance(at, to)/d.SpeedMMS
 			field.Lay(&bead)
 			at = to
 		}

@@ -1,0 +1,9 @@
+package overhang
+
+import (
+	"testing"
+
+	"gproxy/internal/testkit"
+)
+
+func TestMain(m *testing.M) { testkit.RunSeeded(m) }

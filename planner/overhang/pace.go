@@ -1,0 +1,71 @@
+package overhang
+
+import (
+	"math"
+
+	"gproxy/planner"
+)
+
+const (
+	// holdMM is how far a slowed feed lasts past the need for it, so that it does not flicker over facets.
+	holdMM = 1.9
+	// rampStepMM is the length over which the feed then doubles.
+	rampStepMM = 0.5
+	// A feed is kept for up to keepMM while the ceiling is less than keepRatio times it.
+	keepMM, keepRatio = 10, 1.45
+)
+
+// pace smooths the feed along one path. It falls at once, since the firmware
+// brakes ahead of a slow move, and comes back in a ramp.
+type pace struct {
+	feedMMS float64 // the last that was needed; 0 once the job's own is back
+	sinceMM float64 // since it was needed
+	keptMM  float64 // since it was the ceiling itself
+	gates   planner.Gates
+	lastMMS float64 // given to the move in hand, if that cannot be split
+}
+
+// limit returns the most that the ramp allows here, and how far that lasts.
+func (p *pace) limit() (feedMMS, untilMM float64) {
+	const roundingMM = 1e-6
+	if p.feedMMS == 0 {
+		return math.Inf(1), math.Inf(1)
+	}
+	steps := max(math.Floor((p.sinceMM+roundingMM-holdMM)/rampStepMM)+1, 0)
+	return p.feedMMS * math.Exp2(steps), holdMM + steps*rampStepMM - p.sinceMM
+}
+
+// next goes on along a stretch with a ceiling, or 0 for none. It returns the
+// feed, or 0 for the job's own, and for how much of the length that holds.
+func (p *pace) next(ceilingMMS, ownMMS, lengthMM float64) (feedMMS, forMM float64) {
+	limitMMS, untilMM := p.limit()
+	switch {
+	case ceilingMMS > p.feedMMS && ceilingMMS < keepRatio*p.feedMMS && limitMMS == p.feedMMS && p.keptMM+lengthMM < keepMM:
+		p.sinceMM, p.keptMM = 0, p.keptMM+lengthMM
+		return p.feedMMS, lengthMM
+	case ceilingMMS != 0 && ceilingMMS <= limitMMS:
+		p.feedMMS, p.sinceMM, p.keptMM = ceilingMMS, 0, 0
+		return ceilingMMS, lengthMM
+	case limitMMS >= worthShare*ownMMS:
+		*p = pace{}
+		return 0, lengthMM
+	}
+	if forMM = max(untilMM, crumbMM); lengthMM-forMM < crumbMM {
+		forMM = lengthMM
+	}
+	p.sinceMM += forMM
+	return limitMMS, forMM
+}
+
+// whole is next for a move that cannot be split. Only its first piece decides.
+func (p *pace) whole(ceilingMMS, ownMMS, lengthMM float64, first bool) (feedMMS float64) {
+	if !first {
+		return p.lastMMS
+	}
+	if p.sinceMM+lengthMM > holdMM+spillMM {
+		*p = pace{} // the ramp would slow all of it
+	}
+	feedMMS, forMM := p.next(ceilingMMS, ownMMS, lengthMM)
+	p.sinceMM, p.lastMMS = p.sinceMM+lengthMM-forMM, feedMMS
+	return feedMMS
+}
