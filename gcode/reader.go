@@ -137,13 +137,22 @@ func (r *Reader) Err() error {
 	return r.err
 }
 
+// impliesMove reports whether a line without a code is meant as a move. FlashPrint's "Q603 MINX-37.5 Z2.1" is not.
+func (l *Line) impliesMove() bool {
+	if l.Code != Bare || l.Letters&axisLetters == 0 {
+		return false
+	}
+	first := l.Command()[0]
+	return !isLetter(first) || moveLetters&bit(first&^0x20) != 0
+}
+
 // Check returns an error for a move that no firmware would run as its author meant.
 // Expressions pass: some firmwares evaluate them, and State treats them as unknown.
 func (l *Line) Check() error {
 	if l.Checksum == ChecksumBad && (l.Numbered || l.Code != Extended) {
 		return l.errorf("has a wrong checksum, so the file is damaged")
 	}
-	if l.motion.end == 0 && l.Code != G|92 && (l.Code != Bare || l.Letters&axisLetters == 0) {
+	if l.motion.end == 0 && l.Code != G|92 && !l.impliesMove() {
 		return nil
 	}
 	switch {

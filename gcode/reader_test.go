@@ -36,6 +36,13 @@ func TestWhatIsNotGCodeIsRefusedByName(t *testing.T) {
 	}
 }
 
+func TestAVendorsOwnCommandIsNotTakenForABadMove(t *testing.T) {
+	var line Line
+	if line.Parse([]byte("Q603 MINX-37.50 MAXX109.20 Z2.10 T0")); line.Check() != nil {
+		t.Error(line.Check())
+	}
+}
+
 func FuzzScannerLosesNoByte(f *testing.F) {
 	f.Add("G1\r\n\rG2\n;")
 	f.Fuzz(func(t *testing.T, text string) {

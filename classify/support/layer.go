@@ -107,6 +107,7 @@ type layer struct {
 	bentMM     float32 // how far the path may stray from the newest strand
 	pathStart  vec
 	pathEnd    vec
+	pathLapped bool // it has come back over its start, as a scarf seam does
 	pathTiles  []uint16
 }
 
@@ -168,10 +169,11 @@ func (l *layer) create(at cell) *tile {
 func (l *layer) lay(corners []vec, halfMM, lengthMM float32) bool {
 	if corners[0] != l.pathEnd || len(l.strands) == 0 {
 		l.endPath()
-		l.pathStart, l.bentMM = corners[0], never
+		l.pathStart, l.pathLapped, l.bentMM = corners[0], false, never
 		l.odometerMM += ownTrailMM
 	}
 	l.pathEnd = corners[len(corners)-1]
+	l.pathLapped = l.pathLapped || l.pathEnd == l.pathStart
 	pieceMM := lengthMM
 	if len(corners) > 2 {
 		pieceMM /= float32(len(corners) - 1)
@@ -250,7 +252,7 @@ func (l *layer) draw(from, to vec) bool {
 }
 
 func (l *layer) endPath() {
-	closed := len(l.pathTiles) > 0 && l.pathEnd.sub(l.pathStart).square() <= seamMM*seamMM
+	closed := len(l.pathTiles) > 0 && (l.pathLapped || l.pathEnd.sub(l.pathStart).square() <= seamMM*seamMM)
 	for _, n := range l.pathTiles {
 		t := &l.tiles[n]
 		if closed {

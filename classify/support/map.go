@@ -153,7 +153,7 @@ func (m *Map) extrude(move *gcode.Move) classify.Kind {
 		return classify.Unknown
 	}
 	// Where Z is unknown the last known height is the best guess, and a bead left out would read as a hole.
-	if m.stack.startsLayer(move) {
+	if m.stack.startsLayer(move, m.usualMM2) {
 		m.step.Regions = m.endLayer()
 		below := m.stack.push(move, m.ground.layers[:0], !m.surveyor.busy())
 		m.ground.reset(m.stack.top, below)

@@ -129,6 +129,24 @@ func TestOrdinaryPrintsHaveNoOverhang(t *testing.T) {
 				s.bead(x, 0)
 			})
 		},
+		"many scarf seams that start level": func(s *slicer) {
+			s.layers(12, func() {
+				for x := 0.0; x < 240; x += 20 {
+					s.travel(x+0.4, 0.4)
+					s.bead(x+9.6, 0.4)
+					s.z -= 0.18
+					s.travel(x, 0)
+					s.line("G1 X%g E0.0003", x+0.1)
+					for n := range 18 {
+						s.z += 0.01
+						s.bead(x+float64(n+3)/2, 0)
+					}
+					s.bead(x+10, 10)
+					s.bead(x, 10)
+					s.bead(x, 0)
+				}
+			})
+		},
 		"wipe tower that skips layers": func(s *slicer) {
 			towerZ := 0.0
 			for range 12 {

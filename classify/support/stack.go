@@ -37,15 +37,16 @@ type heights struct{ low, high float64 }
 
 func (h heights) has(z float64) bool { return z >= h.low && z <= h.high }
 
-func (s *stack) startsLayer(move *gcode.Move) bool {
+// startsLayer reports whether a bead lies in another layer than the last. Beads are usually usualMM2 in section.
+func (s *stack) startsLayer(move *gcode.Move, usualMM2 float32) bool {
 	if s.top == nil {
 		return true
 	}
 	rise := move.To.Z - s.top.z
 	switch {
 	case rise < -sameZMM:
-		// A scarf seam climbs to its own layer from the one below.
-		return move.From.Z == move.To.Z || rise < -leastDepthMM
+		// A scarf seam climbs to its own layer from the one below, and starts with next to no plastic.
+		return move.From.Z == move.To.Z && sectionMM2(move) > usualMM2/3 || rise < -leastDepthMM
 	case s.top.spiral:
 		return rise > spiralStepMM
 	}
