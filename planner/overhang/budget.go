@@ -5,11 +5,8 @@ import "gproxy/geom"
 const (
 	// shortJobS is the least time that the cap on added time counts a job as.
 	shortJobS = 600
-	// creditShare of that is there from the start. The rest comes in as the job
-	// goes on, so a long overhang is never left with nothing.
-	creditShare = 2.0 / 3
 	// spreadS is how much of the job the time that is left is spread over.
-	spreadS = 40
+	spreadS = 20
 	// rampMM is what a hold and its ramp cost, as a length at the slowed feed.
 	rampMM = holdMM + rampStepMM
 )
@@ -38,8 +35,11 @@ type demand struct {
 
 func newBudget(share float64) budget { return budget{share: share, factor: 1} }
 
-func (b *budget) leftS() float64 {
-	return b.share*max(b.freeS, creditShare*shortJobS+(1-creditShare)*b.freeS) - b.spentS
+// creditShare returns how much of a short job's time may be spent ahead. The rest comes in as
+// the job goes on. Under a tight cap it is none, since it would be gone in a few layers, and leave a band.
+func (b *budget) creditShare() float64 {
+	const tightShare, ampleShare, most = 0.3, 0.7, 0.75
+	return most * min(max((b.share-tightShare)/(ampleShare-tightShare), 0), 1)
 }
 
 // pass counts time that no gate touches.
@@ -66,7 +66,7 @@ func (b *budget) allow(ceilingMMS, ownMMS, lengthMM float64, startsRun bool) (fe
 	b.layer.slowS, b.layer.fastS = b.layer.slowS+lengthMM/ceilingMMS, b.layer.fastS+lengthMM/refMMS
 	feedMMS = max(ceilingMMS, rungUnder(b.factor*ceilingMMS))
 	costS := lengthMM/min(feedMMS, ownMMS) - lengthMM/refMMS
-	if costS > b.leftS() {
+	if b.spentS+costS > b.share*max(b.freeS, shortJobS) {
 		return max(ownMMS, ceilingMMS)
 	}
 	if b.spentS += costS; startsRun {
@@ -90,12 +90,14 @@ func (b *budget) nextLayer() {
 		b.refMMS = b.topMMS
 	}
 	b.layer, b.topMMS = demand{}, 0
-	income := b.share
+	income, dueS := b.share, b.share*b.freeS
 	if b.freeS < shortJobS {
-		income *= 1 - creditShare
+		income *= 1 - b.creditShare()
+		dueS += b.share * b.creditShare() * (shortJobS - b.freeS)
 	}
 	// A reserve keeps a layer that wants a little more than the last from running out.
-	rate := max(income+(b.leftS()-b.share*spreadS)/spreadS, leastPace*income)
+	reserveS := b.share * min(spreadS, b.freeS/10)
+	rate := max(income+(dueS-b.spentS-reserveS)/spreadS, leastPace*income)
 	if b.factor = 1; r.slowS > 0 {
 		b.factor = max(r.slowS/(rate*r.freeS+r.fastS), 1)
 	}

@@ -101,7 +101,7 @@ func (r *Rule) choose(d *planner.Decision, m *gcode.Move, p *piece) {
 	default:
 		allowedMMS := r.budget.allow(p.ceilingMMS, m.FeedMMS, p.lengthMM/s.FeedFactor, r.budget.startsRun(m.At(p.from), m.At(p.End)))
 		if allowedMMS > p.ceilingMMS && p.wanted {
-			r.news.warnOnce(d, "warning", "slowing the overhangs in full would take more time than --max-added-time allows, so they are slowed less")
+			r.news.warnOnce(d, "warning", "slowing these overhangs in full would add time faster than --max-added-time allows, so they are slowed less")
 		}
 		if p.wanted && allowedMMS < worthShare*m.FeedMMS {
 			p.feedMMS = allowedMMS

@@ -23,6 +23,26 @@ type pace struct {
 	keptMM  float64 // since it was the ceiling itself
 	gates   planner.Gates
 	lastMMS float64 // given to the move in hand, if that cannot be split
+	facets  facets
+}
+
+// facets notices a path that needs slowing again and again at an even pitch, as a twisted polygon does.
+type facets struct {
+	gapMM, lastGapMM float64 // since slowing was last needed, and before that
+	seen             bool    // it has been needed
+	holdMM           float64 // that spans the next gap, or 0
+}
+
+// need ends a gap.
+func (f *facets) need() {
+	const longestMM, slack = 8, 1.3
+	if f.seen && f.gapMM > 0 {
+		if f.holdMM = 0; f.gapMM < min(longestMM, slack*f.lastGapMM) && f.lastGapMM < slack*f.gapMM {
+			f.holdMM = slack * f.gapMM
+		}
+		f.lastGapMM = f.gapMM
+	}
+	f.gapMM, f.seen = 0, true
 }
 
 // limit returns the most that the ramp allows here, and how far that lasts.
@@ -31,13 +51,25 @@ func (p *pace) limit() (feedMMS, untilMM float64) {
 	if p.feedMMS == 0 {
 		return math.Inf(1), math.Inf(1)
 	}
-	steps := max(math.Floor((p.sinceMM+roundingMM-holdMM)/rampStepMM)+1, 0)
-	return p.feedMMS * math.Exp2(steps), holdMM + steps*rampStepMM - p.sinceMM
+	heldMM := max(holdMM, p.facets.holdMM)
+	steps := max(math.Floor((p.sinceMM+roundingMM-heldMM)/rampStepMM)+1, 0)
+	return p.feedMMS * math.Exp2(steps), heldMM + steps*rampStepMM - p.sinceMM
 }
 
 // next goes on along a stretch with a ceiling, or 0 for none. It returns the
 // feed, or 0 for the job's own, and for how much of the length that holds.
 func (p *pace) next(ceilingMMS, ownMMS, lengthMM float64) (feedMMS, forMM float64) {
+	if ceilingMMS != 0 {
+		p.facets.need()
+	}
+	feedMMS, forMM = p.advance(ceilingMMS, ownMMS, lengthMM)
+	if ceilingMMS == 0 {
+		p.facets.gapMM += forMM
+	}
+	return feedMMS, forMM
+}
+
+func (p *pace) advance(ceilingMMS, ownMMS, lengthMM float64) (feedMMS, forMM float64) {
 	limitMMS, untilMM := p.limit()
 	switch {
 	case ceilingMMS > p.feedMMS && ceilingMMS < keepRatio*p.feedMMS && limitMMS == p.feedMMS && p.keptMM+lengthMM < keepMM:
@@ -47,7 +79,7 @@ func (p *pace) next(ceilingMMS, ownMMS, lengthMM float64) (feedMMS, forMM float6
 		p.feedMMS, p.sinceMM, p.keptMM = ceilingMMS, 0, 0
 		return ceilingMMS, lengthMM
 	case limitMMS >= worthShare*ownMMS:
-		*p = pace{}
+		*p = pace{facets: p.facets}
 		return 0, lengthMM
 	}
 	if forMM = max(untilMM, crumbMM); lengthMM-forMM < crumbMM {

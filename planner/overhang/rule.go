@@ -136,6 +136,7 @@ func (r *Rule) move(d *planner.Decision, line *gcode.Line, m *gcode.Move) {
 		r.pass(d, m, kind)
 	case len(step.Stretches) == 1 && !kind.Hangs() && r.pace.feedMMS == 0 && !r.heat.near(m):
 		r.noteSupported(m)
+		r.pace.facets.gapMM += m.LengthMM
 		r.fan.follow(m)
 		r.pass(d, m, kind)
 	default:
