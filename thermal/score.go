@@ -97,12 +97,23 @@ func (w *Weights) Score(kind classify.Kind, f *Features) (curl float64) {
 	default:
 		reachMM := max(f.SpanMM-firstBeadMM, 0)
 		hangs := (s.Loose + ledgeWeight*shrinks*reachMM*reachMM) * math.Sqrt(min(s.LengthMM/wholeMM, 1))
-		curl = hangs * (trailWeight*math.Sqrt(s.TrailMM) + belowWeight*s.Below + faceWeight*shrinks*s.FaceK)
+		curl = hangs * (trailWeight*math.Sqrt(s.TrailMM*sagFactor(&f.Polymer)) + belowWeight*s.Below + faceWeight*shrinks*s.FaceK)
 	}
 	if f.MidAir {
 		curl += midAirCurl
 	}
 	return curl
+}
+
+// sagFactor returns how much faster than PLA a plastic is taken to sag while it is soft.
+// Most set sooner by their constants, yet tuned profiles run every plastic at the same speeds,
+// with about half the fan. So laid that way, as far over its softening point, each scores as PLA does.
+func sagFactor(p *Polymer) float64 {
+	const overSoftK, anchorMM, plaSoftS = 150, 0.1, 4.9
+	air := Air{C: RoomC, Fan: 0.5}
+	strand := Strand{Polymer: p, NozzleC: p.SoftC + overSoftK, AnchorMM: anchorMM}
+	forecast := strand.In(air)
+	return max(plaSoftS*forecast.farPerS/forecast.folds, 1)
 }
 
 // Risk returns a region's score on the scale from 0 to 100.

@@ -42,6 +42,16 @@ func TestAnOrdinaryWallTurnsRoughNearTheSpeedsOfTunedProfiles(t *testing.T) {
 	}
 }
 
+func TestNoPlasticIsTrustedWithMoreSpeedThanPLA(t *testing.T) {
+	for _, polymer := range []*Polymer{&petg, &abs} {
+		other := ordinaryWall(0.75, 25)
+		other.polymer, other.nozzleC, other.fan = polymer, polymer.SoftC+150, 0.5
+		if plain := ordinaryWall(0.75, 25).risk(); !near(other.risk(), plain, 0.1) {
+			t.Errorf("soft at %g °C: risk %.1f, against PLA's %.1f", polymer.SoftC, other.risk(), plain)
+		}
+	}
+}
+
 func TestABridgeIsRoughFromAbout37Millimetres(t *testing.T) {
 	risk := func(lengthMM float64) float64 {
 		return overhang{classify.Bridge, &pla, 1, lengthMM / 2, 30, 1, 210, 15}.risk()
