@@ -63,8 +63,8 @@ const (
 	// faceWeight, per K, is assumed, and small: more fan must never score worse, though it steepens this.
 	faceWeight = 0.003
 
-	// ledgeWeight, per mm² of reach past the first bead, makes a gated ledge fail at 5 mm, the default --max-span.
-	ledgeWeight, firstBeadMM = 0.2, 0.5
+	// ledgeWeight, per mm² of reach past the first two beads, makes a gated ledge fail at 5 mm, the default --max-span.
+	ledgeWeight, firstBeadsMM = 0.25, 1.0
 	// PLA strands under a full fan come loose past about 37 mm (Yang et al. 2021, doi 10.1088/1755-1315/772/1/012069).
 	roughBridgeSpanMM, roughBridgeSoftS = 37.0 / 2, 8.5
 	// FastestBridgeMMS is the upper quartile of tuned profiles' bridges. Up to it, speed costs a bridge nothing.
@@ -95,7 +95,7 @@ func (w *Weights) Score(kind classify.Kind, f *Features) (curl float64) {
 		span := f.SpanMM / roughBridgeSpanMM
 		curl = roughCurl * shrinks * span * span * math.Sqrt(max(s.SoftS, s.TrailMM/FastestBridgeMMS)/roughBridgeSoftS)
 	default:
-		reachMM := max(f.SpanMM-firstBeadMM, 0)
+		reachMM := max(f.SpanMM-firstBeadsMM, 0)
 		hangs := (s.Loose + ledgeWeight*shrinks*reachMM*reachMM) * math.Sqrt(min(s.LengthMM/wholeMM, 1))
 		curl = hangs * (trailWeight*math.Sqrt(s.TrailMM*sagFactor(&f.Polymer)) + belowWeight*s.Below + faceWeight*shrinks*s.FaceK)
 	}

@@ -76,7 +76,7 @@ type liveRegion struct {
 func (b *regionBook) note(s *gcode.State, m *gcode.Move, p *piece, ran *planner.Stretch) (risk float64) {
 	l, loose := &b.layer, thermal.Looseness(p.OverAir)
 	if p.Brief {
-		loose /= 2 // a tip is held from both sides
+		loose /= 3 // a tip is held from both sides
 	}
 	l.material, l.nozzleC, l.lengthMM = b.Filament.Material(), b.Filament.NozzleC(), l.lengthMM+p.lengthMM
 	feedsMMS, fans := [2]float64{cmp.Or(ran.FeedMMS, m.FeedMMS), m.FeedMMS}, [2]float64{ran.Fan, 0}
