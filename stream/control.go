@@ -1,131 +1,183 @@
 package stream
 
-import "errors"
+import (
+	"cmp"
+	"errors"
 
-// SetLimits gives the machine's highest speed and acceleration, or 0 for
-// unknown. They keep a second of held motion from really being ten.
-func (s *Session) SetLimits(speedMMS, accelMMS2 float64) {
-	s.intake.pace.maxSpeedMMS, s.intake.pace.accelMMS2 = speedMMS, accelMMS2
+	"gproxy/gcode"
+	"gproxy/gcode/motion"
+	"gproxy/stream/event"
+	"gproxy/stream/grbl"
+	"gproxy/stream/host"
+	"gproxy/stream/identify"
+	"gproxy/stream/queue"
+)
+
+// What a session's owner can do. Unless it says otherwise, each does nothing until the controller is Ready.
+
+// ErrInUse is returned for a change that would disturb a host or a job.
+var ErrInUse = errors.New("a host is connected or a job is running; disconnect the host or let the job end first")
+
+// SetLimits gives the machine's limits, in any phase. They keep a second of held motion from really being ten.
+func (s *Session) SetLimits(limits motion.Limits) {
+	s.intake.Pace.MaxSpeedMMS = cmp.Or(max(limits.MaxSpeedMMS[0], limits.MaxSpeedMMS[1]), limits.SpeedMMS)
+	s.intake.Pace.AccelMMS2 = cmp.Or(max(limits.MaxAccelMMS2[0], limits.MaxAccelMMS2[1]), limits.AccelMMS2)
+	s.queue.Planner.Blocks = limits.PlannerBlocks
 }
 
-// Queue sends commands after those held. They bypass the rewriter, and the host sees no ok for them.
-func (s *Session) Queue(commands ...string) { s.inject(commands, s.hold.push) }
+// CutStrokes has long moves sent in pieces from now on, in any phase, so that the firmware never holds much.
+func (s *Session) CutStrokes(on bool) { s.intake.Cuts = on }
 
-// Interject is Queue, but ahead of the commands held, and also during a pause.
-func (s *Session) Interject(commands ...string) { s.inject(commands, s.hold.pushExpress) }
+// ChangeFeeds changes the feed of what is left of those moves.
+func (s *Session) ChangeFeeds(change func(kind queue.StrokeKind, feedMMS float64) float64) {
+	s.queue.ChangeFeeds(change)
+}
 
-func (s *Session) inject(commands []string, push func(*command)) {
-	if !s.proxying() {
+// SetRelay makes the session a plain pipe, or a proxy again, in any phase. The two number
+// their lines differently, and a pipe does not know the machine's modes, so it cannot be done under a host.
+func (s *Session) SetRelay(on bool) error {
+	c := s.ctl
+	switch {
+	case on == c.relays:
+		return nil
+	case s.host.Attached() && s.host.Mode() != host.Waiting || c.phase == Ready && !s.Quiet():
+		return ErrInUse
+	}
+	switch c.relays = on; {
+	case c.phase == Detached:
+	case on:
+		c.relay()
+	default:
+		c.identify().Start()
+	}
+	return nil
+}
+
+// Preempt says, in any phase, that the owner has commands that must not wait, such as those that switch
+// heaters off. Waits for a heater or the user are broken, and a host that waits for the controller waits on.
+func (s *Session) Preempt(on bool) {
+	c := s.ctl
+	if on == c.preempted {
 		return
+	}
+	if id, identifying := c.link.(*identify.Identifier); identifying {
+		id.BreaksWaits = on
+	}
+	if c.preempted = on; on {
+		c.breakWait()
+	}
+	s.step()
+}
+
+// Queue sends commands that bypass the rewriter, and that the host sees nothing of.
+// A mark that is not empty comes back as an event when they have been acknowledged.
+func (s *Session) Queue(lane queue.Lane, mark event.Mark, commands ...string) {
+	if s.ctl.phase != Ready {
+		return
+	}
+	if s.intake.EndUpload() {
+		lane = queue.InOrder // or they would be stored
 	}
 	for _, text := range commands {
-		push(s.intake.own(text, fromOwner))
+		s.intake.Insert(text, queue.FromOwner, lane)
+	}
+	if mark != "" {
+		s.queue.Mark(mark, lane)
 	}
 	s.step()
 }
 
-// Drain queues a command that is acknowledged only when all motion has ended.
-func (s *Session) Drain() { s.Queue(s.id.dialect.Drain) }
+// Leave writes commands behind one that may block for long, so that they run even if gproxy cannot stay for it.
+// Where M108 may yet end the wait, it does so only as a last resort: they would take the place that M108 needs.
+func (s *Session) Leave(lastResort bool, commands ...string) {
+	m := s.ctl.marlin
+	if m == nil {
+		return
+	}
+	flying := m.Pending()
+	breakable := flying != nil && !s.ctl.id.Dialect.NoM108 && flying.Traits.Has(gcode.WaitsForHeater|gcode.WaitsForUser|gcode.Pauses)
+	if lastResort || m.MayBlockLong() && !breakable {
+		for _, text := range commands {
+			m.Interrupt([]byte(text))
+		}
+	}
+}
 
-// Restore queues the lines that undo the rewriter's changes to the feed and the fan.
+// Check asks the controller whether it has stopped, which then shows in Activity.
+func (s *Session) Check() {
+	if s.ctl.grbl != nil {
+		s.ctl.grbl.AskStatus()
+	} else if !s.queue.Busy() && !s.intake.Storing {
+		s.Queue(queue.Ahead, "", s.ctl.id.Dialect.Drain)
+	}
+}
+
+// Tell sends the host one line.
+func (s *Session) Tell(line string) { s.host.Tell(line) }
+
+// Restore queues the lines that undo the rewriter's changes.
 func (s *Session) Restore() {
-	if s.proxying() {
-		s.intake.restore()
+	if s.ctl.phase == Ready {
+		s.intake.Restore()
 		s.step()
 	}
 }
 
-// Hold stops the feed, or lets it go on, also after a pause by the firmware.
+// Hold stops the moves, or lets them go on, also after a pause by the firmware.
 // GRBL stops at once; Marlin finishes the moves that it has planned.
 func (s *Session) Hold(on bool) {
-	switch {
-	case !s.proxying():
+	c := s.ctl
+	if c.phase != Ready || c.grbl != nil && c.grbl.Emptying() {
 		return
-	case s.grbl != nil && s.grbl.aborting:
-	case s.grbl != nil && on:
-		s.grbl.realtime(feedHold)
-	case s.grbl != nil:
-		s.grbl.realtime(cycleStart)
-	case on:
-		s.hold.stopped = true
-	default:
-		s.hold.stopped = false
-		s.resumed()
+	}
+	switch s.queue.Held, c.disguised = on, false; {
+	case c.grbl != nil && on:
+		c.grbl.Realtime(grbl.FeedHold)
+	case c.grbl != nil:
+		c.grbl.Realtime(grbl.CycleStart)
+		s.queue.Planner.Run(s.bus.Now)
+	case !on:
+		s.queue.Parking = queue.NotParked
 	}
 	s.step()
 }
 
-// Discard drops the moves and heating commands that are held, and ends a
-// file's job with ErrCancelled. The controller finishes what it has.
-func (s *Session) Discard() {
-	if s.proxying() {
-		s.discardFor(isJobWork, ErrCancelled)
-		s.hold.paused, s.hold.stopped = false, false
-		s.step()
-	}
-}
-
-// Abort is Discard, and on GRBL also empties the controller: it holds the
-// feed, waits for the machine to stand, and resets. That keeps the position and loses G92.
+// Abort drops the moves and heating commands that are held. Marlin finishes what it has.
+// GRBL is held, and reset once it stands, which empties it and keeps its position.
 func (s *Session) Abort() {
-	if s.Discard(); s.proxying() && s.grbl != nil {
-		s.grbl.abort()
+	if s.ctl.phase != Ready {
+		return
 	}
+	s.ctl.Discard(queue.JobWork)
+	if s.queue.Held, s.queue.Parking = false, queue.NotParked; s.ctl.grbl != nil {
+		s.ctl.grbl.Abort()
+	}
+	s.step()
 }
 
-// EmergencyStop sends M112, or GRBL's soft reset, ahead of everything, and drops all that is held.
-func (s *Session) EmergencyStop() {
-	const reason, repeats = "emergency stop", 2
-	switch {
-	case s.phase == Detached || s.relaying():
-		return
-	case s.grbl != nil:
-		s.notify(EmergencyStopped, "")
-		s.softReset(ErrCancelled)
-		return
-	case s.marlin != nil:
-		s.marlin.sendBare([]byte("M112"))
-	case s.phase == Halted:
-		// It may only have stopped taking moves.
-		s.send("M112\n")
-		return
-	default:
-		s.send(erase + "M112\n")
+// CancelHost refuses the rest of the pattern that a table's host is sending.
+func (s *Session) CancelHost() { s.host.Cancel() }
+
+// FailHost refuses the rest of a host's job, until the host starts afresh.
+func (s *Session) FailHost(reason string) { s.host.Refuse(reason) }
+
+// Restart sends the command that restarts the firmware, in any phase, and reports whether it has one.
+func (s *Session) Restart() bool {
+	c := s.ctl
+	if c.link == nil || c.id.Dialect.Restart == "" {
+		return false
 	}
-	s.notify(EmergencyStopped, "")
-	s.halt(reason, repeats)
+	c.dropAll("the controller was restarted")
+	c.revive(c.id.Dialect.Restart)
+	return true
 }
 
-// Stop begins a shutdown: it takes no more lines from the host, discards what
-// is held and erases a staged move. Wait for Quiet before closing the port.
+// Stop begins a shutdown, in any phase: it takes no more lines from the host, and drops the held ones that could block.
 func (s *Session) Stop() {
-	s.stopping = true
-	s.host.backlog = nil
-	// An ok would tell the host that a discarded line has run.
-	s.hold.forgive()
-	s.hold.discard(func(c *command) bool {
-		return c.class == barrier && !c.stored && c.from == fromHost && !setsHeater(c.code)
-	})
-	s.Discard()
-}
-
-// discard drops held commands, and ends a file's job.
-func (s *Session) discard(unwanted func(*command) bool, reason string) {
-	s.discardFor(unwanted, errors.New(reason))
-}
-
-func (s *Session) discardFor(unwanted func(*command) bool, cause error) {
-	if s.job.running {
-		s.job.stop(cause)
-		picked := unwanted
-		unwanted = func(c *command) bool { return picked(c) || c.from == fromFile && isJobWork(c) }
-	}
-	s.hold.discard(unwanted)
-	s.link.withdraw(unwanted)
-	s.intake.lose()
-	if s.marlin != nil {
-		s.intake.restore()
-	} else {
-		s.hold.confident = false
+	if s.host.SetMode(host.Stopping); s.ctl.phase == Ready {
+		s.ctl.Discard(func(c *queue.Command) bool {
+			return queue.JobWork(c) || c.From == queue.FromHost && c.Class == queue.Barrier && !c.Stored && !c.Traits.Has(gcode.SetsHeater)
+		})
+		s.step()
 	}
 }

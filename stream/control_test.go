@@ -9,12 +9,13 @@ import (
 
 	"gproxy/device/sim"
 	"gproxy/stream"
+	"gproxy/stream/queue"
 )
 
 func TestWithTheMachinesLimitsAZigzagIsNotHeldForLong(t *testing.T) {
 	board := sim.GRBL()
 	r := connectedRig(t, board, stream.Config{})
-	r.s.SetLimits(board.Limits.MaxSpeedMMS[0], board.Limits.MaxAccelMMS2[0])
+	r.s.SetLimits(board.Limits)
 	r.host = &sender{}
 	for i := range 1000 {
 		r.host.lines = append(r.host.lines, fmt.Sprintf("G1 X%d F60000", i%2))
@@ -31,11 +32,11 @@ func TestTheOwnersLinesPassAHoldAndEarnTheHostNoOK(t *testing.T) {
 	r.s.Hold(true)
 	r.wait(2 * time.Second)
 	oks := r.oks()
-	r.s.Queue("M117 behind")
-	r.s.Interject("M117 ahead")
-	r.s.Tell("// action:pause\nok")
+	r.s.Queue(queue.InOrder, "", "M117 behind")
+	r.s.Queue(queue.Ahead, "", "M117 ahead")
+	r.s.Tell("// action:pause")
 	r.wait(time.Second)
-	if r.ran.Commands[len(r.ran.Commands)-1] != "M117 ahead" || r.oks() != oks || !slices.Contains(r.heard, "// action:pause ok") {
+	if r.ran.Commands[len(r.ran.Commands)-1] != "M117 ahead" || r.oks() != oks || !slices.Contains(r.heard, "// action:pause") {
 		r.fatalf("the host has had %d more oks", r.oks()-oks)
 	}
 	r.s.Hold(false)

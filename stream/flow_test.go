@@ -6,6 +6,7 @@ import (
 
 	"gproxy/device/sim"
 	"gproxy/stream"
+	"gproxy/stream/event"
 )
 
 // virtualRate returns the lines a second of a job, on the simulator's clock.
@@ -79,7 +80,7 @@ func TestAHostThatComesBeforeTheControllerWaitsAndThenWorks(t *testing.T) {
 				board.BootTime, board.Latency, board.Running = 2*time.Second, latency, running
 				r := newRig(t, board, stream.Config{})
 				r.stream(&sender{lines: curve(20, 1, 50, false)})
-				if len(r.ran.Moves) != 20 || r.oks() != 20 || r.noticed(stream.ControllerError) {
+				if len(r.ran.Moves) != 20 || r.oks() != 20 || r.saw(event.Error) {
 					r.fatalf("%d moves ran for %d oks, at a latency of %v", len(r.ran.Moves), r.oks(), latency)
 				}
 			}
@@ -105,8 +106,8 @@ func TestADeadControllerIsReported(t *testing.T) {
 		for due, ok := r.s.Deadline(); ok && due < start+90*time.Second; due, ok = r.s.Deadline() {
 			r.s.Advance(due)
 		}
-		if r.flush(); !r.noticed(stream.LinkFailed) {
-			r.fatalf("the notices are %v", r.notices)
+		if r.flush(); !r.saw(event.Failed) {
+			r.fatalf("the events are %v", r.events)
 		}
 	}
 }

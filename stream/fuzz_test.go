@@ -10,7 +10,9 @@ import (
 
 	"gproxy/device/sim"
 	"gproxy/gcode"
+	"gproxy/gcode/dialect"
 	"gproxy/stream"
+	"gproxy/stream/queue"
 )
 
 var fuzzBoards = []string{"marlin", "staging", "prusa", "duet", "klipper", "repetier", "nameless", "grbl", "none"}
@@ -24,6 +26,7 @@ func FuzzSession(f *testing.F) {
 			moves + "CError:checksum mismatch, Last Line: 1002\nResend: 1003\nok\n|t|Cecho:Unknown command: \"@@1\"\nok\n|T",
 			moves + "C//action:paused\n|HM105\nM108\nM24\n|C//action:cancel\nstart\n|T",
 			moves + "Cerror:2\nALARM:1\n<Idle|Bf:15,128>\n|H\x18?(a)\n|CGrbl 1.1h\n|t",
+			"c|" + moves + "HG1 X90 F600\n|c|Cok\nX:1 Y:2\nTT::2.12.1 //00\n<Idle|MPos:1,2|WCO:1,1>\n|T",
 			"HN-1 M110*15\nN0 M28 a*1\n\xff\xff\xfb|o|j|Cok T:1 /2\nResend: 1\n|h|d|a|u|T",
 		} {
 			f.Add(uint8(board), script)
@@ -59,16 +62,20 @@ func (c *conversation) fuzz(turn byte, p []byte) {
 		s.HostOpened()
 	case 'u':
 		s.ControllerClosed(nil)
-		s.ControllerOpened(stream.Opening{CoolDown: len(p) > 0})
+		s.ControllerOpened()
 	case 'j':
-		if s.BeginJob() == nil {
-			for line := range bytes.Lines(p) {
-				s.Push(line)
+		var l gcode.Line
+		for line := range bytes.Lines(p) {
+			if l.Parse(line); stream.CheckLine(&l, 1, dialect.GRBL) == nil {
+				s.Push(&l, 1)
 			}
-			s.EndJob()
 		}
+	case 'c':
+		s.CutStrokes(true)
+		s.ChangeFeeds(func(queue.StrokeKind, float64) float64 { return 10 })
 	case 'h':
-		s.HeatersOff()
+		s.Preempt(len(p) > 0)
+		s.Queue(queue.Ahead, "cold", "M104 S0")
 	case 'd':
 		s.Hold(len(p) > 0)
 	case 'a':

@@ -2,255 +2,106 @@ package stream
 
 import (
 	"bytes"
-	"time"
+	"fmt"
+
+	"gproxy/gcode"
+	"gproxy/stream/event"
+	"gproxy/stream/grbl"
+	"gproxy/stream/queue"
+	"gproxy/stream/wire"
 )
 
-// GRBL's real-time commands.
-const (
-	statusQuery = '?'
-	feedHold    = '!'
-	cycleStart  = '~'
-	softReset   = 0x18
-)
+// grblReplies takes what a controller of the GRBL family says, beyond its oks.
+type grblReplies struct{ *controller }
 
-const (
-	// fence ends a line whose newline was lost, and earns a reply that no other line does.
-	fence = "$G"
-	// fenceBytes are kept free in the controller's buffer.
-	fenceBytes = len("\n" + fence + "\n")
-
-	grblPollInterval = time.Second
-	grblBriefWait    = 200 * time.Millisecond
-	// grblBootTime is the wait for the greeting after a soft reset. FluidNC's can be switched off.
-	grblBootTime = 3 * time.Second
-)
-
-func isRealtime(c byte) bool {
-	return c == statusQuery || c == feedHold || c == cycleStart || c == softReset || c >= 0x80
+func (c grblReplies) Heard(line []byte, during *queue.Command) {
+	if c.phase == Connecting {
+		c.collect(line)
+	} else if during == nil || during.From != queue.FromLink {
+		c.pass(line)
+	}
 }
 
-// grblEvents is what a grblLink tells its session.
-type grblEvents interface {
-	heardGRBL(line []byte, during *command)
-	refused(c *command, reply []byte)
-	alarmed(line []byte)
-	stoodStill()
-	restarted()
-	failed(reason string)
+// pass relays a line, in its order with the oks before it.
+func (c grblReplies) pass(line []byte) {
+	c.host.Acknowledge()
+	c.host.Relay(line)
 }
 
-// grblLink sends to a controller of the GRBL family, counting characters
-// against its receive buffer. Each line earns one reply, in order.
-type grblLink struct {
-	*wires
-	hold     *hold
-	events   grblEvents
-	capacity int
-
-	flying      queue[*command]
-	flyingBytes int
-
-	timer     timer
-	heardAt   time.Duration
-	idleSince time.Duration // 0 unless the controller is idle while replies are missing
-	fencedAt  time.Duration // 0 unless a fence is in flight
-
-	hostAsked bool // for a status report
-	weAsked   bool
-	booting   bool // a soft reset is under way, and replies are for lines that it dropped
-	aborting  bool // the feed is held, and a soft reset follows when the machine has stopped
-	locked    bool // in alarm
-	critical  bool // in an alarm that only a reset ends
+func (c grblReplies) Reported(status grbl.Status, line []byte) {
+	if _, fields, _ := bytes.Cut(line, []byte("|")); c.disguised && line != nil {
+		line = append([]byte("<Run|"), fields...)
+	}
+	if line != nil && c.phase == Ready {
+		c.pass(line)
+	}
+	if status.Placed && (status.State == grbl.Idle || status.State == grbl.Alarm) && !c.queue.HasWork() {
+		c.located(status.Position)
+	}
 }
 
-func (g *grblLink) quiet() bool { return g.flying.size == 0 && !g.booting && !g.aborting }
+// Stood ends an abort. The reset loses G92, which a host that did not ask for it still counts on.
+func (c grblReplies) Stood(status grbl.Status) {
+	shifted := c.intake.Shifted && status.Placed
+	c.host.Release()
+	if c.empty(grbl.SoftReset); shifted {
+		x, y := gcode.Word{Letter: 'X', Value: status.Position.X, Decimals: 3}, gcode.Word{Letter: 'Y', Value: status.Position.Y, Decimals: 3}
+		c.intake.Insert(string(gcode.AppendLine(nil, gcode.G|92, "", x, y)), queue.FromOwner, queue.InOrder)
+	}
+}
 
-func (g *grblLink) deadline() timer { return g.timer }
+func (c grblReplies) Emptied() {
+	if c.id.Busy && c.queue.Empty() {
+		c.identify().AwaitBoot() // only now does it answer questions
+	}
+}
 
-func (g *grblLink) pump() {
-	if g.booting || g.aborting || g.fencedAt != 0 {
+func (c grblReplies) Refused(command *queue.Command, reply []byte) {
+	if command.From == queue.FromLink {
 		return
 	}
-	for c := g.hold.peek(); c != nil && g.admits(c); c = g.hold.peek() {
-		// A host's blank line is sent, since it is what clears an error in grblHAL.
-		if g.hold.take(); len(c.text) == 0 && c.from != fromHost {
-			g.hold.finish(c)
-		} else {
-			g.transmit(c)
-		}
+	if !wire.HasPrefix(reply, "error:") {
+		reply = []byte("error:1")
 	}
-}
-
-func (g *grblLink) admits(c *command) bool {
-	if g.flying.size == 0 {
-		return true
+	// In alarm it refuses even the feed or the mode that gproxy has put in front of the line that unlocks it.
+	locked := c.Locked() || string(reply) == "error:9"
+	if locked && command.IsAdded() {
+		return
 	}
-	newest := g.flying.at(g.flying.size - 1)
-	// A barrier waits for every line that the host believes accepted.
-	drains := c.class == barrier && !g.flying.at(0).owed
-	return !c.alone && !newest.alone && !drains && g.flyingBytes+len(c.text)+1 <= g.capacity-fenceBytes
-}
-
-func (g *grblLink) transmit(c *command) {
-	if g.flying.size == 0 {
-		g.timer, g.heardAt = g.after(grblPollInterval), g.now
+	problem := fmt.Sprintf("%s for %q", reply, command.Text)
+	c.Notify(event.Error, problem)
+	command.Reply = append(command.Reply[:0], reply...)
+	if command.Class == queue.Move || command.Code.Letter() == gcode.G {
+		c.intake.Lose()
 	}
-	g.toController = append(append(g.toController, c.text...), '\n')
-	g.flying.push(c)
-	g.flyingBytes += len(c.text) + 1
-}
-
-func (g *grblLink) realtime(c byte) {
-	g.toController = append(g.toController, c)
-	g.hostAsked = g.hostAsked || c == statusQuery
-}
-
-// reset sends a soft reset. The session has emptied the hold.
-func (g *grblLink) reset() {
-	*g = grblLink{wires: g.wires, hold: g.hold, events: g.events, capacity: g.capacity, booting: true, timer: g.after(grblBootTime)}
-	g.realtime(softReset)
-}
-
-// abort holds the feed. A reset empties the planner once the machine stands, which keeps its position.
-func (g *grblLink) abort() {
-	g.aborting, g.heardAt = true, g.now
-	g.realtime(feedHold)
-	g.askStatus(grblBriefWait)
-}
-
-func (g *grblLink) withdraw(func(*command) bool) {}
-
-func (g *grblLink) receive(line []byte) {
-	g.heardAt = g.now
 	switch {
-	case string(line) == "ok":
-		g.answered(nil)
-	case len(line) == 0:
-	case line[0] == '<':
-		g.receiveStatus(line)
-	case isGRBLGreeting(line):
-		g.receiveGreeting(line)
-	case isGRBLError(line):
-		g.answered(line)
-	case hasPrefix(line, "ALARM"):
-		g.locked, g.hold.confident = true, false
-		g.events.alarmed(line)
-	case len(line) <= len("okok") && line[0] != '$' || hasPrefix(line, "ok"):
-		g.receiveJunk(line)
+	case command.From == queue.FromFile:
+		c.refuseFile(command, "the controller answered "+problem)
+		c.grbl.Abort() // it has the lines behind that one already, and the reset also clears its modes and its error
+	case command.From == queue.FromOwner:
+		c.clearError()
+	case command.Owed() || locked: // an alarm has told the host already
 	default:
-		g.receiveMessage(line)
+		c.grbl.Realtime(grbl.FeedHold)
+		c.failWaiting(string(reply))
+		c.host.Retract(string(reply), problem)
 	}
 }
 
-func isGRBLGreeting(line []byte) bool {
-	return hasPrefix(line, "Grbl ") || hasPrefix(line, "GrblHAL ") || bytes.HasSuffix(line, []byte("for help]"))
+// clearError sends a blank line, without which grblHAL gives its last error to all G-code that follows.
+func (c *controller) clearError() { c.intake.Insert("", queue.FromLink, queue.Ahead) }
+
+// failWaiting drops every command not yet sent, with this reply for those that are owed one.
+func (c grblReplies) failWaiting(reply string) {
+	c.Discard(func(command *queue.Command) bool {
+		command.Reply = append(command.Reply[:0], reply...)
+		return queue.Everything(command)
+	})
 }
 
-// isGRBLError also recognises an error with a damaged byte, which must not pass for a lost ok.
-func isGRBLError(line []byte) bool {
-	short := len(line) <= len("okerror:100") && len(line) > 0 && line[0] != '>' && line[0] != '['
-	return hasPrefix(line, "error") || short && containsAny(line, "err", "ror", "or:")
-}
-
-func (g *grblLink) receiveGreeting(line []byte) {
-	if !g.booting {
-		g.events.heardGRBL(line, nil)
-		g.events.restarted()
-		return
+func (c grblReplies) Alarmed(line []byte) {
+	if c.Heard(line, nil); c.phase == Ready && !c.grbl.Emptying() {
+		c.Notify(event.Alarm, string(line))
+		c.failWaiting("error:9")
 	}
-	g.booting, g.timer = false, 0
-	g.events.heardGRBL(line, nil)
-}
-
-// receiveJunk counts whole oks that lost their line ending. What is left of a broken one proves nothing.
-func (g *grblLink) receiveJunk(line []byte) {
-	for range bytes.Count(line, []byte("ok")) {
-		g.answered(nil)
-	}
-	if _, rest, found := bytes.Cut(line, []byte("<")); found {
-		g.receiveStatus(line[len(line)-len(rest)-1:])
-	}
-	if g.flying.size > 0 {
-		g.timer = g.after(grblBriefWait)
-	}
-}
-
-func (g *grblLink) receiveMessage(line []byte) {
-	switch {
-	case hasPrefix(line, "[GC:") && g.fencedAt != 0:
-		for g.flying.size > 0 && !bytes.EqualFold(g.flying.at(0).text, []byte(fence)) {
-			g.answered(nil)
-		}
-	case hasPrefix(line, "[MSG:Reset to continue"):
-		g.critical = true
-		g.notify(ControllerHalted, string(line))
-	case containsAny(line, "to unlock]"):
-		g.locked = true
-	case containsAny(line, "Unlocked"):
-		g.locked = false
-	}
-	var during *command
-	if g.flying.size > 0 {
-		during = g.flying.at(0)
-	}
-	g.events.heardGRBL(line, during)
-}
-
-// answered gives the oldest line in flight its reply: an error, or nil for ok.
-func (g *grblLink) answered(refusal []byte) {
-	if g.flying.size == 0 {
-		if refusal != nil && !g.booting {
-			g.notify(ControllerError, string(refusal))
-			g.events.heardGRBL([]byte("[MSG:gproxy: "+string(refusal)+" for no line]"), nil)
-		}
-		return
-	}
-	c := g.flying.pop()
-	g.flyingBytes -= len(c.text) + 1
-	g.idleSince = 0
-	switch {
-	case g.aborting:
-	case g.flying.size > 0:
-		g.timer = g.after(grblPollInterval)
-	default:
-		g.timer = 0
-	}
-	if g.flying.size == 0 {
-		g.fencedAt = 0
-	}
-	if refusal != nil {
-		g.hold.confident = false
-		g.events.refused(c, refusal)
-		g.hold.drop(c)
-		return
-	}
-	if c.class == move {
-		g.hold.confident = !g.critical
-		g.locked = g.critical
-	}
-	g.hold.finish(c)
-}
-
-func (g *grblLink) tick() {
-	if !g.fired(&g.timer) {
-		return
-	}
-	switch {
-	case g.booting:
-		g.booting = false
-	case g.critical:
-	case g.now-g.heardAt >= silenceLimit && (g.flying.size == 0 || !hasPrefixFold(g.flying.at(0).text, "$H")):
-		// Only while homing does GRBL ignore a status query.
-		g.events.failed(silentFor(g.now - g.heardAt))
-	case g.aborting:
-		g.askStatus(grblBriefWait)
-	case g.flying.size > 0:
-		g.counters.Probes++
-		g.askStatus(grblPollInterval)
-	}
-}
-
-func (g *grblLink) askStatus(again time.Duration) {
-	g.toController = append(g.toController, statusQuery)
-	g.weAsked, g.timer = true, g.after(again)
 }

@@ -7,6 +7,9 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"gproxy/stream/host"
+	"gproxy/stream/wire"
 )
 
 // Why a port is not served.
@@ -23,7 +26,7 @@ const readBytes = 4096
 type Loop struct {
 	mu      sync.Mutex
 	session *Session
-	notify  func(*Session, Notice)
+	owner   Owner
 	started time.Time
 
 	host, controller *outlet
@@ -38,13 +41,13 @@ type waiter struct {
 	done      chan struct{}
 }
 
-// NewLoop returns a loop that owns the session. Notify, if not nil, is called
-// under the loop's lock: it may use the session, and must not block.
-func NewLoop(s *Session, notify func(*Session, Notice)) *Loop {
-	if notify == nil {
-		notify = func(*Session, Notice) {}
-	}
-	return &Loop{session: s, notify: notify, started: time.Now()}
+// Owner is given the session after whatever happens to it, under the loop's lock, and must not block.
+// It takes the session's events, and returns when it wants its next turn in any case, or 0.
+type Owner func(*Session) (wakeAt time.Duration)
+
+// NewLoop returns a loop that drives the session.
+func NewLoop(s *Session, owner Owner) *Loop {
+	return &Loop{session: s, owner: owner, started: time.Now()}
 }
 
 // Do runs f on the session. That it returns shows that the loop is alive.
@@ -74,9 +77,9 @@ func (l *Loop) Until(ctx context.Context, f func(*Session) bool) error {
 }
 
 // ServeController talks to a controller until its port fails or is closed, and returns why.
-func (l *Loop) ServeController(port io.ReadWriter, opening Opening) error {
+func (l *Loop) ServeController(port io.ReadWriter) error {
 	out := newOutlet(port)
-	if !l.attach(&l.controller, out, func(s *Session) { s.ControllerOpened(opening) }) {
+	if !l.attach(&l.controller, out, (*Session).ControllerOpened) {
 		return ErrControllerAttached
 	}
 	err := read(port, func(p []byte) error {
@@ -120,11 +123,11 @@ func (l *Loop) ServeHost(port io.ReadWriter) error {
 
 // full reports whether the host has sent far more than the controller has taken.
 func (l *Loop) full(s *Session) bool {
-	if !s.relaying() {
-		return s.Full()
+	if s.Phase() != Relaying {
+		return s.host.Full()
 	}
 	unread, _ := l.controller.state()
-	return unread >= maxBacklogBytes
+	return unread >= host.MaxBacklogBytes && s.host.Mode() != host.Stopping
 }
 
 // awaitRoom waits for the controller to catch up. It looks again now and then,
@@ -132,7 +135,7 @@ func (l *Loop) full(s *Session) bool {
 func (l *Loop) awaitRoom() {
 	for {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-		err := l.Until(ctx, func(s *Session) bool { return s.stopping || !l.full(s) })
+		err := l.Until(ctx, func(s *Session) bool { return !l.full(s) })
 		if cancel(); err == nil {
 			return
 		}
@@ -177,11 +180,9 @@ func (l *Loop) enter() {
 func (l *Loop) leave() {
 	defer l.mu.Unlock()
 	s := l.session
-	for again := true; again; again = s.notices.size > 0 {
-		l.flush()
-		for notice, ok := s.NextNotice(); ok; notice, ok = s.NextNotice() {
-			l.notify(s, notice)
-		}
+	l.flush()
+	wakeAt := l.owner(s)
+	if len(l.waiters) > 0 {
 		l.waiters = slices.DeleteFunc(l.waiters, func(w *waiter) bool {
 			if !w.satisfied(s) {
 				return false
@@ -189,9 +190,11 @@ func (l *Loop) leave() {
 			close(w.done)
 			return true
 		})
-		l.flush()
+		wakeAt = l.owner(s) // they may have used the session
 	}
-	l.arm()
+	l.flush()
+	due, _ := s.Deadline()
+	l.arm(time.Duration(wire.Earliest(wire.Timer(due), wire.Timer(wakeAt))))
 }
 
 func (l *Loop) flush() {
@@ -205,13 +208,12 @@ func (l *Loop) flush() {
 
 // arm only ever brings the timer forward. Deadlines move back with every ok,
 // and firing early once a second is cheaper than following them.
-func (l *Loop) arm() {
-	due, ok := l.session.Deadline()
-	if !ok || l.armed != 0 && l.armed <= due {
+func (l *Loop) arm(due time.Duration) {
+	if due == 0 || l.armed != 0 && l.armed <= due {
 		return
 	}
 	l.armed = due
-	if wait := due - l.session.now; l.timer == nil {
+	if wait := due - l.session.Now(); l.timer == nil {
 		l.timer = time.AfterFunc(wait, func() { l.Do(func(*Session) { l.armed = 0 }) })
 	} else {
 		l.timer.Reset(wait)

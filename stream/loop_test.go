@@ -24,14 +24,25 @@ type liveRig struct {
 	ended chan error // of ServeController
 }
 
-func newLiveRig(t *testing.T, board sim.Config, config stream.Config) *liveRig {
+func dropEvents(s *stream.Session) time.Duration {
+	for more := true; more; {
+		_, more = s.NextEvent()
+	}
+	return 0
+}
+
+func newLiveRig(t *testing.T, board sim.Config, phase stream.Phase) *liveRig {
 	t.Helper()
 	r := &liveRig{ran: board.Record(), ended: make(chan error, 1)}
 	var err error
 	if r.board, err = sim.Open(board, 10); err != nil {
 		t.Fatal(err)
 	}
-	r.loop = stream.NewLoop(stream.NewSession(config), nil)
+	r.loop = stream.NewLoop(stream.NewSession(stream.Config{}), dropEvents)
+	r.loop.Do(func(s *stream.Session) { err = s.SetRelay(phase == stream.Relaying) })
+	if err != nil {
+		t.Fatal(err)
+	}
 	var served net.Conn
 	r.host, served = net.Pipe()
 	t.Cleanup(func() {
@@ -41,9 +52,9 @@ func newLiveRig(t *testing.T, board sim.Config, config stream.Config) *liveRig {
 	if err := r.host.SetDeadline(time.Now().Add(time.Minute)); err != nil {
 		t.Fatal(err)
 	}
-	go func() { r.ended <- r.loop.ServeController(r.board, stream.Opening{}) }()
+	go func() { r.ended <- r.loop.ServeController(r.board) }()
 	go func() { _ = r.loop.ServeHost(served) }()
-	r.until(t, func(s *stream.Session) bool { return s.HostAttached() && s.Phase() == stream.Ready })
+	r.until(t, func(s *stream.Session) bool { return s.HostAttached() && s.Phase() == phase })
 	return r
 }
 
@@ -64,7 +75,7 @@ func (r *liveRig) send(t *testing.T, text string) {
 }
 
 func TestAHostThatNeverReadsHoldsUpNeitherMotionNorAStop(t *testing.T) {
-	r := newLiveRig(t, sim.Marlin(), stream.Config{})
+	r := newLiveRig(t, sim.Marlin(), stream.Ready)
 	r.send(t, strings.Join(curve(3000, 0.5, 100, false), "\n")+"\n")
 	r.until(t, func(s *stream.Session) bool { return s.Counters().Lines > 200 })
 	r.send(t, "M112\n")
@@ -78,7 +89,7 @@ func TestAHostThatNeverWaitsLosesNoLine(t *testing.T) {
 	const lines = 40000
 	board := sim.GRBL()
 	board.Baud, board.Latency, board.CPU = 10_000_000, 0, sim.CPU{}
-	r := newLiveRig(t, board, stream.Config{})
+	r := newLiveRig(t, board, stream.Ready)
 	go func() { _, _ = io.Copy(io.Discard, r.host) }()
 	r.send(t, strings.Repeat("G1 F600\n", lines))
 	r.host.Close()
@@ -86,11 +97,11 @@ func TestAHostThatNeverWaitsLosesNoLine(t *testing.T) {
 }
 
 func TestASecondHostAndASecondControllerAreRefused(t *testing.T) {
-	r := newLiveRig(t, sim.GRBL(), stream.Config{})
+	r := newLiveRig(t, sim.GRBL(), stream.Ready)
 	if err := r.loop.ServeHost(&bytes.Buffer{}); !errors.Is(err, stream.ErrHostAttached) {
 		t.Errorf("the host got %v", err)
 	}
-	if err := r.loop.ServeController(&bytes.Buffer{}, stream.Opening{}); !errors.Is(err, stream.ErrControllerAttached) {
+	if err := r.loop.ServeController(&bytes.Buffer{}); !errors.Is(err, stream.ErrControllerAttached) {
 		t.Errorf("the controller got %v", err)
 	}
 	r.board.Close()
@@ -106,8 +117,8 @@ type emptyPort struct{ io.Writer }
 func (emptyPort) Read([]byte) (int, error) { return 0, nil }
 
 func TestAPortThatIsAlwaysEmptyEndsTheLink(t *testing.T) {
-	loop := stream.NewLoop(stream.NewSession(stream.Config{}), nil)
-	if err := loop.ServeController(emptyPort{io.Discard}, stream.Opening{}); !errors.Is(err, io.ErrNoProgress) {
+	loop := stream.NewLoop(stream.NewSession(stream.Config{}), dropEvents)
+	if err := loop.ServeController(emptyPort{io.Discard}); !errors.Is(err, io.ErrNoProgress) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -115,7 +126,7 @@ func TestAPortThatIsAlwaysEmptyEndsTheLink(t *testing.T) {
 func TestARelayChangesNoByte(t *testing.T) {
 	board := sim.Marlin()
 	board.Running = true
-	r := newLiveRig(t, board, stream.Config{Relay: true})
+	r := newLiveRig(t, board, stream.Relaying)
 	r.send(t, "N7 G1 X0.50*0\n")
 	reply, err := bufio.NewReader(r.host).ReadString('\n')
 	if want := "Error:Line Number is not Last Line Number+1, Last Line: 0\n"; reply != want {

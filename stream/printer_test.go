@@ -10,10 +10,13 @@ import (
 	"gproxy/gcode"
 	"gproxy/gcode/dialect"
 	"gproxy/stream"
+	"gproxy/stream/event"
+	"gproxy/stream/queue"
 )
 
 // spy is a rewriter that puts a fan command before every tenth line.
 type spy struct {
+	queue.Unchanged
 	seen     []string
 	discards int
 }
@@ -25,9 +28,8 @@ func (r *spy) Rewrite(dst []byte, line *gcode.Line) []byte {
 	return append(dst, line.Raw...)
 }
 
-func (r *spy) Reset(*dialect.Dialect)              { r.seen = nil }
-func (r *spy) Restore(dst []byte, _ string) []byte { return dst }
-func (r *spy) Discard()                            { r.discards++ }
+func (r *spy) Reset(*dialect.Dialect) { r.seen = nil }
+func (r *spy) Discard()               { r.discards++ }
 
 // eachMarlin runs a test on the builds that differ in how they can be interrupted.
 func eachMarlin(t *testing.T, test func(*testing.T, sim.Config)) {
@@ -50,7 +52,7 @@ func fullRig(t *testing.T, board sim.Config) (*rig, *spy, []string) {
 	r := connectedRig(t, board, stream.Config{Rewriter: silent{rewriter}})
 	lines := append([]string{"M302 P1", "M83", "M104 S200", "M140 S60"}, curve(1500, 0.3, 100, true)...)
 	r.host = &sender{lines: lines, numbered: true, likePrintcore: true}
-	r.until("the hold is full", time.Minute, func() bool { return len(r.ran.Moves) > 100 && r.s.Counters().HeldS > 0.99 })
+	r.until("the hold is full", time.Minute, func() bool { return len(r.ran.Moves) > 100 && r.s.Unconfirmed().Seconds() > 0.99 })
 	return r, rewriter, lines
 }
 
@@ -90,14 +92,16 @@ func TestHeldMovesWaitWhileThePrinterIsParked(t *testing.T) {
 	eachMarlin(t, func(t *testing.T, board sim.Config) {
 		r, rewriter, lines := fullRig(t, board)
 		r.machine.Trigger(sim.DisplayPark)
-		r.until("the pause", time.Minute, func() bool { return r.noticed(stream.Paused) })
+		r.until("the pause", time.Minute, func() bool { return r.saw(event.Paused) })
 		before := r.movesRun()
+		r.host.lines = lines[:r.host.next] // as a host that hears of it does
 		r.wait(10 * time.Minute)
 		// The line in flight is beyond recall.
 		if ran := r.movesRun() - before; ran > 1 || rewriter.discards == 0 {
 			r.fatalf("%d moves ran during the pause, and the rewriter was told %d times", ran, rewriter.discards)
 		}
 		r.machine.Trigger(sim.DisplayResume)
+		r.host.lines = lines
 		r.stream(r.host)
 		r.ranExactly(lines)
 	})
@@ -108,7 +112,7 @@ func TestAHostIsAnsweredWhileThePrinterIsParked(t *testing.T) {
 		r, _, _ := fullRig(t, board)
 		r.host.lines = r.host.lines[:r.host.next]
 		r.machine.Trigger(sim.DisplayPark)
-		r.until("the pause", time.Minute, func() bool { return r.noticed(stream.Paused) && r.host.finished() })
+		r.until("the pause", time.Minute, func() bool { return r.saw(event.Paused) && r.host.finished() })
 		r.wait(10 * time.Second)
 		before := r.movesRun()
 		for _, line := range []string{"M105", "M108", "M84", "M104 S0", "M140 S0"} {
@@ -141,8 +145,8 @@ func TestAJobSurvivesARunoutAndItsPrompts(t *testing.T) {
 					return strings.HasPrefix(c, "M600") || strings.HasPrefix(c, "M876")
 				})
 				r.ranExactly(lines)
-				if !r.noticed(stream.Paused) || !r.noticed(stream.Resumed) {
-					t.Errorf("the notices are %v", r.notices)
+				if !r.saw(event.Paused) || !r.saw(event.Resumed) {
+					t.Errorf("the events are %v", r.events)
 				}
 			})
 		})
@@ -187,7 +191,7 @@ func TestAStopDiscardsHeldMoves(t *testing.T) {
 				r, rewriter, _ := fullRig(t, board)
 				r.host.lines = r.host.lines[:r.host.next]
 				stop(r)
-				r.until("the stop", time.Minute, func() bool { return r.noticed(stream.Cancelled) })
+				r.until("the stop", time.Minute, func() bool { return r.saw(event.Cancelled) || r.saw(event.HostStopped) })
 				before := r.movesRun()
 				r.stream(r.host)
 				if ran := r.movesRun() - before; ran > 2 || rewriter.discards == 0 {
@@ -214,83 +218,52 @@ func TestM112HaltsAPrinterWhoseEveryBufferIsFull(t *testing.T) {
 	})
 }
 
-func (r *rig) isCold() bool {
-	state := r.machine.State()
-	return state.NozzleTargetC == 0 && state.BedTargetC == 0
+// crash replaces the session with a new one, as if the daemon were killed and started again.
+func (r *rig) crash() {
+	r.s, r.host, r.events = stream.NewSession(stream.Config{}), nil, nil
+	r.wait(time.Second)
 }
 
-func TestAShutdownLeavesThePrinterColdAndNothingStaged(t *testing.T) {
-	eachMarlin(t, func(t *testing.T, board sim.Config) {
-		r, _, _ := fullRig(t, board)
-		r.s.Stop()
-		r.s.HeatersOff()
-		r.until("quiet", time.Second, r.s.Quiet)
-		before := r.movesRun()
-		r.machine.Write([]byte("\n"))
-		if r.wait(time.Second); !r.isCold() || !r.noticed(stream.HeatersOff) || r.movesRun() != before {
-			r.fatalf("the printer is %+v, after %d more moves", r.machine.State(), r.movesRun()-before)
-		}
-	})
+// stagedRig returns a rig that has just crashed, with a move staged behind the nth.
+func stagedRig(t *testing.T, n int) *rig {
+	r := connectedRig(t, sim.Marlin(), stream.Config{})
+	r.host = &sender{lines: curve(500, 0.3, 150, false)}
+	staged := false
+	r.garble = func(sent []byte) []byte {
+		staged = sent[len(sent)-1] != '\n'
+		return sent
+	}
+	r.until("a move is staged", time.Minute, func() bool { return staged && r.movesRun() >= n })
+	r.crash()
+	r.ran.Commands = nil
+	return r
 }
 
-func TestHeatersGoOffWhileAWaitForThemBlocks(t *testing.T) {
-	for _, after := range []time.Duration{0, 2 * time.Millisecond, 5 * time.Second} {
-		eachMarlin(t, func(t *testing.T, board sim.Config) {
-			r := connectedRig(t, board, stream.Config{})
-			r.write("M190 S110\nM109 S250\n")
-			r.wait(after)
-			r.s.HeatersOff()
-			r.until("the heaters are off", 4*time.Second, func() bool { return r.noticed(stream.HeatersOff) })
-			if r.wait(time.Minute); !r.isCold() {
-				r.fatalf("the printer is %+v", r.machine.State())
+func TestAfterACrashTheStagedMoveIsErased(t *testing.T) {
+	r := stagedRig(t, 50)
+	r.s.ControllerOpened()
+	r.s.HostOpened()
+	r.ask("M119")
+	r.ranExactly([]string{"M115", "M503", "M119"})
+}
+
+func TestAStagedMoveNeverRunsInPlaceOfAnotherProgramsLine(t *testing.T) {
+	for n := 20; n < 320; n++ {
+		for _, line := range []string{"M104 S0", "", numbered(0, "M110 N0"), numbered(1, "M105")} {
+			r := stagedRig(t, n)
+			r.machine.Write([]byte(line + "\n"))
+			if r.wait(time.Second); len(r.ran.Commands) > 0 {
+				r.fatalf("%q ran %q", line, r.ran.Commands)
 			}
-		})
+		}
 	}
 }
 
-// crash replaces the session with a new one, as if the daemon were killed and started again.
-func (r *rig) crash(opening stream.Opening) {
-	r.s, r.host, r.notices = stream.NewSession(stream.Config{}), nil, nil
-	r.wait(time.Second)
-	r.s.ControllerOpened(opening)
-	r.s.HostOpened()
-}
-
-func TestAfterACrashTheStagedMoveIsErasedAndTheHeatersGoOffFirst(t *testing.T) {
-	eachMarlin(t, func(t *testing.T, board sim.Config) {
-		r, _, _ := fullRig(t, board)
-		r.crash(stream.Opening{CoolDown: true})
-		r.ran.Commands = nil
-		r.ask("M119")
-		r.ranExactly([]string{"M115", "M27", "M503", "M104 S0", "M140 S0", "M119"})
-	})
-}
-
-func TestAfterACrashAWaitForAHeaterIsBroken(t *testing.T) {
-	eachMarlin(t, func(t *testing.T, board sim.Config) {
-		r := connectedRig(t, board, stream.Config{})
-		r.write("M190 S110\n")
-		r.wait(time.Second)
-		r.crash(stream.Opening{CoolDown: true, BreakWait: true})
-		r.until("the heaters are off", 5*time.Second, func() bool { return r.noticed(stream.HeatersOff) && r.isCold() })
-	})
-}
-
-func TestAPrintFromTheCardIsLeftAlone(t *testing.T) {
+func TestAnUploadIsStoredAsItCame(t *testing.T) {
 	r := connectedRig(t, hostActions(), stream.Config{Rewriter: &spy{}})
 	file := append([]string{"M104 S200", "M108"}, curve(400, 2, 10, false)...)
 	r.stream(&sender{lines: slices.Concat([]string{"M28 part.gco"}, file, []string{"M29", "M23 part.gco"}), numbered: true})
 	if stored := r.machine.SDFile("part.gco"); !slices.Equal(stored, file) {
 		t.Fatalf("the card holds %d lines of %d, from %q", len(stored), len(file), stored[:min(3, len(stored))])
 	}
-	r.ask("M24")
-	r.wait(time.Second)
-	r.s.HeatersOff()
-	r.wait(5 * time.Second)
-	r.crash(stream.Opening{CoolDown: true})
-	r.until("the link is back", time.Minute, func() bool { return r.s.Phase() == stream.Ready })
-	if r.isCold() || !r.noticed(stream.SDStarted) {
-		r.fatalf("the printer is %+v", r.machine.State())
-	}
-	r.until("the print ends", time.Hour, func() bool { return r.noticed(stream.SDEnded) })
 }

@@ -13,6 +13,7 @@ import (
 	"gproxy/device/sim"
 	"gproxy/gcode/dialect"
 	"gproxy/stream"
+	"gproxy/stream/event"
 )
 
 // TestMain makes the runs repeatable. With -rapid.seed=0 each is new.
@@ -64,7 +65,7 @@ func faults(t *rapid.T, label string, kinds []sim.Damage) sim.Faults {
 func connectedOrKilled(t *rapid.T, board sim.Config) *rig {
 	r := newRig(t, board, stream.Config{})
 	r.until("the controller is connected", 5*time.Minute, func() bool { return r.s.Phase() >= stream.Ready })
-	if board.Build.EmergencyParser && r.machine.State().Halted && r.noticed(stream.ControllerHalted) {
+	if board.Build.EmergencyParser && r.machine.State().Halted && r.saw(event.Halted) {
 		t.Skip("halted before the job began")
 	}
 	r.heard, r.ran.Commands = nil, nil

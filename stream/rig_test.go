@@ -12,6 +12,7 @@ import (
 	"gproxy/device/sim"
 	"gproxy/gcode"
 	"gproxy/stream"
+	"gproxy/stream/event"
 )
 
 // tester is what the rig needs of testing.T and rapid.T.
@@ -34,7 +35,7 @@ type rig struct {
 
 	heard   []string // by the host
 	partial []byte
-	notices []stream.Notice
+	events  []event.Event
 	trace   []string // the latest traffic, for a failure's message
 }
 
@@ -45,7 +46,7 @@ func newRig(t tester, board sim.Config, config stream.Config) *rig {
 	}
 	r.machine = sim.New(board)
 	t.Cleanup(r.machine.Close)
-	r.s.ControllerOpened(stream.Opening{})
+	r.s.ControllerOpened()
 	r.s.HostOpened()
 	return r
 }
@@ -106,10 +107,10 @@ func (r *rig) flush() {
 			r.heard = append(r.heard, text)
 		}
 	}
-	for notice, ok := r.s.NextNotice(); ok; notice, ok = r.s.NextNotice() {
-		if notice.Kind != stream.TemperatureReport {
-			r.log("!", []byte(notice.Kind.String()+" "+notice.Text))
-			r.notices = append(r.notices, notice)
+	for e, ok := r.s.NextEvent(); ok; e, ok = r.s.NextEvent() {
+		if e.Kind != event.Temperatures {
+			r.log("!", []byte(string(e.Kind)+" "+e.Text))
+			r.events = append(r.events, e)
 		}
 	}
 }
@@ -156,13 +157,13 @@ func (r *rig) until(what string, limit time.Duration, done func() bool) {
 
 func (r *rig) wait(d time.Duration) { r.run(d, func() bool { return false }) }
 
-func (r *rig) noticed(kind stream.NoticeKind) bool {
-	return slices.ContainsFunc(r.notices, func(n stream.Notice) bool { return n.Kind == kind })
+func (r *rig) saw(kind event.Kind) bool {
+	return slices.ContainsFunc(r.events, func(n event.Event) bool { return n.Kind == kind })
 }
 
 // stopped reports whether the session has said that the job cannot go on.
 func (r *rig) stopped() bool {
-	return r.noticed(stream.LinkFailed) || r.noticed(stream.ControllerReset) || r.noticed(stream.ControllerHalted)
+	return r.saw(event.Failed) || r.saw(event.Reset) || r.saw(event.Halted)
 }
 
 func (r *rig) finished() bool { return r.host.finished() && r.s.Quiet() && !r.machine.State().Moving }

@@ -1,32 +1,33 @@
 // Package stream carries G-code from a host to a controller, exactly once and
 // in order, and faster than the host could by itself.
 //
-//	host ─► sequence ─► intake ─► hold ─► marlinLink or grblLink ─► controller
-//	        numbers     rewrites  early    numbers, staging, recovery,
-//	        and resends           oks      or character counting
+//	host ─► queue.Intake ─► queue.Queue ─► marlin.Link or grbl.Link ─► controller
+//	numbers    rewrites       early oks     numbers, staging, recovery,
+//	and resends                             or character counting
 //
-// A Session is the whole protocol, with no I/O and no clock of its own. A
-// Loop drives one over readers and writers.
+// A Session wires these together, with no I/O and no clock of its own. A Loop
+// drives one over readers and writers. It keeps no job, pause or heater: it
+// reports events, and its owner decides.
 package stream
 
 import (
+	"cmp"
 	"time"
 
 	"gproxy/gcode/dialect"
+	"gproxy/geom"
+	"gproxy/stream/event"
+	"gproxy/stream/grbl"
+	"gproxy/stream/host"
+	"gproxy/stream/queue"
+	"gproxy/stream/wire"
 )
 
 // Config is how a Session behaves.
 type Config struct {
 	Dialect   *dialect.Dialect // nil to detect it
-	Rewriter  Rewriter         // nil to change nothing
-	Relay     bool             // start as a plain pipe
+	Rewriter  queue.Rewriter   // nil to change nothing
 	NoStaging bool             // on Marlin, send each line only after the last one's ok
-}
-
-// Opening says what to do first with a controller.
-type Opening struct {
-	CoolDown  bool // turn the heaters off before any other command, unless an SD print is running
-	BreakWait bool // send M108 if it is blocked, since what blocks it is known to be a streamed print
 }
 
 // Phase is how things stand with the controller.
@@ -37,235 +38,159 @@ const (
 	Detached Phase = iota
 	Connecting
 	Ready
-	Halted // until it is reset
+	Relaying // as a plain pipe
+	Halted   // until it is reset
 )
 
-// link is the controller's side of the session, which differs by phase and by family.
+// link is the controller's side, which differs by phase and by family.
 type link interface {
-	receive(line []byte)
-	pump() // send what can be sent
-	tick() // act on the timers that are due
-	deadline() timer
-	quiet() bool // nothing is in flight or in doubt
-	withdraw(unwanted func(*command) bool)
+	Receive(line []byte)
+	Pump() // send what can be sent
+	Tick() // act on the timers that are due
+	Deadline() wire.Timer
+	Quiet() bool // nothing is in flight or in doubt
 }
 
 // Session is both ends of the protocol. Give it bytes and the time, then take
 // what it has for each side. It is not safe for concurrent use.
 type Session struct {
-	wires
-	config Config
-	phase  Phase
-	id     identity
-
-	link    link        // nil when detached or relaying
-	marlin  *marlinLink // link, if that is what it is
-	grbl    *grblLink   // likewise
-	lines   splitter    // of the controller
-	unended timer       // an ok has come without its newline
-
-	hold    hold
-	intake  intake
-	host    host
-	job     job
-	printer printer
-
-	setupReplies []string
-	stopping     bool
+	bus    wire.Bus
+	queue  *queue.Queue
+	intake *queue.Intake
+	host   *host.Host
+	ctl    *controller
 }
 
 // NewSession returns a session with neither a controller nor a host.
 func NewSession(config Config) *Session {
-	if config.Rewriter == nil {
-		config.Rewriter = unchanged{}
-	}
-	s := &Session{config: config, id: identity{dialect: dialect.Unknown}}
-	s.hold.wires = &s.wires
-	s.intake.hold, s.intake.rewriter = &s.hold, config.Rewriter
+	s := &Session{}
+	s.queue = queue.New(&s.bus)
+	s.intake = queue.NewIntake(s.queue, cmp.Or(config.Rewriter, queue.Rewriter(queue.Unchanged{})))
+	s.ctl = &controller{Bus: &s.bus, config: config, queue: s.queue, intake: s.intake}
+	s.ctl.id.Dialect = dialect.Unknown
+	s.host = host.New(&s.bus, s.queue, s.intake, s.ctl)
+	s.ctl.host = s.host
 	return s
 }
 
+// Now returns the session's clock.
+func (s *Session) Now() time.Duration { return s.bus.Now }
+
 // Advance sets the clock, which never goes back, and acts on what has fallen due.
 func (s *Session) Advance(now time.Duration) {
-	s.now = max(s.now, now)
-	if due, ok := s.Deadline(); !ok || due > s.now {
-		return
+	s.bus.Now = max(s.bus.Now, now)
+	if due, ok := s.Deadline(); ok && due <= s.bus.Now {
+		s.ctl.tick()
+		s.host.Tick()
+		s.step()
 	}
-	if s.fired(&s.unended) && s.marlin != nil {
-		s.FromController([]byte("\n"))
-	}
-	if s.link != nil {
-		s.link.tick()
-	}
-	s.tickHost()
-	s.step()
 }
 
 // Deadline returns when Advance must next be called. An idle session has none.
 func (s *Session) Deadline() (time.Duration, bool) {
-	first := earliest(s.host.deadline(), s.unended)
-	if s.link != nil {
-		first = earliest(first, s.link.deadline())
-	}
+	first := wire.Earliest(s.host.Deadline(), s.ctl.deadline())
 	return time.Duration(first), first != 0
+}
+
+// step moves everything on that can move.
+func (s *Session) step() {
+	s.ctl.pump()
+	s.host.Acknowledge()
 }
 
 // ToHost takes the bytes for the host. They are valid until the session is next used.
 func (s *Session) ToHost() []byte {
-	p := s.toHost
-	s.toHost = p[:0]
+	p := s.bus.ToHost
+	s.bus.ToHost = p[:0]
 	return p
 }
 
 // ToController takes the bytes for the controller. They are valid until the session is next used.
 func (s *Session) ToController() []byte {
-	p := s.toController
-	s.toController = p[:0]
+	p := s.bus.ToController
+	s.bus.ToController = p[:0]
 	return p
 }
 
-// NextNotice takes the oldest notice.
-func (s *Session) NextNotice() (Notice, bool) {
-	if s.notices.size == 0 {
-		return Notice{}, false
+// NextEvent takes the oldest event.
+func (s *Session) NextEvent() (event.Event, bool) {
+	if s.bus.Events.Len() == 0 {
+		return event.Event{}, false
 	}
-	return s.notices.pop(), true
-}
-
-// Phase returns how things stand with the controller.
-func (s *Session) Phase() Phase {
-	if s.grbl != nil && s.grbl.critical {
-		return Halted
-	}
-	return s.phase
-}
-
-// Counters returns the link's totals.
-func (s *Session) Counters() Counters {
-	counters := s.counters
-	counters.HeldS = s.hold.ahead().Seconds()
-	return counters
-}
-
-// Quiet reports whether nothing is held, in flight or staged.
-func (s *Session) Quiet() bool {
-	cooling := s.printer.coolDown && s.phase == Connecting
-	return s.hold.open == 0 && !cooling && (s.link == nil || s.link.quiet())
+	return s.bus.Events.Pop(), true
 }
 
 // ControllerOpened starts on a port that has just been opened.
-func (s *Session) ControllerOpened(opening Opening) {
-	s.lines.clear()
-	s.id = identity{dialect: s.id.dialect}
-	s.printer = printer{coolDown: s.printer.coolDown || opening.CoolDown}
-	if s.config.Relay && !s.printer.coolDown {
-		s.startRelaying()
-		return
-	}
-	id := s.identifyAgain()
-	id.breakWait = opening.BreakWait
-	id.start()
-}
+func (s *Session) ControllerOpened() { s.ctl.opened() }
 
 // ControllerClosed ends the link. Nothing held is ever replayed.
-func (s *Session) ControllerClosed(cause error) {
-	reason := "the controller's port was closed"
-	if cause != nil {
-		reason = "the controller's port failed: " + cause.Error()
-	}
-	if s.midJob() {
-		s.notify(LinkFailed, reason)
-		s.tellBroken(reason)
-	}
-	s.breakJob(reason)
-	s.use(nil, Detached)
-	s.toController = s.toController[:0]
-}
+func (s *Session) ControllerClosed(cause error) { s.ctl.closed(cause) }
 
 // FromController takes bytes that the controller has sent.
 func (s *Session) FromController(p []byte) {
-	for s.link != nil {
-		line, rest, ok := s.lines.next(p)
-		if !ok {
-			break
-		}
-		s.link.receive(line)
-		p = rest
-	}
-	if s.unended = 0; s.marlin != nil && hasPrefix(s.lines.partial, "ok") {
-		s.unended = s.after(2 * s.marlin.patience.settle())
-	}
-	if s.relaying() && s.host.attached {
-		s.toHost = append(s.toHost, p...)
-	}
+	s.ctl.receive(p)
 	// Only now, so that a line is not sent between an ok and a complaint that came with it.
 	s.step()
 }
 
-func (s *Session) use(l link, phase Phase) {
-	s.link, s.phase = l, phase
-	s.marlin, _ = l.(*marlinLink)
-	s.grbl, _ = l.(*grblLink)
-}
-
-// step moves everything on that can move.
-func (s *Session) step() {
-	if s.link == nil {
-		return
-	}
-	s.link.pump()
-	if s.phase == Connecting && (s.marlin != nil || s.grbl != nil) && s.hold.open == 0 && s.link.quiet() {
-		s.connected()
-	}
-	s.acknowledge()
-	if s.job.running && s.job.ended && s.Quiet() {
-		s.job.running = false
+// HostOpened starts on a host that has just connected.
+func (s *Session) HostOpened() {
+	if s.host.Opened(); s.ctl.phase == Halted {
+		s.ctl.identify().Start() // it may have been reset without a word
 	}
 }
 
-func (s *Session) identifyAgain() *identifier {
-	id := &identifier{wires: &s.wires, events: s, forced: s.config.Dialect}
-	if s.id.greeting != "" {
-		id.found = identity{dialect: s.id.dialect, name: s.id.name, greeting: s.id.greeting}
-	}
-	s.hold.clear()
-	s.use(id, Connecting)
-	return id
+// HostFlushed says that the host has thrown its input away.
+func (s *Session) HostFlushed() { s.host.Flushed() }
+
+// HostClosed says that the host has gone.
+func (s *Session) HostClosed() {
+	s.host.Closed()
+	s.step()
 }
 
-func (s *Session) identified(id identity) {
-	s.id, s.setupReplies = id, nil
-	s.intake.reset(id.dialect, id.dialect.Family == dialect.FamilyMarlin && !id.erases)
-	queries := id.dialect.LimitsQueries
-	if id.dialect.Family == dialect.FamilyGRBL {
-		s.use(&grblLink{wires: &s.wires, hold: &s.hold, events: s, capacity: id.receiveBytes, locked: id.locked}, Connecting)
-	} else {
-		s.use(newMarlinLink(&s.wires, &s.hold, s, id), Connecting)
-		s.marlin.canStage, s.hold.confident = id.erases && !s.config.NoStaging, true
-		if !id.noCard {
-			s.hold.push(s.intake.own("M27", fromSetup))
-		}
-	}
-	for i := 0; i < len(queries) && !id.busy; i++ {
-		s.hold.push(s.intake.own(queries[i], fromSetup))
-	}
+// FromHost takes bytes that the host has sent.
+func (s *Session) FromHost(p []byte) {
+	s.host.Receive(p)
+	s.step()
 }
 
-// connected ends the set-up. What the host has sent meanwhile comes after any cooling down.
-func (s *Session) connected() {
-	if s.printer.coolDown {
-		s.printer.coolDown = false
-		if s.coolDown(fromSetup) {
-			s.link.pump()
-			return
-		}
+// HostAttached reports whether there is a host.
+func (s *Session) HostAttached() bool { return s.host.Attached() }
+
+// Phase returns how things stand with the controller.
+func (s *Session) Phase() Phase {
+	if s.ctl.grbl != nil && s.ctl.grbl.Lock() == grbl.Critical {
+		return Halted
 	}
-	if s.config.Relay {
-		s.startRelaying()
-		return
+	return s.ctl.phase
+}
+
+// Quiet reports whether nothing is held, in flight or staged.
+func (s *Session) Quiet() bool { return s.queue.Empty() && (s.ctl.link == nil || s.ctl.link.Quiet()) }
+
+// Counters returns the link's totals.
+func (s *Session) Counters() wire.Counters { return s.bus.Counters }
+
+// Unconfirmed returns the motion that has been acknowledged to the host and not yet by the controller.
+func (s *Session) Unconfirmed() time.Duration { return s.queue.Unconfirmed() }
+
+// Lag returns the way from the end of the last move taken to where the machine is now, by the estimates.
+func (s *Session) Lag() geom.Point {
+	if !s.queue.HasWork() && !s.queue.Planner.Moving(s.bus.Now) && !s.queue.Planner.Held() {
+		return geom.Point{}
 	}
-	s.phase = Ready
-	s.notices.push(Notice{Kind: Connected, Text: s.id.name, Dialect: s.id.dialect, Lines: s.setupReplies})
-	s.setupReplies = nil
-	s.welcomeHost()
+	return s.queue.Planner.Position(s.bus.Now).Sub(s.intake.State().Position)
+}
+
+// Activity returns what the machine and the host are doing.
+func (s *Session) Activity() event.Activity {
+	now, planner := s.bus.Now, &s.queue.Planner
+	a := event.Activity{
+		Busy: s.queue.Busy() || s.ctl.grbl != nil && s.ctl.grbl.Emptying(), Moving: planner.Moving(now), Held: planner.Held(),
+		IdleFor: now - s.queue.WorkedAt(), LinesBehind: s.queue.LinesBehind(),
+	}
+	a.Standing = a.Held || !a.Busy && planner.Stopped(now)
+	s.host.Describe(&a)
+	return a
 }

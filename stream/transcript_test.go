@@ -12,7 +12,10 @@ import (
 	"time"
 
 	"gproxy/gcode"
+	"gproxy/gcode/motion"
 	"gproxy/stream"
+	"gproxy/stream/event"
+	"gproxy/stream/queue"
 )
 
 // TestTranscripts plays the conversations in testdata. Each line is one of:
@@ -20,12 +23,14 @@ import (
 //	case NAME BOARD   starts afresh, connected to one of boards and with a greeted host
 //	H> text           the host sends a line      <H text   the host is sent one
 //	C> text           the controller sends one   P> text   the controller is sent one
-//	! kind            a notice has been given
+//	! kind            a event has been given
+//	F> text           the owner pushes a line of a file
 //	wait 200ms        time passes
 //	do action         one of actions
 //
 // Nothing may be sent that is not listed. Text has Go's escapes, ends in \c if
 // it has no line ending, and may hold <erase>, or *? for the right checksum.
+// A staged line ends in *?<staged>, and <commit> is the digit that it lacks.
 func TestTranscripts(t *testing.T) {
 	paths, err := filepath.Glob("testdata/*/*.txt")
 	if err != nil || len(paths) == 0 {
@@ -74,28 +79,37 @@ var boards = map[string]map[string]string{
 	"chatty":     {"M115": "FIRMWARE_NAME:Marlin 2.1.2.7\nCap:SDCARD:0\nok", "": "ok"},
 	"terse":      {"M115": "FIRMWARE_NAME:Marlin 2.1.2.7\nCap:SDCARD:0\nok", "M105": "ok"},
 	"grbl":       {"?": "<Idle|MPos:0.000,0.000,0.000|FS:0,0>", "$I": "[VER:1.1h.20190830:]\n[OPT:V,15,128]\nok"},
+	"grblhal":    {"?": "<Idle|MPos:0.000,0.000,0.000|FS:0,0>", "$I": "[VER:1.1f.20260817:]\n[FIRMWARE:grblHAL]\nok"},
 	"none":       nil,
 }
 
 var actions = map[string]func(*stream.Session){
-	"unplug":      func(s *stream.Session) { s.ControllerClosed(os.ErrClosed) },
-	"plug":        func(s *stream.Session) { s.ControllerOpened(stream.Opening{}) },
-	"close":       (*stream.Session).HostClosed,
-	"open":        (*stream.Session).HostOpened,
-	"flush":       (*stream.Session).HostFlushed,
-	"heaters-off": (*stream.Session).HeatersOff,
-	"stop":        (*stream.Session).Stop,
+	"unplug": func(s *stream.Session) { s.ControllerClosed(os.ErrClosed) },
+	"plug":   (*stream.Session).ControllerOpened,
+	"close":  (*stream.Session).HostClosed,
+	"open":   (*stream.Session).HostOpened,
+	"flush":  (*stream.Session).HostFlushed,
+	"stop":   (*stream.Session).Stop,
+	"cut":    func(s *stream.Session) { s.SetLimits(motion.Limits{PlannerBlocks: 13}); s.CutStrokes(true) },
+	"faster": func(s *stream.Session) {
+		s.ChangeFeeds(func(_ queue.StrokeKind, feedMMS float64) float64 { return 2 * feedMMS })
+	},
+	"hold":    func(s *stream.Session) { s.Hold(true) },
+	"release": func(s *stream.Session) { s.Hold(false) },
+	"cancel":  func(s *stream.Session) { s.Abort(); s.CancelHost() },
+	"restart": func(s *stream.Session) { s.Restart() },
 }
 
 type conversation struct {
-	t     testing.TB
-	s     *stream.Session
-	board map[string]string
-	where string
-	now   time.Duration
+	t        testing.TB
+	s        *stream.Session
+	board    map[string]string
+	where    string
+	withheld string // of the line last staged
+	now      time.Duration
 
 	toHost, toController []byte
-	notices              []string
+	events               []string
 }
 
 func newConversation(t testing.TB, board string) *conversation {
@@ -105,7 +119,7 @@ func newConversation(t testing.TB, board string) *conversation {
 	}
 	c := &conversation{t: t, s: stream.NewSession(stream.Config{}), board: answers}
 	c.s.HostOpened()
-	c.s.ControllerOpened(stream.Opening{})
+	c.s.ControllerOpened()
 	if c.collect(); answers != nil {
 		c.connect()
 		c.toHost = nil
@@ -137,6 +151,8 @@ func (c *conversation) answer(line string) string {
 		}
 	}
 	switch {
+	case l.Code == gcode.M|27:
+		return "Not SD printing\nok\n"
 	case l.Code == gcode.M|105:
 		return "ok T:20.0 /0.0\n"
 	case l.Code == gcode.Blank || line[0] == '?' || line[0] == '\b':
@@ -148,8 +164,8 @@ func (c *conversation) answer(line string) string {
 func (c *conversation) collect() {
 	c.toHost = append(c.toHost, bytes.ReplaceAll(c.s.ToHost(), []byte("\r\n"), []byte("\n"))...)
 	c.toController = append(c.toController, c.s.ToController()...)
-	for notice, ok := c.s.NextNotice(); ok; notice, ok = c.s.NextNotice() {
-		c.notices = append(c.notices, notice.Kind.String())
+	for e, ok := c.s.NextEvent(); ok; e, ok = c.s.NextEvent() {
+		c.events = append(c.events, string(e.Kind))
 	}
 }
 
@@ -174,6 +190,10 @@ func (c *conversation) bytesOf(text string) []byte {
 		line = strings.TrimSuffix(line, "*?")
 		return line + "*" + strconv.Itoa(int(gcode.XOR([]byte(line))))
 	})
+	text = strings.ReplaceAll(text, "<commit>", c.withheld)
+	if body, staged := strings.CutSuffix(text, "<staged>"); staged {
+		text, c.withheld, unended = body[:len(body)-1], body[len(body)-1:], true
+	}
 	if text = strings.ReplaceAll(text, "<erase>", strings.Repeat("\b", 100)); !unended {
 		text += "\n"
 	}
@@ -187,11 +207,11 @@ func (c *conversation) play(verb, rest string) {
 	case "P>":
 		c.expect("controller", &c.toController, rest)
 	case "!":
-		i := slices.Index(c.notices, rest)
+		i := slices.Index(c.events, rest)
 		if i < 0 {
-			c.t.Fatalf("%s: the notices are %q, want %s", c.where, c.notices, rest)
+			c.t.Fatalf("%s: the events are %q, want %s", c.where, c.events, rest)
 		}
-		c.notices = slices.Delete(c.notices, i, i+1)
+		c.events = slices.Delete(c.events, i, i+1)
 	default:
 		c.expectNothingMore()
 		c.act(verb, rest)
@@ -204,6 +224,10 @@ func (c *conversation) act(verb, rest string) {
 	switch {
 	case verb == "H>":
 		c.s.FromHost(c.bytesOf(rest))
+	case verb == "F>":
+		var l gcode.Line
+		l.Parse(c.bytesOf(rest))
+		c.s.Push(&l, 1)
 	case verb == "C>":
 		c.s.FromController(c.bytesOf(rest))
 	case verb == "wait" && notDuration == nil:
@@ -218,9 +242,10 @@ func (c *conversation) act(verb, rest string) {
 }
 
 func (c *conversation) expect(side string, sent *[]byte, text string) {
-	rest, found := bytes.CutPrefix(*sent, c.bytesOf(text))
+	want := c.bytesOf(text)
+	rest, found := bytes.CutPrefix(*sent, want)
 	if !found {
-		c.t.Fatalf("%s: the %s was sent %q, want %q", c.where, side, *sent, c.bytesOf(text))
+		c.t.Fatalf("%s: the %s was sent %q, want %q", c.where, side, *sent, want)
 	}
 	*sent = rest
 }
@@ -229,9 +254,9 @@ func (c *conversation) expectNothingMore() {
 	if len(c.toHost)+len(c.toController) > 0 {
 		c.t.Fatalf("%s: before this line, the host was also sent %q and the controller %q", c.where, c.toHost, c.toController)
 	}
-	for _, grave := range []stream.NoticeKind{stream.LinkFailed, stream.ControllerReset, stream.ControllerHalted, stream.ControllerError} {
-		if slices.Contains(c.notices, grave.String()) {
-			c.t.Fatalf("%s: before this line, there was a notice of %v", c.where, grave)
+	for _, grave := range []event.Kind{event.Failed, event.Reset, event.Halted, event.Error, event.FileRefused} {
+		if slices.Contains(c.events, string(grave)) {
+			c.t.Fatalf("%s: before this line, there was a event of %v", c.where, grave)
 		}
 	}
 }

@@ -53,6 +53,21 @@ func starMoves() []sim.Move {
 	return moves
 }
 
+// joined makes one move again of the pieces that a table's stroke was cut into. Ends are the moves that were asked for.
+func joined(pieces, ends []sim.Move) (moves []sim.Move) {
+	for _, piece := range pieces {
+		if len(moves) == len(ends) {
+			return append(moves, piece)
+		}
+		want := ends[len(moves)]
+		detourMM := piece.To.Sub(want.From).Norm() + want.To.Sub(piece.To).Norm() - want.To.Sub(want.From).Norm()
+		if piece.To.Sub(want.To).Norm() < 1e-3 || detourMM > 1e-3 || math.Abs(piece.FeedMMS-want.FeedMMS) > 1e-2 {
+			moves = append(moves, piece)
+		}
+	}
+	return moves
+}
+
 // drawn waits for the board to finish the star, and returns the moves after its first point.
 func drawn(t *testing.T, b *board) []sim.Move {
 	want := starMoves()
@@ -62,8 +77,12 @@ func drawn(t *testing.T, b *board) []sim.Move {
 		moves = b.ran().Moves
 		return len(moves) >= len(want) && !at.Moving && at.Position.Sub(want[len(want)-1].To).Norm() < 1e-2
 	})
-	first := slices.IndexFunc(moves, func(m sim.Move) bool { return m.To.Sub(want[0].From).Norm() < 1e-3 })
-	return moves[first+1:]
+	return afterStart(moves)
+}
+
+func afterStart(moves []sim.Move) []sim.Move {
+	start := starMoves()[0].From
+	return moves[slices.IndexFunc(moves, func(m sim.Move) bool { return m.To.Sub(start).Norm() < 1e-3 })+1:]
 }
 
 func overEachCable(t *testing.T, test func(t *testing.T, b *board, damage float64)) {
@@ -93,7 +112,7 @@ func TestPrintcoreDrawsAPatternWithFastEdges(t *testing.T) {
 		p.command("job", fmt.Sprintf(`{"name": "star", "lines": %d}`, len(commandsOf(star))))
 		printcore(t, p.pty, star, damage)
 
-		moves := drawn(t, b)
+		moves := joined(drawn(t, b), starMoves())
 		sameMotion(t, moves, starMoves())
 		sameMotion(t, moves, rewritten(t, star, tableFlags...))
 		testkit.AwaitJSON(subscriber, "gproxy/sand/state", func(s status.State) bool {
@@ -180,7 +199,7 @@ func TestAGRBLHostOnTCPDrawsWhileTheBrokerIsUnreachable(t *testing.T) {
 	_, address, _ := strings.Cut(p.output(), `"port":"`)
 	address, _, _ = strings.Cut(address, `"`)
 	must(0, <-connect(t, "tcp://"+address).stream(star))
-	sameMotion(t, drawn(t, b), starMoves())
+	sameMotion(t, joined(drawn(t, b), starMoves()), starMoves())
 	p.await(`"level":"warn"`)
 }
 
@@ -280,10 +299,9 @@ func TestATableOnMarlinIsHeldAndCancelledUnderAHost(t *testing.T) {
 	if <-fate == nil {
 		t.Error("the host finished")
 	}
-	p.await("host disconnected")
+	p.await("job_cancelled")
 	p.stop(os.Interrupt)
-	moves := b.ran().Moves
-	moves = moves[slices.IndexFunc(moves, func(m sim.Move) bool { return m.To.Sub(starMoves()[0].From).Norm() < 1e-3 })+1:]
+	moves := joined(afterStart(b.ran().Moves), starMoves())
 	sameMotion(t, moves, starMoves()[:len(moves)])
 	if jobs := strings.Count(p.output(), "job_started"); jobs != 1 {
 		t.Errorf("%d jobs started", jobs)

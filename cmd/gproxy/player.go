@@ -89,16 +89,17 @@ func (p *localPlayer) close(running bool) error {
 
 // remotePlayer is a daemon that is running already.
 type remotePlayer struct {
-	client *web.Client
-	device string
-	log    zerolog.Logger
+	client  *web.Client
+	device  string
+	log     zerolog.Logger
+	uploads []string // their ids
 }
 
 func newRemotePlayer(client *web.Client, device string, overrides config.Overrides, log zerolog.Logger) (player, error) {
 	signal.Reset(syscall.SIGHUP) // a terminal that closes ends send, and the daemon prints on
 	flags, err := json.Marshal(overrides)
 	client.Header = http.Header{daemon.OverridesHeader: {string(flags)}}
-	return &remotePlayer{client, device, log}, err
+	return &remotePlayer{client: client, device: device, log: log}, err
 }
 
 func (p *remotePlayer) prepare(ctx context.Context, path string) (*job.Report, func(context.Context) error, error) {
@@ -113,6 +114,9 @@ func (p *remotePlayer) prepare(ctx context.Context, path string) (*job.Report, f
 		Events *[]job.Event
 	}{&report.Table, &report.Events}
 	upload, err := p.client.Upload(ctx, filepath.Base(path), file, &findings)
+	if err == nil {
+		p.uploads = append(p.uploads, upload.ID)
+	}
 	return report, func(ctx context.Context) error { return p.client.Start(ctx, upload.ID) }, err
 }
 
@@ -131,6 +135,9 @@ func (p *remotePlayer) follow(ctx context.Context) (func() (web.Update, error), 
 }
 
 func (p *remotePlayer) close(running bool) error {
+	for _, id := range p.uploads {
+		_ = p.client.Remove(context.Background(), id) // a daemon that has stopped has removed it
+	}
 	switch {
 	case !running:
 		return nil

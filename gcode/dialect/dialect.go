@@ -59,10 +59,24 @@ type Dialect struct {
 	LimitsQueries []string // their replies hold the speed and acceleration limits
 	Drain         string   // answered only when all motion has ended
 	HeatersOff    string   // one command for every heater, where there is one
-	NoCard        bool     // M28 stores nothing, and M27 is not worth asking
-	NoM108        bool     // a wait for temperature cannot be broken
+	NoUploads     bool     // M28 stores nothing
+	NoM108        bool     // a wait for temperature cannot be broken from the port that waits
+	Restart       string   // revives it after a halt, in which it goes on answering and refuses to move
+	SharedConsole bool     // other programs command it too, and each hears the errors of all
+	KeepsErrors   bool     // after an error it refuses all G-code until it has had a blank line
+	HasStop       bool     // the real-time byte 0x19 drops all that it holds
+
+	Pause Pause
 
 	Acks Acks // of the Marlin family
+}
+
+// Pause is how a printer is kept from giving up a job that gproxy has paused.
+type Pause struct {
+	// Its own commands for that, if it has some that return at once.
+	Enter, Leave, Abandon string
+	// KeepAwake, sent every few seconds, restarts an idle timer that runs on during those.
+	KeepAwake string
 }
 
 // Acks says how a firmware of the Marlin family acknowledges lines and asks for them again.
@@ -76,6 +90,7 @@ type Acks struct {
 	Busy         bool // it says "busy:" while a command blocks
 	Rewinds      bool // after a crash or a runout it asks for lines that it has acknowledged
 	MayErase     bool // its line reader may honour backspace, which is then tested
+	DeepBuffer   bool // it plans seconds ahead, so to acknowledge for it gains nothing
 	LastStar     bool // the checksum follows the last "*", so text may hold one
 }
 

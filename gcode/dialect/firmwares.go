@@ -24,6 +24,7 @@ var (
 		Name: "prusa", Signs: []string{"prusa-firmware"},
 		Extruder: ExtruderIndependent, Rapid: RapidShared, OneCodePerLine: true, TravelAccel: 'T',
 		ReceiveBytes: 127, LineBytes: 95, Greeting: "start", Drain: "M400", LimitsQueries: []string{"M503"},
+		NoM108: true, Pause: Pause{Enter: "M601", Leave: "M602", Abandon: "M603"},
 		Acks: Acks{Busy: true, Rewinds: true},
 	}
 	// Buddy is the firmware of Prusa's MINI, MK4, XL and CORE One.
@@ -31,13 +32,15 @@ var (
 		Name: "buddy", Signs: []string{"prusa-firmware-buddy"},
 		Rapid: RapidShared, OneCodePerLine: true, TravelAccel: 'T',
 		ReceiveBytes: 128, LineBytes: 95, Greeting: "start", Drain: "M400", LimitsQueries: []string{"M503"},
-		Acks: Acks{Busy: true},
+		Pause: Pause{Enter: "M601", Leave: "M602", Abandon: "M604"},
+		Acks:  Acks{Busy: true},
 	}
 	// RepRapFirmware runs G0 flat out in its CNC and laser modes.
 	RepRapFirmware = &Dialect{
 		Name: "reprapfirmware", Signs: []string{"reprapfirmware"},
 		Extruder: ExtruderIndependent, FanFraction: true, FanEarly: true, TravelAccel: 'T',
-		ReceiveBytes: 256, LineBytes: 255, Greeting: "start", Drain: "M400", LimitsQueries: []string{"M203", "M201"},
+		ReceiveBytes: 256, LineBytes: 255, Greeting: "start", Drain: "M400", LimitsQueries: []string{"M203", "M201", "M204"},
+		NoM108: true, Restart: "M999",
 		Acks: Acks{SkipsNumbers: true, NoOKOnResend: true},
 	}
 	// Klipper is its host software's pseudo-terminal.
@@ -45,13 +48,15 @@ var (
 		Name: "klipper", Signs: []string{"klipper"},
 		Extruder: ExtruderEither, Rapid: RapidShared, OneCodePerLine: true, TravelAccel: 'S',
 		ReceiveBytes: 4096, LineBytes: 4095, Greeting: "start", Drain: "M400", LimitsQueries: []string{"SET_VELOCITY_LIMIT"},
-		HeatersOff: "TURN_OFF_HEATERS", NoCard: true, NoM108: true,
-		Acks: Acks{Unnumbered: true, SkipsNumbers: true, Blank: true, LastStar: true},
+		HeatersOff: "TURN_OFF_HEATERS", NoUploads: true, NoM108: true, Restart: "FIRMWARE_RESTART", SharedConsole: true,
+		Pause: Pause{Enter: "PAUSE", Leave: "RESUME", Abandon: "CLEAR_PAUSE", KeepAwake: "G4 P1"},
+		Acks:  Acks{Unnumbered: true, SkipsNumbers: true, Blank: true, DeepBuffer: true, LastStar: true},
 	}
 	Smoothieware = &Dialect{
 		Name: "smoothieware", Signs: []string{"smoothie"},
 		Rapid: RapidSeparate, FanDrains: true, TravelAccel: 'S',
-		ReceiveBytes: 256, LineBytes: 255, Greeting: "start", Drain: "M400", LimitsQueries: []string{"M503"}, NoM108: true,
+		ReceiveBytes: 256, LineBytes: 255, Greeting: "start", Drain: "M400", LimitsQueries: []string{"M503"},
+		NoM108: true, Restart: "M999",
 		Acks: Acks{NoOKOnResend: true, Blank: true},
 	}
 	Repetier = &Dialect{
@@ -71,7 +76,7 @@ var (
 		Name: "grblhal", Family: FamilyGRBL, Signs: []string{"grblhal"},
 		Rapid: RapidIgnored, DwellPSeconds: true,
 		ReceiveBytes: 1024, LineBytes: 256, Greeting: "GrblHAL 1.1f ['$' or '$HELP' for help]", Drain: "G4 P0",
-		LimitsQueries: []string{"$$"},
+		LimitsQueries: []string{"$$"}, KeepsErrors: true, HasStop: true,
 	}
 	FluidNC = &Dialect{
 		Name: "fluidnc", Family: FamilyGRBL, Signs: []string{"fluidnc"},

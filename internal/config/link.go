@@ -33,6 +33,8 @@ type Link struct {
 	Park      string  `placeholder:"X,Y" help:"Where the nozzle waits while gproxy's own print is paused. Default: where the print began."`
 	Speedup   float64 `default:"1" placeholder:"N" help:"How many times faster than real time a sim: device runs."`
 
+	IdleHeatLimitS float64 `name:"idle-heat-limit" default:"600" placeholder:"SECONDS" help:"Switch the heaters off when the host has been gone or silent for this long, or with 0 never."`
+
 	MoonrakerKeyFile string `name:"moonraker-api-key-file" type:"path" placeholder:"FILE" help:"A file that holds Moonraker's API key. Default: the key in GPROXY_MOONRAKER_API_KEY."`
 }
 
@@ -44,7 +46,8 @@ func (l *Link) Check() error {
 	if name, simulated := l.Simulator(); simulated && name != "marlin" && name != "grbl" {
 		return Invalid("device", l.Device, "sim:marlin or sim:grbl")
 	}
-	return cmp.Or(l.checkMoonraker(), CheckMode(l.Mode), between("baud", float64(l.Baud), 300, 4e6), between("speedup", l.Speedup, 0.01, 10000))
+	return cmp.Or(l.checkMoonraker(), CheckMode(l.Mode), between("baud", float64(l.Baud), 300, 4e6), between("speedup", l.Speedup, 0.01, 10000),
+		between("idle-heat-limit", l.IdleHeatLimitS, 0, 1e7))
 }
 
 // Simulator returns the name after "sim:", if the device is a simulator.

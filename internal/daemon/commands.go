@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,11 +9,14 @@ import (
 	"strings"
 	"time"
 
+	"gproxy/classify"
 	"gproxy/internal/config"
+	"gproxy/internal/machine"
 	"gproxy/internal/status"
 	"gproxy/planner/material"
 	"gproxy/planner/table"
 	"gproxy/stream"
+	"gproxy/stream/queue"
 )
 
 // resetPatience is how long a board may take to greet after a reset.
@@ -27,8 +29,8 @@ func (d *Daemon) Command(name, payload string) error {
 		return err
 	}
 	switch name {
-	case "pause", "resume", "cancel":
-		return d.locked(func(s *stream.Session) error { return d.press(s, name) })
+	case "pause", "resume", "cancel", "cool":
+		return d.ask(machine.Press(name))
 	case "draw_speed", "edge_speed":
 		return d.setSpeed(name, payload)
 	case "material":
@@ -53,7 +55,7 @@ func (d *Daemon) Command(name, payload string) error {
 
 // change applies a setting to the daemon and to the file that is running.
 func (d *Daemon) change(apply func(*config.Machine)) {
-	apply(&d.pipeline.settings)
+	apply(&d.driver.pipeline.settings)
 	d.retime(apply)
 }
 
@@ -62,11 +64,13 @@ func (d *Daemon) setSpeed(name, payload string) error {
 	if err != nil || !(speedMMS >= status.MinSpeedMMS && speedMMS <= status.MaxSpeedMMS) {
 		return config.Invalid(name, status.Printable(payload), fmt.Sprintf("%d to %d mm/s", status.MinSpeedMMS, status.MaxSpeedMMS))
 	}
-	return d.locked(func(*stream.Session) error {
-		if !d.pipeline.isTable() {
+	return d.locked(func(s *stream.Session) error {
+		p := d.driver.pipeline
+		if !p.isTable() {
 			return fmt.Errorf("%s is for tables, and this machine is a printer", name)
 		}
-		for _, rule := range []*table.Rule{d.pipeline.table, d.pipeline.own.table} {
+		s.ChangeFeeds(feedsFor(p.table, name == "edge_speed", speedMMS))
+		for _, rule := range []*table.Rule{p.table, p.own.table} {
 			if drawMMS, edgeMMS := rule.Speeds(); name == "draw_speed" {
 				rule.SetSpeeds(speedMMS, edgeMMS)
 			} else {
@@ -84,19 +88,38 @@ func (d *Daemon) setSpeed(name, payload string) error {
 	})
 }
 
+// feedsFor returns the feeds that a new speed gives to strokes which the rule has planned with its old one.
+func feedsFor(rule *table.Rule, edges bool, speedMMS float64) func(queue.StrokeKind, float64) float64 {
+	changed := classify.Drawing
+	oldMMS, edgeMMS := rule.Speeds()
+	if edges {
+		changed, oldMMS = classify.Edge, edgeMMS
+	}
+	return func(kind queue.StrokeKind, feedMMS float64) float64 {
+		switch {
+		case classify.Kind(kind) != changed:
+		case rule.Table().Kinematics == nil:
+			return speedMMS
+		case oldMMS > 0:
+			return feedMMS * speedMMS / oldMMS
+		}
+		return feedMMS
+	}
+}
+
 func (d *Daemon) setMaterial(name string) error {
 	return d.locked(func(s *stream.Session) error {
-		if d.pipeline.isTable() {
+		if d.driver.pipeline.isTable() {
 			return errors.New("material is for printers, and this machine is a table")
 		}
 		if name == "" {
 			return config.Invalid("material", name, "a name, or "+material.Unknown)
 		}
-		if err := cmp.Or(d.pipeline.overhang.Filament.Set(name), d.pipeline.own.overhang.Filament.Set(name)); err != nil {
+		if err := cmp.Or(d.driver.pipeline.overhang.Filament.Set(name), d.driver.pipeline.own.overhang.Filament.Set(name)); err != nil {
 			return config.Invalid("material", status.Printable(name), err.Error())
 		}
-		if d.run != nil && d.run.file != nil {
-			d.run.file.cues = nil // they hold the other material's fan
+		if file := d.driver.file; file != nil {
+			file.cues = nil // they hold the other material's fan
 			s.Restore()
 		}
 		d.change(func(m *config.Machine) { m.Printer.Material = name })
@@ -109,26 +132,21 @@ func (d *Daemon) setMode(mode string) error {
 		return err
 	}
 	return d.locked(func(s *stream.Session) error {
-		// A job in progress cannot become a pipe. It goes on unchanged, and settleRelay follows up.
-		if err := s.SetRelay(mode == config.ModeRelay); err == nil {
-			d.relaying = mode == config.ModeRelay
-		} else if d.relaying {
-			return err
+		dr := d.driver
+		if s.Phase() == stream.Relaying && mode != config.ModeRelay {
+			if err := s.SetRelay(false); err != nil {
+				return err
+			}
 		}
-		if d.pipeline.setMode(mode); mode != config.ModeActive && (d.run == nil || d.run.unpark == nil) {
+		dr.record.keepUp(dr.machine)
+		if dr.pipeline.setMode(mode); mode != config.ModeActive && !dr.machine.Parked() {
 			s.Restore()
+		}
+		if dr.file != nil {
+			return dr.step(machine.FileRetimed{Timeline: dr.timelineOf(dr.file)})
 		}
 		return nil
 	})
-}
-
-// settleRelay makes the link a pipe once it is free to become one, and reports whether to try again soon.
-func (d *Daemon) settleRelay(s *stream.Session) (pending bool) {
-	if d.pipeline.mode != config.ModeRelay || d.relaying || s.HostAttached() {
-		return false
-	}
-	d.relaying = s.SetRelay(true) == nil
-	return !d.relaying
 }
 
 // announceJob takes a name and a line total from a host's plugin.
@@ -144,50 +162,42 @@ func (d *Daemon) announceJob(payload string) error {
 	if err != nil || min(announced.Lines, announced.Total) < 0 || lines > mostLines || lines == 0 && name == "" {
 		return config.Invalid("job", status.Printable(payload), `{"name": "vase.gcode", "lines": 12345}`)
 	}
-	return d.locked(func(*stream.Session) error {
-		switch r := d.run; {
-		case r != nil && r.file != nil:
-			return errors.New("gproxy is sending a file of its own")
-		case r != nil && d.pipeline.isTable() && d.progress.totalLines > 0:
-			d.endRun(d.patternEnding(), "") // the next pattern of a playlist
-		case r != nil && name != "" && d.progress.name != "" && name != d.progress.name:
-			d.finishRun(d.detector.Close(), "the host announced another job")
-		}
-		if d.run == nil {
-			d.progress = progress{}
-		}
-		d.progress.name, d.progress.totalLines = name, lines
-		return nil
-	})
+	return d.ask(machine.Announced{Name: name, Lines: lines})
 }
 
 // refuseWhileBusy protects a job from a reset or a release.
 func (d *Daemon) refuseWhileBusy(s *stream.Session) error {
-	if s.Phase() == stream.Ready && (d.run != nil || s.PrintingSD()) {
+	if s.Phase() == stream.Ready && (d.driver.record.isOpen || d.driver.machine.PrintsByItself()) {
 		return errors.New("a job is running: cancel it first")
 	}
 	return nil
 }
 
-// reset takes a released port back, and otherwise resets the board and waits for it to greet.
+// reset takes a released port back, and otherwise restarts the controller and waits for it to greet.
 func (d *Daemon) reset() error {
 	if d.controller.isReleased() {
 		d.controller.release(false)
 		return d.AwaitController(d.ctx)
 	}
-	connections := 0
+	connections, restarting := 0, false
 	if err := d.locked(func(s *stream.Session) error {
-		connections = d.link.connections
-		return d.refuseWhileBusy(s)
+		err := d.refuseWhileBusy(s)
+		connections, restarting = d.driver.link.connections, err == nil && s.Restart()
+		return err
 	}); err != nil {
 		return err
+	}
+	reconnected := func(*stream.Session) bool { return d.driver.link.connections > connections }
+	if restarting {
+		if !d.await(connectPatience, reconnected) {
+			return errors.New("the firmware was told to restart, and is not ready: see its own log")
+		}
+		return nil
 	}
 	if err := d.controller.pulse(); err != nil {
 		return fmt.Errorf("%w: press its reset button", err)
 	}
-	patience, cancel := context.WithTimeout(d.ctx, resetPatience)
-	defer cancel()
-	if d.loop.Until(patience, func(*stream.Session) bool { return d.link.connections > connections }) != nil {
+	if !d.await(resetPatience, reconnected) {
 		return errors.New("the board did not restart, as one with native USB does not: press its reset button")
 	}
 	return nil
@@ -198,16 +208,13 @@ func (d *Daemon) release() error {
 	if err := d.locked(func(s *stream.Session) error {
 		err := d.refuseWhileBusy(s)
 		if err == nil {
-			d.hangUp(s)
-			d.coolDown(s)
+			d.driver.dropHost()
 		}
 		return err
 	}); err != nil {
 		return err
 	}
-	patience, cancel := context.WithTimeout(d.ctx, shutdownPatience)
-	defer cancel()
-	_ = d.loop.Until(patience, func(s *stream.Session) bool { return s.Phase() != stream.Ready || s.Quiet() && !d.heat.hot })
+	d.makeSafe()
 	d.controller.release(true)
 	d.Tell("disconnected", "%s is released until gproxy reset, or a host connects", d.cfg.Link.Device)
 	return d.loop.Until(d.ctx, func(s *stream.Session) bool { return s.Phase() == stream.Detached })

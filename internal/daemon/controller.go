@@ -10,7 +10,7 @@ import (
 	"gproxy/device"
 	"gproxy/device/sim"
 	"gproxy/internal/config"
-	"gproxy/stream"
+	"gproxy/internal/machine"
 )
 
 const (
@@ -22,9 +22,9 @@ const (
 
 // controller holds the port, which comes and goes.
 type controller struct {
-	link   config.Link
-	limits config.Limits
-	wake   chan struct{} // the port is wanted again
+	name string
+	open func(context.Context) (device.Port, error)
+	wake chan struct{} // the port is wanted again
 
 	mu       sync.Mutex
 	port     device.Port // nil while there is none
@@ -32,8 +32,12 @@ type controller struct {
 	released bool
 }
 
-func newController(link config.Link, limits config.Limits) *controller {
-	return &controller{link: link, limits: limits, wake: make(chan struct{}, 1)}
+func newController(cfg Config) *controller {
+	c := &controller{name: cfg.Link.Device, open: cfg.Open, wake: make(chan struct{}, 1)}
+	if c.open == nil {
+		c.open = func(ctx context.Context) (device.Port, error) { return OpenPort(ctx, cfg.Link, cfg.Machine.Limits) }
+	}
+	return c
 }
 
 // OpenPort opens a real or simulated controller. A simulator takes the limits that are set.
@@ -53,7 +57,7 @@ func OpenPort(ctx context.Context, link config.Link, limits config.Limits) (devi
 
 func (c *controller) openFirst(ctx context.Context) (device.Port, error) {
 	for deadline := time.Now().Add(enumerationGrace); ; {
-		port, err := OpenPort(ctx, c.link, c.limits)
+		port, err := c.open(ctx)
 		if !errors.Is(err, device.ErrMissing) || time.Now().After(deadline) || !sleep(ctx, retryFirst) {
 			return port, err
 		}
@@ -71,7 +75,7 @@ func (c *controller) reopen(ctx context.Context, complain func(error)) device.Po
 				return nil
 			}
 		}
-		port, err := OpenPort(ctx, c.link, c.limits)
+		port, err := c.open(ctx)
 		if err == nil {
 			return port
 		}
@@ -117,7 +121,7 @@ func (c *controller) pulse() error {
 	port := c.port
 	c.mu.Unlock()
 	if port == nil {
-		return fmt.Errorf("%s is not connected", c.link.Device)
+		return fmt.Errorf("%s is not connected", c.name)
 	}
 	if err := port.Reset(); !errors.Is(err, device.ErrNoDTR) {
 		return err
@@ -154,16 +158,10 @@ func (d *Daemon) servePort(port device.Port) {
 	defer port.Close()
 	defer context.AfterFunc(d.ctx, func() { _ = port.Close() })()
 
-	var opening stream.Opening
-	leftHot := d.marker.adopt()
-	d.loop.Do(func(*stream.Session) {
-		if leftHot {
-			d.heat.begin()
-		}
-		opening.CoolDown, opening.BreakWait = d.heat.hot, d.heat.hot
-	})
-	d.Touch()
-	err := d.loop.ServeController(port, opening)
+	if leftOn := d.marker.adopt(); leftOn != 0 {
+		_ = d.ask(machine.LeftOn(leftOn))
+	}
+	err := d.loop.ServeController(port)
 	if d.ctx.Err() == nil && !d.controller.closedOnPurpose() {
 		d.Tell("disconnected", "lost %s: %v", d.cfg.Link.Device, err)
 	}

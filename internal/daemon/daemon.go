@@ -1,8 +1,7 @@
-// Package daemon runs one machine: it joins the ports to the protocol loop,
-// knows where jobs start and end, and shows it all as a status.Machine.
+// Package daemon runs one machine: the ports, goroutines and files around a
+// stream.Session and a machine.Machine. It shows it all as a status.Machine.
 //
-// Whatever the motion path touches is guarded by the loop's lock. Code that
-// runs under it takes a *stream.Session, and does no I/O.
+// Whatever the motion path touches is in the driver, which the loop's lock guards.
 package daemon
 
 import (
@@ -15,7 +14,9 @@ import (
 	"github.com/rs/zerolog"
 
 	"gproxy/device"
+	"gproxy/gcode"
 	"gproxy/internal/config"
+	"gproxy/internal/machine"
 	"gproxy/internal/receipts"
 	"gproxy/internal/status"
 	"gproxy/internal/uploads"
@@ -33,6 +34,8 @@ type Config struct {
 	WaitForDevice bool
 	// PauseOnAlarm pauses a print at an overhang that gating cannot cure.
 	PauseOnAlarm bool
+	// Open replaces the opening of Link.Device, unless it is nil.
+	Open func(context.Context) (device.Port, error)
 }
 
 // Daemon is one running machine. It implements status.Machine.
@@ -53,17 +56,7 @@ type Daemon struct {
 	stop    context.CancelFunc
 	workers sync.WaitGroup
 
-	// Guarded by the loop.
-	pipeline    *pipeline
-	link        link
-	heat        heat
-	thermometer thermometer
-	run         *run // nil between jobs
-	asked       request
-	detector    receipts.Detector
-	progress    progress
-	problem     string
-	relaying    bool // the link is a plain pipe
+	driver *driver // guarded by the loop
 }
 
 // New opens the controller. Subscribe, then call Run and Close.
@@ -74,24 +67,19 @@ func New(ctx context.Context, cfg Config, log zerolog.Logger) (*Daemon, error) {
 	if err != nil {
 		return nil, err
 	}
-	d.pipeline = newPipeline(cfg.Machine, cfg.Link.Mode, rules)
-	d.controller = newController(cfg.Link, cfg.Machine.Limits)
+	d.controller = newController(cfg)
 	if d.controller.port, err = d.controller.openFirst(ctx); err != nil && !cfg.WaitForDevice {
 		return nil, err
 	}
 	if err := os.MkdirAll(stateDir, 0o777); err != nil {
-		log.Warn().Err(err).Msg("no state folder, so no receipts, and no heaters off after a crash: set --state")
+		log.Warn().Err(err).Msg("no state folder, so no receipts: set --state")
 	}
 	d.marker = newMarker(&cfg.Machine.Instance, cfg.Link.Device)
-	d.heat = heat{hot: d.marker.exists()}
-
-	d.relaying = cfg.Link.Mode == config.ModeRelay
-	session := stream.Config{Rewriter: tap{d}, Relay: d.relaying, NoStaging: cfg.Link.NoStaging}
-	if cfg.Machine.NamesFirmware() {
-		session.Dialect = cfg.Machine.Dialect()
-	}
-	d.loop = stream.NewLoop(stream.NewSession(session), d.notice)
 	d.receipts = d.store.NewWriter(func(err error) { d.Warn("cannot keep the receipt: %v", err) })
+	d.driver = d.newDriver(newPipeline(cfg.Machine, cfg.Link.Mode, rules))
+	d.loop = stream.NewLoop(d.driver.session, d.driver.turn)
+	_ = d.ask(machine.LeftOn(d.marker.read()))
+
 	d.ctx, d.stop = context.WithCancel(context.WithoutCancel(ctx))
 	d.uploads = uploads.NewStore(d.ctx, &cfg.Machine, d.Settings)
 	events := d.Subscribe(d.ctx)
@@ -99,12 +87,31 @@ func New(ctx context.Context, cfg Config, log zerolog.Logger) (*Daemon, error) {
 	return d, nil
 }
 
+func (d *Daemon) newDriver(p *pipeline) *driver {
+	cfg := &d.cfg
+	rules := machine.Config{
+		Table: p.isTable(), PauseOnAlarm: cfg.PauseOnAlarm, IdleHeatLimit: time.Duration(cfg.Link.IdleHeatLimitS * float64(time.Second)),
+	}
+	if spot, given := cfg.Link.ParkPoint(); given {
+		rules.Park = &spot
+	}
+	dr := &driver{
+		hub: &d.Hub, device: cfg.Link.Device, machine: machine.New(rules), pipeline: p, hangUp: d.hosts.hangUp,
+		record: recordKeeper{pipeline: p, writer: d.receipts, machineName: cfg.Machine.Name, reloadWeights: d.reloadWeights},
+	}
+	protocol := stream.Config{Rewriter: dr, NoStaging: cfg.Link.NoStaging}
+	if cfg.Machine.NamesFirmware() {
+		protocol.Dialect = cfg.Machine.Dialect()
+	}
+	dr.session = stream.NewSession(protocol)
+	return dr
+}
+
 // Run starts to serve the controller, and returns.
 func (d *Daemon) Run() {
-	first, hot := d.controller.port, d.heat.hot
+	first, hot := d.controller.port, d.marker.read()
 	d.workers.Go(func() { d.serveController(first) })
 	d.workers.Go(func() { d.keepMarker(hot) })
-	d.workers.Go(func() { d.keepTime(d.ctx) })
 }
 
 // Accept serves the hosts that come to a listener, until Close, which closes it.
@@ -118,23 +125,10 @@ func (d *Daemon) Ping() { d.loop.Do(func(*stream.Session) {}) }
 // Close ends the job, switches off heaters that gproxy switched on, and frees
 // the ports. The error says that the machine may still be hot.
 func (d *Daemon) Close() error {
-	d.finishLastMoves()
-	patience, cancel := context.WithTimeout(d.ctx, shutdownPatience)
-	defer cancel()
-	d.leaveRelayIfHot(patience)
-	d.loop.Do(func(s *stream.Session) {
-		if d.patternLooksOver(s) {
-			d.endRun(d.patternEnding(), "")
-		}
-		s.Stop()
-		d.endRun(receipts.Failed, "gproxy stopped")
-		d.coolDown(s)
-	})
-	hot, halted := false, false
-	_ = d.loop.Until(patience, func(s *stream.Session) bool { // hot says what came of it
-		hot, halted = d.heat.hot, s.Phase() == stream.Halted
-		return s.Phase() == stream.Detached || halted || s.Quiet() && !hot
-	})
+	// A job that has just ended gets a moment for what is still held, such as lifting the nozzle.
+	d.await(shutdownPatience/2, func(s *stream.Session) bool { return d.driver.record.isOpen || s.HostAttached() || s.Quiet() })
+	d.loop.Do((*stream.Session).Stop)
+	hot, halted := d.makeSafe()
 	d.stop()
 	d.workers.Wait()
 	d.storeMarker(hot)
@@ -142,23 +136,35 @@ func (d *Daemon) Close() error {
 	if err := d.receipts.Close(shutdownPatience); err != nil {
 		d.log.Warn().Err(err).Msg("the last receipt was not written")
 	}
-	if hot && !halted { // a firmware that halts switches them off itself
+	if hot != 0 && !halted { // a firmware that halts switches them off itself
 		return fmt.Errorf("%s did not confirm that its heaters are off: switch them off by hand, or start gproxy again", d.cfg.Link.Device)
 	}
 	return nil
 }
 
-// finishLastMoves gives a job that has just ended a moment for what is still held, such as lifting the nozzle.
-func (d *Daemon) finishLastMoves() {
-	moment, cancel := context.WithTimeout(d.ctx, shutdownPatience/2)
-	defer cancel()
-	_ = d.loop.Until(moment, func(s *stream.Session) bool { return d.run != nil || s.HostAttached() || s.Quiet() })
+// makeSafe prepares the machine for the port to be closed, and returns the heaters that may still be on.
+func (d *Daemon) makeSafe() (hot gcode.Heaters, halted bool) {
+	_ = d.ask(machine.Leaving{})
+	m := d.driver.machine
+	if !d.await(shutdownPatience, func(s *stream.Session) bool {
+		hot, halted = m.Hot(), m.Status() == status.Halted
+		return s.Phase() == stream.Detached || halted || s.Quiet() && !m.Cooling()
+	}) {
+		_ = d.ask(machine.Leaving{Now: true})
+	}
+	return hot, halted
 }
 
-// alarm reports what needs a person, and keeps it in the state until the next job.
-func (d *Daemon) alarm(eventType, format string, args ...any) {
-	d.problem = fmt.Sprintf(format, args...)
-	d.Publish(status.Event{Type: eventType, Message: d.problem, Alarm: true})
+// await reports whether a condition came to hold in time. It runs under the loop's lock.
+func (d *Daemon) await(patience time.Duration, holds func(*stream.Session) bool) bool {
+	ctx, cancel := context.WithTimeout(d.ctx, patience)
+	defer cancel()
+	return d.loop.Until(ctx, holds) == nil
+}
+
+// ask gives the machine an event from outside the loop.
+func (d *Daemon) ask(e machine.Event) error {
+	return d.locked(func(*stream.Session) error { return d.driver.ask(e) })
 }
 
 // locked runs f under the loop's lock, and tells readers to look again.

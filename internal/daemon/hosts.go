@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"gproxy/device"
+	"gproxy/internal/machine"
 	"gproxy/internal/status"
 	"gproxy/stream"
 )
@@ -54,19 +55,12 @@ func (h *hostSlot) leave() {
 	close(h.vacant)
 }
 
-// hangUp closes the host's port, since printcore would wait for an ok for ever. It does not block.
+// hangUp closes the host's port. It does not block.
 func (h *hostSlot) hangUp() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if host := h.host; host != nil {
 		go host.Close()
-	}
-}
-
-// hangUp also stops listening at once, since more of the host's lines are on their way.
-func (d *Daemon) hangUp(s *stream.Session) {
-	if d.hosts.hangUp(); s.HostAttached() {
-		s.HostClosed()
 	}
 }
 
@@ -103,30 +97,26 @@ func (d *Daemon) serveHost(host *device.Host) {
 	d.prepareForHost()
 	d.log.Info().Str("host", host.Name).Msg("host connected")
 	go d.forwardFlushes(connected, host)
-	_ = d.loop.ServeHost(d.overhear(host)) // however it ended, the host has gone
-	_ = d.locked(func(s *stream.Session) error {
-		d.hostLeft(s)
-		return nil
-	})
+	_ = d.loop.ServeHost(host) // however it ended, the host has gone
+	_ = d.ask(machine.HostAttached(false))
 	d.log.Info().Str("host", host.Name).Msg("host disconnected")
 }
 
 // prepareForHost does what opening a real port would: a pty carries no DTR.
 func (d *Daemon) prepareForHost() {
 	d.controller.release(false)
-	halted := false
+	needsPulse := false
 	d.loop.Do(func(s *stream.Session) {
-		halted = s.Phase() == stream.Halted
-		d.pipeline.use(d.pipeline.own)
-		d.progress.mark()
+		p := d.driver.pipeline
+		needsPulse = s.Phase() == stream.Halted && p.state().Dialect.Restart == ""
+		p.use(p.own)
+		_ = d.driver.ask(machine.HostAttached(true))
 	})
-	if halted {
+	if needsPulse {
 		if err := d.controller.pulse(); err != nil {
 			d.Warn("the board is halted and needs its reset button: %v", err)
 		}
-		moment, cancel := context.WithTimeout(d.ctx, reopenGrace)
-		defer cancel()
-		_ = d.loop.Until(moment, func(s *stream.Session) bool { return s.Phase() != stream.Halted }) // or the host is told so
+		d.await(reopenGrace, func(s *stream.Session) bool { return s.Phase() != stream.Halted }) // or the host is told so
 	}
 }
 

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -9,19 +10,31 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"gproxy/device"
+	"gproxy/gcode"
 	"gproxy/internal/config"
+	"gproxy/stream"
 )
+
+const markerVersion = 2
 
 // marker is a file that exists while heaters may be on at gproxy's word.
 // A start that finds it switches them off first.
 type marker struct {
+	device string
+	// paths are a copy for when the state folder is deleted or cannot be written, and the one in that folder.
+	paths   []string
+	folders []string // where an earlier run may have left one
+}
+
+// markerContent is the file. Version 1 named no heaters.
+type markerContent struct {
 	Version int    `json:"version"`
 	Device  string `json:"device"`
-
-	path    string
-	folders []string // where an earlier run may have left one
+	Tools   []int  `json:"tools,omitempty"`
+	Chamber bool   `json:"chamber,omitempty"`
 }
 
 // newMarker names the file after the device, so that daemons may share a state folder.
@@ -29,55 +42,128 @@ func newMarker(instance *config.Instance, name string) marker {
 	if path, err := filepath.Abs(name); err == nil && !strings.HasPrefix(name, "tcp://") && !strings.HasPrefix(name, "sim:") {
 		name = path
 	}
-	sum := sha256.Sum256([]byte(name))
-	return marker{
-		Version: 1, Device: name, folders: instance.StateDirsOfAllNames(),
-		path: filepath.Join(instance.StateDir(), fmt.Sprintf("hot-%x.json", sum[:6])),
-	}
+	stateDir := instance.StateDir()
+	return marker{name, []string{spareMarker(stateDir, name), filepath.Join(stateDir, markerName(name))}, instance.StateDirsOfAllNames()}
 }
 
-// exists counts an empty file too, which is all that a full disk has room for.
-func (m *marker) exists() bool {
-	_, err := os.Stat(m.path)
+func markerName(key string) string {
+	sum := sha256.Sum256([]byte(key))
+	return fmt.Sprintf("hot-%x.json", sum[:6])
+}
+
+func spareMarker(stateDir, device string) string {
+	return filepath.Join(cmp.Or(os.Getenv("RUNTIME_DIRECTORY"), os.TempDir()), "gproxy-"+markerName(stateDir+"\n"+device))
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
 	return err == nil
 }
 
-func (m *marker) store(hot bool) error {
-	if !hot {
-		return os.Remove(m.path)
+// readMarker returns no heaters if there is no such file. An empty one, which is all that a full disk has room for, counts.
+func readMarker(path string) (heaters gcode.Heaters, device string) {
+	if !exists(path) {
+		return 0, ""
 	}
-	file, err := os.OpenFile(m.path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_SYNC, 0o666)
+	var content markerContent
+	text, _ := os.ReadFile(path) // an error leaves nothing to decode
+	_ = json.Unmarshal(text, &content)
+	heaters = gcode.Nozzle(0) | gcode.Bed
+	for _, tool := range content.Tools {
+		heaters |= gcode.Nozzle(tool)
+	}
+	if content.Chamber || content.Version < markerVersion {
+		heaters |= gcode.Chamber
+	}
+	return heaters, content.Device
+}
+
+// read returns the heaters that an earlier run has left on.
+func (m *marker) read() (heaters gcode.Heaters) {
+	for _, path := range m.paths {
+		found, _ := readMarker(path)
+		heaters |= found
+	}
+	return heaters
+}
+
+// store fails only if no copy could be written, or one could not be removed.
+func (m *marker) store(hot gcode.Heaters) error {
+	content := markerContent{Version: markerVersion, Device: m.device, Chamber: hot&gcode.Chamber != 0}
+	for tool := range gcode.MaxTools {
+		if hot&gcode.Nozzle(tool) != 0 {
+			content.Tools = append(content.Tools, tool)
+		}
+	}
+	var failures []error
+	for _, path := range m.paths {
+		if hot == 0 {
+			if err := os.Remove(path); err != nil && exists(path) {
+				return err
+			}
+		} else if err := content.write(path); err != nil {
+			failures = append(failures, err)
+		}
+	}
+	if len(failures) < len(m.paths) {
+		return nil
+	}
+	return errors.Join(failures...)
+}
+
+func (c markerContent) write(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	// The copy is in a folder that anybody can write to.
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_SYNC|syscall.O_NOFOLLOW, 0o666)
 	if err != nil {
 		return err
 	}
-	return errors.Join(json.NewEncoder(file).Encode(m), file.Close())
+	return errors.Join(json.NewEncoder(file).Encode(c), file.Close())
 }
 
 // adopt takes over the markers that were left for this port under another path
-// or another --name, and reports whether there were any. The port must be open,
-// which shows that their makers are gone.
-func (m *marker) adopt() (found bool) {
-	if strings.HasPrefix(m.Device, "sim:") {
-		return false // each is a machine of its own
+// or another --name, and returns their heaters. The port must be open, which shows that their makers are gone.
+func (m *marker) adopt() (heaters gcode.Heaters) {
+	if strings.HasPrefix(m.device, "sim:") {
+		return 0 // each is a machine of its own
 	}
-	var paths []string
 	for _, folder := range m.folders {
 		entries, _ := os.ReadDir(folder) // a folder that cannot be read shows none
 		for _, entry := range entries {
-			if path := filepath.Join(folder, entry.Name()); strings.HasPrefix(entry.Name(), "hot-") && path != m.path {
-				paths = append(paths, path)
+			path := filepath.Join(folder, entry.Name())
+			if !strings.HasPrefix(entry.Name(), "hot-") || slices.Contains(m.paths, path) {
+				continue
+			}
+			if found, name := readMarker(path); name != "" && device.Same(name, m.device) {
+				if heaters |= found; m.store(heaters|m.read()) == nil {
+					_ = os.Remove(path)
+					_ = os.Remove(spareMarker(folder, name))
+				}
 			}
 		}
 	}
-	paths = slices.DeleteFunc(paths, func(path string) bool {
-		var other marker
-		content, _ := os.ReadFile(path) // an error leaves nothing to decode
-		return json.Unmarshal(content, &other) != nil || !device.Same(other.Device, m.Device)
-	})
-	if len(paths) > 0 && m.store(true) == nil {
-		for _, path := range paths {
-			_ = os.Remove(path)
+	return heaters
+}
+
+// keepMarker makes the file follow the heaters, away from the motion path.
+func (d *Daemon) keepMarker(stored gcode.Heaters) {
+	changed := func(*stream.Session) bool {
+		hot := d.driver.machine.Hot()
+		if hot&^stored == 0 && (hot != 0 || stored == 0) {
+			return false // naming a heater too many does no harm
 		}
+		stored = hot
+		return true
 	}
-	return len(paths) > 0
+	for d.loop.Until(d.ctx, changed) == nil {
+		d.storeMarker(stored)
+	}
+}
+
+func (d *Daemon) storeMarker(hot gcode.Heaters) {
+	if err := d.marker.store(hot); err != nil {
+		d.Warn("cannot note the heaters' state, so a start after a crash may get it wrong: %v", err)
+	}
 }

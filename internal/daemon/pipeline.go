@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"gproxy/gcode"
-	"gproxy/gcode/dialect"
 	"gproxy/gcode/motion"
 	"gproxy/internal/config"
 	"gproxy/internal/trail"
@@ -10,6 +9,7 @@ import (
 	"gproxy/planner/overhang"
 	"gproxy/planner/table"
 	"gproxy/stream"
+	"gproxy/stream/event"
 	"gproxy/thermal"
 )
 
@@ -24,6 +24,9 @@ type pipeline struct {
 	planner *planner.Planner
 	clock   *planner.Clock
 	trail   trail.Trail
+
+	keepsFan bool     // the job's own, whatever the rule wants
+	replies  []string // of the firmware, to the questions about its limits
 }
 
 // rules lets one Planner, and so one modal state, outlive the rules of many jobs.
@@ -57,7 +60,7 @@ func (d *Daemon) loadWeights() *thermal.Weights {
 	return weights
 }
 
-// reloadWeights gives a rule that outlives many jobs the fit that is installed now. No gate depends on it.
+// reloadWeights reads the disk away from the motion path. No gate depends on the weights.
 func (d *Daemon) reloadWeights(rule *overhang.Rule) {
 	d.workers.Go(func() {
 		weights := d.loadWeights()
@@ -67,7 +70,7 @@ func (d *Daemon) reloadWeights(rule *overhang.Rule) {
 
 func newPipeline(settings config.Machine, mode string, first rules) *pipeline {
 	p := &pipeline{settings: settings, own: first}
-	p.planner = planner.New(&p.rules, settings.Dialect(), settings.Still)
+	p.planner = planner.New(p, settings.Dialect(), settings.Still)
 	p.clock = planner.NewClock(settings.Limits.Motion(p.isTable()))
 	p.setMode(mode)
 	p.use(first)
@@ -76,12 +79,31 @@ func newPipeline(settings config.Machine, mode string, first rules) *pipeline {
 
 func (p *pipeline) isTable() bool { return p.settings.Table.IsSet() }
 
+// applies reports whether decisions reach the controller.
+func (p *pipeline) applies() bool { return p.mode == config.ModeActive }
+
+// Decide implements planner.Rule.
+func (p *pipeline) Decide(d *planner.Decision, line *gcode.Line) {
+	p.Rule.Decide(d, line)
+	for i := 0; p.keepsFan && i < len(d.Stretches); i++ {
+		d.Stretches[i].Fan = 0
+	}
+}
+
+// cue returns the command that starts the fan early, unless that must not be.
+func (p *pipeline) cue(fan float64) string {
+	if p.keepsFan {
+		return ""
+	}
+	return string(p.planner.Cue(nil, fan, ""))
+}
+
 // state is the job's own modal state.
 func (p *pipeline) state() *gcode.State { return p.planner.Decision().State }
 
 func (p *pipeline) setMode(mode string) {
 	p.mode = mode
-	p.planner.Observe(mode != config.ModeActive)
+	p.planner.Observe(!p.applies())
 }
 
 func (p *pipeline) use(next rules) {
@@ -92,10 +114,10 @@ func (p *pipeline) use(next rules) {
 }
 
 // connect takes in what the firmware has said of itself, and returns its limits.
-func (p *pipeline) connect(d *dialect.Dialect, replies []string) motion.Limits {
-	p.settings.Firmware, p.settings.Limits.Reported = d.Name, nil
+func (p *pipeline) connect(c *event.Controller) motion.Limits {
+	p.settings.Firmware, p.settings.Limits.Reported, p.replies = c.Dialect.Name, nil, c.Replies
 	limits := p.settings.Limits.Motion(p.isTable())
-	for _, reply := range replies {
+	for _, reply := range c.Replies {
 		limits.ReadReply([]byte(reply))
 	}
 	p.settings.Limits.Reported = new(limits)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gproxy/internal/config"
+	"gproxy/internal/receipts"
 	"gproxy/internal/status"
 	"gproxy/internal/uploads"
 	"gproxy/stream"
@@ -22,10 +23,13 @@ func (d *Daemon) AwaitController(ctx context.Context) error {
 	var phase stream.Phase
 	_ = d.loop.Until(patience, func(s *stream.Session) bool { // the phase says what came of it
 		phase = s.Phase()
-		return phase == stream.Ready || phase == stream.Halted || d.controller.isReleased()
+		if d.driver.machine.Status() == status.Halted {
+			phase = stream.Halted
+		}
+		return phase >= stream.Ready || d.controller.isReleased()
 	})
 	switch name := d.cfg.Link.Device; {
-	case phase == stream.Ready || ctx.Err() != nil:
+	case phase == stream.Ready || phase == stream.Relaying || ctx.Err() != nil:
 		return ctx.Err()
 	case phase == stream.Halted:
 		return fmt.Errorf("%s is halted: run gproxy reset", name)
@@ -42,10 +46,10 @@ func (d *Daemon) AwaitController(ctx context.Context) error {
 func (d *Daemon) Settings(overrides config.Overrides) (config.Machine, error) {
 	var settings config.Machine
 	mode := ""
-	d.loop.Do(func(*stream.Session) { settings, mode = d.pipeline.settings, d.pipeline.mode })
+	d.loop.Do(func(*stream.Session) { settings, mode = d.driver.pipeline.settings, d.driver.pipeline.mode })
 	settings, err := settings.With(overrides)
 	if mode != config.ModeActive {
-		settings.Waves.On, settings.Table.TrimEdges = false, false
+		settings = settings.WithoutPasses()
 	}
 	return settings, err
 }
@@ -68,5 +72,10 @@ func (d *Daemon) Start(id string) error {
 	if err := d.AwaitController(d.ctx); err != nil {
 		return err
 	}
-	return d.uploads.Start(id, d.play)
+	return d.uploads.Start(id, func(ctx context.Context, f *uploads.File, done func()) error {
+		return d.play(ctx, f, func(receipts.Ending) { done() })
+	})
 }
+
+// Remove implements status.Machine.
+func (d *Daemon) Remove(id string) error { return d.uploads.Remove(id) }

@@ -1,9 +1,11 @@
 package daemon
 
 import (
-	"math"
+	"time"
 
 	"gproxy/gcode"
+	"gproxy/geom"
+	"gproxy/internal/machine"
 	"gproxy/internal/status"
 	"gproxy/stream"
 )
@@ -17,28 +19,19 @@ func (d *Daemon) State() (state status.State) {
 }
 
 func (d *Daemon) state(s *stream.Session) status.State {
-	p, counters := d.pipeline, s.Counters()
+	dr, counters := d.driver, s.Counters()
+	p, times := dr.pipeline, &dr.record.times
 	state := status.State{
-		Status: d.status(s), Machine: "printer", Device: d.cfg.Link.Device, Mode: p.mode,
-		Firmware: unlessZero(d.link.firmware), Problem: unlessZero(d.problem),
-		SecondsSaved: gcode.Round(d.progress.savedS, 0), Position: p.position(),
+		Status: d.status(s), Machine: "printer", Device: d.cfg.Link.Device, Mode: p.mode, Firmware: unlessZero(dr.link.firmware),
+		SecondsSaved: gcode.Round(times.ownS-times.runS, 0), Position: p.position(s.Lag()),
 		Link: status.Link{
-			Resends: counters.Resends, Probes: counters.Probes, LinesPerSecond: d.link.linesPerS, HeldS: gcode.Round(counters.HeldS, 2),
+			Resends: counters.Resends, Probes: counters.Probes, LinesPerSecond: dr.link.linesPerS, HeldS: gcode.Round(s.Unconfirmed().Seconds(), 2),
 		},
 	}
-	if s.Phase() == stream.Ready {
-		state.Temperatures = d.thermometer.Temperatures
-	}
+	dr.machine.Show(&state, s.Now(), time.Now())
 	next := p.own // whose speeds and material are shown
-	if r := d.run; r != nil {
-		beforeS, afterS := d.runSeconds()
-		next, state.Source, state.SecondsSaved = p.rules, new(r.source()), math.Round(beforeS-afterS)
-		d.timeFile(s)
-	}
-	if state.Status == status.PrintingSD {
-		state.Source, state.Position, state.SecondsSaved = new("sd"), status.Position{}, 0
-	} else {
-		d.progress.show(&state)
+	if dr.record.isOpen {
+		next = p.rules
 	}
 	if p.table != nil {
 		drawMMS, edgeMMS := next.table.Speeds()
@@ -52,33 +45,30 @@ func (d *Daemon) state(s *stream.Session) status.State {
 	return state
 }
 
-func (d *Daemon) status(s *stream.Session) status.Status {
-	switch phase := s.Phase(); {
-	case phase == stream.Detached && d.controller.isReleased():
-		return status.Released
-	case phase == stream.Detached:
-		return status.Disconnected
-	case phase == stream.Halted, phase == stream.Connecting && d.link.halted:
-		return status.Halted
-	case phase == stream.Connecting:
-		return status.Connecting
-	case s.PrintingSD():
-		return status.PrintingSD
-	case d.run == nil:
-		return status.Idle
-	case d.run.paused || d.run.resting:
-		return status.Paused
-	case d.pipeline.isTable():
-		return status.Drawing
+func unlessZero[T comparable](value T) *T {
+	if value == *new(T) {
+		return nil
 	}
-	return status.Printing
+	return &value
 }
 
-func (p *pipeline) position() status.Position {
+func (d *Daemon) status(s *stream.Session) status.Status {
+	switch {
+	case s.Phase() != stream.Detached:
+		return d.driver.machine.Status()
+	case d.controller.isReleased():
+		return status.Released
+	}
+	return status.Disconnected
+}
+
+// position returns where the nozzle or the ball is, which lags behind the last line taken.
+func (p *pipeline) position(lag geom.Point) status.Position {
 	s := p.state()
-	at, known := s.Position, s.Known
+	motors, known := s.Position.Add(lag), s.Known
+	at := motors
 	if p.table != nil {
-		if at = p.table.Table().Ball(at); !known.Has(gcode.AxesXY) {
+		if at = p.table.Table().Ball(motors); !known.Has(gcode.AxesXY) {
 			known &^= gcode.AxesXY
 		}
 	}
@@ -88,25 +78,30 @@ func (p *pipeline) position() status.Position {
 		}
 		return new(gcode.Round(valueMM, 3))
 	}
-	return status.Position{X: coordinate(gcode.AxisX, at.X), Y: coordinate(gcode.AxisY, at.Y), Z: coordinate(gcode.AxisZ, s.Position.Z)}
+	return status.Position{X: coordinate(gcode.AxisX, at.X), Y: coordinate(gcode.AxisY, at.Y), Z: coordinate(gcode.AxisZ, motors.Z)}
 }
 
 // Risk implements status.Machine.
 func (d *Daemon) Risk() (risk status.Risk) {
-	d.loop.Do(func(*stream.Session) { risk = status.RiskOf(d.pipeline.overhang) })
+	d.loop.Do(func(*stream.Session) {
+		risk = status.RiskOf(d.driver.pipeline.overhang)
+		for gate, reason := range risk.Reasons {
+			risk.Reasons[gate] = machine.Would(reason, d.driver.pipeline.applies())
+		}
+	})
 	return risk
 }
 
 // Path implements status.Machine.
 func (d *Daemon) Path(epoch int64, offset int) (path status.Path) {
-	d.loop.Do(func(*stream.Session) { path = d.pipeline.trail.Since(epoch, offset) })
+	d.loop.Do(func(*stream.Session) { path = d.driver.pipeline.trail.Since(epoch, offset) })
 	return path
 }
 
 // Materials implements status.Machine.
 func (d *Daemon) Materials() (names []string) {
 	d.loop.Do(func(*stream.Session) {
-		if rule := d.pipeline.overhang; rule != nil {
+		if rule := d.driver.pipeline.overhang; rule != nil {
 			names = rule.Filament.Names()
 		}
 	})

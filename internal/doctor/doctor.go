@@ -13,6 +13,7 @@ import (
 	"gproxy/internal/config"
 	"gproxy/internal/daemon"
 	"gproxy/stream"
+	"gproxy/stream/event"
 )
 
 // answerPatience covers a bootloader, a boot screen and the questions.
@@ -80,17 +81,20 @@ func ask(ctx context.Context, link config.Link) (found *Controller, err error) {
 	patience, stop := context.WithTimeout(ctx, answerPatience)
 	defer stop()
 	context.AfterFunc(patience, func() { _ = port.Close() })
-	loop := stream.NewLoop(stream.NewSession(stream.Config{}), func(_ *stream.Session, n stream.Notice) {
-		switch n.Kind {
-		case stream.Connected:
-			found = &Controller{Device: link.Device, Baud: link.Baud, Firmware: n.Text, Dialect: n.Dialect, replies: n.Lines}
-			stop()
-		case stream.ControllerHalted:
-			err = fmt.Errorf("%s is halted (%q): press its reset button", link.Device, n.Text)
-			stop()
+	loop := stream.NewLoop(stream.NewSession(stream.Config{}), func(s *stream.Session) time.Duration {
+		for e, ok := s.NextEvent(); ok; e, ok = s.NextEvent() {
+			switch e.Kind {
+			case event.Connected:
+				found = &Controller{Device: link.Device, Baud: link.Baud, Firmware: e.Text, Dialect: e.Controller.Dialect, replies: e.Controller.Replies}
+				stop()
+			case event.Halted:
+				err = fmt.Errorf("%s is halted (%q): press its reset button", link.Device, e.Text)
+				stop()
+			}
 		}
+		return 0
 	})
-	if lost := loop.ServeController(port, stream.Opening{}); patience.Err() == nil {
+	if lost := loop.ServeController(port); patience.Err() == nil {
 		return nil, fmt.Errorf("%s went away: %w; try another cable or power supply", link.Device, lost)
 	}
 	if ctx.Err() != nil {

@@ -14,7 +14,7 @@ func CheckPayload(name, payload string) (string, error) {
 	}
 	payload = strings.TrimSpace(payload)
 	switch name {
-	case "pause", "resume", "cancel":
+	case "pause", "resume", "cancel", "cool":
 		if yes, _ := strconv.ParseBool(payload); !yes && payload != "" && payload != "PRESS" && payload != "{}" {
 			return "", fmt.Errorf("%s is %q, want no payload, or PRESS", name, Printable(payload))
 		}

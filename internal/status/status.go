@@ -26,12 +26,13 @@ const (
 	Drawing      Status = "drawing"
 	Paused       Status = "paused"
 	PrintingSD   Status = "printing, not gated"
-	Halted       Status = "halted" // needs a reset
+	NeedsHoming  Status = "needs homing" // a table's GRBL is in alarm
+	Halted       Status = "halted"       // needs a reset
 	Released     Status = "released"
 )
 
 // Statuses lists every Status.
-var Statuses = []Status{Disconnected, Connecting, Idle, Heating, Printing, Drawing, Pausing, Paused, Cancelling, PrintingSD, Halted, Released}
+var Statuses = []Status{Disconnected, Connecting, Idle, Heating, Printing, Drawing, Pausing, Paused, Cancelling, PrintingSD, NeedsHoming, Halted, Released}
 
 // State is the JSON of the state topic. What is unknown is null.
 type State struct {
@@ -65,7 +66,7 @@ type State struct {
 // UnfinishedPercent keeps 100 for a job that has ended.
 func UnfinishedPercent(fraction float64) float64 { return min(math.Floor(1000*fraction)/10, 99.9) }
 
-// Position is the end of the last move sent, in millimetres.
+// Position is where the nozzle or the ball is, by the motion model, in millimetres.
 type Position struct {
 	X *float64 `json:"x"`
 	Y *float64 `json:"y"`
@@ -173,6 +174,8 @@ type Machine interface {
 	Preview(id string, w io.Writer) error
 	// Start runs an upload.
 	Start(id string) error
+	// Remove deletes an upload, once it has stopped running.
+	Remove(id string) error
 	// Receipts returns the newest records first.
 	Receipts(limit int) ([]Receipt, error)
 }
@@ -180,12 +183,13 @@ type Machine interface {
 // Commands lists what Machine.Command takes:
 //
 //	pause, resume, cancel     no payload, or PRESS
+//	cool                      the same; for printers
 //	draw_speed, edge_speed    mm/s from MinSpeedMMS to MaxSpeedMMS
 //	material                  one of Machine.Materials, or "unknown"
 //	mode                      active, observe or relay
 //	job                       {"name": "vase.gcode", "lines": 12345}
 //	outcome                   "pass" or "fail" for the last print, or {"id": "…", "passed": true}
-var Commands = []string{"pause", "resume", "cancel", "draw_speed", "edge_speed", "material", "mode", "job", "outcome"}
+var Commands = []string{"pause", "resume", "cancel", "cool", "draw_speed", "edge_speed", "material", "mode", "job", "outcome"}
 
 // Bounds on what a command may ask for.
 const (

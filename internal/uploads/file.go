@@ -3,11 +3,13 @@ package uploads
 import (
 	"context"
 	"errors"
+	"reflect"
 
 	"gproxy/gcode"
 	"gproxy/internal/config"
 	"gproxy/internal/job"
 	"gproxy/planner"
+	"gproxy/stream"
 )
 
 // File is a file that has been through its passes and a dry run, and is ready to stream.
@@ -15,7 +17,8 @@ type File struct {
 	Report   *job.Report
 	Job      *job.Job
 	Settings config.Machine
-	Timeline Timeline
+	// Timeline is its time as it is rewritten, and OwnTimeline as it came.
+	Timeline, OwnTimeline Timeline
 }
 
 // Close removes the file's temporary copies.
@@ -27,6 +30,19 @@ func (s *Store) Prepare(ctx context.Context, path string, overrides config.Overr
 	if err != nil {
 		return nil, err
 	}
+	f, err := s.prepare(ctx, path, settings)
+	if plain := settings.WithoutPasses(); errors.As(err, new(*gcode.LineError)) && !reflect.DeepEqual(plain, settings) {
+		// Passes add lines, so the number that the user can look up is the one without them.
+		other, plainErr := s.prepare(ctx, path, plain)
+		if plainErr != nil {
+			return nil, plainErr
+		}
+		other.Close()
+	}
+	return f, err
+}
+
+func (s *Store) prepare(ctx context.Context, path string, settings config.Machine) (*File, error) {
 	j, err := job.OpenToSend(ctx, path, settings)
 	if err != nil {
 		return nil, err
@@ -35,7 +51,7 @@ func (s *Store) Prepare(ctx context.Context, path string, overrides config.Overr
 	if j.Machine.Table.IsSet() != s.isTable {
 		err = errors.New(j.Name() + " is a sand pattern, and this machine is a printer")
 	} else {
-		f.Report, f.Timeline, err = dryRun(j)
+		err = f.dryRun()
 	}
 	if err != nil {
 		j.Close()
@@ -44,23 +60,21 @@ func (s *Store) Prepare(ctx context.Context, path string, overrides config.Overr
 	return f, nil
 }
 
-func dryRun(j *job.Job) (*job.Report, Timeline, error) {
-	clock := planner.NewClock(j.Machine.Limits.Motion(j.Machine.Table.IsSet()))
-	var moments Timeline
-	lines := int64(0)
-	report, err := j.Analyze(job.Analysis{Watch: func(line *gcode.Line, d *planner.Decision) error {
-		if line != nil && line.Code != gcode.Blank {
-			lines++
-			clock.Add(d, line)
-			_, seconds := clock.Seconds()
-			moments.add(moment{lines, seconds, line.Code == gcode.M|109 || line.Code == gcode.M|190})
+// dryRun fills in the file's report and its timelines.
+func (f *File) dryRun() (err error) {
+	machine := &f.Job.Machine
+	timer, checker := newTimer(machine.Limits.Motion(machine.Table.IsSet())), newChecker(machine)
+	f.Report, err = f.Job.Analyze(job.Analysis{Watch: func(line *gcode.Line, d *planner.Decision) error {
+		if line != nil && (line.Code == gcode.Blank || stream.IsSkipped(line)) {
+			return nil
 		}
-		return nil
+		if line != nil {
+			timer.add(line, d)
+		}
+		return checker.check(line, d)
 	}})
-	if err != nil {
-		return nil, nil, err
-	}
-	return report, append(moments, moment{lines: lines + 1, seconds: report.SecondsAfter}), nil
+	f.Timeline, f.OwnTimeline = timer.finish()
+	return err
 }
 
 // Retime dry-runs a file again with other settings, unless it is no longer wanted when its turn comes.
@@ -75,6 +89,7 @@ func (s *Store) Retime(f *File, settings config.Machine, wanted func() bool) (Ti
 		return nil, err
 	}
 	defer j.Close()
-	_, moments, err := dryRun(j)
-	return moments, err
+	again := File{Job: j}
+	err = again.dryRun()
+	return again.Timeline, err
 }

@@ -1,20 +1,26 @@
 package uploads
 
-import "sort"
+import (
+	"cmp"
+	"sort"
 
-// Timeline is a dry run's modelled time, by the number of commands sent. It
-// leaves out the moves that the firmware has taken and has yet to run.
+	"gproxy/gcode"
+	"gproxy/gcode/motion"
+	"gproxy/planner"
+	"gproxy/stream/wire"
+)
+
+// Timeline is a dry run's modelled time, by the number of commands that have run.
 type Timeline []moment
 
 type moment struct {
 	lines   int64
 	seconds float64
-	waits   bool // for a heater, which takes as long as it takes
 }
 
-// add keeps moments a second apart, or a thousandth of the time so far, and every wait.
+// add keeps moments a second apart, or a thousandth of the time so far.
 func (t *Timeline) add(m moment) {
-	if m.seconds >= t.TotalS()+max(1, m.seconds/1000) || m.waits {
+	if m.seconds >= t.TotalS()+max(1, m.seconds/1000) && (len(*t) == 0 || m.lines > (*t)[len(*t)-1].lines) {
 		*t = append(*t, m)
 	}
 }
@@ -27,16 +33,50 @@ func (t Timeline) TotalS() float64 {
 	return t[len(t)-1].seconds
 }
 
-// Between returns the least and the most of the job's time that can have passed when the controller has taken so many lines,
-// and may be running up to aheadLines more by the time that it next says so.
-func (t Timeline) Between(lines, aheadLines int64) (leastS, mostS float64) {
-	next := sort.Search(len(t), func(i int) bool { return t[i].lines > lines })
-	leastS = t[:next].TotalS()
-	mostS = leastS
-	for _, m := range t[next:] {
-		if mostS = m.seconds; m.waits || m.lines > lines+aheadLines {
-			break
-		}
+// At returns the time that has passed when so many commands have run.
+func (t Timeline) At(lines float64) float64 {
+	i := sort.Search(len(t), func(i int) bool { return float64(t[i].lines) > lines })
+	if i == len(t) {
+		return t.TotalS()
 	}
-	return leastS, mostS
+	var from moment
+	if i > 0 {
+		from = t[i-1]
+	}
+	return from.seconds + (t[i].seconds-from.seconds)*(lines-float64(from.lines))/float64(t[i].lines-from.lines)
+}
+
+// timer makes the Timelines of a file as it is rewritten, and as it came.
+type timer struct {
+	clock       *planner.Clock
+	blocks      int
+	planned     wire.Ring[int64] // the lines of the moves that the clock has yet to count, as it looks ahead
+	lines, ran  int64
+	active, own Timeline
+}
+
+func newTimer(limits motion.Limits) *timer {
+	return &timer{clock: planner.NewClock(limits), blocks: cmp.Or(limits.PlannerBlocks, motion.MaxPlannerBlocks)}
+}
+
+func (t *timer) add(line *gcode.Line, d *planner.Decision) {
+	t.lines++
+	beforeS, _ := t.clock.Seconds()
+	t.clock.Add(d, line)
+	ownS, activeS := t.clock.Seconds()
+	if d.Effect == gcode.Moved {
+		if t.planned.Push(t.lines); t.planned.Len() > t.blocks {
+			t.ran = t.planned.Pop()
+		}
+	} else if ownS != beforeS { // it has waited for every move
+		t.ran, t.planned = t.lines, wire.Ring[int64]{}
+	}
+	t.active.add(moment{t.ran, activeS})
+	t.own.add(moment{t.ran, ownS})
+}
+
+func (t *timer) finish() (active, own Timeline) {
+	t.clock.Stop()
+	ownS, activeS := t.clock.Seconds()
+	return append(t.active, moment{t.lines + 1, activeS}), append(t.own, moment{t.lines + 1, ownS})
 }

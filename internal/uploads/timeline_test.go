@@ -1,12 +1,34 @@
 package uploads
 
-import "testing"
+import (
+	"fmt"
+	"math"
+	"testing"
 
-func TestAFilesClockRunsOnThroughItsLastMovesAndStandsWhileItHeats(t *testing.T) {
-	moments := Timeline{{3, 0, true}, {30, 10, false}, {60, 20, false}, {90, 30, false}, {101, 50, false}}
-	for lines, want := range map[int64][2]float64{2: {0, 0}, 3: {0, 20}, 40: {10, 30}, 100: {30, 50}} {
-		if leastS, mostS := moments.Between(lines, 32); [2]float64{leastS, mostS} != want {
-			t.Errorf("after %d lines, %v to %v s have passed, want %v", lines, leastS, mostS, want)
+	"gproxy/gcode"
+	"gproxy/gcode/dialect"
+	"gproxy/gcode/motion"
+	"gproxy/planner"
+)
+
+func TestATimelineSaysWhenEachLineHasRun(t *testing.T) {
+	// Strokes of ten seconds, then of one: the planner's look-ahead must not shift their times.
+	timer, plan := newTimer(motion.TableLimits()), planner.New(noRule{}, dialect.GRBL, nil)
+	var line gcode.Line
+	for i := range 200 {
+		line.Parse(fmt.Appendf(nil, "G91 G1 X%d F600", map[bool]int{true: 100, false: 10}[i < 100]))
+		plan.Rewrite(nil, &line)
+		timer.add(&line, plan.Decision())
+	}
+	timeline, _ := timer.finish()
+	for lines, wantS := range map[float64]float64{0: 0, 2.5: 25, 100: 1000, 150: 1050, 500: 1100} {
+		if gotS := timeline.At(lines); math.Abs(gotS-wantS) > 0.5 {
+			t.Errorf("%v lines take %v s, want %v", lines, gotS, wantS)
 		}
 	}
 }
+
+type noRule struct{}
+
+func (noRule) Decide(*planner.Decision, *gcode.Line) {}
+func (noRule) EndJob(*planner.Decision)              {}

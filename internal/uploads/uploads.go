@@ -45,6 +45,7 @@ type upload struct {
 	overrides config.Overrides
 	file      *File // the last dry run, unless the upload is playing
 	playing   bool
+	removed   bool // as soon as it has played
 }
 
 // NewStore returns the Store of a machine. Settings gives its settings as they are now, with a sender's laid over them.
@@ -243,7 +244,24 @@ func (s *Store) checkOut(id string) (u *upload, f *File, err error) {
 func (s *Store) checkIn(u *upload, f *File) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	u.file, u.playing = f, false
+	if u.file, u.playing = f, false; u.removed {
+		u.remove()
+	}
+}
+
+// Remove implements status.Machine.
+func (s *Store) Remove(id string) error {
+	u := s.find(id)
+	if u == nil {
+		return errNoUpload
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.list = slices.DeleteFunc(s.list, func(other *upload) bool { return other == u })
+	if u.removed = true; !u.playing {
+		u.remove()
+	}
+	return nil
 }
 
 // Clear removes every upload.

@@ -56,6 +56,7 @@ func API(name string, machine status.Machine) http.Handler {
 	mux.HandleFunc("POST /api/uploads", a.upload)
 	mux.HandleFunc("GET /api/uploads/{id}/preview", a.preview)
 	mux.HandleFunc("POST /api/uploads/{id}/start", a.start)
+	mux.HandleFunc("DELETE /api/uploads/{id}", func(w http.ResponseWriter, r *http.Request) { acknowledge(w, machine.Remove(r.PathValue("id"))) })
 	return mux
 }
 

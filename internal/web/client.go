@@ -70,6 +70,11 @@ func (c *Client) Start(ctx context.Context, id string) error {
 	return c.call(ctx, http.MethodPost, "uploads/"+url.PathEscape(id)+"/start", nil, nil)
 }
 
+// Remove deletes an upload, once it has stopped running.
+func (c *Client) Remove(ctx context.Context, id string) error {
+	return c.call(ctx, http.MethodDelete, "uploads/"+url.PathEscape(id), nil, nil)
+}
+
 // Follow opens the live stream. It misses no event that happens after it returns.
 func (c *Client) Follow(ctx context.Context) (*Feed, error) {
 	body, err := c.open(ctx, http.MethodGet, "live", nil)

@@ -169,3 +169,6 @@ func (m *Machine) Start(id string) error { return m.record("start %q", id) }
 
 // Receipts implements status.Machine.
 func (m *Machine) Receipts(int) ([]status.Receipt, error) { return m.read().Receipts, nil }
+
+// Remove implements status.Machine.
+func (m *Machine) Remove(id string) error { return m.record("remove %q", id) }

@@ -1,0 +1,99 @@
+package machine
+
+import (
+	"errors"
+	"time"
+
+	"gproxy/gcode"
+	"gproxy/stream/event"
+)
+
+var errCardsOwn = errors.New("the printer runs this print by itself, and gproxy never touches such a print")
+
+// cardState is what the controller does with a file of its own: on its SD card, or in Klipper's folder.
+type cardState uint8
+
+const (
+	cardIdle cardState = iota
+	cardSelected
+	cardPrinting
+	cardPaused
+)
+
+type card struct {
+	state  cardState
+	absent bool
+	asking bool // M27 is on its way, and something waits for the answer
+
+	byteRead int // at the last report: 0 if there has been none, and -1 if the next says nothing of movement
+	heardAt  time.Duration
+	// watchUntil covers the time in which a file that has been opened is likely to be started.
+	watchUntil time.Duration
+}
+
+func (c *card) isWatched(now time.Duration) bool {
+	return !c.absent && (c.state >= cardPrinting || now < c.watchUntil)
+}
+
+func (c *card) hear(e event.Event, nozzleOn bool, now time.Duration) {
+	c.heardAt = now
+	switch e.Kind {
+	case event.CardSelected:
+		c.state, c.byteRead, c.heardAt, c.watchUntil = cardSelected, 0, 0, now+10*time.Second
+	case event.CardProgress:
+		// Marlin gives its place in any file that is open, also one that was paused and given up.
+		if e.Number == 0 {
+			c.state = cardSelected
+		} else if e.Number != c.byteRead && c.byteRead >= 0 {
+			c.state = cardPrinting
+		}
+		c.byteRead = e.Number
+	case event.CardPaused:
+		c.state = cardPaused
+	case event.CardIdle:
+		// Klipper says this in a pause too, and only its heaters tell the two apart.
+		if c.state >= cardPrinting && nozzleOn {
+			c.state = cardPaused
+		} else if c.state != cardSelected {
+			c.state, c.byteRead = cardIdle, 0
+		}
+	default:
+		c.state, c.byteRead = cardIdle, 0
+	}
+}
+
+// ran takes a command that the controller has acknowledged.
+func (c *card) ran(l *gcode.Line, traits gcode.Traits, now time.Duration) {
+	switch {
+	case traits.Has(gcode.StartsCard) && (!traits.Has(gcode.Resumes) || c.state != cardIdle), traits.Has(gcode.Resumes) && c.state == cardPaused:
+		c.state, c.heardAt = cardPrinting, now
+	case traits.Has(gcode.Pauses) && c.state == cardPrinting && l.Code != gcode.M|600:
+		c.state, c.byteRead = cardPaused, -1
+	case c.state >= cardPrinting && (traits.Has(gcode.Cancels) || l.Code == gcode.M|26 && c.state == cardPaused):
+		c.state, c.byteRead = cardSelected, -1
+	}
+}
+
+// noteHeat ends a paused print whose heaters are all off.
+func (c *card) noteHeat(allOff bool) {
+	if allOff && c.state == cardPaused {
+		c.state = cardSelected
+	}
+}
+
+// yield is for a job that comes over the cable. If the card does print too, its next report says so.
+func (c *card) yield() { c.state = min(c.state, cardSelected) }
+
+func (m *Machine) askCard() {
+	if m.link.state == ready && !m.card.absent {
+		m.card.asking = true
+		m.out.sendAhead(cardAsked, "M27")
+	}
+}
+
+// leaveHeatToCard keeps the promise that gproxy never touches a print that the controller runs by itself.
+func (m *Machine) leaveHeatToCard() {
+	if m.card.state >= cardPrinting && m.heat.phase == steady {
+		m.heat.disown()
+	}
+}

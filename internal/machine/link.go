@@ -1,0 +1,234 @@
+package machine
+
+import (
+	"strings"
+	"time"
+
+	"gproxy/gcode"
+	"gproxy/gcode/dialect"
+	"gproxy/internal/receipts"
+	"gproxy/internal/status"
+	"gproxy/stream/event"
+)
+
+type linkState uint8
+
+const (
+	away linkState = iota // absent, or being identified
+	ready
+	relaying
+	halted // until it has been identified again
+)
+
+// Homing is what is known of where the machine stands.
+type Homing uint8
+
+// The states of homing.
+const (
+	Unhomed Homing = iota // it has not homed since it started, as far as gproxy has seen
+	Homed
+	Locked // GRBL is in alarm, and moves only to home
+)
+
+// link is what the controller has said of itself.
+type link struct {
+	state   linkState
+	dialect *dialect.Dialect
+	homing  Homing
+
+	// The last command, other than a move or a setting, if it has yet to be acknowledged.
+	running   gcode.Traits
+	runningAt time.Duration
+	checkedAt time.Duration
+
+	unknown map[string]bool // a file's commands that have been reported as not understood
+}
+
+func (m *Machine) hear(e event.Event) {
+	text := status.Printable(e.Text)
+	switch e.Kind {
+	case event.Connected:
+		m.connected(e.Controller)
+	case event.Relaying:
+		m.link.state = relaying
+	case event.Closed, event.Reset, event.Restarted, event.Failed, event.Halted:
+		m.loseLink(e.Kind, text)
+	case event.EmergencyStop:
+		m.endJob(receipts.Cancelled, "emergency stop")
+
+	case event.Started, event.Finished:
+		m.follow(e.Text, e.Kind == event.Finished)
+	case event.Marked:
+		m.reach(e.Mark)
+	case event.Error:
+		m.out.tell("controller_error", "%s", text)
+	case event.Unknown:
+		m.link.noteUnknown(&m.out, text)
+	case event.FileRefused:
+		m.failFile(atLine(e.Number, text))
+	case event.Alarm:
+		m.out.tell("controller_error", "%s", text)
+		m.endJob(receipts.Failed, "the controller raised "+text)
+	case event.Locked:
+		m.link.homing = Locked
+	case event.Unlocked:
+		m.link.homing = Unhomed
+
+	case event.Paused, event.Resumed, event.PauseWanted, event.ResumeWanted, event.HostWentOn:
+		m.hearOfPause(e.Kind)
+	case event.Cancelled:
+		m.cancelledAtDisplay()
+	case event.Temperatures:
+		m.noteTemperatures(e.Readings)
+	case event.CardSelected, event.CardProgress, event.CardPaused, event.CardIdle, event.CardDone:
+		m.card.hear(e, m.heat.targetC(gcode.Nozzle(m.heat.tool)) > 0, m.now)
+		m.leaveHeatToCard()
+
+	case event.HostStopped:
+		m.endJob(receipts.Cancelled, text)
+	case event.HostRenumbered:
+		m.progress.mark()
+	case event.HostPolled:
+		m.host.signedOff = true
+	case event.Located:
+		m.noteRest()
+	case event.Warning:
+		m.out.tell("warning", "%s", text)
+	}
+}
+
+func (m *Machine) connected(c *event.Controller) {
+	if m.link.state == halted {
+		m.out.problem = "" // its advice has been taken
+	}
+	m.link = link{state: ready, dialect: c.Dialect}
+	m.card.absent = c.NoCard || m.draws()
+	for tool := range c.Nozzles {
+		m.heat.known |= gcode.Nozzle(tool)
+	}
+	if m.heat.phase == coolingDue {
+		m.switchOffUnlessCardPrints() // it has just been asked
+	}
+	if c.Held && m.config.Table {
+		m.out.do(Abort)
+		m.out.tell("warning", "the table was found in a feed hold, so the rest of its old pattern is dropped")
+	}
+	m.askPosition()
+}
+
+// askPosition has a table say where it stands.
+func (m *Machine) askPosition() {
+	switch {
+	case !m.config.Table || m.link.state != ready:
+	case m.link.dialect.Family == dialect.FamilyMarlin:
+		m.out.send("M114")
+	case m.job.ending != receipts.Running:
+		m.out.do(Check)
+	}
+}
+
+// loseLink stops the job, since nobody knows what the controller has run.
+func (m *Machine) loseLink(how event.Kind, why string) {
+	wasHalted, wasUsed := m.link.state == halted, m.job.phase == running || m.heat.ours != 0
+	m.link = link{dialect: m.link.dialect}
+	if wasHalted || how == event.Halted {
+		m.link.state = halted
+	}
+	m.activity, m.readings, m.card = event.Activity{Standing: true}, readings{}, card{}
+	m.heat.interrupt()
+
+	switch how {
+	case event.Restarted:
+		m.endJob(m.hostsEnding(), why)
+	case event.Reset:
+		m.out.tell("controller_reset", "%s", why)
+	case event.Failed:
+		why = "the link failed" + because(why)
+		m.out.tell("controller_error", "%s", why)
+	case event.Halted:
+		why = "the controller halted" + because(why)
+	case event.Closed:
+		// A bare cable's port would be gone too, and printcore would otherwise wait for ever.
+		if wasUsed && !wasHalted && m.host.attached && !m.host.restarts {
+			m.out.do(HangUp)
+		}
+	}
+	m.endJob(receipts.Failed, why)
+	m.concludeJob()
+	if how == event.Halted && !wasHalted {
+		m.out.alarm("controller_error", "%s; reconnect the host, or run gproxy reset", why)
+	}
+	m.cool()
+}
+
+// follow takes a command that has gone out, or has been acknowledged.
+func (m *Machine) follow(command string, finished bool) {
+	var l gcode.Line
+	l.Parse([]byte(command))
+	traits := l.Traits()
+	if !finished {
+		m.link.running, m.link.runningAt = traits, m.now
+		if m.heat.started(&l, traits); m.heat.heats(&l) {
+			m.concludeJob() // the next one is heating up
+		}
+		m.leaveHeatToCard()
+		return
+	}
+	m.link.running = 0
+	m.heat.finished(&l, traits)
+	m.card.ran(&l, traits, m.now)
+	m.leaveHeatToCard()
+	switch {
+	case traits.Has(gcode.Homes):
+		m.link.homing = Homed
+	case traits.Has(gcode.FreesMotors):
+		m.link.homing = Unhomed
+	case m.pause.by == byCommand:
+		m.goOn()
+	}
+}
+
+func (m *Machine) reach(mark event.Mark) {
+	switch mark {
+	case polled:
+		m.readings.asked = false
+	case cardAsked:
+		if m.card.asking = false; m.heat.phase == askingCard {
+			m.switchOffUnlessCardPrints()
+		}
+	case cold:
+		m.heat.confirmOff(&m.out)
+	case fileRan:
+		m.fileRan()
+	}
+}
+
+// watchMotion asks the controller whether it stands, whenever that matters and is in doubt.
+func (m *Machine) watchMotion() {
+	const grblEvery = 450 * time.Millisecond
+	a := &m.activity
+	var ask bool
+	if m.link.dialect.Family == dialect.FamilyGRBL {
+		ask = (!a.Standing || a.Held) && m.now-m.link.checkedAt >= grblEvery
+	} else {
+		// Its answer drains the planner, so Marlin is asked only when no more moves are expected.
+		expectsRest := m.pause.phase == stopping && m.pause.by != byFirmware || m.job.phase == ending && (m.job.source == fromFile || a.IdleFor > briefRest) ||
+			m.config.Table && a.IdleFor > briefRest
+		ask = !a.Standing && !a.Busy && expectsRest
+	}
+	if ask {
+		m.link.checkedAt = m.now
+		m.out.do(Check)
+	}
+}
+
+func (l *link) noteUnknown(out *outbox, command string) {
+	name, _, _ := strings.Cut(command, " ")
+	if !l.unknown[name] {
+		if l.unknown == nil {
+			l.unknown = map[string]bool{}
+		}
+		l.unknown[name] = true
+		out.tell("warning", "the controller does not know %q", command)
+	}
+}

@@ -1,0 +1,84 @@
+package machine
+
+import (
+	"math"
+	"strings"
+
+	"gproxy/gcode"
+	"gproxy/gcode/dialect"
+	"gproxy/geom"
+)
+
+const (
+	parkLiftMM    = 5
+	parkRetractMM = 1 // on top of whatever the job has retracted
+	parkXYMMS     = 100
+	parkZMMS      = 10
+	parkEMMS      = 30
+	nudgeMM       = 0.1
+)
+
+// parking is the commands that take the nozzle off the part, move it a hair
+// while it waits, and bring it back to the same position, E, modes and feed.
+type parking struct{ there, nudge, back []string }
+
+func knowsWayBack(s *gcode.State) bool {
+	return s.Known.Has(gcode.AxesXYZ) && s.FeedMMS > 0 && (s.RelativeE() || s.Known.Has(gcode.AxisE))
+}
+
+// script writes commands, a few at a time.
+type script struct{ gcode.Writer }
+
+func newScript(s gcode.State) *script { return &script{gcode.Writer{State: s, Ending: "\n"}} }
+
+func (s *script) say(commands ...string) {
+	for _, command := range commands {
+		s.Say(command)
+	}
+}
+
+// take returns what has been written since it was last called.
+func (s *script) take() []string {
+	text := strings.TrimSuffix(string(s.Text), "\n")
+	s.Text = nil
+	return strings.Split(text, "\n")
+}
+
+func parkAt(spot geom.Point, job *gcode.State) (p parking) {
+	const decimals = 6
+	at, retractMM := job.Position, float64(parkRetractMM)
+	if job.Retracted {
+		retractMM = 0
+	}
+	above := geom.Point{X: at.X, Y: at.Y, Z: spot.Z}
+	s := newScript(*job)
+	s.say("G21", "G90", "M83")
+	s.Move(at, decimals, -retractMM, parkEMMS)
+	s.Move(above, decimals, 0, parkZMMS)
+	s.Move(spot, decimals, 0, parkXYMMS)
+	p.there = s.take()
+
+	s.Move(spot.Add(geom.Point{Z: nudgeMM}), decimals, 0, parkXYMMS)
+	s.Move(spot, decimals, 0, parkXYMMS)
+	p.nudge = s.take()
+
+	// Anybody may have changed the modes and the feed meanwhile, and extruded.
+	s.say("G21", "G90", "M83")
+	s.State.FeedMMS = 0
+	s.Move(above, decimals, 0, parkXYMMS)
+	s.Move(at, decimals, 0, parkZMMS)
+	s.Move(at, decimals, retractMM, parkEMMS)
+	s.say(job.ModeCommands()...)
+	s.State.EMM = math.Inf(1)
+	s.RestoreModes(job)
+	p.back = s.take()
+	return p
+}
+
+// liftCommands take the nozzle off the part from wherever it is, and leave the machine in G91.
+func liftCommands() []string {
+	s := newScript(gcode.NewState(dialect.Unknown))
+	s.say("G21", "G91")
+	s.Move(geom.Point{Z: parkLiftMM}, 0, 0, parkZMMS)
+	return s.take()
+}

@@ -1,0 +1,96 @@
+package machine
+
+import (
+	"time"
+
+	"gproxy/gcode"
+	"gproxy/internal/receipts"
+	"gproxy/internal/status"
+)
+
+// Status returns what the machine is doing, once the link has a controller.
+func (m *Machine) Status() status.Status {
+	j, asked := &m.job, m.host.request.button
+	switch {
+	case m.link.state == halted:
+		return status.Halted
+	case m.link.state == away:
+		return status.Connecting
+	case m.card.state == cardPrinting:
+		return status.PrintingSD
+	case j.phase == ending && j.ending != receipts.Done, asked == Cancel && (j.isOpen() || m.isHeating()):
+		return status.Cancelling
+	case m.pause.phase == paused, m.card.state == cardPaused, j.phase == noJob && m.activity.Held:
+		return status.Paused
+	case m.pause.phase != notPaused, asked == Pause && j.isOpen():
+		return status.Pausing
+	case m.isHeating():
+		return status.Heating
+	case j.phase != noJob && !m.config.Table:
+		return status.Printing
+	case j.phase != noJob:
+		return status.Drawing
+	case m.config.Table && m.link.homing == Locked:
+		return status.NeedsHoming
+	}
+	return status.Idle
+}
+
+// Show fills in the machine's part of a state, whose Status is set. Wall is the time of day at now.
+func (m *Machine) Show(state *status.State, now time.Duration, wall time.Time) {
+	state.Problem = unlessZero(m.out.problem)
+	t := &state.Temperatures
+	t.NozzleC, t.NozzleTargetC = m.reading(gcode.Nozzle(m.heat.tool))
+	t.BedC, t.BedTargetC = m.reading(gcode.Bed)
+	if m.card.state >= cardPrinting {
+		state.Source, state.Position, state.SecondsSaved = new("sd"), status.Position{}, 0
+		return
+	}
+	if m.job.phase != noJob {
+		state.Source = new(string(m.job.source))
+	}
+	m.progress.show(state, now, wall)
+}
+
+func (m *Machine) reading(heater gcode.Heaters) (nowC, targetC *float64) {
+	if valueC, read := m.readings.nowC[heater]; read {
+		return &valueC, new(m.heat.targetC(heater))
+	}
+	return nil, nil
+}
+
+func unlessZero[T comparable](value T) *T {
+	if value == *new(T) {
+		return nil
+	}
+	return &value
+}
+
+// JobName returns the name of the job, if it has one.
+func (m *Machine) JobName() string { return m.progress.name }
+
+// Stopping reports whether the last job has yet to come to rest, or the heaters to go off.
+func (m *Machine) Stopping() bool {
+	return m.link.state == ready && (m.job.phase == ending || m.Cooling())
+}
+
+// PrintsByItself reports whether the controller is running a print from its own storage.
+func (m *Machine) PrintsByItself() bool { return m.card.state == cardPrinting }
+
+// Parked reports whether gproxy has taken the nozzle off its own print.
+func (m *Machine) Parked() bool { return m.pause.park.there != nil }
+
+// Asking reports whether the answer that FileWanted asked for is still to come.
+func (m *Machine) Asking() bool { return m.card.asking }
+
+// Homing returns what is known of where the machine stands.
+func (m *Machine) Homing() Homing { return m.link.homing }
+
+// Hot returns the heaters that may be on at gproxy's word.
+func (m *Machine) Hot() gcode.Heaters { return m.heat.ours | m.heat.guessed }
+
+// Cooling reports whether gproxy is switching the heaters off, or will as soon as it can.
+func (m *Machine) Cooling() bool { return m.heat.phase != steady }
+
+// KeepsFan reports whether the job's own fan must not be raised.
+func (m *Machine) KeepsFan() bool { return m.fan.chilled }

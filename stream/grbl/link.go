@@ -1,0 +1,333 @@
+// Package grbl is the controller's side of the protocol for GRBL, grblHAL and
+// FluidNC: character counting, real-time bytes and status reports.
+package grbl
+
+import (
+	"bytes"
+	"slices"
+	"time"
+
+	"gproxy/gcode"
+	"gproxy/geom"
+	"gproxy/stream/event"
+	"gproxy/stream/queue"
+	"gproxy/stream/wire"
+)
+
+// The real-time commands.
+const (
+	StatusQuery = '?'
+	FeedHold    = '!'
+	CycleStart  = '~'
+	SoftReset   = 0x18
+	Stop        = 0x19 // grblHAL's
+)
+
+const (
+	// fence ends a line whose newline was lost, and earns a reply that no other line does.
+	fence = "$G"
+	// fenceBytes are kept free in the controller's buffer.
+	fenceBytes = len("\n" + fence + "\n")
+
+	pollInterval = time.Second
+	briefWait    = 200 * time.Millisecond
+	// bootTime is the wait for the greeting after a soft reset. FluidNC's can be switched off.
+	bootTime = 3 * time.Second
+)
+
+// IsRealtime reports whether the controller acts on a byte as it arrives.
+func IsRealtime(c byte) bool {
+	return c == StatusQuery || c == FeedHold || c == CycleStart || c == SoftReset || c == Stop || c >= 0x80
+}
+
+// HoldsRealtime reports whether it would so obey a character of the line, comments apart.
+func HoldsRealtime(l *gcode.Line) bool {
+	return slices.ContainsFunc(l.Command(), IsRealtime) && slices.ContainsFunc(l.AppendCommand(nil), IsRealtime)
+}
+
+// Listener takes what is not the link's own business.
+type Listener interface {
+	// Heard takes a line, and the oldest command in flight.
+	Heard(line []byte, during *queue.Command)
+	// Reported takes a status report. Line is nil unless it is the host's to hear.
+	Reported(status Status, line []byte)
+	Refused(c *queue.Command, reply []byte)
+	Alarmed(line []byte)
+	// Stood says that the machine has come to rest after Abort.
+	Stood(Status)
+	// Emptied says that a soft reset is over.
+	Emptied()
+	Restarted(greeting []byte)
+	// Failed says that what has run can no longer be known.
+	Failed(reason string)
+}
+
+// phase is what a Link is doing.
+type phase uint8
+
+const (
+	streaming phase = iota
+	aborting        // the feed is held, and a soft reset follows when the machine has stopped
+	resetting       // replies are for lines that a soft reset has dropped
+	flushing        // the same after Stop, which no greeting follows
+)
+
+// Lock is how far an alarm keeps the controller from running G-code.
+type Lock uint8
+
+// The locks.
+const (
+	Unlocked Lock = iota
+	Locked        // until it is homed or unlocked
+	Critical      // until it is reset
+)
+
+// Link sends to a controller, counting characters against its receive buffer.
+// Each line earns one reply, in order.
+type Link struct {
+	*wire.Bus
+	queue    *queue.Queue
+	listener Listener
+	capacity int
+
+	phase  phase
+	lock   Lock
+	offset geom.Point // of work coordinates, which only some reports hold
+
+	flying      wire.Ring[*queue.Command]
+	flyingBytes int
+
+	timer     wire.Timer
+	heardAt   time.Duration
+	idleSince time.Duration // 0 unless the controller is idle while replies are missing
+	fencedAt  time.Duration // 0 unless a fence is in flight
+
+	hostAsked, weAsked bool // for a status report
+}
+
+// NewLink starts a link to a controller with a receive buffer of that size.
+func NewLink(bus *wire.Bus, q *queue.Queue, listener Listener, receiveBytes int) *Link {
+	return &Link{Bus: bus, queue: q, listener: listener, capacity: receiveBytes}
+}
+
+// Quiet reports whether nothing is in flight.
+func (g *Link) Quiet() bool { return g.flying.Len() == 0 && g.phase == streaming }
+
+// Deadline returns when Tick is next due.
+func (g *Link) Deadline() wire.Timer { return g.timer }
+
+// Lock returns the state of the controller's alarm.
+func (g *Link) Lock() Lock { return g.lock }
+
+// Emptying reports whether an Abort or a Reset is under way.
+func (g *Link) Emptying() bool { return g.phase != streaming }
+
+func (g *Link) setLock(lock Lock) {
+	switch {
+	case lock == g.lock || g.lock == Critical:
+		return
+	case lock == Unlocked:
+		g.Notify(event.Unlocked, "")
+	default:
+		g.queue.AcksEarly = false
+		g.Notify(event.Locked, "")
+	}
+	g.lock = lock
+}
+
+// Pump sends what can be sent.
+func (g *Link) Pump() {
+	if g.phase != streaming || g.fencedAt != 0 {
+		return
+	}
+	for c := g.queue.Peek(); c != nil && g.admits(c); c = g.queue.Peek() {
+		// A blank line is sent, since it is what clears an error in grblHAL.
+		if g.queue.Take(); len(c.Text) == 0 && (c.From == queue.FromFile || c.From == queue.FromOwner) {
+			g.queue.Finish(c)
+		} else {
+			g.transmit(c)
+		}
+	}
+}
+
+func (g *Link) admits(c *queue.Command) bool {
+	if g.flying.Len() == 0 {
+		return true
+	}
+	newest := g.flying.At(g.flying.Len() - 1)
+	// A barrier waits for every line that the host believes accepted.
+	drains := c.Class == queue.Barrier && !g.flying.At(0).Owed()
+	return !c.Alone && !newest.Alone && !drains && g.flyingBytes+len(c.Text)+1 <= g.capacity-fenceBytes
+}
+
+func (g *Link) transmit(c *queue.Command) {
+	if g.flying.Len() == 0 {
+		g.timer, g.heardAt = g.After(pollInterval), g.Now
+	}
+	g.SendLine(c.Text)
+	g.flying.Push(c)
+	g.flyingBytes += len(c.Text) + 1
+}
+
+// Realtime sends one real-time byte. A status query is the host's.
+func (g *Link) Realtime(c byte) {
+	g.ToController = append(g.ToController, c)
+	g.hostAsked = g.hostAsked || c == StatusQuery
+}
+
+// Empty sends SoftReset or Stop, which drop all that the controller holds. The queue has been cleared.
+func (g *Link) Empty(with byte) {
+	next := Link{Bus: g.Bus, queue: g.queue, listener: g.listener, capacity: g.capacity, offset: g.offset, lock: min(g.lock, Locked)}
+	if next.phase, next.timer = resetting, g.After(bootTime); with == Stop {
+		next.phase, next.timer = flushing, g.After(briefWait)
+	}
+	*g = next
+	g.Realtime(with)
+}
+
+// Abort holds the feed until the machine stands. A reset then keeps its position.
+func (g *Link) Abort() {
+	if g.phase == streaming {
+		g.phase, g.heardAt, g.timer = aborting, g.Now, g.After(briefWait)
+		g.Realtime(FeedHold)
+		g.AskStatus()
+	}
+}
+
+// Receive takes a line from the controller.
+func (g *Link) Receive(line []byte) {
+	g.heardAt = g.Now
+	switch {
+	case string(line) == "ok":
+		g.answered(nil)
+	case len(line) == 0:
+	case line[0] == '<':
+		g.receiveStatus(line)
+	case IsGreeting(line) && g.phase == resetting:
+		g.listener.Heard(line, nil)
+		g.emptied()
+	case IsGreeting(line):
+		g.listener.Restarted(line)
+	case isError(line):
+		g.answered(line)
+	case wire.HasPrefix(line, "ALARM"):
+		g.setLock(Locked)
+		g.listener.Alarmed(line)
+	case len(line) <= len("okok") && line[0] != '$' || wire.HasPrefix(line, "ok"):
+		g.receiveJunk(line)
+	default:
+		g.receiveMessage(line)
+	}
+}
+
+func (g *Link) emptied() {
+	g.phase, g.timer = streaming, 0
+	g.listener.Emptied()
+}
+
+// IsGreeting recognises the line with which a controller starts.
+func IsGreeting(line []byte) bool {
+	return wire.HasPrefix(line, "Grbl ") || wire.HasPrefix(line, "GrblHAL ") || bytes.HasSuffix(line, []byte("for help]"))
+}
+
+// isError also recognises an error with a damaged byte, which must not pass for a lost ok.
+func isError(line []byte) bool {
+	short := len(line) <= len("okerror:100") && len(line) > 0 && line[0] != '>' && line[0] != '['
+	return wire.HasPrefix(line, "error") || short && wire.ContainsAny(line, "err", "ror", "or:")
+}
+
+// receiveJunk counts whole oks that lost their line ending. What is left of a broken one proves nothing.
+func (g *Link) receiveJunk(line []byte) {
+	for range bytes.Count(line, []byte("ok")) {
+		g.answered(nil)
+	}
+	if start := bytes.IndexByte(line, '<'); start >= 0 {
+		g.receiveStatus(line[start:])
+	}
+	if g.flying.Len() > 0 {
+		g.timer = g.After(briefWait)
+	}
+}
+
+func (g *Link) receiveMessage(line []byte) {
+	switch {
+	case wire.HasPrefix(line, "[GC:") && g.fencedAt != 0:
+		for g.flying.Len() > 0 && !bytes.EqualFold(g.flying.At(0).Text, []byte(fence)) {
+			g.answered(nil)
+		}
+	case wire.HasPrefix(line, "[MSG:Reset to continue"):
+		g.setLock(Critical)
+		g.Notify(event.Halted, string(line))
+	case wire.ContainsAny(line, "to unlock]"):
+		g.setLock(Locked)
+	}
+	var during *queue.Command
+	if g.flying.Len() > 0 {
+		during = g.flying.At(0)
+	}
+	g.listener.Heard(line, during)
+}
+
+// answered gives the oldest line in flight its reply: an error, or nil for ok.
+func (g *Link) answered(refusal []byte) {
+	if g.flying.Len() == 0 {
+		if refusal != nil && g.phase < resetting {
+			g.Notify(event.Error, string(refusal))
+			g.listener.Heard([]byte("[MSG:gproxy: "+string(refusal)+" for no line]"), nil)
+		}
+		return
+	}
+	c := g.flying.Pop()
+	g.flyingBytes -= len(c.Text) + 1
+	g.idleSince = 0
+	switch {
+	case g.phase == aborting:
+	case g.flying.Len() > 0:
+		g.timer = g.After(pollInterval)
+	default:
+		g.timer = 0
+	}
+	if g.flying.Len() == 0 {
+		g.fencedAt = 0
+	}
+	if refusal != nil {
+		g.queue.AcksEarly = false
+		g.listener.Refused(c, refusal)
+		g.queue.Drop(c)
+		return
+	}
+	if c.Class == queue.Move || c.Traits.Has(gcode.Unlocks) {
+		g.setLock(Unlocked)
+		g.queue.AcksEarly = c.Class == queue.Move && g.lock == Unlocked
+	}
+	g.queue.Finish(c)
+}
+
+// Tick acts on the timers that are due.
+func (g *Link) Tick() {
+	if !g.Fired(&g.timer) {
+		return
+	}
+	switch {
+	case g.phase >= resetting:
+		g.emptied()
+	case g.lock == Critical:
+	case g.Now-g.heardAt >= wire.SilenceLimit && (g.flying.Len() == 0 || !g.flying.At(0).Traits.Has(gcode.Homes)):
+		// Only while homing does GRBL ignore a status query.
+		g.listener.Failed(wire.SilentFor(g.Now - g.heardAt))
+	case g.phase == aborting:
+		g.timer = g.After(briefWait)
+		g.AskStatus()
+	case g.flying.Len() > 0:
+		g.Counters.Probes++
+		g.timer = g.After(pollInterval)
+		g.AskStatus()
+	}
+}
+
+// AskStatus asks for a report that the host does not hear.
+func (g *Link) AskStatus() {
+	if g.phase < resetting {
+		g.ToController, g.weAsked = append(g.ToController, StatusQuery), true
+	}
+}

@@ -1,0 +1,104 @@
+package host
+
+import (
+	"bytes"
+
+	"gproxy/gcode"
+	"gproxy/stream/event"
+	"gproxy/stream/grbl"
+	"gproxy/stream/queue"
+	"gproxy/stream/wire"
+)
+
+// readGRBL takes bytes from a host of the GRBL family. Real-time bytes go
+// out at once. GRBL obeys them in comments too, which is never meant, so there
+// they are dropped unless they come alone. In a line with a checksum they are damage.
+func (h *Host) readGRBL(p []byte) {
+	if !h.greeted && bytes.IndexByte(p, grbl.SoftReset) < 0 {
+		h.Greet()
+	}
+	h.greet = 0
+	start := 0
+	for i, c := range p {
+		switch {
+		case c >= '0' && c < ';' || c > grbl.StatusQuery && c < grbl.CycleStart:
+		case grbl.IsRealtime(c) && (!h.sequence.numbering || len(p) == 1):
+			h.readGRBLLines(p[start:i])
+			if start = i + 1; h.comment == 0 || len(p) == 1 || c == grbl.SoftReset {
+				h.readRealtime(c)
+			}
+		case c == '\n' || c == '\r' || c == ')' && h.comment == '(':
+			h.comment = 0
+		case h.comment == 0 && (c == '(' || c == ';'):
+			h.comment = c
+		}
+	}
+	if h.readGRBLLines(p[start:]); h.sequence.numbering {
+		h.sequence.heard(h.lines.Partial)
+	}
+}
+
+func (h *Host) readRealtime(c byte) {
+	switch {
+	case c == grbl.SoftReset || c == grbl.Stop && h.dialect.HasStop:
+		h.lines.Clear()
+		h.comment, h.greeted = 0, true
+		h.StartOver(true)
+		h.Notify(event.HostStopped, "the host has stopped the controller")
+	case c == grbl.CycleStart && h.refusal.until == resuming:
+		h.refusal = refusal{}
+	case c == grbl.StatusQuery:
+		h.Notify(event.HostPolled, "")
+	}
+	h.controller.Realtime(c)
+}
+
+func (h *Host) readGRBLLines(p []byte) {
+	for line, rest, ok := h.lines.Next(p); ok; line, rest, ok = h.lines.Next(rest) {
+		h.line.Parse(line)
+		h.readGRBLLine(&h.line)
+	}
+}
+
+func (h *Host) readGRBLLine(l *gcode.Line) {
+	if !h.inSequence(l) {
+		return
+	}
+	if h.refusal.reply != "" && startsAfresh(l) {
+		h.refusal = refusal{}
+	}
+	switch {
+	case h.mode == Stopping:
+	case isCutShort(l):
+		h.queue.Answer("error:11")
+	case l.Code == gcode.Blank || IsHarmless(l) || !h.refuses():
+		h.admit(l, queue.InOrder)
+	}
+}
+
+// inSequence reports whether the line is one to run. A printer's host, such as printcore,
+// frames its lines whatever the controller; without a checksum, N is only a label to GRBL.
+func (h *Host) inSequence(l *gcode.Line) bool {
+	if !h.sequence.numbering && l.Checksum == gcode.ChecksumNone && l.Code != gcode.M|110 {
+		return true
+	}
+	verdict := h.sequence.check(l)
+	switch {
+	case verdict == renumbered || verdict == repeated:
+		h.queue.Answer("")
+	case verdict == rejected || len(l.Raw) == 0:
+		// A blank line is the debris of a damaged one, and its ok would let the host run ahead.
+	case grbl.HoldsRealtime(l):
+		h.queue.Answer("error:1")
+	default:
+		return true
+	}
+	return false
+}
+
+// startsAfresh reports whether the line shows that the host is not just
+// carrying on: it unlocks, homes, jogs, reads the settings or sets the position.
+func startsAfresh(l *gcode.Line) bool {
+	return wire.HasPrefix(l.Command(), "$") && !wire.HasPrefixFold(l.Command(), "$G") ||
+		l.Traits().Has(gcode.Homes) || l.Code == gcode.G|92 || l.Code == gcode.G|10
+}

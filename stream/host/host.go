@@ -1,0 +1,309 @@
+// Package host is the host's side of the protocol: it looks like the
+// controller to a host, checks what that sends and puts it in the queue.
+package host
+
+import (
+	"bytes"
+	"cmp"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"gproxy/gcode"
+	"gproxy/gcode/dialect"
+	"gproxy/stream/event"
+	"gproxy/stream/grbl"
+	"gproxy/stream/queue"
+	"gproxy/stream/wire"
+)
+
+const (
+	// greetingDelay lets a host finish opening, since that throws its input away.
+	greetingDelay = 400 * time.Millisecond
+	// keepAliveInterval is well within the 3 s to which OctoPrint cuts its timeout.
+	keepAliveInterval = time.Second
+)
+
+// Controller takes what of a host's does not go through the queue.
+type Controller interface {
+	// MaySpeak reports whether there is a controller, and it is not known to be of another family.
+	MaySpeak(dialect.Family) bool
+	// Locked reports whether GRBL is in alarm.
+	Locked() bool
+	EmergencyStop()
+	// Interrupt sends M108, M410 or M876 at once.
+	Interrupt(command []byte)
+	// Realtime sends one of GRBL's real-time bytes at once.
+	Realtime(c byte)
+	// Discard drops the selected commands, unless they have run.
+	Discard(queue.Selection)
+	// Forward gives a line to a controller that is halted, and reports whether that is safe.
+	Forward(l *gcode.Line) bool
+}
+
+// Mode is what becomes of a host's bytes.
+type Mode uint8
+
+// The modes.
+const (
+	Waiting Mode = iota // they are kept until the controller is ready
+	Proxied
+	Halted   // only some reach the controller
+	Relayed  // they pass untouched
+	Stopping // only an emergency stop is heeded
+)
+
+// Host is the port that one host after another connects to.
+type Host struct {
+	*wire.Bus
+	queue      *queue.Queue
+	intake     *queue.Intake
+	controller Controller
+
+	mode     Mode
+	dialect  *dialect.Dialect
+	greeting string
+	visit
+}
+
+// visit is what is known of the host that is attached.
+type visit struct {
+	attached bool
+	spoke    bool
+	greeted  bool
+	listens  bool // to reports that the firmware sends by itself
+	restarts bool // its last command may make the controller restart
+	spokeAt  time.Duration
+	movedAt  time.Duration // 0 unless it may be in the middle of a job
+
+	lines    wire.Splitter
+	line     gcode.Line
+	sequence sequence
+	backlog  backlog
+	refusal  refusal
+
+	greet, keepAlive wire.Timer
+
+	packing  packing // Marlin
+	parking  parking // Marlin
+	overtook []byte  // Marlin: the line last sent before its turn
+	comment  byte    // GRBL: what opened the comment that is being read
+}
+
+// New returns a port with no host.
+func New(bus *wire.Bus, q *queue.Queue, intake *queue.Intake, controller Controller) *Host {
+	return &Host{Bus: bus, queue: q, intake: intake, controller: controller, dialect: dialect.Unknown}
+}
+
+// Imitate sets whom the host is talking to. An empty greeting is the dialect's usual one.
+func (h *Host) Imitate(d *dialect.Dialect, greeting string) {
+	h.dialect, h.greeting = d, cmp.Or(greeting, d.Greeting)
+}
+
+func (h *Host) isGRBL() bool { return h.dialect.Family == dialect.FamilyGRBL }
+
+// Mode returns what becomes of the host's bytes.
+func (h *Host) Mode() Mode { return h.mode }
+
+// SetMode changes that, and takes up what the host has sent while it was Waiting.
+func (h *Host) SetMode(mode Mode) {
+	if h.mode == Stopping {
+		return
+	}
+	switch h.mode = mode; mode {
+	case Waiting:
+	case Stopping:
+		h.backlog = backlog{}
+		h.queue.Forgive() // an ok would say that a discarded line has run
+	default:
+		h.welcome()
+	}
+}
+
+// Opened starts on a host that has just connected.
+func (h *Host) Opened() {
+	h.visit = visit{attached: true, spokeAt: h.Now, sequence: newSequence(h.Bus, h.sequence.next)}
+	h.ToHost = h.ToHost[:0]
+	h.Flushed()
+}
+
+// Flushed says that the host has thrown its input away. Some do before
+// every line, so only one that has not spoken is greeted again.
+func (h *Host) Flushed() {
+	if h.attached && !h.spoke && h.mode == Proxied {
+		h.greet = h.After(greetingDelay)
+	}
+}
+
+// Closed says that the host has gone. What it sent still runs, unless the firmware has paused.
+func (h *Host) Closed() {
+	if h.outlivesHost() {
+		h.attached = false
+		return
+	}
+	h.visit = visit{spokeAt: h.Now, sequence: sequence{next: h.sequence.next}}
+	h.ToHost = h.ToHost[:0]
+	if h.queue.Forgive(); h.mode == Proxied {
+		h.leaveParking()
+		h.intake.EndUpload()
+		h.intake.Restore()
+	}
+}
+
+// Attached reports whether there is a host.
+func (h *Host) Attached() bool { return h.attached }
+
+// Describe fills in the host's part of an Activity.
+func (h *Host) Describe(a *event.Activity) {
+	a.HostSilentFor, a.HostListens, a.HostUploads = h.Now-h.spokeAt, h.listens, h.intake.Storing
+}
+
+// Receive takes bytes that the host has sent.
+func (h *Host) Receive(p []byte) {
+	if !h.attached || len(p) == 0 {
+		return
+	}
+	h.spoke, h.spokeAt = true, h.Now
+	h.read(p)
+}
+
+func (h *Host) read(p []byte) {
+	switch {
+	case h.mode == Waiting:
+		h.keepForLater(p)
+	case h.mode == Relayed:
+		h.passOn(p)
+	case h.isGRBL():
+		h.readGRBL(p)
+	default:
+		// To a host that has already spoken, "start" would mean a reset.
+		h.greet, h.greeted = 0, true
+		h.readMarlin(p)
+	}
+}
+
+// Greet gives the host the line that a controller starts with.
+func (h *Host) Greet() {
+	h.greet, h.greeted = 0, true
+	if h.Tell(h.greeting); h.controller.Locked() {
+		h.Tell("[MSG:'$H'|'$X' to unlock]")
+	}
+}
+
+// Deadline returns when Tick is next due.
+func (h *Host) Deadline() wire.Timer {
+	return wire.Earliest(h.greet, h.keepAlive, h.refusal.untold, h.parking.patience, h.sequence.timer, h.sequence.stalled)
+}
+
+// Tick acts on the timers that are due.
+func (h *Host) Tick() {
+	if h.Fired(&h.greet) && h.mode == Proxied {
+		h.Greet()
+	}
+	if h.Fired(&h.keepAlive) && h.queue.PendingAcks() > 0 {
+		if h.queue.Parking == queue.Blocked {
+			h.Tell("echo:busy: paused for user")
+		} else {
+			h.Tell("echo:busy: processing")
+		}
+	}
+	if h.Fired(&h.refusal.untold) {
+		h.Tell(h.refusal.reply)
+	}
+	if h.Fired(&h.parking.patience) {
+		h.tireOfRefusal()
+	}
+	if h.Fired(&h.sequence.stalled) && h.mode == Proxied {
+		h.read([]byte("\n"))
+	}
+	if h.Fired(&h.sequence.timer) {
+		h.sequence.remind(h.queue.PendingAcks() > 0)
+	}
+}
+
+// Acknowledge gives the host the replies that are due, and keeps it patient for the rest.
+func (h *Host) Acknowledge() {
+	for c := h.queue.Due(); c != nil; c = h.queue.Due() {
+		if len(c.Reply) > 0 {
+			h.Relay(c.Reply)
+		} else {
+			h.Tell("ok")
+		}
+		h.queue.Settle()
+		h.keepAlive = 0
+	}
+	if h.queue.PendingAcks() > 0 && h.keepAlive == 0 && !h.isGRBL() {
+		h.keepAlive = h.After(keepAliveInterval)
+	}
+}
+
+// Tell sends the host a line.
+func (h *Host) Tell(line string) {
+	if h.attached && h.mode != Relayed {
+		h.ToHost = append(h.ToHost, strings.ToValidUTF8(line, "?")...)
+		h.endLine()
+	}
+}
+
+// Relay passes a controller's line on. Invalid UTF-8 would kill printcore's reader.
+func (h *Host) Relay(line []byte) {
+	if !h.attached {
+		return
+	}
+	if !utf8.Valid(line) {
+		line = bytes.ToValidUTF8(line, []byte("?"))
+	}
+	if h.isGRBL() && len(line) > len("ok") && grbl.IsGreeting(line) {
+		h.greet, h.greeted = 0, true
+	}
+	h.ToHost = append(h.ToHost, line...)
+	h.endLine()
+}
+
+// Greeted reports whether the host believes that it has a controller.
+func (h *Host) Greeted() bool { return h.greeted }
+
+func (h *Host) endLine() {
+	if h.isGRBL() {
+		h.ToHost = append(h.ToHost, '\r')
+	}
+	h.ToHost = append(h.ToHost, '\n')
+}
+
+// isCutShort reports whether the splitter has dropped more of the line than a comment.
+func isCutShort(l *gcode.Line) bool {
+	return len(l.Raw) >= wire.MaxLineBytes && bytes.IndexByte(l.Raw, ';') < 0 && l.Code != gcode.Blank
+}
+
+// admit queues a host's line, and owes it the reply.
+func (h *Host) admit(l *gcode.Line, lane queue.Lane) {
+	c := h.intake.Admit(l, queue.FromHost, lane)
+	if h.queue.Owe(c); c.Class == queue.Move {
+		h.movedAt, h.restarts = h.Now, false
+	} else if !c.Stored {
+		h.noteHabits(l, c.Traits)
+	}
+}
+
+func (h *Host) noteHabits(l *gcode.Line, traits gcode.Traits) {
+	if l.Code == gcode.M|155 {
+		seconds, _ := l.Value('S')
+		h.listens = seconds > 0
+	}
+	if l.Code != gcode.Blank && !traits.Has(gcode.Reports) {
+		h.restarts = traits.Has(gcode.Restarts)
+	}
+}
+
+// passOn is relay mode. The owner must still know whether a heater was switched on.
+func (h *Host) passOn(p []byte) {
+	h.ToController = append(h.ToController, p...)
+	for line, rest, ok := h.lines.Next(p); ok; line, rest, ok = h.lines.Next(rest) {
+		h.line.Parse(line)
+		traits := h.line.Traits()
+		if h.noteHabits(&h.line, traits); traits&^(gcode.Reports|gcode.Setting) != 0 {
+			h.Notify(event.Started, string(h.line.Command()))
+			h.Notify(event.Finished, string(h.line.Command()))
+		}
+	}
+}

@@ -1,0 +1,122 @@
+package marlin
+
+import (
+	"bytes"
+	"strconv"
+	"unicode/utf8"
+
+	"gproxy/gcode"
+	"gproxy/gcode/dialect"
+	"gproxy/stream/queue"
+	"gproxy/stream/wire"
+)
+
+const (
+	// startNumber is the number of the M110 that starts a sequence. Damage
+	// can turn N112 into M112, but no four-digit number into a real command.
+	startNumber = 999
+	// historyLines is far more than a firmware rewinds: its planner and its queue.
+	historyLines = 256
+	// ProbeText is the command that every firmware answers, and that changes nothing.
+	ProbeText = "M105"
+)
+
+// sentLine is a numbered line. Its bytes never change, so a resend runs no rewriter again.
+type sentLine struct {
+	frame   []byte
+	command *queue.Command // nil for a probe, and once acknowledged
+	probe   bool
+	moves   bool
+	tries   int
+	trusted bool // it was sent once and acknowledged by an ok that nothing else explains
+}
+
+// history numbers lines and keeps the latest.
+type history struct {
+	dialect *dialect.Dialect
+	lines   [historyLines]sentLine
+	done    int // the oldest line not known to have run
+	next    int // the first number not given out
+}
+
+func (h *history) at(number int) *sentLine { return &h.lines[number&(historyLines-1)] }
+
+func (h *history) holds(number int) bool {
+	return number > startNumber && number > h.next-historyLines && number <= h.next
+}
+
+// add gives the next number to a command, or to a probe if c is nil.
+func (h *history) add(c *queue.Command) {
+	h.frame(h.next, c)
+	h.next++
+}
+
+func (h *history) frame(number int, c *queue.Command) {
+	line := h.at(number)
+	frame := line.frame[:0]
+	if !h.dialect.Acks.Unnumbered {
+		frame = appendNumber(frame, number)
+		if c == nil || !isPacked(c) {
+			frame = append(frame, ' ')
+		}
+	}
+	switch {
+	case c == nil:
+		frame = append(frame, ProbeText...)
+	case c.Traits.Has(gcode.ShowsText):
+		frame = append(frame, shortened(c.Text, h.dialect.LineBytes-len(frame)-len("*255"))...)
+	default:
+		frame = append(frame, c.Text...)
+	}
+	if !h.dialect.Acks.Unnumbered {
+		frame = appendChecksum(frame)
+	}
+	*line = sentLine{frame: frame, command: c, probe: c == nil, moves: c != nil && c.Class == queue.Move}
+}
+
+// SendNumbered sends one line with its number and checksum.
+func SendNumbered(bus *wire.Bus, number int, text string) {
+	bus.SendLine(appendChecksum(append(append(appendNumber(nil, number), ' '), text...)))
+}
+
+func appendNumber(dst []byte, number int) []byte {
+	return strconv.AppendInt(append(dst, 'N'), int64(number), 10)
+}
+
+func appendChecksum(line []byte) []byte {
+	return strconv.AppendUint(append(line, '*'), uint64(gcode.XOR(line)), 10)
+}
+
+// isPacked reports whether the command is a move spelled without spaces.
+func isPacked(c *queue.Command) bool {
+	return c.Class == queue.Move && c.Plain && len(c.Text) > 2 && c.Text[2] != ' '
+}
+
+// widen turns a number that the controller may have cut to 16 bits into the nearest of ours.
+func (h *history) widen(number int) int {
+	if !h.dialect.Acks.ShortNumbers || number < 0 {
+		return number
+	}
+	return h.next + int(int16(number-h.next))
+}
+
+// Pending returns the oldest command that is not acknowledged, or nil.
+func (h *history) Pending() *queue.Command {
+	for number := h.done; number < h.next; number++ {
+		if c := h.at(number).command; c != nil {
+			return c
+		}
+	}
+	return nil
+}
+
+// shortened cuts text to at most size bytes, between characters.
+func shortened(text []byte, size int) []byte {
+	if len(text) <= size {
+		return text
+	}
+	for size > 0 && !utf8.RuneStart(text[size]) {
+		size--
+	}
+	return bytes.TrimRight(text[:size], " ")
+}

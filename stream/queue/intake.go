@@ -1,0 +1,283 @@
+package queue
+
+import (
+	"bytes"
+	"math"
+	"time"
+
+	"gproxy/gcode"
+	"gproxy/gcode/dialect"
+	"gproxy/geom"
+)
+
+// Rewriter changes commands on their way to the controller.
+type Rewriter interface {
+	// Rewrite appends the line, or the lines that replace it. It sees each command once, in order.
+	Rewrite(dst []byte, line *gcode.Line) []byte
+	// StrokeKind names the move that Rewrite was last given, for Queue.ChangeFeeds.
+	StrokeKind() StrokeKind
+	// Reset starts over with a controller that has just been connected or has restarted.
+	Reset(*dialect.Dialect)
+	// Restore appends the lines, if any, that undo what is changed at the moment.
+	Restore(dst []byte, ending string) []byte
+	// Discard says that some lines never ran, or that the machine has moved by itself.
+	Discard()
+}
+
+// Unchanged is the Rewriter that changes nothing.
+type Unchanged struct{}
+
+func (Unchanged) Rewrite(dst []byte, line *gcode.Line) []byte { return append(dst, line.Raw...) } //nolint:revive // see Rewriter
+func (Unchanged) StrokeKind() StrokeKind                      { return 0 }                        //nolint:revive // see Rewriter
+func (Unchanged) Reset(*dialect.Dialect)                      {}                                  //nolint:revive // see Rewriter
+func (Unchanged) Restore(dst []byte, _ string) []byte         { return dst }                      //nolint:revive // see Rewriter
+func (Unchanged) Discard()                                    {}                                  //nolint:revive // see Rewriter
+
+// Intake turns lines into commands: it rewrites, classifies, times and spells them.
+type Intake struct {
+	Pace     Pace
+	Cuts     bool // long strokes go to the controller in pieces
+	Storing  bool // between M28 and M29
+	Shifted  bool // G92 has set X or Y since the controller started
+	FileLine int  // the number of the file's line that is being admitted
+
+	queue     *Queue
+	rewriter  Rewriter
+	state     gcode.State // of a controller that has run every command made so far
+	spaced    bool        // the controller needs spaces between words
+	retractMM float64     // the job's last retraction by a move of E alone
+	feedWord  float64     // the F in force after a run of plain G1s, or 0
+
+	line, piece    gcode.Line
+	bare, replaced []byte
+}
+
+// NewIntake returns the intake of a queue.
+func NewIntake(q *Queue, rewriter Rewriter) *Intake {
+	return &Intake{queue: q, rewriter: rewriter, state: gcode.NewState(dialect.Unknown)}
+}
+
+// State returns the modes and the position that the commands so far lead to.
+func (in *Intake) State() *gcode.State { return &in.state }
+
+// Reset starts over with a controller that has just started. Spaced says that it needs spaces between words.
+func (in *Intake) Reset(d *dialect.Dialect, spaced bool) {
+	in.state, in.spaced, in.Storing, in.Shifted, in.feedWord = gcode.NewState(d), spaced, false, false, 0
+	in.queue.Planner.from = geom.Point{}
+	in.rewriter.Reset(d)
+}
+
+// Lose records that the controller is not where the commands so far would have put it.
+func (in *Intake) Lose() {
+	in.state.Forget()
+	in.feedWord = 0
+	in.rewriter.Discard()
+}
+
+// Locate takes the controller's word for where those commands have left it, so that the next stroke can be cut.
+func (in *Intake) Locate(at geom.Point) {
+	if s := &in.state; in.Cuts && !s.Known.Has(gcode.AxesXY) {
+		s.Position.X, s.Position.Y, s.Known = at.X+s.Shift.X, at.Y+s.Shift.Y, s.Known|gcode.AxesXY
+		in.queue.Planner.from = s.Position
+	}
+}
+
+// IsRetraction reports whether a move of so much filament alone is like the job's own retractions, and so not a purge.
+func (in *Intake) IsRetraction(eMM float64) bool {
+	const usualMM = 2 // a wipe, or some extra on restarting, makes them differ
+	return math.Abs(eMM) <= max(usualMM, 1.5*in.retractMM)
+}
+
+// Admit rewrites a line and queues what it becomes. It returns the last command, which stands for the line.
+func (in *Intake) Admit(l *gcode.Line, from Origin, lane Lane) *Command {
+	if in.Storing {
+		return in.store(l, from)
+	}
+	if l.Numbered || l.Checksum != gcode.ChecksumNone {
+		in.bare = append(in.bare[:0], l.Command()...)
+		if comment := l.Comment(); len(comment) > 0 {
+			in.bare = append(append(in.bare, ';'), comment...)
+		}
+		l = &in.line
+		l.Parse(in.bare)
+	}
+	in.replaced = in.rewriter.Rewrite(in.replaced[:0], l)
+	var last *Command
+	if bytes.Equal(in.replaced, l.Raw) {
+		last = in.build(l, from)
+	} else {
+		last = in.pushAllButLast(in.replaced, from, lane)
+	}
+	if l.Code != gcode.Blank {
+		last.share = 1
+	}
+	if from == FromFile && len(last.Text) == 0 && last.share == 0 {
+		in.queue.retire(last)
+	} else {
+		in.queue.Push(last, lane)
+	}
+	return last
+}
+
+func (in *Intake) pushAllButLast(lines []byte, from Origin, lane Lane) *Command {
+	var last *Command
+	plain := true
+	for line := range bytes.Lines(lines) {
+		if in.piece.Parse(line); in.piece.Code == gcode.Blank {
+			continue
+		}
+		if last != nil {
+			in.queue.Push(last, lane)
+		}
+		last = in.build(&in.piece, from)
+		plain = plain && last.Plain
+	}
+	if last == nil {
+		in.piece.Parse(nil)
+		return in.build(&in.piece, from)
+	}
+	last.Plain = plain
+	return last
+}
+
+// Restore queues the lines that undo the rewriter's changes.
+func (in *Intake) Restore() {
+	if in.replaced = in.rewriter.Restore(in.replaced[:0], "\n"); len(in.replaced) > 0 {
+		in.queue.Push(in.pushAllButLast(in.replaced, FromOwner, InOrder), InOrder)
+	}
+}
+
+// Insert queues a command that the rewriter never sees.
+func (in *Intake) Insert(text string, from Origin, lane Lane) {
+	in.piece.Parse([]byte(text))
+	in.queue.Push(in.build(&in.piece, from), lane)
+}
+
+// store queues a line of an upload as it came.
+func (in *Intake) store(l *gcode.Line, from Origin) *Command {
+	c := in.queue.NewCommand(from)
+	c.Text, c.Stored, c.share = append(c.Text, l.Command()...), true, 1
+	in.Storing = l.Code != gcode.M|29
+	in.queue.Push(c, InOrder)
+	return c
+}
+
+// EndUpload closes the file of an upload under way, and reports whether there was one.
+func (in *Intake) EndUpload() bool {
+	if !in.Storing {
+		return false
+	}
+	in.piece.Parse([]byte("M29"))
+	in.store(&in.piece, FromOwner)
+	return true
+}
+
+func (in *Intake) build(l *gcode.Line, from Origin) *Command {
+	s, c := &in.state, in.queue.NewCommand(from)
+	d := s.Dialect
+	if c.Code, c.FileLine = l.Code, in.FileLine; l.Code == gcode.Blank {
+		c.Class, c.Plain, c.cost = Setting, true, byteTime
+		return c
+	}
+	switch effect := s.Apply(l); {
+	case effect == gcode.Moved:
+		c.Class, c.Plain, c.Duration = Move, isPlainMove(l, s), in.Pace.duration(s)
+		c.Repeatable = !s.Relative && !s.Move.IsArc() && (!l.Has('E') || !s.RelativeE())
+		c.Shows = !s.Relative && !s.Inches && (s.Move.From != s.Move.To || !s.Move.Measured)
+		if c.stroke = in.strokeOf(c, l); s.Move.EMM < 0 && s.Move.LengthMM == 0 {
+			in.retractMM = -s.Move.EMM
+		}
+	case l.Code.IsMove() || l.Code == gcode.Bare && effect == gcode.Lost || isJog(l):
+		c.Class = Move
+	default:
+		in.classify(c, l, effect)
+	}
+	c.To = s.Position
+	if repeated := in.repeatsFeed(c, l); c.Plain && c.Class == Move {
+		c.Text = appendShortMove(c.Text, l, in.spaces(l.Code), repeated)
+	} else {
+		c.Text = AppendSpelled(c.Text, l, d)
+	}
+	c.Plain = c.Plain && len(c.Text)+framingBytes(d, lastLineNumber) <= d.LineBytes
+	c.cost = max(c.Duration, time.Duration(len(c.Text)+1)*byteTime)
+	return c
+}
+
+func isJog(l *gcode.Line) bool {
+	return l.Code == gcode.Extended && len(l.Command()) > 3 && bytes.EqualFold(l.Command()[:3], []byte("$J="))
+}
+
+// classify reads any command but a move.
+func (in *Intake) classify(c *Command, l *gcode.Line, effect gcode.Effect) {
+	d := in.state.Dialect
+	if c.Traits = l.Traits(); effect == gcode.Dwelled {
+		c.Duration = seconds(in.state.DwellS)
+	}
+	if d.Family == dialect.FamilyGRBL {
+		in.Shifted = in.Shifted || l.Code == gcode.G|92 && l.Has('X')
+		c.Alone = c.From != FromHost || c.Traits.Has(gcode.WritesEEPROM)
+		return
+	}
+	heaters, targetC := l.Heating(in.state.Tool)
+	c.heats = heaters != 0 && targetC != 0 || c.Traits.Has(gcode.WaitsForHeater)
+	c.Repeatable = effect == gcode.NoEffect && l.Code.Letter() != gcode.T
+	// A filament change blocks where the firmware says "busy:", so its ok ends the pause even if "resumed" is lost.
+	c.unparks = c.From != FromOwner && c.Traits.Has(gcode.Resumes) || l.Code == gcode.M|600 && d.Acks.Busy
+	switch {
+	case c.Traits.Has(gcode.Setting):
+		c.Class, c.Plain = Setting, true
+	case (l.Code == gcode.M|28 || l.Code == gcode.M|928) && !d.NoUploads:
+		// M928 logs commands to the card and still runs them.
+		c.Stored, in.Storing = true, l.Code == gcode.M|28
+	}
+}
+
+// spaces reports whether a move needs spaces between its words. "G0X1" would look like a hexadecimal number to Marlin.
+func (in *Intake) spaces(code gcode.Code) bool {
+	return in.spaced || code == gcode.G0 && in.state.Dialect.Family == dialect.FamilyMarlin
+}
+
+// repeatsFeed reports whether a tiny move can do without its F. GRBL gets it every time:
+// without a checksum, the next line's F is all that would mend a damaged one.
+func (in *Intake) repeatsFeed(c *Command, l *gcode.Line) bool {
+	feed, given := l.Value('F')
+	switch {
+	case c.Class == Setting || c.Traits.Has(gcode.Reports):
+	case !c.Plain || l.Code != gcode.G1 || c.From == FromOwner || in.spaced || in.state.Dialect.Family == dialect.FamilyGRBL:
+		in.feedWord = 0
+	case given && feed == in.feedWord && c.Duration > 0 && c.Duration <= LongestTinyMove:
+		return true
+	case given:
+		in.feedWord = feed
+	}
+	return false
+}
+
+var (
+	lineLetters = gcode.LettersOf("XYZF")
+	arcLetters  = gcode.LettersOf("IJR")
+	// A printer's moves feed filament, and GRBL's set a laser's power.
+	familyLetters = [...]gcode.Letters{dialect.FamilyMarlin: gcode.LettersOf("E"), dialect.FamilyGRBL: gcode.LettersOf("S")}
+)
+
+// isPlainMove reports whether the move that state has just run is one that no controller should refuse.
+func isPlainMove(l *gcode.Line, state *gcode.State) bool {
+	m := &state.Move
+	allowed := lineLetters | familyLetters[state.Dialect.Family]
+	if m.Code > gcode.G1 {
+		allowed |= arcLetters
+		// GRBL refuses an arc whose ends are at radii 0.005 mm apart.
+		const radiusToleranceMM = 0.004
+		if !m.IsArc() || state.Dialect.Family == dialect.FamilyGRBL &&
+			(l.Has('R') || math.Abs(m.To.Sub(m.Centre).NormXY()-m.RadiusMM()) > radiusToleranceMM) {
+			return false
+		}
+	}
+	if feed, given := l.Value('F'); given && feed <= 0 {
+		return false
+	}
+	if power, _ := l.Value('S'); power < 0 {
+		return false
+	}
+	return m.Measured && m.FeedMMS > 0 && l.Letters&^allowed == 0 && len(l.More()) == 0
+}

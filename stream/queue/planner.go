@@ -1,0 +1,135 @@
+package queue
+
+import (
+	"time"
+
+	"gproxy/geom"
+	"gproxy/stream/wire"
+)
+
+const (
+	// unknownMove is what a move from an unknown place is allowed to take.
+	unknownMove = 15 * time.Second
+	// mostBlocks stands for a planner that is bounded by time, as Klipper's is.
+	mostBlocks = 256
+)
+
+// Planner follows the moves that the controller has acknowledged and may not
+// have finished: an ok means only that a move is planned. Their estimated
+// times say which one is running, and what the controller says corrects that.
+type Planner struct {
+	Blocks int // the moves that the firmware holds; 0 for no fixed number
+
+	moves   wire.Ring[planned]
+	from    geom.Point    // where the oldest starts
+	reached float64       // and the lines done by then
+	began   time.Duration // and when
+	held    bool          // by GRBL, at heldAt
+	heldAt  time.Duration
+	lines   int64 // acknowledged
+
+	recent    time.Duration // about what a full planner of the latest moves takes
+	doneByAll time.Duration // when even a far slower machine has stopped
+}
+
+type planned struct {
+	duration time.Duration
+	to       geom.Point
+	reaches  float64 // the lines done at its end
+}
+
+func (p *Planner) blocks() int {
+	if p.Blocks <= 0 {
+		return mostBlocks
+	}
+	return min(p.Blocks, mostBlocks)
+}
+
+func (p *Planner) add(c *Command, now time.Duration) {
+	if p.advance(now); p.moves.Len() == 0 {
+		p.began, p.reached = now, max(p.reached, float64(p.lines))
+	}
+	p.moves.Push(planned{c.Duration, c.To, float64(p.lines) + c.share})
+	if p.moves.Len() > p.blocks() {
+		// There was room for this one, so the oldest has ended.
+		p.pop()
+		p.began = now
+	}
+	allowed := c.Duration
+	if allowed == 0 && !c.Plain {
+		allowed = unknownMove
+	}
+	p.recent = min(p.recent-p.recent/time.Duration(p.blocks()), max(p.doneByAll-now, 0)) + allowed
+	p.doneByAll = max(p.doneByAll, now+2*p.recent)
+}
+
+func (p *Planner) pop() {
+	oldest := p.moves.Pop()
+	p.from, p.reached, p.began = oldest.to, oldest.reaches, p.began+oldest.duration
+}
+
+// advance ends the moves whose time is up, and returns how far the next has come, from 0 to 1.
+func (p *Planner) advance(now time.Duration) float64 {
+	if p.held {
+		now = p.heldAt
+	}
+	for p.moves.Len() > 0 {
+		if duration := p.moves.At(0).duration; now-p.began < duration {
+			return max(float64(now-p.began)/float64(duration), 0)
+		}
+		p.pop()
+	}
+	return 0
+}
+
+// Rest records that every move has ended.
+func (p *Planner) Rest() {
+	for p.moves.Len() > 0 {
+		p.pop()
+	}
+	p.held, p.recent, p.doneByAll = false, 0, 0
+}
+
+// Hold records that the machine stands with moves left.
+func (p *Planner) Hold(now time.Duration) {
+	if !p.held {
+		p.held, p.heldAt = true, now
+	}
+}
+
+// Run records that the machine has been seen to move.
+func (p *Planner) Run(now time.Duration) {
+	if p.held {
+		p.held, p.began = false, p.began+max(now-max(p.heldAt, p.began), 0)
+	}
+	const untilNextReport = 2 * time.Second
+	p.doneByAll = max(p.doneByAll, now+untilNextReport)
+}
+
+// Moving reports whether a move is running, by the estimates.
+func (p *Planner) Moving(now time.Duration) bool {
+	p.advance(now)
+	return p.moves.Len() > 0 && !p.held
+}
+
+// Stopped reports whether no move can be running, however short the estimates were.
+func (p *Planner) Stopped(now time.Duration) bool { return now >= p.doneByAll && !p.held }
+
+// Held reports whether the machine stands in a feed hold.
+func (p *Planner) Held() bool { return p.held }
+
+// Position returns where the machine is, in the frame of Command.To.
+func (p *Planner) Position(now time.Duration) geom.Point {
+	if fraction := p.advance(now); fraction > 0 {
+		return p.from.Add(p.moves.At(0).to.Sub(p.from).Scale(fraction))
+	}
+	return p.from
+}
+
+func (p *Planner) linesBehind(now time.Duration) float64 {
+	reached := max(p.reached, float64(p.lines))
+	if fraction := p.advance(now); p.moves.Len() > 0 {
+		reached = p.reached + fraction*(p.moves.At(0).reaches-p.reached)
+	}
+	return float64(p.lines) - reached
+}

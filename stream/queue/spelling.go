@@ -1,0 +1,128 @@
+package queue
+
+import (
+	"bytes"
+
+	"gproxy/gcode"
+	"gproxy/gcode/dialect"
+)
+
+// X comes first: some firmwares read "Y0X10" as hexadecimal.
+const moveWordOrder = "XYZIJKRPEFS"
+
+// appendShortMove appends the shortest spelling of a readable move that keeps every digit that counts.
+func appendShortMove(dst []byte, l *gcode.Line, spaced, withoutFeed bool) []byte {
+	start := len(dst)
+	dst = l.Code.Append(dst)
+	for i := range len(moveWordOrder) {
+		letter := moveWordOrder[i]
+		if !l.Has(letter) || letter == 'F' && withoutFeed {
+			continue
+		}
+		if spaced && len(dst) > start {
+			dst = append(dst, ' ')
+		}
+		dst = appendShortNumber(append(dst, letter), l.Text(letter))
+	}
+	return dst
+}
+
+func appendShortNumber(dst, number []byte) []byte {
+	negative := number[0] == '-'
+	if negative || number[0] == '+' {
+		number = number[1:]
+	}
+	for len(number) > 0 && number[0] == '0' {
+		number = number[1:]
+	}
+	if bytes.IndexByte(number, '.') >= 0 {
+		for number[len(number)-1] == '0' {
+			number = number[:len(number)-1]
+		}
+		if number[len(number)-1] == '.' {
+			number = number[:len(number)-1]
+		}
+	}
+	if len(number) == 0 {
+		return append(dst, '0')
+	}
+	if negative {
+		dst = append(dst, '-')
+	}
+	return append(dst, number...)
+}
+
+// AppendSpelled appends any other command, without its comments and in the case that firmwares read.
+func AppendSpelled(dst []byte, l *gcode.Line, d *dialect.Dialect) []byte {
+	start := len(dst)
+	dst = l.AppendCommand(dst)
+	text := dst[start:]
+	switch {
+	case d.Family == dialect.FamilyGRBL || l.Code == gcode.Extended:
+	case l.Traits().Has(gcode.ShowsText):
+		text[0] = 'M'
+		makeSafeToFrame(text, d)
+	case l.Code.TakesText() || !l.Readable() && (l.Code.Letter() != gcode.G || l.Fault != gcode.FaultNone):
+		toUpper(text[:1])
+	default:
+		toUpper(text)
+	}
+	return dst
+}
+
+func toUpper(text []byte) {
+	for i, c := range text {
+		if c-'a' < 26 {
+			text[i] = c &^ 0x20
+		}
+	}
+}
+
+// makeSafeToFrame replaces what the firmware's line reader would remove or
+// mistake, and so fail the checksum for ever.
+func makeSafeToFrame(text []byte, d *dialect.Dialect) {
+	for i, c := range text {
+		switch {
+		case c < ' ':
+			text[i] = ' '
+		case c == '\\':
+			text[i] = '/'
+		case c == '*' && !d.Acks.LastStar:
+			text[i] = 'x'
+		}
+	}
+}
+
+// lastLineNumber is above any that a link gives out.
+const lastLineNumber = 1_000_000_000
+
+// framingBytes is the most that a line number and a checksum add.
+func framingBytes(d *dialect.Dialect, number int) int {
+	if d.Family == dialect.FamilyGRBL || d.Acks.Unnumbered {
+		return 0
+	}
+	size := len("N0 *255")
+	for ; number >= 10; number /= 10 {
+		size++
+	}
+	return size
+}
+
+// Overlong returns the length on the wire of a file's nth command, if the firmware cannot take it, and otherwise 0.
+func Overlong(l *gcode.Line, n int, d *dialect.Dialect) int {
+	framing := framingBytes(d, 1000+n)
+	if len(l.Command())+framing <= d.LineBytes || l.Traits().Has(gcode.ShowsText) && d.Family == dialect.FamilyMarlin {
+		return 0
+	}
+	text := AppendSpelled(nil, l, d)
+	if l.Code.IsMove() && l.Readable() && len(l.More()) == 0 {
+		text = appendShortMove(nil, l, true, false)
+	}
+	if d.Family == dialect.FamilyGRBL {
+		text = bytes.ReplaceAll(text, []byte(" "), nil) // which it drops as it reads
+	}
+	if size := len(text) + framing; size > d.LineBytes {
+		return size
+	}
+	return 0
+}
