@@ -175,7 +175,7 @@ func (f *follower) end(p *printRun) {
 	f.tell(events)
 }
 
-// tell passes on what the rule has found. A gate's event says what was done, so it needs a gated file, and is no news of the past.
+// tell passes on what the rule has found, but not what its gates would do: nothing changes the print.
 func (f *follower) tell(events []planner.Event) {
 	m := f.m
 	m.locked(func() {
@@ -187,7 +187,7 @@ func (f *follower) tell(events []planner.Event) {
 				if m.cfg.PauseOnAlarm && f.caughtUp {
 					m.pauseForAlarm()
 				}
-			case f.caughtUp && f.model.gated || !strings.HasPrefix(event.Type, "gate_"):
+			case !strings.HasPrefix(event.Type, "gate_"):
 				m.Tell(event.Type, "%s", event.Message)
 			}
 		}

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -188,10 +190,9 @@ func TestASentFileIsRewrittenFollowedAndLeavesItsChangesInTheReceipt(t *testing.
 	}
 	r.readUpTo(name, "4.2")
 	early := r.awaitLayer(20)
-	r.readUpTo(name, "5.8")
-	r.await("gate_anchor")
+	r.readUpTo(name, "4.6")
 	r.awaitMessage("gate_span", "Z 4.2")
-	late := r.awaitLayer(28)
+	late := r.awaitLayer(22)
 	if *early.Percent < 5 || *late.Percent <= *early.Percent || *late.SecondsLeft >= *early.SecondsLeft || late.ETA == nil || late.Problem == nil {
 		t.Errorf("first %+v, then %+v", early, late)
 	}
@@ -208,6 +209,22 @@ func TestASentFileIsRewrittenFollowedAndLeavesItsChangesInTheReceipt(t *testing.
 		t.Errorf("the receipt is %+v", receipt)
 	}
 	r.wantCommands("start " + name)
+}
+
+func TestTheRiskIsThatOfTheFileAsItRuns(t *testing.T) {
+	r := newRig(t).start()
+	report := must(r.machine.Upload(t.Context(), "shelf.gcode", bytes.NewReader(shelf))).Report.(*job.Report)
+	if report.RiskBefore-report.Risk < 3 {
+		t.Fatalf("gating takes the shelf's risk only from %v to %v", report.RiskBefore, report.Risk)
+	}
+	for want, content := range map[float64][]byte{report.RiskBefore: shelf, report.Risk: must(r.rewrite(shelf))} {
+		r.print("shelf.gcode", content)
+		r.Finish()
+		r.until(fmt.Sprint("a receipt and a risk of ", want), func(status.State) bool {
+			last, _ := r.machine.Receipts(1)
+			return len(last) == 1 && last[0].Ended == "done" && math.Abs(*last[0].Risk-want) < 1 && math.Abs(r.machine.Risk().Risk-want) < 1
+		})
+	}
 }
 
 func TestInObserveModeAFileIsSentAsItIs(t *testing.T) {

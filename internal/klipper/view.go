@@ -10,7 +10,6 @@ import (
 	"gproxy/gcode"
 	"gproxy/internal/receipts"
 	"gproxy/internal/status"
-	"gproxy/planner/overhang"
 )
 
 var _ status.Machine = (*Machine)(nil)
@@ -113,13 +112,10 @@ func (m *Machine) withFollower(f func(*follower)) {
 
 // Risk implements status.Machine.
 func (m *Machine) Risk() (risk status.Risk) {
+	risk = status.RiskOf(nil)
 	m.withFollower(func(f *follower) {
-		var rule *overhang.Rule
-		if f.model != nil {
-			rule = f.model.Rule
-		}
-		if risk = status.RiskOf(rule); rule != nil && !f.model.gated {
-			risk.Gates, risk.Reasons = []string{}, map[string]string{}
+		if f.model != nil { // any gating is in its file already
+			risk = status.RiskUnchanged(f.model.Rule)
 		}
 	})
 	return risk
