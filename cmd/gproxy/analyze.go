@@ -20,7 +20,8 @@ import (
 type analyzeCmd struct {
 	Files   []string `arg:"" name:"file" help:"G-code, .bgcode, .gcode.3mf or .thr files, or folders of them."`
 	JSON    bool     `help:"Print one JSON object for each file, not a summary."`
-	Picture string   `placeholder:"OUT.png" help:"Draw the pattern, or each risky layer, as .png or .svg."`
+	Verbose bool     `short:"v" help:"After the verdict, list the regions, gates and observables behind it."`
+	Picture string   `placeholder:"OUT.png" help:"Draw the pattern, or the part from the side and its riskiest layers, as .png or .svg."`
 	Field   string   `placeholder:"OUT.csv" help:"Export the heat field of each risky layer."`
 	Strict  bool     `help:"Fail if there is an alarm that gproxy cannot cure."`
 	Receipt bool     `help:"Keep a receipt for each file, for a print made without gproxy."`
@@ -72,9 +73,22 @@ func (c *analyzeCmd) report(j *job.Job, log zerolog.Logger) error {
 	if err != nil {
 		return err
 	}
-	logEvents(log, report)
-	if err := c.print(report); err != nil {
+	switch {
+	case c.JSON:
+		err = c.print(report)
+	case c.Verbose:
+		report.WriteDetails(os.Stdout)
+	default:
+		report.WriteSummary(os.Stdout)
+	}
+	if err != nil {
 		return err
+	}
+	if c.JSON || c.Verbose || report.Outlook == nil {
+		logEvents(log, report, report.Events)
+	} else {
+		logEvents(log, report, report.Remarks())
+		fmt.Println()
 	}
 	return strictError(c.Strict, report)
 }

@@ -12,6 +12,7 @@ import (
 
 	"gproxy/internal/config"
 	"gproxy/internal/job"
+	"gproxy/internal/outlook"
 )
 
 // expand replaces each folder with the job files directly in it.
@@ -61,9 +62,21 @@ func eachFile(ctx context.Context, files []string, machine func(path string) con
 	return errors.Join(failures...)
 }
 
-// logEvents tells the user what a dry run or a rewrite found.
-func logEvents(log zerolog.Logger, report *job.Report) {
-	for _, event := range report.Events {
+// logReport tells the user what a dry run or a rewrite found, the verdict first.
+func logReport(log zerolog.Logger, report *job.Report) {
+	var advice []outlook.Advice
+	if o := report.Outlook; o != nil {
+		log.Info().Str("file", report.Title()).Str("modelled", report.RiskStatus).Msg(o.Headline)
+		advice = o.Advice
+	}
+	logEvents(log, report, report.Events)
+	for _, a := range advice {
+		log.Info().Str("file", report.Title()).Msg(a.WithFlag())
+	}
+}
+
+func logEvents(log zerolog.Logger, report *job.Report, events []job.Event) {
+	for _, event := range events {
 		level := zerolog.DebugLevel
 		if event.Alarm || !strings.HasPrefix(event.Type, "gate_") {
 			level = zerolog.WarnLevel

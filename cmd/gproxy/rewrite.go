@@ -62,7 +62,7 @@ func (c *rewriteCmd) Run(ctx context.Context, log zerolog.Logger) error {
 			return err
 		}
 		for _, report := range reports {
-			logEvents(log, report)
+			logReport(log, report)
 			log.Info().Str("file", report.Title()).Str("output", path).Int64("changed_lines", report.ChangedLines).Msg("rewritten")
 		}
 		if path == c.Output && f.Format != container.Text && strings.EqualFold(filepath.Ext(path), ".gcode") {

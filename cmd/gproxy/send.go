@@ -105,7 +105,7 @@ func (c *sendCmd) play(ctx context.Context, machine player, files []string, stde
 		if report, starts[i], err = machine.prepare(ctx, path); err != nil {
 			return false, err
 		}
-		logEvents(log, report)
+		logReport(log, report)
 		if err := strictError(c.Strict, report); err != nil {
 			return false, err
 		}

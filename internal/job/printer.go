@@ -15,6 +15,8 @@ type printer struct {
 	marked  bool            // gproxy has rewritten it before
 	notes   []planner.Event // from before the Planner
 	sliced  string          // the file before the additions
+	// wrongMaterial is what the header says against the material that is set.
+	wrongMaterial string
 	additions
 }
 
@@ -41,7 +43,8 @@ func (p *printer) run(j *Job, options overhang.Options, w io.Writer, watchers ..
 		job: j, clock: planner.NewClock(j.Machine.Limits.Motion(false)), delays: p.change.Delays,
 		fan: fanLead{leadS: j.Machine.Printer.FanLeadS, rule: rule},
 	}
-	report, err := j.plan(rule, w, append(watchers, t.watch)...)
+	fan := cooling{filament: rule.Filament}
+	report, err := j.plan(rule, w, append(watchers, t.watch, fan.watch)...)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -56,7 +59,8 @@ func (p *printer) run(j *Job, options overhang.Options, w io.Writer, watchers ..
 	}
 	report.PrinterReport = newPrinterReport(rule, options.Compare, report.ChangedLines > 0 || p.added())
 	p.report(report)
-	report.Events = append(report.Events, later...)
+	report.Events, report.cooling = append(report.Events, later...), fan
+	p.conclude(j, report)
 	return report, t, nil
 }
 
@@ -77,6 +81,7 @@ func (p *printer) analyze(j *Job, options Analysis) (report *Report, err error) 
 		return nil, err
 	}
 	report.RiskBefore = plain.RiskBefore
+	p.conclude(j, report)
 	return report, nil
 }
 

@@ -101,20 +101,22 @@ func materialNames(comment []byte) []string {
 
 // checkMaterial makes unknown, in the job's settings, each tool whose material the header contradicts.
 func (p *printer) checkMaterial(j *Job, filament *material.Filament, named []string) {
-	settled, contradicted := make([]string, gcode.MaxTools), false
+	settled := make([]string, gcode.MaxTools)
 	for tool := range settled {
 		m, name := filament.Named(tool), named[min(tool, len(named)-1)]
 		if settled[tool] = m.Name; !m.Known() || m.Matches(name) || tool >= len(named) && len(named) > 1 {
 			continue
 		}
 		if settled[tool] = material.Unknown; tool < len(named) {
-			contradicted = true
-			p.notes = append(p.notes, planner.Event{Type: "material_unknown", Message: fmt.Sprintf(
-				"the file names %.32q for tool %d and --material says %s, so the material counts as unknown and the fan rises no higher than the job itself has set it",
-				name, tool, m.Name)})
+			if p.wrongMaterial = fmt.Sprintf("the file was sliced for %.32q, but the material is set to %s", name, m.Name); len(named) > 1 {
+				p.wrongMaterial += fmt.Sprintf(" for tool %d", tool)
+			}
+			p.notes = append(p.notes, planner.Event{
+				Type: "material_unknown", Message: p.wrongMaterial + ", so it counts as unknown and the fan rises no higher than the job itself has set it",
+			})
 		}
 	}
-	if contradicted {
+	if p.wrongMaterial != "" {
 		j.Machine.Printer.Material = strings.Join(settled, ",")
 	}
 }

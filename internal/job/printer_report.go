@@ -1,37 +1,28 @@
 package job
 
 import (
-	"cmp"
 	"encoding/json"
-	"fmt"
-	"io"
-	"math"
-	"slices"
-	"strings"
-	"text/tabwriter"
 
 	"gproxy/gcode"
+	"gproxy/internal/outlook"
 	"gproxy/planner/overhang"
 	"gproxy/planner/splice"
 	"gproxy/planner/wave"
 	"gproxy/thermal"
 )
 
-const (
-	// mostRows is how many regions the summary lists.
-	mostRows = 20
-	// reportDecimals is more than the model can claim of any figure.
-	reportDecimals = 3
-)
+// reportDecimals is more than the model can claim of any figure.
+const reportDecimals = 3
 
 // PrinterReport is a printer's part of the Report.
 type PrinterReport struct {
-	Verdict    thermal.Verdict `json:"verdict,omitempty"`
-	Risk       float64         `json:"risk"`        // as gated
-	RiskBefore float64         `json:"risk_before"` // as sliced
-	SlowedMM   float64         `json:"slowed_mm"`
-	RiskStatus string          `json:"risk_status,omitempty"`
-	Regions    Regions         `json:"regions"`
+	Outlook    *outlook.Outlook `json:"outlook,omitempty"`
+	Verdict    thermal.Verdict  `json:"verdict,omitempty"`
+	Risk       float64          `json:"risk"`        // as gated
+	RiskBefore float64          `json:"risk_before"` // as sliced
+	SlowedMM   float64          `json:"slowed_mm"`
+	RiskStatus string           `json:"risk_status,omitempty"`
+	Regions    Regions          `json:"regions"`
 	// RegionCount includes those that are left out past overhang.MaxRegions.
 	RegionCount int `json:"region_count,omitempty"`
 	// The observables, as gated and as sliced.
@@ -41,6 +32,8 @@ type PrinterReport struct {
 	Waves             *wave.Result       `json:"waves,omitempty"`
 	// Delays are the time that added paths take, by line of the prepared file.
 	Delays []splice.Delay `json:"-"`
+
+	cooling cooling
 }
 
 // Region is an overhang.Region with what its score means.
@@ -111,59 +104,4 @@ func observablesOf(total overhang.Summary) map[string]float64 {
 		observables[name] = gcode.Round(value, reportDecimals)
 	}
 	return observables
-}
-
-func (p *printer) summarise(w io.Writer, r *Report) {
-	writeWaves(w, r.Waves)
-	if len(r.Regions) == 0 {
-		fmt.Fprintln(w, "No overhangs.")
-		return
-	}
-	fmt.Fprintf(w, "Verdict: %s. Modelled risk: %.0f of 100, from %.0f as sliced, %s. Slowed: %.0f mm\n\n",
-		r.Verdict, math.Floor(r.Risk), math.Floor(r.RiskBefore), r.RiskStatus, r.SlowedMM)
-	writeRegions(w, r.Regions, r.RegionCount)
-	if r.Observables["hot_time_s"] > 0 && r.ObservablesBefore != nil {
-		writeObservables(w, r.ObservablesBefore, r.Observables)
-	}
-}
-
-func writeRegions(w io.Writer, regions Regions, count int) {
-	shown := slices.Clone(regions)
-	if len(shown) > mostRows {
-		slices.SortStableFunc(shown, func(a, b Region) int { return cmp.Compare(b.Risk, a.Risk) })
-		shown = shown[:mostRows]
-		slices.SortStableFunc(shown, func(a, b Region) int { return cmp.Compare(a.ZMM, b.ZMM) })
-	}
-	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(columns, "Z\tKind\tPlace\tSpan mm\tArea mm²\tHot s\tAs sliced\tRisk\tGates\tExpected deviation")
-	for _, r := range shown {
-		gates, deviation := r.Gates.Names(), strings.ToLower(r.Status)
-		if r.MidAir {
-			gates = append(gates, "mid_air")
-		}
-		if r.Deviation != nil {
-			deviation = r.Deviation.String()
-		}
-		fmt.Fprintf(columns, "%.2f\t%v\t%s\t%.1f\t%.0f\t%.1f\t%.0f\t%.0f\t%s\t%s\n", r.ZMM, r.Kind, r.Place(),
-			r.SpanMM, r.AreaMM2, r.HotS, math.Floor(r.RiskBefore), math.Floor(r.Risk), cmp.Or(strings.Join(gates, ","), "-"), deviation)
-	}
-	_ = columns.Flush() // like the rest of the summary
-	if count > len(shown) {
-		fmt.Fprintf(w, "These are the riskiest %d of %d regions; --json lists more.\n", len(shown), count)
-	}
-}
-
-func writeObservables(w io.Writer, before, after map[string]float64) {
-	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(columns, "\nModelled, not measured\tAs sliced\tGated")
-	for _, row := range [...]struct {
-		label, key string
-		decimals   int
-	}{
-		{"Gradient, K/mm", "gradient_k_mm", 0}, {"Hot time, s", "hot_time_s", 1}, {"Reheated share", "reheat", 2},
-		{"Top cooler than underside, K", "top_underside_k", 1}, {"Anchor", "anchor", 2}, {"Span, mm", "span_mm", 1}, {"Curl score", "curl", 2},
-	} {
-		fmt.Fprintf(columns, "%s\t%.*f\t%.*f\n", row.label, row.decimals, before[row.key], row.decimals, after[row.key])
-	}
-	_ = columns.Flush() // like the rest of the summary
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
+	"strings"
 	"time"
 
 	"gproxy/planner"
@@ -66,8 +68,35 @@ func (r *Report) Alarms() []Event {
 	return alarms
 }
 
-// WriteSummary writes the report for a person.
+// Remarks returns the events that the outlook does not cover.
+func (r *Report) Remarks() []Event {
+	return slices.DeleteFunc(slices.Clone(r.Events), func(e Event) bool {
+		return strings.HasPrefix(e.Type, "gate_") || e.Type == "mid_air" || e.Type == "material_unknown"
+	})
+}
+
+// WriteSummary writes the report for a person: a print's outlook, or a pattern's figures.
 func (r *Report) WriteSummary(w io.Writer) {
+	const mostPlaces = 5
+	if r.Outlook == nil {
+		r.writeFigures(w)
+		return
+	}
+	fmt.Fprintf(w, "%s: ", r.Title())
+	r.Outlook.Write(w, mostPlaces)
+}
+
+// WriteDetails is WriteSummary with every place, and the figures behind the outlook.
+func (r *Report) WriteDetails(w io.Writer) {
+	if r.Outlook != nil {
+		fmt.Fprintf(w, "%s: ", r.Title())
+		r.Outlook.Write(w, len(r.Outlook.Places))
+		fmt.Fprintln(w)
+	}
+	r.writeFigures(w)
+}
+
+func (r *Report) writeFigures(w io.Writer) {
 	fmt.Fprintf(w, "%s: %d of %d lines changed\n", r.Title(), r.ChangedLines, r.Lines)
 	fmt.Fprintf(w, "Modelled time: %s\n", DescribeTimes(r.SecondsBefore, r.SecondsAfter))
 	r.kind.summarise(w, r)

@@ -32,6 +32,7 @@ type spool struct {
 	named, material *Material
 	usedFan         float64 // the most that the job has printed with
 	nozzleC, bedC   float64 // as last checked
+	contradiction   string  // why material is not the one named
 }
 
 // NewFilament returns a tracker with every tool unknown.
@@ -171,9 +172,12 @@ func (f *Filament) contradict(reason string) string {
 	if !f.tool.material.Known() {
 		return ""
 	}
-	f.tool.material = f.unknown
+	f.tool.material, f.tool.contradiction = f.unknown, reason
 	return reason
 }
+
+// Contradiction returns what the job has shown against the name of the material in use, if anything.
+func (f *Filament) Contradiction() string { return f.tool.contradiction }
 
 func (f *Filament) seeCommand(effect gcode.Effect, line *gcode.Line) string {
 	switch line.Code {

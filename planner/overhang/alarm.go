@@ -7,6 +7,7 @@ import (
 	"gproxy/classify/support"
 	"gproxy/geom"
 	"gproxy/planner"
+	"gproxy/thermal"
 )
 
 // alarm is a place that has been reported, and is not reported again while the trouble goes on above it.
@@ -47,48 +48,39 @@ func (g *GateSettings) spanLimitMM(kind classify.Kind) float64 {
 	return g.SpanMM
 }
 
-// remedy says what to do about a region that will not print as it is.
-func (g *GateSettings) remedy(r *support.Region) string {
-	switch {
-	case !r.Anchored:
-		return "it touches nothing, so it needs support"
-	case r.Kind == classify.Bridge:
-		return "add support under it"
-	case r.SpanMM > g.WaveSpanMM || r.WaveMM > r.LengthMM/3:
-		return "add support, or turn it into a bridge"
-	}
-	return "add support, turn it into a bridge, or rewrite the file with --waves"
+// suitsWaves reports whether waves are worth a try on a region that will not print as it is.
+func (g *GateSettings) suitsWaves(r *support.Region) bool {
+	return r.Anchored && r.Kind != classify.Bridge && r.SpanMM <= g.WaveSpanMM && r.WaveMM <= r.LengthMM/3
 }
 
-// alarm runs the gates that a stream cannot cure on a measured region.
+// alarm runs the gates that a stream cannot cure on a measured region, and notes its Trouble.
 func (n *news) alarm(d *planner.Decision, r *Region, shape *support.Region) {
-	report := func(gate planner.Gates, kind, trouble, advice string) {
-		message := fmt.Sprintf("%s at Z %.4g, %s, %s: %s", r.Kind, r.ZMM, r.Place(), trouble, advice)
-		n.tell(d, gate, planner.Event{Type: kind, Message: message, Alarm: true})
+	// check takes a trouble that the region has, or is within the release margin of.
+	check := func(trouble Trouble, has bool, gate planner.Gates, kind, detail string) {
+		remedy := "it needs support"
+		if trouble == ThinNeck {
+			remedy = "it needs a wider neck, or support beyond it"
+		} else if has && n.settings.suitsWaves(shape) {
+			remedy, r.SuitsWaves = "it needs waves or support", true
+		}
+		if has {
+			r.Gates, r.Trouble = r.Gates|gate, max(r.Trouble, trouble)
+		}
+		if n.raise(kind, shape, has) {
+			headline := Headline(thermal.VerdictOf(r.Risk, true), fmt.Sprintf("Z %.4g, %s", r.ZMM, r.Place()))
+			n.tell(d, gate, planner.Event{Type: kind, Message: fmt.Sprintf("%s: %s%s; %s", headline, r.Describe(trouble), detail, remedy), Alarm: true})
+		}
 	}
 	if limitMM := n.settings.spanLimitMM(r.Kind); r.SpanMM > release*limitMM {
-		if r.SpanMM > limitMM {
-			r.Gates |= planner.GateSpan
-		}
-		if n.raise("gate_span", shape, r.SpanMM > limitMM) {
-			report(planner.GateSpan, "gate_span", fmt.Sprintf("reaches %.1f mm from support, against a limit of %g", r.SpanMM, limitMM), n.settings.remedy(shape))
-		}
+		check(LongSpan, r.SpanMM > limitMM, planner.GateSpan, "gate_span", fmt.Sprintf(", against a limit of %g", limitMM))
 	}
 	if limitMM := n.settings.NeckMM; r.NeckMM > 0 && r.Kind != classify.Bridge && release*r.NeckMM < limitMM {
-		if r.NeckMM < limitMM {
-			r.Gates |= planner.GateBranch
-		}
-		if n.raise("gate_branch", shape, r.NeckMM < limitMM) {
-			report(planner.GateBranch, "gate_branch", fmt.Sprintf("hangs by a neck of %.1f mm at X %.1f Y %.1f, against a least width of %g", r.NeckMM, shape.Neck.X, shape.Neck.Y, limitMM),
-				"widen the neck, or add support beyond it")
-		}
+		check(ThinNeck, r.NeckMM < limitMM, planner.GateBranch, "gate_branch", fmt.Sprintf(" at X %.1f Y %.1f, against a least width of %g", shape.Neck.X, shape.Neck.Y, limitMM))
 	}
-	if r.MidAir && n.raise("mid_air", shape, true) {
-		trouble := "starts in mid-air"
-		if shape.Anchored {
-			trouble = fmt.Sprintf("has %.0f mm of strand laid in mid-air at X %.1f Y %.1f", shape.MidAirMM, shape.MidAirAt.X, shape.MidAirAt.Y)
-		}
-		report(0, "mid_air", trouble, n.settings.remedy(shape))
+	if r.MidAir && shape.Anchored {
+		check(LooseStrands, true, 0, "mid_air", fmt.Sprintf(", for %.0f mm at X %.1f Y %.1f", shape.MidAirMM, shape.MidAirAt.X, shape.MidAirAt.Y))
+	} else if r.MidAir {
+		check(Island, true, 0, "mid_air", "")
 	}
 	n.note(r.Gates, r.ZMM)
 }

@@ -118,9 +118,9 @@ func (g *gatekeeper) why(gate planner.Gates, p *piece) string {
 	case gate == planner.GateGradient:
 		return fmt.Sprintf("the modelled gradient is %.0f K/mm, against a limit of %g", g.gradientKMM.value, g.Gates.GradientKMM)
 	case p.OverAir < 1:
-		return fmt.Sprintf("a %v has %.0f%% of its bead over air", p.Kind, 100*p.OverAir)
+		return fmt.Sprintf("%s has %.0f%% of its bead over air", plainName(p.Kind), 100*p.OverAir)
 	}
-	return fmt.Sprintf("a %v hangs %.1f mm from support", p.Kind, p.DistanceMM)
+	return fmt.Sprintf("%s hangs %.1f mm from support", plainName(p.Kind), p.DistanceMM)
 }
 
 // describe says what is done to a piece, and what that does for its risk.

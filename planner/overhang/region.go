@@ -25,6 +25,9 @@ type Region struct {
 	RiskBefore float64       `json:"risk_before"` // without gating
 	Gates      planner.Gates `json:"gates"`
 
+	Trouble    Trouble `json:"-"`
+	SuitsWaves bool    `json:"-"` // as a cure for its Trouble
+
 	Material *material.Material `json:"-"`
 	Laid     Laid               `json:"laid"`
 	// Before is the history that it would have had without gating, if that was asked for.

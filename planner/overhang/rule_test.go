@@ -255,7 +255,7 @@ func TestSpanAlarmSaysWhereAndWhatToDoOnce(t *testing.T) {
 	_, events := gateWith(newTestOverhang("PLA", testGates()), long.text())
 	i := slices.IndexFunc(events, func(e planner.Event) bool { return e.Type == "gate_span" })
 	if countEvents(events, "gate_span") != 1 || countEvents(events, "mid_air") != 1 || !events[i].Alarm ||
-		!strings.Contains(events[i].Message, "Z 2.2, X 10 to 35, Y 0 to 10") || !strings.Contains(events[i].Message, "--waves") {
+		!strings.Contains(events[i].Message, "Z 2.2, X 10 to 35, Y 0 to 10") || !strings.Contains(events[i].Message, "waves or support") {
 		t.Errorf("25 mm raises %+v", events)
 	}
 }
