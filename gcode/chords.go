@@ -6,10 +6,12 @@ import (
 	"gproxy/geom"
 )
 
-// AppendChords appends the straight lines that follow the move, to 0.01 mm, between two fractions of it.
+// ChordMM is how closely AppendChords follows an arc.
+const ChordMM = 0.01
+
+// AppendChords appends the straight lines that follow the move between two fractions of it.
 func (m *Move) AppendChords(dst []geom.Segment, from, to float64) []geom.Segment {
-	const toleranceMM = 0.01
-	n := max(1, int(math.Ceil(float64(m.Chords(toleranceMM))*(to-from))))
+	n := max(1, int(math.Ceil(float64(m.Chords(ChordMM))*(to-from))))
 	a := m.At(from)
 	for i := 1; i < n; i++ {
 		b := m.At(from + (to-from)*float64(i)/float64(n))

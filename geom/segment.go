@@ -33,3 +33,8 @@ func (s *Segment) DistanceSq(x, y float64) float64 {
 	}
 	return px*px + py*py
 }
+
+// Box returns the smallest box round the segment.
+func (s Segment) Box() Box {
+	return NewBox(min(s.A.X, s.B.X), min(s.A.Y, s.B.Y), max(s.A.X, s.B.X), max(s.A.Y, s.B.Y))
+}

@@ -34,7 +34,7 @@ type localPlayer struct {
 func newLocalPlayer(ctx context.Context, flags linkFlags, firstFile string, overrides config.Overrides, log zerolog.Logger) (*localPlayer, error) {
 	// A bad first file is refused before the port is opened, and a good one may supply the table's bounds.
 	plain := flags.Machine
-	plain.Waves.On, plain.Table.TrimEdges = false, false
+	plain.Waves.On, plain.Supports.On, plain.Table.TrimEdges = false, false, false
 	first, err := job.OpenToSend(ctx, firstFile, plain)
 	if err != nil {
 		return nil, err

@@ -43,10 +43,11 @@ func between(key string, value, least, most float64) error {
 
 // Machine describes the table or printer, for live streams and files alike.
 type Machine struct {
-	Table   Table   `embed:"" group:"Sand tables"`
-	Printer Printer `embed:"" group:"Printers"`
-	Waves   Waves   `embed:"" group:"Wave overhangs (files only)"`
-	Limits  Limits  `embed:"" group:"Time estimates"`
+	Table    Table    `embed:"" group:"Sand tables"`
+	Printer  Printer  `embed:"" group:"Printers"`
+	Waves    Waves    `embed:"" group:"Wave overhangs (files only)"`
+	Supports Supports `embed:"" group:"Support (files only)"`
+	Limits   Limits   `embed:"" group:"Time estimates"`
 
 	Firmware string   `default:"auto" placeholder:"NAME" help:"The controller's firmware: ${firmwares}."`
 	Still    []string `name:"still-commands" placeholder:"NAME" help:"Macros that do not move the machine. A final * matches any ending."`
@@ -65,9 +66,12 @@ func (m *Machine) Check() error {
 // WithoutPasses returns a copy of m that changes no geometry.
 func (m *Machine) WithoutPasses() Machine {
 	plain := *m
-	plain.Waves.On, plain.Table.TrimEdges, plain.Table.Fit = false, false, false
+	plain.Waves.On, plain.Supports.On, plain.Table.TrimEdges, plain.Table.Fit = false, false, false, false
 	return plain
 }
+
+// AddsPlastic reports whether files get waves or support.
+func (m *Machine) AddsPlastic() bool { return m.Waves.On || m.Supports.On }
 
 // NamesFirmware reports whether --firmware rules out detection.
 func (m *Machine) NamesFirmware() bool { return m.Dialect() != dialect.Unknown }

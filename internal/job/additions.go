@@ -3,6 +3,8 @@ package job
 import (
 	"io"
 
+	"gproxy/internal/picture"
+	"gproxy/planner/scaffold"
 	"gproxy/planner/splice"
 	"gproxy/planner/wave"
 )
@@ -12,13 +14,14 @@ type additions struct {
 	firmware splice.Firmware
 	profile  *splice.Profile
 	change   splice.Change
-	waves    *wave.Result // nil without --waves
+	waves    *wave.Result     // nil without --waves
+	supports *scaffold.Result // nil without --supports
 }
 
 // add runs the passes that are asked for.
 func (a *additions) add(j *Job) error {
 	m := &j.Machine
-	if !m.Waves.On {
+	if !m.AddsPlastic() {
 		return nil
 	}
 	a.firmware = splice.Firmware{Dialect: m.Dialect(), Still: m.Still, Limits: m.Limits.Motion(false)}
@@ -28,7 +31,10 @@ func (a *additions) add(j *Job) error {
 	}); err != nil {
 		return err
 	}
-	if err := a.addWaves(j); err != nil || !a.change.Any() {
+	if err := a.addWaves(j); err != nil {
+		return err
+	}
+	if err := a.addSupports(j); err != nil || !a.added() {
 		return err
 	}
 	return j.pass(func(w io.Writer, r io.Reader) error { return a.profile.CorrectTotals(w, r, &a.change) })
@@ -60,7 +66,10 @@ func (a *additions) added() bool { return a.change.Any() }
 
 // suffix ends the name of the rewritten file.
 func (a *additions) suffix() string {
-	if a.added() {
+	switch {
+	case a.supports != nil && a.supports.Columns.Count() > 0:
+		return "-supported"
+	case a.added():
 		return "-waves"
 	}
 	return "-gated"
@@ -70,4 +79,11 @@ func (a *additions) suffix() string {
 func (a *additions) report(r *Report) {
 	r.Delays = a.change.Delays
 	a.reportWaves(r)
+	a.reportSupports(r)
+}
+
+// panels draws what the passes have added.
+func (a *additions) panels(j *Job) ([]picture.Panel, error) {
+	sides, err := a.sidePanels(j)
+	return append(sides, a.wavePanels()...), err
 }

@@ -54,7 +54,11 @@ func (p *printer) inspect(j *Job, options Analysis) (report *Report, err error) 
 	if err != nil || options.Picture == "" {
 		return report, err
 	}
-	return report, picture.Save(options.Picture, append(p.wavePanels(), sheets.Panels(j.Name())...)...)
+	panels, err := p.panels(j)
+	if err != nil {
+		return nil, err
+	}
+	return report, picture.Save(options.Picture, append(panels, sheets.Panels(j.Name())...)...)
 }
 
 func writeCells(w io.Writer, region int, zMM float64, laid, buried *thermal.Map) {

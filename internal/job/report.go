@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"gproxy/planner"
+	"gproxy/planner/scaffold"
 )
 
 // maxEvents bounds a report. Warnings past it are dropped, then alarms past twice as many.
@@ -24,7 +25,8 @@ type Report struct {
 	SecondsAfter  float64 `json:"seconds_after"`
 	TableReport
 	PrinterReport
-	Events []Event `json:"events,omitempty"`
+	Supports *scaffold.Result `json:"supports,omitempty"`
+	Events   []Event          `json:"events,omitempty"`
 
 	// Rewritten reports whether the output differs from the input.
 	Rewritten bool `json:"-"`
@@ -99,6 +101,7 @@ func (r *Report) WriteDetails(w io.Writer) {
 func (r *Report) writeFigures(w io.Writer) {
 	fmt.Fprintf(w, "%s: %d of %d lines changed\n", r.Title(), r.ChangedLines, r.Lines)
 	fmt.Fprintf(w, "Modelled time: %s\n", DescribeTimes(r.SecondsBefore, r.SecondsAfter))
+	writeSupports(w, r.Supports)
 	r.kind.summarise(w, r)
 }
 

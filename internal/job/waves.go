@@ -48,7 +48,10 @@ func (a *additions) reportWaves(r *Report) {
 	for i := range a.waves.Regions {
 		region := &a.waves.Regions[i]
 		for _, event := range region.Events() {
-			r.addEvent(region.Line, event)
+			// What waves leave is then held up, or the support pass says why not.
+			if !event.Alarm || a.supports == nil {
+				r.addEvent(region.Line, event)
+			}
 		}
 	}
 }

@@ -26,8 +26,10 @@ type Tool struct {
 	MM3PerE float64
 	// Doubt says why it is, or why the diameter that was given looks wrong.
 	Doubt string
-	// The usual bead: its distance from the next, and its E for each mm of length and of height.
-	PitchMM, EPerMM2 float64
+	// PitchMM is the usual distance between neighbouring beads.
+	PitchMM float64
+	// EPerMM3 is the job's flow: what it feeds for the room that its beads fill. It needs no diameter.
+	EPerMM3 float64
 
 	usedE float64 // in the whole job
 }
@@ -100,7 +102,12 @@ func (s *surveyor) tool(n int, givenMM float64) Tool {
 	t.PitchMM = cmp.Or(beads.median(func(r reading) float64 { return r.pitchMM }), usualPitchMM)
 	t.NozzleMM = cmp.Or(t.NozzleMM, nozzleFor(t.PitchMM))
 	t.MM3PerE, t.Doubt = s.filament(n, givenMM, beads)
-	t.EPerMM2 = cmp.Or(beads.median(func(r reading) float64 { return r.ePerMM2 }), t.PitchMM/cmp.Or(t.MM3PerE, DiscAreaMM2(1.75)))
+	t.EPerMM3 = cmp.Or(beads.median(func(r reading) float64 { return r.ePerMM2 / r.pitchMM }), 1/cmp.Or(t.MM3PerE, stocks[0].mm3PerE))
+	// No slicer's flow is further than this from the filament's; lines that do not quite touch only make it seem so.
+	const leastFlow, mostFlow = 0.92, 1.1
+	if beads.fit(t.MM3PerE) {
+		t.EPerMM3 = min(max(t.EPerMM3, leastFlow/t.MM3PerE), mostFlow/t.MM3PerE)
+	}
 	// The slicer's own total is the better base for its totals: it may leave out the purge.
 	if n < len(s.header.usedMM) && s.header.usedMM[n] > 0 && !s.header.volumetric {
 		t.usedE = s.header.usedMM[n]

@@ -17,6 +17,16 @@ const (
 	SupportEnd   = "SUPPORT_END"
 )
 
+// Block says between which of those a line stands.
+type Block uint8
+
+// The blocks.
+const (
+	Sliced Block = iota
+	Waves
+	Support
+)
+
 // A tag is a comment that tells viewers how to draw the moves after it.
 type tag uint8
 
@@ -78,9 +88,9 @@ var featuresByWall = map[string]Features{
 
 // Style is what the job's comments and labels have said so far.
 type Style struct {
-	Tags    Tags
-	Label   string // the line that opened or closed the last object
-	InWaves bool   // between WaveStart and WaveEnd
+	Tags  Tags
+	Label string // the line that opened or closed the last object
+	Block Block
 
 	progress [2]string // the last M73 lines, for normal and for silent mode
 }
@@ -103,8 +113,13 @@ func text(line *gcode.Line) string { return string(bytes.TrimRight(line.Raw, "\r
 
 func (s *Style) noteComment(line *gcode.Line) {
 	comment := line.Comment()
-	if starts := bytes.HasPrefix(comment, []byte(WaveStart)); starts || bytes.HasPrefix(comment, []byte(WaveEnd)) {
-		s.InWaves = starts
+	switch {
+	case bytes.HasPrefix(comment, []byte(WaveStart)):
+		s.Block = Waves
+	case string(comment) == SupportStart:
+		s.Block = Support
+	case bytes.HasPrefix(comment, []byte(WaveEnd)), string(comment) == SupportEnd:
+		s.Block = Sliced
 	}
 	for which, prefixes := range tagPrefixes {
 		for _, prefix := range prefixes {

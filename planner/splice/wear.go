@@ -15,20 +15,22 @@ const (
 
 // wear follows where on the filament the last retractions fell.
 type wear struct {
-	fedMM     float64 // into beads
-	retracted bool
-	count     int
-	atMM      [mostRetractions]float64 // a ring, written at count
+	fedMM                 float64 // into beads
+	retracted, byFirmware bool
+	count                 int
+	atMM                  [mostRetractions]float64 // a ring, written at count
 }
 
 func (w *wear) note(effect gcode.Effect, s *gcode.State) {
-	moved := effect == gcode.Moved
-	switch {
-	case moved && s.Move.Extrudes():
-		w.fedMM, w.retracted = w.fedMM+s.Move.EMM, false
-	case !w.retracted && (s.Retracted || moved && s.Move.EMM < 0):
+	was := w.retracted || w.byFirmware
+	if m := &s.Move; effect == gcode.Moved && m.EMM != 0 {
+		if w.retracted = m.EMM < 0; m.Extrudes() {
+			w.fedMM += m.EMM
+		}
+	}
+	if w.byFirmware = s.Retracted; !was && (w.retracted || w.byFirmware) {
 		w.atMM[w.count%mostRetractions] = w.fedMM
-		w.count, w.retracted = w.count+1, true
+		w.count++
 	}
 }
 

@@ -2,6 +2,7 @@ package wave
 
 import (
 	"gproxy/classify/raster"
+	"gproxy/classify/support"
 	"gproxy/geom"
 )
 
@@ -51,7 +52,9 @@ func layOut(g *raster.Grid, beads []bead) (l layout) {
 // air returns the cells in and beside free that are outside the part, up to crackPitches from
 // its outer wall's centreline. Solid is the plastic of the layer below.
 func (l *layout) air(free, solid *raster.Mask, pitchMM float64) *raster.Mask {
-	beyond := func(pitches float64) *raster.Mask { return inverted(stroked(free.Grid, l.lines, pitches*pitchMM)) }
+	beyond := func(pitches float64) *raster.Mask {
+		return inverted(raster.Stroked(free.Grid, l.lines, pitches*pitchMM))
+	}
 	gaps, wide := beyond(crackPitches), beyond(holePitches)
 	air := touching(both(gaps, free), beyond(openPitches))
 	// A gap is judged whole: it may run on over support, or lie there with only its wall hanging.
@@ -59,7 +62,7 @@ func (l *layout) air(free, solid *raster.Mask, pitchMM float64) *raster.Mask {
 	if doubtful.Empty() {
 		return air
 	}
-	hanging, lines := touching(doubtful, both(wide, free)), newIndex(free.Grid, openPitches*pitchMM, l.lines...)
+	hanging, lines := touching(doubtful, both(wide, free)), support.NewIndex(openPitches*pitchMM, l.lines...)
 	for gap := range doubtful.Components() {
 		// Over support, a hole has a floor and the void inside a part without infill has none.
 		if (mostlyIn(hanging, gap) || mostlyIn(solid, gap)) && l.encircles(lines, &free.Grid, gap) {
@@ -84,13 +87,13 @@ func mostlyIn(m *raster.Mask, runs []raster.Run) bool {
 }
 
 // encircles reports whether one closed path is the nearest to almost all of a gap's rim.
-func (l *layout) encircles(lines *index, g *raster.Grid, gap []raster.Run) bool {
+func (l *layout) encircles(lines *support.Index, g *raster.Grid, gap []raster.Run) bool {
 	const almostAll = 0.85
 	votes, all, most := map[int32]int{}, 0, 0
 	for _, run := range gap {
 		for i := run.From; i < run.To; i++ {
 			x, y := g.Centre(i, run.Row)
-			id, _ := lines.nearest(geom.Point{X: x, Y: y})
+			id, _ := lines.Nearest(geom.Point{X: x, Y: y})
 			if id < 0 {
 				continue
 			}

@@ -32,8 +32,8 @@ type floor struct {
 }
 
 func coarsened(m *raster.Mask) *raster.Mask {
-	box := diagonal(&m.Grid)
-	coarse := raster.NewMask(raster.GridOver(box.A.X, box.A.Y, box.B.X, box.B.Y, floorCellMM))
+	box := m.Box()
+	coarse := raster.NewMask(raster.GridOver(box.Min.X, box.Min.Y, box.Max.X, box.Max.Y, floorCellMM))
 	coarse.Sample(m)
 	coarse.Grow(1)
 	return coarse
@@ -106,7 +106,7 @@ func (c *cooling) Decide(d *planner.Decision, _ *gcode.Line) {
 	if d.Effect != gcode.Moved || len(c.under) == 0 || m.FeedMMS == 0 {
 		return
 	}
-	if m.Extrudes() && m.Known.Has(gcode.AxesXYZ) && !c.job.InWaves {
+	if m.Extrudes() && m.Known.Has(gcode.AxesXYZ) && c.job.Block != splice.Waves {
 		c.divide(d, m)
 		c.under = slices.DeleteFunc(c.under, func(f floor) bool { return m.To.Z > f.zMM+2*cooledMM })
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"gproxy/classify/raster"
+	"gproxy/classify/support"
 	"gproxy/geom"
 )
 
@@ -11,17 +12,17 @@ import (
 type front struct {
 	*site
 	*Settings
-	insetMM float64       // from the outer wall's centreline to the nearest track's
-	outer   *index        // those centrelines
-	domain  *raster.Mask  // where tracks may run: inside the walls, and short of narrow necks
-	arrival *raster.Field // in mm; also one cell beyond the domain, so that tracks reach its edge
+	insetMM float64        // from the outer wall's centreline to the nearest track's
+	outer   *support.Index // those centrelines
+	domain  *raster.Mask   // where tracks may run: inside the walls, and short of narrow necks
+	arrival *raster.Field  // in mm; also one cell beyond the domain, so that tracks reach its edge
 }
 
 // spread marches the front. It returns nil if the front has nowhere to start.
 func spread(s *site, settings *Settings) *front {
 	f := &front{site: s, Settings: settings, insetMM: s.pitchMM/2 + settings.WidthMM/2 - settings.OverlapMM}
-	f.outer = newIndex(s.Grid, f.insetMM+1, s.wallLines...)
-	room, shore := f.room(0), stroked(s.Grid, s.below.segments, s.pitchMM/2+1.5*s.CellMM)
+	f.outer = support.NewIndex(f.insetMM+1, s.wallLines...)
+	room, shore := f.room(0), raster.Stroked(s.Grid, s.below.Lines, s.pitchMM/2+1.5*s.CellMM)
 
 	// An opening: what a disc of the least width can reach from the support, with its corners put back.
 	coreMM := max((settings.MinWidthMM-settings.WidthMM)/2, s.CellMM/2)
@@ -38,14 +39,14 @@ func spread(s *site, settings *Settings) *front {
 // room returns the cells in which a track has marginMM to spare.
 func (f *front) room(marginMM float64) *raster.Mask {
 	clearMM := f.insetMM + marginMM
-	room := without(f.body, stroked(f.Grid, f.wallLines, clearMM))
+	room := without(f.body, raster.Stroked(f.Grid, f.wallLines, clearMM))
 	// The air is coarser than the walls, and decides only where they have a gap.
 	room.AndNot(grown(f.air, crackPitches*f.pitchMM+clearMM-2*f.CellMM))
 	return room
 }
 
 // roomMM returns how much nearer to the wall than this point a track may come.
-func (f *front) roomMM(p geom.Point) float64 { return f.outer.distanceMM(p) - f.insetMM }
+func (f *front) roomMM(p geom.Point) float64 { return f.outer.DistanceMM(p) - f.insetMM }
 
 func (f *front) inside(p geom.Point) bool { return f.roomMM(p) > -f.CellMM/4 }
 

@@ -8,15 +8,6 @@ import (
 	"gproxy/geom"
 )
 
-// stroked returns the cells within radiusMM of any segment.
-func stroked(g raster.Grid, segments []geom.Segment, radiusMM float64) *raster.Mask {
-	m := raster.NewMask(g)
-	for _, s := range segments {
-		m.Stroke(s.A.X, s.A.Y, s.B.X, s.B.Y, radiusMM)
-	}
-	return m
-}
-
 func holds(m *raster.Mask, p geom.Point) bool { return m.Contains(p.X, p.Y) }
 
 func grown(m *raster.Mask, mm float64) *raster.Mask {

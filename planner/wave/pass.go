@@ -41,21 +41,19 @@ type run struct {
 	result  Result
 	job     splice.Job
 	before  splice.Job // the last line with an E
-	support *support.Map
+	support *support.FileMap
 	nozzles [gcode.MaxTools]nozzle
 
 	layer    layer
-	course   course
+	chords   int // of the layer's beads
 	hanging  strands
-	overlong bool // a part of the layer has been written out already
-	history  history
+	overlong bool           // a part of the layer has been written out already
 	taken    []*raster.Mask // by the waves of this layer so far
 }
 
 // Run copies G-code from r to w with waves in place of its flat overhangs. Layers that have none keep every byte.
 func (p *Pass) Run(w io.Writer, r io.Reader) (*Result, error) {
-	run := &run{Pass: p, out: w, support: support.NewMap(), result: Result{Regions: []Region{}}}
-	run.support.Unhurried = true
+	run := &run{Pass: p, out: w, support: support.NewFileMap(), result: Result{Regions: []Region{}}}
 	run.job = p.Firmware.Start()
 	run.layer.start = run.job
 	err := run.all(gcode.NewReader(r))
@@ -100,12 +98,12 @@ func (p *run) take(line *gcode.Line) error {
 		}
 		if state.Move.Extrudes() && state.Move.Known.Has(gcode.AxesXYZ) {
 			p.hanging.add(&state.Move, step.Stretches)
-			p.course.add(&state.Move, p.support.LayerZ())
+			p.chords += state.Move.Chords(gcode.ChordMM)
 			p.nozzles[state.Tool] = nozzle{p.Filament.Material(), p.Filament.FanCeiling(), p.Filament.NozzleC(), max(state.ChamberC, thermal.RoomC)}
 		}
 	}
-	if p.layer.add(line.Raw); len(p.layer.text) > maxLayerBytes || max(len(p.course.lines), len(p.hanging)) > maxLayerLines {
-		p.overlong, p.course.lines, p.hanging = true, p.course.lines[:0], p.hanging[:0]
+	if p.layer.add(line.Raw); len(p.layer.text) > maxLayerBytes || max(p.chords, len(p.hanging)) > maxLayerLines {
+		p.overlong, p.chords, p.hanging = true, 0, p.hanging[:0]
 		return p.flush()
 	}
 	return nil
@@ -132,7 +130,7 @@ func (p *run) endLayer(regions []support.Region) error {
 		p.result.add(report)
 		waved = waved || report.Outcome == Waved
 	}
-	p.course, p.hanging, p.overlong, p.taken = course{lines: p.history.add(p.course)}, p.hanging[:0], false, nil
+	p.chords, p.hanging, p.overlong, p.taken = 0, p.hanging[:0], false, nil
 	if !waved {
 		return p.flush()
 	}
@@ -153,6 +151,9 @@ func (p *run) treat(region *support.Region, beads []bead) Region {
 	switch {
 	case region.Kind == classify.Bridge:
 		report.Outcome = Bridged
+		return report
+	case !region.Anchored:
+		report.Reason = "it starts in mid-air"
 		return report
 	case p.overlong:
 		report.Reason = fmt.Sprintf("its layer is past the limit of %d MiB or %d moves", maxLayerBytes>>20, maxLayerLines)

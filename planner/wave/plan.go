@@ -51,8 +51,8 @@ func (p *run) planRegion(region *support.Region, beads []bead) (*plan, error) {
 	settings := p.forNozzle(tool.NozzleMM)
 	grid, fits := gridFor(region.Box, settings.SpacingMM)
 	switch {
-	case !region.Anchored:
-		return nil, errors.New("it starts in mid-air")
+	case p.support.IsLoose(region):
+		return nil, errors.New("it grows from an island that hangs in the air")
 	case region.SpanMM > p.Gates.WaveSpanMM:
 		return nil, fmt.Errorf("it spans %.1f mm, and --max-wave-span is %g", region.SpanMM, p.Gates.WaveSpanMM)
 	case tool.MM3PerE == 0:
@@ -60,7 +60,7 @@ func (p *run) planRegion(region *support.Region, beads []bead) (*plan, error) {
 	case !fits:
 		return nil, fmt.Errorf("it is too large to plan at --wave-spacing %g", settings.SpacingMM)
 	}
-	site := survey(grid, region.Mask, beads, p.history.under(region, &grid), p.taken, tool.PitchMM)
+	site := survey(grid, region.Mask, beads, p.support.Footing(region, grid.Box()), p.taken, tool.PitchMM)
 	cut := slices.Concat(site.walls, site.fill)
 	if err := checkCut(cut); err != nil {
 		return nil, err

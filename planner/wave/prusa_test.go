@@ -5,54 +5,20 @@ import (
 	"compress/gzip"
 	"fmt"
 	"math"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"gproxy/internal/testkit"
+	toy "gproxy/internal/testkit/slicer"
 	"gproxy/planner/wave"
 )
-
-func prusaSlice(t *testing.T, model string, options ...string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "plain.gcode")
-	args := slices.Concat([]string{"-g", "--layer-height", "0.2", "--first-layer-height", "0.2", "--fill-pattern", "rectilinear", "-o", path}, options, []string{model})
-	if out, err := exec.Command(testkit.Tool(t, "prusa-slicer"), args...).CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
-	return read(t, path)
-}
-
-// appendPrism appends the facets of a solid or, for clockwise corners, of a hole.
-func appendPrism(stl []byte, corners []xy, bottom, top float64) []byte {
-	facet := func(a, b, c xy, za, zb, zc float64) {
-		stl = fmt.Appendf(stl, "facet normal 0 0 0\nouter loop\nvertex %f %f %f\nvertex %f %f %f\nvertex %f %f %f\nendloop\nendfacet\n",
-			real(a), imag(a), za, real(b), imag(b), zb, real(c), imag(c), zc)
-	}
-	for i, a := range corners {
-		b := corners[(i+1)%len(corners)]
-		facet(a, b, b, bottom, bottom, top)
-		facet(a, b, a, bottom, top, top)
-		if i > 0 && i < len(corners)-1 {
-			facet(corners[0], a, b, top, top, top)
-			facet(corners[0], b, a, bottom, bottom, bottom)
-		}
-	}
-	return stl
-}
 
 func TestPrusaSlicersSettingsPassTheChecker(t *testing.T) {
 	hole := blob(14+4i, 1.5)(0)
 	slices.Reverse(hole)
-	stl := appendPrism([]byte("solid hook\n"), box(0, 0, 8, 8)(0), 0, 2.01)
-	stl = appendPrism(appendPrism(stl, polygon(0, 20, 20+16i, 9+16i, 13+8i, 8i)(0), 2, 3), hole, 2, 3)
-	model := filepath.Join(t.TempDir(), "hook.stl")
-	if err := os.WriteFile(model, append(stl, "endsolid hook\n"...), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	model := toy.Mesh{}.Prism(box(0, 0, 8, 8)(0), 0, 2.01).Prism(polygon(0, 20, 20+16i, 9+16i, 13+8i, 8i)(0), 2, 3).Prism(hole, 2, 3)
 	for options, filamentMM2 := range map[string]float64{
 		"--wipe --retract-lift 0.6 --perimeters 1 --infill-first --duplicate 3 --gcode-label-objects --cooling":      2.405,
 		"--use-firmware-retraction --gcode-flavor marlin2 --external-perimeters-first --perimeter-generator classic": 2.405,
@@ -61,7 +27,7 @@ func TestPrusaSlicersSettingsPassTheChecker(t *testing.T) {
 	} {
 		t.Run(options, func(t *testing.T) {
 			t.Parallel()
-			out, _, v := runChecked(t, newPass(), prusaSlice(t, model, strings.Fields(options)...), 0.45)
+			out, _, v := runChecked(t, newPass(), model.Prusa(t, strings.Fields(options)...), 0.45)
 			fed := 0.0
 			for _, s := range waves(out) {
 				fed += s.filament
@@ -80,7 +46,7 @@ func TestStudyShapesGetAsMuchWaveAsFromTheSlicerFork(t *testing.T) {
 	for shape, turn := range map[string]string{"TS01": "90", "TS02": "90", "TS04": "90", "TS05": "0", "TS06": "90"} {
 		t.Run(shape, func(t *testing.T) {
 			t.Parallel()
-			text := prusaSlice(t, filepath.Join(models, shape+".stl"), "--rotate-x", turn, "--layer-height", "0.25", "--first-layer-height", "0.25")
+			text := toy.Prusa(t, filepath.Join(models, shape+".stl"), "--rotate-x", turn, "--layer-height", "0.25", "--first-layer-height", "0.25")
 			for _, row := range rows[1:] {
 				field := func(name string) string { return strings.Split(row, "\t")[slices.Index(header, name)] }
 				if field("geometry") != shape {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gproxy/classify/raster"
+	"gproxy/classify/support"
 	"gproxy/geom"
 	"gproxy/planner/splice"
 )
@@ -23,11 +24,11 @@ const (
 type site struct {
 	raster.Grid
 	pitchMM float64
-	region  *raster.Mask // as the support map has it
-	below   *index       // the centrelines that waves can start from
-	solid   *raster.Mask // over those
-	air     *raster.Mask // outside the part, up to a little short of its edge
-	body    *raster.Mask // the part, where nothing is below it
+	region  *raster.Mask   // as the support map has it
+	below   *support.Index // the centrelines that waves can start from
+	solid   *raster.Mask   // over those
+	air     *raster.Mask   // outside the part, up to a little short of its edge
+	body    *raster.Mask   // the part, where nothing is below it
 
 	beads     []*bead // all that come near
 	walls     []piece // what hangs of the outer wall, in printing order
@@ -45,19 +46,11 @@ func gridFor(box geom.Box, spacingMM float64) (raster.Grid, bool) {
 	return raster.GridOver(box.Min.X, box.Min.Y, box.Max.X, box.Max.Y, cellMM), cellMM <= min(coarsest*spacingMM, 1.5*usualMM)
 }
 
-func diagonal(g *raster.Grid) geom.Segment {
-	return geom.Segment{A: geom.Point{X: g.X0, Y: g.Y0}, B: geom.Point{X: g.X0 + float64(g.W)*g.CellMM, Y: g.Y0 + float64(g.H)*g.CellMM}}
-}
-
 // reaches reports whether the box round a segment meets the grid.
-func reaches(g *raster.Grid, s geom.Segment) bool {
-	box := diagonal(g)
-	return (s.A.X >= box.A.X || s.B.X >= box.A.X) && (s.A.X <= box.B.X || s.B.X <= box.B.X) &&
-		(s.A.Y >= box.A.Y || s.B.Y >= box.A.Y) && (s.A.Y <= box.B.Y || s.B.Y <= box.B.Y)
-}
+func reaches(g *raster.Grid, s geom.Segment) bool { return s.Box().Overlaps(g.Box()) }
 
 // survey leaves out what is taken: the sites of the layer's earlier regions, which may reach this far.
-func survey(g raster.Grid, region *raster.Mask, beads []bead, below []geom.Segment, taken []*raster.Mask, usualPitchMM float64) *site {
+func survey(g raster.Grid, region *raster.Mask, beads []bead, below support.Footing, taken []*raster.Mask, usualPitchMM float64) *site {
 	s := &site{Grid: g, region: raster.NewMask(g)}
 	s.region.Sample(region)
 	layout := layOut(&g, beads)
@@ -68,14 +61,14 @@ func survey(g raster.Grid, region *raster.Mask, beads []bead, below []geom.Segme
 		}
 	}
 	s.pitchMM = cmp.Or(splice.PitchMM(hanging), usualPitchMM)
-	s.below, s.solid = newIndex(g, s.pitchMM/2+1, below...), stroked(g, below, 0.4*s.pitchMM)
+	s.below, s.solid = support.NewIndex(s.pitchMM/2+1, below.Lines...), below.Solid(g, 0.4*s.pitchMM)
 
 	// The walls below keep the voids of sparse infill out of this.
 	free := touching(inverted(s.solid), s.region)
 	s.air = layout.air(free, s.solid, s.pitchMM)
 	s.body = touching(without(both(free, grown(s.region, nearMM)), s.air), s.region)
 	for _, other := range taken {
-		if reaches(&g, diagonal(&other.Grid)) {
+		if g.Box().Overlaps(other.Box()) {
 			theirs := raster.NewMask(g)
 			theirs.Sample(other)
 			s.body.AndNot(theirs)
@@ -83,12 +76,12 @@ func survey(g raster.Grid, region *raster.Mask, beads []bead, below []geom.Segme
 	}
 	s.beads = layout.beads
 	s.sort()
-	s.body.AndNot(stroked(g, centrelines(s.bridges), crackPitches*s.pitchMM))
+	s.body.AndNot(raster.Stroked(g, centrelines(s.bridges), crackPitches*s.pitchMM))
 	return s
 }
 
 // hangMM returns how far a point is from the edge of the plastic below, up to 1 mm.
-func (s *site) hangMM(p geom.Point) float64 { return s.below.distanceMM(p) - s.pitchMM/2 }
+func (s *site) hangMM(p geom.Point) float64 { return s.below.DistanceMM(p) - s.pitchMM/2 }
 
 func (s *site) hangs(p geom.Point) bool { return holds(s.body, p) && s.hangMM(p) > 0 }
 

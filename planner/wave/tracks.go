@@ -3,6 +3,8 @@ package wave
 import (
 	"slices"
 
+	"gproxy/classify/raster"
+	"gproxy/classify/support"
 	"gproxy/geom"
 )
 
@@ -20,14 +22,14 @@ const (
 type drawing struct {
 	*front
 	tracks []track
-	laid   *index  // the tracks of earlier levels
-	owners []int32 // the track of each segment in laid
+	laid   *support.Index // the tracks of earlier levels
+	owners []int32        // the track of each segment in laid
 	level  int
 }
 
 // draw returns the tracks, level by level.
 func (f *front) draw() []track {
-	d := drawing{front: f, laid: newIndex(f.Grid, (reachSpacings+0.1)*f.SpacingMM)}
+	d := drawing{front: f, laid: support.NewIndex((reachSpacings + 0.1) * f.SpacingMM)}
 	for curves := range levelSets(f.arrival, f.firstTrackMM(), f.SpacingMM) {
 		var paths []path
 		for _, curve := range curves {
@@ -46,7 +48,7 @@ func (d *drawing) sharpened(p path) path {
 	const farSpacings = 1.1
 	out := make(path, 0, len(p))
 	add := func(point, heading geom.Point, always bool) {
-		id, mm := d.laid.nearest(point)
+		id, mm := d.laid.Nearest(point)
 		if id >= 0 && mm > farSpacings*d.SpacingMM && heading != (geom.Point{}) {
 			left := geom.Point{X: -heading.Y, Y: heading.X}.Scale(1 / heading.NormXY())
 			out = append(out, point.Add(left.Scale(mm-d.SpacingMM)))
@@ -71,7 +73,7 @@ func (d *drawing) addLevel(paths []path, leastMM float64) {
 	for _, p := range paths {
 		var parents []int32
 		parts := p.where(func(point geom.Point) float64 {
-			id, mm := d.laid.nearest(point)
+			id, mm := d.laid.Nearest(point)
 			if id >= 0 && !slices.Contains(parents, d.owners[id]) {
 				parents = append(parents, d.owners[id])
 			}
@@ -88,7 +90,7 @@ func (d *drawing) addLevel(paths []path, leastMM float64) {
 	}
 	for id := first; id < len(d.tracks); id++ {
 		for p, i := d.tracks[id].path, 1; i < len(p); i++ {
-			d.laid.add(geom.Segment{A: p[i-1], B: p[i]})
+			d.laid.Add(geom.Segment{A: p[i-1], B: p[i]})
 			d.owners = append(d.owners, int32(id))
 		}
 	}
@@ -102,7 +104,7 @@ func (d *drawing) rims() (paths []path) {
 	edge := both(grown(d.domain, d.CellMM), grown(inverted(d.domain), 2*d.CellMM))
 	for _, curve := range levelSet(sampled(edge, d.roomMM), spareMM) {
 		paths = append(paths, curve.simplified(toleranceMM).where(func(p geom.Point) float64 {
-			return min(d.laid.distanceMM(p)-gapSpacings*d.SpacingMM, d.hangMM(p)-d.firstTrackMM())
+			return min(d.laid.DistanceMM(p)-gapSpacings*d.SpacingMM, d.hangMM(p)-d.firstTrackMM())
 		})...)
 	}
 	return paths
@@ -112,12 +114,12 @@ func (d *drawing) rims() (paths []path) {
 func (d *drawing) seams() (paths []path) {
 	const slitSpacings = 0.62
 	radiusMM := slitSpacings * d.SpacingMM
-	slits := without(d.domain, stroked(d.Grid, d.laid.segments, radiusMM))
+	slits := without(d.domain, raster.Stroked(d.Grid, d.laid.Lines, radiusMM))
 	if slits.Empty() {
 		return nil
 	}
 	// The outline of a slit is two long sides. One of them fills it.
-	for _, outline := range levelSet(sampled(both(grown(slits, d.CellMM), d.domain), d.laid.distanceMM), radiusMM) {
+	for _, outline := range levelSet(sampled(both(grown(slits, d.CellMM), d.domain), d.laid.DistanceMM), radiusMM) {
 		a := outline.farthest(outline.first())
 		b := outline.farthest(outline[a])
 		paths = append(paths, outline[min(a, b):max(a, b)+1].simplified(3*toleranceMM).where(d.roomMM)...)

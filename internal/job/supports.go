@@ -1,0 +1,75 @@
+package job
+
+import (
+	"fmt"
+	"io"
+	"time"
+
+	"gproxy/gcode"
+	"gproxy/internal/picture"
+	"gproxy/planner"
+	"gproxy/planner/scaffold"
+)
+
+// addSupports grows support if it is asked for.
+func (a *additions) addSupports(j *Job) (err error) {
+	m := &j.Machine
+	if !m.Supports.On {
+		return nil
+	}
+	pass := scaffold.Pass{SpanMM: m.Printer.SpanMM, BridgeSpanMM: m.Printer.BridgeSpanMM, Firmware: &a.firmware, Profile: a.profile}
+	if a.supports, err = pass.Plan(j.read); err != nil || a.supports.Columns.Count() == 0 {
+		return err
+	}
+	return a.apply(j, a.supports.Write)
+}
+
+// reportSupports adds what the support pass did and found.
+func (a *additions) reportSupports(r *Report) {
+	if r.Supports = a.supports; a.supports == nil {
+		return
+	}
+	if a.supports.AlreadySupported {
+		r.addEvent(1, planner.Event{Type: "warning", Message: "the file has gproxy's support already, so none is added"})
+	}
+	for i := range a.supports.Regions {
+		region := &a.supports.Regions[i]
+		if event, ok := region.Event(); ok {
+			r.addEvent(region.Line, event)
+		}
+	}
+}
+
+// sidePanels draws the supported file from the front and from the side.
+func (a *additions) sidePanels(j *Job) ([]picture.Panel, error) {
+	if a.supports == nil || a.supports.Columns.Count() == 0 && !a.supports.AlreadySupported {
+		return nil, nil
+	}
+	var sides picture.Sides
+	err := j.read(func(r io.Reader) error {
+		job, lines := a.firmware.Start(), gcode.NewReader(r)
+		for lines.Next() {
+			if m := &job.State.Move; job.Run(&lines.Line) == gcode.Moved && m.Extrudes() && m.Known.Has(gcode.AxesXYZ) {
+				sides.Add(m, job.Block)
+			}
+		}
+		return lines.Err()
+	})
+	return sides.Panels(), err
+}
+
+func writeSupports(w io.Writer, result *scaffold.Result) {
+	if result == nil || result.AlreadySupported {
+		return
+	}
+	counts := map[scaffold.Outcome]int{}
+	for _, r := range result.Regions {
+		counts[r.Outcome]++
+	}
+	fmt.Fprintf(w, "Overhangs supported: %d; in part: %d; not at all: %d\n", counts[scaffold.Supported], counts[scaffold.Partly], counts[scaffold.Unsupported])
+	if c := &result.Columns; c.Count() > 0 {
+		fmt.Fprintf(w, "Support: %.2f cm³ and %v, in %d columns (on the bed %d, on another %d, on the part %d; pins %d)\n", result.PlasticMM3/1000,
+			time.Duration(result.Seconds)*time.Second, c.Count(), c.OnBed, c.OnColumn, c.OnPart, c.Pins)
+		fmt.Fprint(w, "This support has been checked in geometry, not yet on a printer.\n\n")
+	}
+}

@@ -1,0 +1,126 @@
+package scaffold
+
+import (
+	"math"
+	"slices"
+
+	"gproxy/geom"
+)
+
+const (
+	// mostHeadMM is the longest line of a roof, which is a bridge.
+	mostHeadMM = 11.5
+	// Between neighbouring heads is a lane: wide where the strands bridge it, and narrow where they run along it.
+	wideLaneMM, narrowLaneMM = 9, 1
+	// coveredMM is how far from a head a spot is held by it.
+	coveredMM = 2.3
+	// leastHeadMM is the width, between centrelines, of the head under a point or a single strand.
+	leastHeadMM = 0.9
+	// strayMM is how far outside its head a spot may lie.
+	strayMM = 0.8
+)
+
+// A patch is spots that may share a head.
+type patch struct {
+	spots  []spot
+	points []geom.Point
+	axis   geom.Point // along its longer side
+	// The sides of the smallest rectangle round it.
+	lengthMM, widthMM float64
+}
+
+func newPatch(spots []spot) *patch {
+	const tries = 18
+	p := &patch{spots: spots, points: make([]geom.Point, len(spots))}
+	for i, s := range spots {
+		p.points[i] = s.at
+	}
+	leastMM2 := math.Inf(1)
+	for i := range tries {
+		sin, cos := math.Sincos(float64(i) * math.Pi / 2 / tries)
+		axis := geom.Point{X: cos, Y: sin}
+		lengthMM, widthMM := p.extentMM(axis), p.extentMM(left(axis))
+		if areaMM2 := (lengthMM + 1) * (widthMM + 1); areaMM2 < leastMM2 {
+			if widthMM > lengthMM {
+				axis, lengthMM, widthMM = left(axis), widthMM, lengthMM
+			}
+			leastMM2, p.axis, p.lengthMM, p.widthMM = areaMM2, axis, lengthMM, widthMM
+		}
+	}
+	return p
+}
+
+func (p *patch) extentMM(direction geom.Point) float64 {
+	low, high := spread(p.points, direction)
+	return high - low
+}
+
+// split cuts the patch across its length, at a place that leaves as few heads as may be.
+func (p *patch) split() (parts [][]spot) {
+	laneMM := min(narrowLaneMM, p.lengthMM/4)
+	if p.lengthMM > mostHeadMM && p.isBroad() {
+		laneMM += (min(wideLaneMM, p.lengthMM/3) - narrowLaneMM) * math.Abs(left(p.across()).Dot(p.axis))
+	}
+	count := max(math.Ceil((p.lengthMM+laneMM)/(mostHeadMM+laneMM)), 2)
+	low, _ := spread(p.points, p.axis)
+	cutMM := low - laneMM/2 + (p.lengthMM+laneMM)*math.Floor(count/2)/count
+	var before, after []spot
+	for _, s := range p.spots {
+		if alongMM := s.at.Dot(p.axis); alongMM <= cutMM-laneMM/2 {
+			before = append(before, s)
+		} else if alongMM >= cutMM+laneMM/2 {
+			after = append(after, s)
+		}
+	}
+	return slices.Concat(clusters(before), clusters(after))
+}
+
+// isBroad tells a surface from strands by themselves, whose curves a wide lane would cut short.
+func (p *patch) isBroad() bool {
+	const leastMM, spotsPerMM2 = 5, 2.5 // a solid layer has over 4
+	return p.widthMM > leastMM && float64(len(p.spots)) > spotsPerMM2*p.lengthMM*leastMM
+}
+
+// clusters divides spots into groups that lie apart.
+func clusters(spots []spot) (groups [][]spot) {
+	const cellMM = 1.5
+	cellOf := func(s spot) [2]int { return [2]int{int(math.Floor(s.at.X / cellMM)), int(math.Floor(s.at.Y / cellMM))} }
+	group := map[[2]int]int{}
+	for _, s := range spots {
+		group[cellOf(s)] = -1
+	}
+	for _, s := range spots {
+		if cell := cellOf(s); group[cell] < 0 {
+			group[cell] = len(groups)
+			for open := [][2]int{cell}; len(open) > 0; open = open[1:] {
+				for n := range 9 {
+					if next := [2]int{open[0][0] + n%3 - 1, open[0][1] + n/3 - 1}; group[next] < 0 {
+						group[next], open = len(groups), append(open, next)
+					}
+				}
+			}
+			groups = append(groups, nil)
+		}
+		n := group[cellOf(s)]
+		groups[n] = append(groups[n], s)
+	}
+	return groups
+}
+
+// head returns the ring that runs under the patch's outermost strands, and whether it takes in the rest.
+func (p *patch) head(unit *ring) (ring, bool) {
+	g := around(p.points, unit)
+	fits := !slices.ContainsFunc(p.points, func(at geom.Point) bool { return !g.holds(at, strayMM) })
+	return g.grown(max(leastHeadMM-g.widthMM(), 0)/2, unit), fits
+}
+
+// across returns the direction that crosses most of the patch's strands.
+func (p *patch) across() geom.Point {
+	// With their angles doubled, strands that run opposite ways add up.
+	var cos, sin float64
+	for _, s := range p.spots {
+		cos, sin = cos+s.along.X*s.along.X-s.along.Y*s.along.Y, sin+2*s.along.X*s.along.Y
+	}
+	sin, cos = math.Sincos(math.Atan2(sin, cos) / 2)
+	return left(geom.Point{X: cos, Y: sin})
+}

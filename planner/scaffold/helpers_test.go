@@ -1,0 +1,86 @@
+package scaffold_test
+
+import (
+	"io"
+	"strings"
+
+	"gproxy/classify"
+	"gproxy/classify/support"
+	"gproxy/gcode"
+	"gproxy/gcode/dialect"
+	"gproxy/gcode/motion"
+	"gproxy/planner/scaffold"
+	"gproxy/planner/splice"
+)
+
+// tester is what testing.T and rapid.T share.
+type tester interface {
+	Helper()
+	Fatalf(format string, args ...any)
+	Errorf(format string, args ...any)
+}
+
+var firmware = &splice.Firmware{Dialect: dialect.Unknown, Limits: motion.PrinterLimits()}
+
+// tryToSupport runs the pass with the default limits.
+func tryToSupport(text string) (string, *scaffold.Result, error) {
+	profile, err := splice.Survey(strings.NewReader(text), firmware, 0)
+	if err != nil {
+		return "", nil, err
+	}
+	pass := scaffold.Pass{SpanMM: 5, BridgeSpanMM: 40, Firmware: firmware, Profile: profile}
+	result, err := pass.Plan(func(use func(io.Reader) error) error { return use(strings.NewReader(text)) })
+	if err != nil {
+		return "", nil, err
+	}
+	var out strings.Builder
+	_, err = result.Write(&out, strings.NewReader(text))
+	return out.String(), result, err
+}
+
+func supported(t tester, text string) (string, *scaffold.Result) {
+	t.Helper()
+	out, result, err := tryToSupport(text)
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	return out, result
+}
+
+// checked supports a print, and wants no refusal, no fault from the checker and nothing left that would raise an alarm.
+func checked(t tester, text string) (string, *scaffold.Result) {
+	t.Helper()
+	out, result := supported(t, text)
+	for _, region := range result.Regions {
+		if event, ok := region.Event(); ok {
+			t.Errorf("%s", event.Message)
+		}
+	}
+	for kind, fault := range check(text, out) {
+		t.Errorf("%s: %s", kind, fault)
+	}
+	for _, r := range regionsOf(out) {
+		if limitMM := map[classify.Kind]float64{classify.Bridge: 40, classify.Wave: 60}[r.Kind]; r.InMidAir() || r.SpanMM > max(limitMM, 5) {
+			t.Errorf("a %v at Z %g, %.1f, is left with a span of %.1f mm and %.1f in mid-air; anchored is %v", r.Kind, r.ZMM, r.Box, r.SpanMM, r.MidAirMM, r.Anchored)
+		}
+	}
+	return out, result
+}
+
+func regionsOf(text string) (regions []support.Region) {
+	m, job := support.NewFileMap(), firmware.Start()
+	for lines := gcode.NewReader(strings.NewReader(text)); lines.Next(); {
+		if job.Run(&lines.Line) == gcode.Moved {
+			regions = append(regions, m.Add(&job.State.Move).Regions...)
+		}
+	}
+	return append(regions, m.End()...)
+}
+
+// filamentMM returns the filament that a file lays.
+func filamentMM(text string) (mm float64) {
+	for _, b := range beadsOf(read(text), func(*move) bool { return true }) {
+		mm += b.fed
+	}
+	return mm
+}

@@ -1,0 +1,247 @@
+package scaffold
+
+import (
+	"slices"
+
+	"gproxy/classify"
+	"gproxy/classify/raster"
+	"gproxy/classify/support"
+	"gproxy/gcode"
+	"gproxy/geom"
+	"gproxy/planner/splice"
+)
+
+const (
+	// spotMM is how finely strands are sampled.
+	spotMM = 0.5
+	// keptLayers is how long a layer's strands wait for the support map to call them an island.
+	keptLayers = 32
+	// mostStrands bounds the strands that are kept of one layer.
+	mostStrands = 250_000
+)
+
+// Cause says why a region needs support.
+type Cause string
+
+// The causes.
+const (
+	Island  Cause = "island"   // it touches nothing
+	MidAir  Cause = "mid_air"  // a strand has no neighbour for too long
+	Span    Cause = "span"     // it is past its kind's limit
+	FarWall Cause = "far_wall" // a wall that is no bridge lies far out
+	Loose   Cause = "loose"    // it leans out from an island that has yet to join the part
+	Curl    Cause = "curl"     // it is the far edge of wide waves, and gets pins
+)
+
+// A need is the part of one layer that is to be held up.
+type need struct {
+	cause  Cause
+	course *course
+	zMM    float64
+	box    geom.Box
+	line   int
+	spots  []spot
+}
+
+// A spot is a point of a strand, with the strand's direction there.
+type spot struct{ at, along geom.Point }
+
+// A strand is a stretch of a bead that has nothing under it.
+type strand struct {
+	lines      []geom.Segment
+	kind       classify.Kind
+	distanceMM float64
+	role       role
+	inWaves    bool
+	course     *course
+}
+
+// hangingLayer is the strands of one of the support map's layers, by their Index.
+type hangingLayer struct {
+	number, line int
+	zMM          float64
+	strands      []strand
+}
+
+// finder follows the support map through a file, and lists the needs.
+type finder struct {
+	*Pass
+	support *support.FileMap
+	layers  layers
+	roles   roles
+	recent  []*hangingLayer // oldest first
+	needs   []need
+
+	walls wallFinder
+	waved []*raster.Mask // round the tracks of the layer that has ended
+}
+
+func newFinder(p *Pass) *finder {
+	return &finder{Pass: p, support: support.NewFileMap(), layers: layers{profile: p.Profile}}
+}
+
+func (f *finder) top() *hangingLayer { return f.recent[len(f.recent)-1] }
+
+func (f *finder) take(job *splice.Job, line *gcode.Line, number int) {
+	m := &job.State.Move
+	step := f.support.Add(m)
+	if step.NewLayer {
+		f.endLayer(step.Regions)
+		next := &hangingLayer{line: number}
+		next.number, next.zMM = f.support.Layer()
+		f.recent = append(f.recent[max(len(f.recent)-keptLayers, 0):], next)
+	}
+	if !m.Known.Has(gcode.AxesXYZ) || step.Past != support.WithinLimits {
+		return
+	}
+	role := f.roles.of(job)
+	course, top, from := f.layers.add(job, line, number, role), f.top(), 0.0
+	if job.Block == splice.Sliced {
+		f.walls.add(m, role, course, f.support)
+	}
+	for _, s := range step.Stretches {
+		if s.Kind.Hangs() && s.Index < mostStrands {
+			top.strands = append(top.strands, make([]strand, max(s.Index-len(top.strands), 0))...)
+			top.strands = append(top.strands, strand{m.AppendChords(nil, from, s.End), s.Kind, s.DistanceMM, role, job.Block == splice.Waves, course})
+		}
+		from = s.End
+	}
+	// Only its landing shows that a strand was a bridge.
+	for i := len(top.strands) - 1; i >= 0; i-- {
+		kind := f.support.KindOf(i)
+		if s := &top.strands[i]; s.kind != kind || i >= len(top.strands)-len(step.Stretches)-1 {
+			s.kind = kind
+		} else {
+			break
+		}
+	}
+}
+
+func (f *finder) finish() []need {
+	f.endLayer(f.support.End())
+	return f.needs
+}
+
+func (f *finder) endLayer(regions []support.Region) {
+	if len(f.recent) == 0 {
+		return
+	}
+	f.walls.endPath()
+	for i := range regions {
+		r := &regions[i]
+		if at := slices.IndexFunc(f.recent, func(l *hangingLayer) bool { return l.number == r.Layer }); at >= 0 {
+			f.judge(r, f.recent[at])
+		}
+	}
+	// The far walls that a region's support holds already are passed over later.
+	for _, far := range f.walls.found {
+		first, cause := len(f.needs), FarWall
+		if far.isLoop && !slices.ContainsFunc(regions, func(r support.Region) bool { return r.Anchored && r.Contains(far.spots[0].at.X, far.spots[0].at.Y) }) {
+			cause = Island
+		}
+		for _, s := range far.spots {
+			if !slices.ContainsFunc(f.waved, func(m *raster.Mask) bool { return m.Contains(s.at.X, s.at.Y) }) {
+				f.add(first, cause, f.top(), far.course, s)
+			}
+		}
+	}
+	f.walls.found, f.waved = nil, nil
+}
+
+func (s *strand) bridges() bool { return s.kind == classify.Bridge }
+
+func everywhere(geom.Point) bool { return true }
+
+func only(strands []*strand, keep func(*strand) bool) []*strand {
+	return slices.DeleteFunc(slices.Clone(strands), func(s *strand) bool { return !keep(s) })
+}
+
+// judge lists what a region needs.
+func (f *finder) judge(r *support.Region, l *hangingLayer) {
+	var strands []*strand
+	for _, index := range r.Stretches {
+		if int(index) < len(l.strands) {
+			if s := &l.strands[index]; s.course != nil && s.role < slicerSupport {
+				strands = append(strands, s)
+			}
+		}
+	}
+	if f.judgeWaves(r, l, strands) {
+		return
+	}
+	hanging := only(strands, func(s *strand) bool { return !s.bridges() })
+	switch {
+	case !r.Anchored:
+		f.hold(Island, l, strands, everywhere)
+	case r.InMidAir():
+		f.hold(MidAir, l, hanging, everywhere)
+	case r.Kind == classify.Bridge:
+		// Its skin may run across it, and rest on its walls. Those that are no bridges are held by themselves.
+	case r.SpanMM > f.SpanMM:
+		f.hold(Span, l, hanging, everywhere)
+	case f.walls.crosses(r):
+		f.hold(FarWall, l, hanging, everywhere)
+	case f.support.IsLoose(r):
+		f.hold(Loose, l, hanging, everywhere)
+	}
+	if r.Anchored && r.SpanMM > f.BridgeSpanMM {
+		f.prop(l, only(strands, (*strand).bridges))
+	}
+}
+
+// spotsOn calls visit at both ends of each line and between, with the way from the first one's start.
+func spotsOn(lines []geom.Segment, stepMM float64, visit func(at spot, alongMM float64)) (lengthMM float64) {
+	for _, line := range lines {
+		line.A.Z, line.B.Z = 0, 0
+		mm := geom.Distance(line.A, line.B)
+		for step, steps := 0, int(mm/stepMM)+1; step <= steps && mm > 0; step++ {
+			fraction := float64(step) / float64(steps)
+			visit(spot{line.At(fraction), line.B.Sub(line.A).Scale(1 / mm)}, lengthMM+fraction*mm)
+		}
+		lengthMM += mm
+	}
+	return lengthMM
+}
+
+// hold adds a need for the points of strands that pass a test, for each object that has some.
+func (f *finder) hold(cause Cause, l *hangingLayer, strands []*strand, wanted func(geom.Point) bool) {
+	first := len(f.needs)
+	for _, s := range strands {
+		spotsOn(s.lines, spotMM, func(at spot, _ float64) {
+			if wanted(at.at) {
+				f.add(first, cause, l, s.course, at)
+			}
+		})
+	}
+}
+
+// add puts a spot into its object's need, among those from first on.
+func (f *finder) add(first int, cause Cause, l *hangingLayer, c *course, at spot) {
+	i := first + slices.IndexFunc(f.needs[first:], func(n need) bool { return n.course.label == c.label })
+	if i < first {
+		i, f.needs = len(f.needs), append(f.needs, need{cause: cause, course: c, zMM: l.zMM, box: geom.EmptyBox(), line: l.line})
+	}
+	n := &f.needs[i]
+	n.spots = append(n.spots, at)
+	n.box.Grow(at.at)
+}
+
+// prop divides bridges that are too long into shorter ones.
+func (f *finder) prop(l *hangingLayer, bridges []*strand) {
+	const goodMM, propMM = 30, 3 // PLA strands come loose from about 37 mm
+	first, partMM := len(f.needs), max(min(goodMM, 1.5*f.BridgeSpanMM), propMM)
+	for len(bridges) > 0 {
+		whole := strand{lines: slices.Clone(bridges[0].lines), course: bridges[0].course}
+		for bridges = bridges[1:]; len(bridges) > 0 && bridges[0].lines[0].A == whole.lines[len(whole.lines)-1].B; bridges = bridges[1:] {
+			whole.lines = append(whole.lines, bridges[0].lines...)
+		}
+		lengthMM := spotsOn(whole.lines, spotMM, func(spot, float64) {})
+		parts := int(lengthMM/partMM) + 1
+		spotsOn(whole.lines, spotMM, func(at spot, alongMM float64) {
+			nearest := int(alongMM/lengthMM*float64(parts) + 0.5)
+			if offMM := alongMM - lengthMM*float64(nearest)/float64(parts); nearest > 0 && nearest < parts && max(offMM, -offMM) <= propMM/2 {
+				f.add(first, Span, l, whole.course, at)
+			}
+		})
+	}
+}

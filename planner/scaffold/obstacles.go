@@ -1,0 +1,189 @@
+package scaffold
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sort"
+
+	"gproxy/classify/raster"
+	"gproxy/gcode"
+	"gproxy/geom"
+	"gproxy/planner/splice"
+)
+
+const (
+	// clearanceMM is the air between support and a bead beside it. It has a margin over 0.25, as widths are worked out from E.
+	clearanceMM = 0.3
+	// mostBeadMM bounds a bead's width. More is a purge.
+	mostBeadMM = 1.6
+	// mostObstacles bounds the memory, at about 30 bytes each.
+	mostObstacles = 8_000_000
+	bucketMM      = 2.5
+)
+
+// A bead is a straight piece of the job's plastic, kept small.
+type bead struct {
+	x0, y0, x1, y1 float32
+	areaMM2        float32 // of its cross-section
+}
+
+func (b *bead) line() geom.Segment {
+	return geom.Segment{A: geom.Point{X: float64(b.x0), Y: float64(b.y0)}, B: geom.Point{X: float64(b.x1), Y: float64(b.y1)}}
+}
+
+// A slab is beads that are laid in a row, at one height and for one purpose.
+type slab struct {
+	zMM   float64
+	label string
+	role  role // unnamed for all that belongs to an object
+	line  int  // of its last bead
+	box   geom.Box
+	beads []bead
+
+	// The beads in each cell are listed[starts[cell]:starts[cell+1]]. Most slabs are never asked, and get no list.
+	grid           raster.Grid
+	starts, listed []int32
+}
+
+// obstacles are the job's beads round and below what needs support.
+type obstacles struct {
+	profile *splice.Profile
+	box     geom.Box
+	topMM   float64
+	slabs   []*slab // by height, once sorted
+	count   int
+	roles   roles
+	chords  []geom.Segment
+}
+
+func newObstacles(profile *splice.Profile, needs []need) *obstacles {
+	o := &obstacles{profile: profile, box: geom.EmptyBox()}
+	for i := range needs {
+		n := &needs[i]
+		join(&o.box, n.box.Padded(mostOffsetMM+n.zMM/sturdy.slenderness+2*footMM))
+		o.topMM = max(o.topMM, n.zMM)
+	}
+	return o
+}
+
+func (o *obstacles) overflowed() bool { return o.count > mostObstacles }
+
+func (o *obstacles) take(job *splice.Job, _ *gcode.Line, number int) {
+	const climbMM = 0.05 // a spiral or a scarf seam is cut into slabs this far apart
+	m, tool := &job.State.Move, &o.profile.Tools[job.State.Tool]
+	if !m.Known.Has(gcode.AxesXYZ) || m.To.Z > o.topMM+sameMM || o.overflowed() {
+		return
+	}
+	zMM, role := m.To.Z, o.roles.of(job)
+	if m.From.Z != zMM {
+		zMM = math.Ceil(zMM/climbMM-1e-6) * climbMM
+	}
+	if role.ofAnObject() {
+		role = unnamed
+	}
+	areaMM2 := float32(m.EMM / m.LengthMM / tool.EPerMM3)
+	o.chords = m.AppendChords(o.chords[:0], 0, 1)
+	for _, c := range o.chords {
+		box := c.Box()
+		if !box.Overlaps(o.box) {
+			continue
+		}
+		if n := len(o.slabs) - 1; n < 0 || o.slabs[n].zMM != zMM || o.slabs[n].label != job.Label || o.slabs[n].role != role {
+			o.slabs = append(o.slabs, &slab{zMM: zMM, label: job.Label, role: role, box: geom.EmptyBox()})
+		}
+		s := o.slabs[len(o.slabs)-1]
+		join(&s.box, box)
+		s.beads, s.line = append(s.beads, bead{float32(c.A.X), float32(c.A.Y), float32(c.B.X), float32(c.B.Y), areaMM2}), number
+		o.count++
+	}
+}
+
+func (o *obstacles) sort() {
+	slices.SortStableFunc(o.slabs, func(a, b *slab) int { return cmp.Compare(a.zMM, b.zMM) })
+}
+
+// A zone is what support in one level must keep clear of.
+type zone struct {
+	*level
+	slabs []*slab
+}
+
+// zone returns the slabs beside a level and in the gap over it, but none from ceilingMM up.
+func (o *obstacles) zone(l *level, ceilingMM float64) zone {
+	from := func(zMM float64) int {
+		return sort.Search(len(o.slabs), func(i int) bool { return o.slabs[i].zMM > zMM })
+	}
+	low, high := from(l.zMM-l.heightMM+sameMM), from(min(l.clearMM, ceilingMM)-sameMM)
+	return zone{l, o.slabs[low:max(low, high)]}
+}
+
+// blocker returns a slab that enters a ring or comes too near it, or nil.
+func (z zone) blocker(g *ring) *slab {
+	return z.find(g.box(), 0, g.touches)
+}
+
+// blockerAt is blocker for a point, with more room if asked.
+func (z zone) blockerAt(p geom.Point, spareMM float64) *slab {
+	return z.find(geom.Box{Min: p, Max: p}, spareMM, func(s *geom.Segment, marginMM float64) bool { return s.DistanceSq(p.X, p.Y) < marginMM*marginMM })
+}
+
+func (z zone) find(box geom.Box, spareMM float64, near func(s *geom.Segment, marginMM float64) bool) *slab {
+	ownMM := z.widthMM/2 + clearanceMM + spareMM
+	// A bead is listed at points half a bucket apart.
+	wide := box.Padded(ownMM + mostBeadMM/2 + bucketMM/4)
+	for _, s := range z.slabs {
+		if !s.box.Overlaps(wide) {
+			continue
+		}
+		s.index()
+		lowI, lowJ := s.grid.Cell(wide.Min.X, wide.Min.Y)
+		highI, highJ := s.grid.Cell(wide.Max.X, wide.Max.Y)
+		for j := max(lowJ, 0); j <= min(highJ, s.grid.H-1); j++ {
+			row := j * s.grid.W
+			for _, n := range s.listed[s.starts[row+max(lowI, 0)]:s.starts[row+min(highI+1, s.grid.W)]] {
+				b := &s.beads[n]
+				widthMM := min(max(float64(b.areaMM2)/z.heightMM+roundedSides*z.heightMM, z.widthMM), mostBeadMM)
+				line, marginMM := b.line(), ownMM+widthMM/2
+				if max(line.A.X, line.B.X) > box.Min.X-marginMM && min(line.A.X, line.B.X) < box.Max.X+marginMM &&
+					max(line.A.Y, line.B.Y) > box.Min.Y-marginMM && min(line.A.Y, line.B.Y) < box.Max.Y+marginMM && near(&line, marginMM) {
+					return s
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// index lists the slab's beads by cell, if that has not been done.
+func (s *slab) index() {
+	if s.starts != nil {
+		return
+	}
+	s.grid = raster.GridOver(s.box.Min.X, s.box.Min.Y, s.box.Max.X, s.box.Max.Y, bucketMM)
+	s.starts = make([]int32, s.grid.W*s.grid.H+2)
+	s.eachCell(func(cell int, _ int32) { s.starts[cell+2]++ })
+	for i := 1; i < len(s.starts); i++ {
+		s.starts[i] += s.starts[i-1]
+	}
+	s.listed = make([]int32, s.starts[len(s.starts)-1])
+	s.eachCell(func(cell int, n int32) {
+		s.listed[s.starts[cell+1]] = n
+		s.starts[cell+1]++
+	})
+}
+
+func (s *slab) eachCell(visit func(cell int, bead int32)) {
+	for n := range s.beads {
+		line, last := s.beads[n].line(), -1
+		steps := math.Floor(geom.Distance(line.A, line.B)/(bucketMM/2)) + 1
+		for step := 0.0; step <= steps; step++ {
+			p := line.At(step / steps)
+			i, j := s.grid.Cell(p.X, p.Y)
+			if cell := min(max(j, 0), s.grid.H-1)*s.grid.W + min(max(i, 0), s.grid.W-1); cell != last {
+				visit(cell, int32(n))
+				last = cell
+			}
+		}
+	}
+}

@@ -1,0 +1,218 @@
+package scaffold
+
+import (
+	"math"
+	"slices"
+
+	"gproxy/geom"
+)
+
+const (
+	// sharedMM is how near to an earlier column's wall another's is left out, as the same wall.
+	sharedMM = 0.15
+	// clipStepMM is how finely a path is cut.
+	clipStepMM = 0.05
+	// leastPathMM is the shortest path that is more than a dot.
+	leastPathMM = 0.5
+)
+
+// A path is a line through points. A closed one ends with its first.
+type path []geom.Point
+
+func loop(g *ring) path {
+	p := slices.CompactFunc(append(slices.Clone(g[:]), g[0]), func(a, b geom.Point) bool { return geom.Distance(a, b) < sameMM })
+	p[len(p)-1] = p[0]
+	return p
+}
+
+func (p path) closed() bool { return len(p) > 2 && p[0] == p[len(p)-1] }
+
+func (p path) lengthMM() (mm float64) {
+	for i := 1; i < len(p); i++ {
+		mm += geom.Distance(p[i-1], p[i])
+	}
+	return mm
+}
+
+// walk visits the path's corners, and points at most stepMM apart between them.
+func (p path) walk(stepMM float64, visit func(at geom.Point, isCorner bool)) {
+	visit(p[0], true)
+	for i := 1; i < len(p); i++ {
+		side := geom.Segment{A: p[i-1], B: p[i]}
+		steps := math.Ceil(geom.Distance(side.A, side.B) / stepMM)
+		for step := 1.0; step < steps; step++ {
+			visit(side.At(step/steps), false)
+		}
+		visit(side.B, true)
+	}
+}
+
+func (p path) points(stepMM float64) (points []geom.Point) {
+	p.walk(stepMM, func(at geom.Point, _ bool) { points = append(points, at) })
+	return points
+}
+
+// where returns the parts of the path whose points pass a test.
+func (p path) where(test func(geom.Point) bool) (parts []path) {
+	var part path
+	loose := false // the part's last point is no corner, and moves on with it
+	p.walk(clipStepMM, func(at geom.Point, isCorner bool) {
+		switch {
+		case !test(at):
+			if part != nil {
+				parts, part = append(parts, part), nil
+			}
+		case part == nil:
+			part, loose = path{at}, false
+		case loose:
+			part[len(part)-1], loose = at, !isCorner
+		default:
+			part, loose = append(part, at), !isCorner
+		}
+	})
+	if part != nil && p.closed() && len(parts) > 0 && parts[0][0] == p[0] {
+		parts[0] = append(part, parts[0][1:]...)
+	} else if part != nil {
+		parts = append(parts, part)
+	}
+	return slices.DeleteFunc(parts, func(part path) bool { return part.lengthMM() < leastPathMM })
+}
+
+// A piece is what one column lays in one level.
+type piece struct {
+	walls, roof []path
+}
+
+// pieces returns the paths of a level, column by column. Where columns run into
+// each other, the later one gives way, and stands on the earlier one's wall.
+func (r *router) pieces(k int) (pieces []piece) {
+	columns := r.levels[k].columns
+	for i, c := range columns {
+		g := c.ringAt(k)
+		earlier := overlapping(columns[:i], k, g.box().Padded(sharedMM))
+		clip := func(p path) []path {
+			if len(earlier) == 0 && k > c.landing {
+				return []path{p}
+			}
+			return p.where(func(at geom.Point) bool {
+				return !slices.ContainsFunc(earlier, func(other *column) bool { return other.ringAt(k).holds(at, sharedMM) }) && r.isFree(c, k, at)
+			})
+		}
+		p := piece{walls: clip(loop(g))}
+		if roof := r.roof(c, k); len(roof) > 1 {
+			p.roof = clip(roof)
+		}
+		if k == 0 {
+			p.walls = append(p.walls, r.foot(i)...)
+		}
+		if len(p.walls)+len(p.roof) > 0 {
+			pieces = append(pieces, p)
+		}
+	}
+	return pieces
+}
+
+func overlapping(columns []*column, k int, box geom.Box) (near []*column) {
+	for _, c := range columns {
+		if c.box.Overlaps(box) && c.ringAt(k).box().Overlaps(box) {
+			near = append(near, c)
+		}
+	}
+	return near
+}
+
+// isFree reports whether a point of a column has not come down on the part, at a level or above it.
+func (r *router) isFree(c *column, k int, at geom.Point) bool {
+	for ; k <= c.landing; k++ {
+		if r.zone(c, k).blockerAt(at, 0) != nil {
+			return false
+		}
+	}
+	return true
+}
+
+// roof returns the zigzag across a head. It turns along the inside of the wall, which anchors it.
+// An island has nothing else to hold on to, and gets a second layer, which the first keeps flat.
+func (r *router) roof(c *column, k int) (zigzag path) {
+	const insetShare = 0.7 // of a pitch
+	if c.roofPitchMM == 0 || k < c.top && (k <= c.top-roofLevels || c.need.cause != Island) {
+		return nil
+	}
+	g, across := c.ringAt(c.top), left(c.roofAlong)
+	low, high := spread(g[:], across)
+	gaps := max(math.Ceil((high-low)/c.roofPitchMM), 2)
+	for i := 1.0; i < gaps; i++ {
+		line, ok := g.chord(across.Scale(low+(high-low)*i/gaps), c.roofAlong, insetShare*r.levels[k].pitchMM)
+		switch {
+		case !ok || geom.Distance(line.A, line.B) < leastPathMM:
+		case len(zigzag)%4 == 0:
+			zigzag = append(zigzag, line.A, line.B)
+		default:
+			zigzag = append(zigzag, line.B, line.A)
+		}
+	}
+	return zigzag
+}
+
+// footLoops returns how many loops go round a column on the bed.
+func (r *router) footLoops(c *column) int {
+	const perHeight = 0.12
+	return int(min(perHeight*r.levels[c.top].zMM, footMM) / r.levels[0].pitchMM)
+}
+
+// foot returns the loops that stick the first level's column i to the bed, as a brim does.
+func (r *router) foot(i int) (loops []path) {
+	bed := &r.levels[0]
+	c, zone := bed.columns[i], r.zone(bed.columns[i], 0)
+	var taken []ring
+	for j, other := range bed.columns {
+		if g := other.ringAt(0); j != i && g.box().Overlaps(c.ringAt(0).box().Padded(3*footMM)) {
+			grownMM := bed.pitchMM * 0.9
+			if j < i {
+				grownMM += bed.pitchMM * float64(r.footLoops(other))
+			}
+			taken = append(taken, g.grown(grownMM, &other.unit))
+		}
+	}
+	isFree := func(at geom.Point) bool {
+		return at == r.reach.nearest(at) && !r.reach.strikes(geom.Box{Min: at, Max: at}) && zone.blockerAt(at, 0) == nil &&
+			!slices.ContainsFunc(taken, func(g ring) bool { return g.holds(at, 0) })
+	}
+	inner := loop(c.ringAt(0)).where(func(at geom.Point) bool { return r.isFree(c, 0, at) })
+	for n := range r.footLoops(c) {
+		g := c.ringAt(0).grown(float64(n+1)*bed.pitchMM, &c.unit)
+		// A loop that the part or a skirt has cut off from the one inside it would hold nothing.
+		inner = loop(&g).where(func(at geom.Point) bool { return isFree(at) && isBeside(inner, at, 1.5*bed.pitchMM) })
+		loops = append(loops, inner...)
+	}
+	return loops
+}
+
+func isBeside(paths []path, at geom.Point, mm float64) bool {
+	for _, p := range paths {
+		for i := 1; i < len(p); i++ {
+			if (&geom.Segment{A: p[i-1], B: p[i]}).DistanceSq(at.X, at.Y) < mm*mm {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// startingNear returns the same path, from its corner or end that is closest to a point.
+func (p path) startingNear(to geom.Point) path {
+	if !p.closed() {
+		if geom.Distance(p[len(p)-1], to) < geom.Distance(p[0], to) {
+			p = slices.Clone(p)
+			slices.Reverse(p)
+		}
+		return p
+	}
+	best := 0
+	for i := range p {
+		if geom.Distance(p[i], to) < geom.Distance(p[best], to) {
+			best = i
+		}
+	}
+	return slices.Concat(p[best:], p[1:best+1])
+}

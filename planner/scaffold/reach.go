@@ -1,0 +1,69 @@
+package scaffold
+
+import (
+	"cmp"
+	"math"
+
+	"gproxy/geom"
+)
+
+// assumedHeadMM is the room round the nozzle that a head is taken to need, if the slicer does not say.
+const assumedHeadMM = 60
+
+// A reach is where support may be laid. The file does not give the bed's shape, but a
+// rectangular bed holds the box round the job's beads, and a round one the circle round them.
+type reach struct {
+	box      geom.Box
+	radiusMM float64
+	finished []finished
+}
+
+// finished is an object that stands on the bed already, and how near to it the nozzle may come down.
+type finished struct {
+	box    geom.Box
+	roomMM float64
+}
+
+func newReach(p *printRun, radiusMM, headMM float64) reach {
+	r := reach{box: p.box, radiusMM: radiusMM}
+	for _, other := range p.earlier {
+		box := geom.EmptyBox()
+		for _, c := range other.courses {
+			if c.zMM > other.courses[0].zMM+sameMM { // not the purge line, nor a brim
+				join(&box, c.box)
+			}
+		}
+		// Where the job itself comes nearer on the bed, the head is that small.
+		r.finished = append(r.finished, finished{box, min(cmp.Or(headMM, assumedHeadMM), gapMM(box, p.bedBox))})
+	}
+	return r
+}
+
+func gapMM(a, b geom.Box) float64 {
+	return math.Hypot(max(a.Min.X-b.Max.X, b.Min.X-a.Max.X, 0), max(a.Min.Y-b.Max.Y, b.Min.Y-a.Max.Y, 0))
+}
+
+// nearest returns the closest point to p that the job reaches.
+func (r *reach) nearest(p geom.Point) geom.Point {
+	if mm := p.NormXY(); mm > r.radiusMM {
+		p = p.Scale(r.radiusMM / mm)
+	}
+	return geom.Point{X: min(max(p.X, r.box.Min.X), r.box.Max.X), Y: min(max(p.Y, r.box.Min.Y), r.box.Max.Y)}
+}
+
+func (r *reach) confine(g ring) ring {
+	for i, corner := range g {
+		g[i] = r.nearest(corner)
+	}
+	return g
+}
+
+// strikes reports whether the head could hit a finished object while it prints in a box.
+func (r *reach) strikes(box geom.Box) bool {
+	for _, f := range r.finished {
+		if gapMM(f.box, box) < f.roomMM-sameMM {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,189 @@
+package scaffold
+
+import (
+	"math"
+
+	"gproxy/geom"
+)
+
+const corners = 8
+
+// A ring is a column's wall in one layer: a convex loop, anticlockwise, whose corners may coincide.
+// Each corner keeps its bearing from layer to layer, so moving the corners a little moves the wall no more.
+type ring [corners]geom.Point
+
+// bearings returns the ring of radius 1 round the origin that has sides along and across a direction.
+func bearings(axis geom.Point) (unit ring) {
+	for i := range unit {
+		sin, cos := math.Sincos((float64(i) + 0.5) * 2 * math.Pi / corners)
+		unit[i] = axis.Scale(cos).Add(left(axis).Scale(sin))
+	}
+	return unit
+}
+
+func left(v geom.Point) geom.Point { return geom.Point{X: -v.Y, Y: v.X} }
+
+// around returns the ring through the points that lie farthest along each bearing.
+func around(points []geom.Point, unit *ring) (g ring) {
+	for i, bearing := range unit {
+		g[i] = points[0]
+		for _, p := range points {
+			if p.Dot(bearing) > g[i].Dot(bearing) {
+				g[i] = p
+			}
+		}
+	}
+	return g
+}
+
+// regular returns the ring of a width round a point.
+func regular(centre geom.Point, widthMM float64, unit *ring) (g ring) {
+	for i := range g {
+		g[i] = centre
+	}
+	return g.grown(widthMM/2, unit)
+}
+
+// grown moves each side out.
+func (g ring) grown(mm float64, unit *ring) ring {
+	for i := range g {
+		g[i] = g[i].Add(unit[i].Scale(mm / math.Cos(math.Pi/corners)))
+	}
+	return g
+}
+
+func (g ring) moved(by geom.Point) ring {
+	for i := range g {
+		g[i] = g[i].Add(by)
+	}
+	return g
+}
+
+// toward returns the ring that is nearest to a goal with no corner moved by more than a step.
+func (g ring) toward(goal *ring, stepMM float64) ring {
+	farMM := g.offsetMM(goal)
+	if farMM <= stepMM {
+		return *goal
+	}
+	for i := range g {
+		g[i] = geom.Segment{A: g[i], B: goal[i]}.At(stepMM / farMM)
+	}
+	return g
+}
+
+// offsetMM returns the farthest that a corner is from the same corner of another ring.
+func (g *ring) offsetMM(other *ring) (mm float64) {
+	for i := range g {
+		mm = max(mm, geom.Distance(g[i], other[i]))
+	}
+	return mm
+}
+
+func (g *ring) side(i int) geom.Segment { return geom.Segment{A: g[i], B: g[(i+1)%corners]} }
+
+func (g *ring) centre() (sum geom.Point) {
+	for _, corner := range g {
+		sum = sum.Add(corner)
+	}
+	return sum.Scale(1.0 / corners)
+}
+
+func (g *ring) box() geom.Box {
+	box := geom.EmptyBox()
+	for _, corner := range g {
+		box.Grow(corner)
+	}
+	return box
+}
+
+func (g *ring) lengthMM() (mm float64) {
+	for i := range g {
+		mm += geom.Distance(g[i], g[(i+1)%corners])
+	}
+	return mm
+}
+
+// inward returns the unit normal of a side, or false if the side is too short to have one.
+func (g *ring) inward(i int) (geom.Point, bool) {
+	const leastMM = 0.02
+	along := g[(i+1)%corners].Sub(g[i])
+	mm := along.NormXY()
+	return left(along).Scale(1 / mm), mm > leastMM
+}
+
+// widthMM returns the least distance between two parallel lines round the ring.
+func (g *ring) widthMM() float64 {
+	leastMM := math.Inf(1)
+	for i := range g {
+		if normal, ok := g.inward(i); ok {
+			low, high := spread(g[:], normal)
+			leastMM = min(leastMM, high-low)
+		}
+	}
+	if math.IsInf(leastMM, 1) {
+		return 0
+	}
+	return leastMM
+}
+
+// spread returns how far points lie along a direction, at the least and at the most.
+func spread(points []geom.Point, direction geom.Point) (low, high float64) {
+	low, high = math.Inf(1), math.Inf(-1)
+	for _, p := range points {
+		along := p.Dot(direction)
+		low, high = min(low, along), max(high, along)
+	}
+	return low, high
+}
+
+// holds reports whether a point lies inside the ring, or within a margin of it.
+func (g *ring) holds(p geom.Point, marginMM float64) bool {
+	inside := false
+	for i := range g {
+		s := g.side(i)
+		if marginMM > 0 && s.DistanceSq(p.X, p.Y) < marginMM*marginMM {
+			return true
+		}
+		if s.A.Y > p.Y != (s.B.Y > p.Y) && p.X < s.A.X+(s.B.X-s.A.X)*(p.Y-s.A.Y)/(s.B.Y-s.A.Y) {
+			inside = !inside
+		}
+	}
+	return inside
+}
+
+// touches reports whether a segment enters the ring, or comes within a margin of it.
+func (g *ring) touches(s *geom.Segment, marginMM float64) bool {
+	across := left(s.B.Sub(s.A))
+	for i, corner := range g {
+		if s.DistanceSq(corner.X, corner.Y) < marginMM*marginMM {
+			return true
+		}
+		side := g.side(i)
+		if a, b := side.A.Sub(s.A).Dot(across), side.B.Sub(s.A).Dot(across); a > 0 != (b > 0) {
+			if crossing := side.At(a / (a - b)); s.DistanceSq(crossing.X, crossing.Y) < marginMM*marginMM {
+				return true
+			}
+		}
+	}
+	return g.holds(s.A, marginMM) || g.holds(s.B, marginMM)
+}
+
+// chord returns the part of a line that lies at least insetMM inside the ring.
+func (g *ring) chord(through, direction geom.Point, insetMM float64) (geom.Segment, bool) {
+	from, to := math.Inf(-1), math.Inf(1)
+	for i := range g {
+		normal, ok := g.inward(i)
+		if !ok {
+			continue
+		}
+		switch slackMM, rate := through.Sub(g[i]).Dot(normal)-insetMM, direction.Dot(normal); {
+		case rate > 1e-9:
+			from = max(from, -slackMM/rate)
+		case rate < -1e-9:
+			to = min(to, -slackMM/rate)
+		case slackMM < 0:
+			return geom.Segment{}, false
+		}
+	}
+	return geom.Segment{A: through.Add(direction.Scale(from)), B: through.Add(direction.Scale(to))}, from < to && !math.IsInf(to-from, 0)
+}

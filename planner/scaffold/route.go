@@ -1,0 +1,328 @@
+package scaffold
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gproxy/geom"
+)
+
+const (
+	// roofLevels keep the head's shape, so that the roof is anchored on an upright wall.
+	roofLevels = 2
+	// leanShare is a wall's step, as a share of the layer's height or of half a bead: 42° at most.
+	leanShare = 0.9
+	// mostOffsetMM is the farthest that a column leans away from its head.
+	mostOffsetMM = 16
+	// footMM is the widest that a foot gets beyond its column.
+	footMM = 2.5
+	// mostSlenderness is the most that any part of a column carries above it, in its own widths.
+	mostSlenderness = 15
+	// stopMM is what it costs to go to one more ring, as a length of bead.
+	stopMM = 4
+)
+
+// A build is how stout a trunk is: its least width, and the height that it carries in widths.
+type build struct{ leastMM, slenderness float64 }
+
+// Slim is for where there is no room.
+var sturdy, slim = build{2.6, 8}, build{1.2, 12}
+
+func (b build) widthMM(depthMM float64) float64 { return max(b.leastMM, depthMM/b.slenderness) }
+
+// Footing says what a column stands on.
+type Footing uint8
+
+// The footings.
+const (
+	OnBed Footing = iota
+	OnColumn
+	OnPart
+)
+
+// A column is a hollow support, one bead thick. From its head it narrows to a trunk, which widens again with depth.
+type column struct {
+	need *need
+	unit ring // its corners' bearings
+	// roofAlong is the direction of the roof's lines, and roofPitchMM their distance. A pin has no roof, and 0.
+	roofAlong   geom.Point
+	roofPitchMM float64
+
+	top     int    // its head's level
+	rings   []ring // from there down
+	footing Footing
+	// landing is the level from which down the part cuts into the wall, or -1.
+	landing int
+	costMM  float64
+	box     geom.Box
+}
+
+func (c *column) bottom() int { return c.top - len(c.rings) + 1 }
+
+func (c *column) ringAt(k int) *ring { return &c.rings[c.top-k] }
+
+// An obstruction is why a column cannot be built. Of several, the greatest is told.
+type obstruction uint8
+
+const (
+	unobstructed obstruction = iota
+	noFooting
+	outOfReach
+	skirtInTheWay
+	towerInTheWay
+	objectInTheWay
+	headCouldStrike
+	noLayers
+	inVase
+	tooLarge
+)
+
+// router finds the ways down for one object's columns.
+type router struct {
+	*object
+	obstacles *obstacles
+}
+
+func (r *router) zone(c *column, k int) zone { return r.obstacles.zone(&r.levels[k], c.need.zMM) }
+
+// A way is a plan for a column's descent.
+type way struct {
+	build
+	to   geom.Point
+	host *column // to lean toward in place of a point
+	// narrowsFirst keeps the column upright until it is a trunk, which takes less plastic but more room.
+	narrowsFirst bool
+}
+
+// search is the best descent from one head so far.
+type search struct {
+	*router
+	start column
+	near  []*column // planned already, and within reach
+	best  *column
+	why   obstruction
+	spare []ring
+}
+
+// route returns the best column under a head, or why there is none.
+func (r *router) route(start column) (*column, obstruction) {
+	s := search{router: r, start: start}
+	centre := start.rings[0].centre()
+	s.findNear(centre)
+	for _, b := range []build{sturdy, slim} {
+		for _, host := range s.hosts(centre) {
+			s.try(way{build: b, host: host, narrowsFirst: true})
+		}
+		for _, offsetMM := range []float64{0, 1, 2, 3.5, 5, 7, 9.5, 12.5, mostOffsetMM} {
+			s.tryOffset(b, centre, offsetMM)
+			if s.best != nil && s.best.footing != OnPart && (s.best.landing < 0 || offsetMM > b.leastMM) || offsetMM > r.levels[start.top].zMM {
+				break
+			}
+		}
+		if s.best != nil {
+			break
+		}
+	}
+	return s.best, max(s.why, noFooting)
+}
+
+func (s *search) findNear(centre geom.Point) {
+	room := geom.Box{Min: centre, Max: centre}.Padded(mostOffsetMM)
+	for k := s.start.top; k >= 0; k-- {
+		for _, c := range s.levels[k].columns {
+			if min(c.top, s.start.top) == k && c.box.Overlaps(room) {
+				s.near = append(s.near, c)
+			}
+		}
+	}
+}
+
+// hosts returns the few nearest columns that stand by themselves.
+func (s *search) hosts(centre geom.Point) []*column {
+	const few = 4
+	awayMM := func(c *column) float64 { return geom.Distance(centre, c.ringAt(c.bottom()).centre()) }
+	hosts := slices.DeleteFunc(slices.Clone(s.near), func(c *column) bool { return c.footing == OnColumn || awayMM(c) > mostOffsetMM })
+	slices.SortStableFunc(hosts, func(a, b *column) int { return cmp.Compare(awayMM(a), awayMM(b)) })
+	return hosts[:min(len(hosts), few)]
+}
+
+func (s *search) tryOffset(b build, centre geom.Point, offsetMM float64) {
+	const directions = 12
+	if offsetMM == 0 {
+		s.try(way{build: b, to: centre})
+		return
+	}
+	for i := range directions {
+		sin, cos := math.Sincos(float64(i) * 2 * math.Pi / directions)
+		w := way{build: b, to: centre.Add(geom.Point{X: cos, Y: sin}.Scale(offsetMM)), narrowsFirst: offsetMM > b.leastMM}
+		if reached := s.try(w); !reached && w.narrowsFirst {
+			w.narrowsFirst = false
+			s.try(w)
+		}
+	}
+}
+
+// try follows a way, keeps it if it is the best, and reports whether it stays off the part.
+func (s *search) try(w way) bool {
+	c := s.start
+	c.rings, c.landing = append(s.spare[:0], c.rings[0]), -1
+	why := s.descend(&c, w)
+	if s.spare, s.why = c.rings, max(s.why, why); why != unobstructed {
+		return false
+	}
+	c.costMM = s.costMM(&c)
+	if s.best == nil || c.costMM < s.best.costMM {
+		c.rings = slices.Clone(c.rings)
+		s.best = &c
+	}
+	return c.footing != OnPart
+}
+
+// costMM weighs a column by its plastic and its stops. One on the part leaves a mark, so it must save much.
+func (s *search) costMM(c *column) (mm float64) {
+	const onPartTimes, onPartMM, crossingMM, footLevels = 4, 1000, 300, 6
+	for i := range c.rings {
+		mm += c.rings[i].lengthMM() + stopMM
+	}
+	switch {
+	case c.footing == OnPart:
+		// On a slope, the wall rests on little.
+		return onPartTimes*mm*(1+float64(c.landing-c.bottom())/float64(len(c.rings))) + onPartMM + 50*float64(c.landing-c.bottom())
+	case c.landing >= 0:
+		return mm + crossingMM
+	case c.footing == OnBed:
+		return mm + footLevels*c.ringAt(0).lengthMM()
+	}
+	return mm
+}
+
+// descend adds rings under the head until the column stands on something.
+func (s *search) descend(c *column, w way) obstruction {
+	g := c.rings[0]
+	upright := g.centre()
+	for k := c.top - 1; k >= 0; k-- {
+		above := &s.levels[k+1]
+		stepMM, depthMM := leanShare*min(above.heightMM, above.widthMM/2), s.levels[c.top].zMM-s.levels[k].zMM
+		if k > c.top-roofLevels {
+			stepMM = 0
+		}
+		widthMM, to := w.widthMM(depthMM), w.to
+		if w.host != nil {
+			if k < w.host.bottom() {
+				return noFooting
+			}
+			to, widthMM = w.host.ringAt(k).centre(), min(widthMM, w.host.ringAt(k).widthMM())
+		}
+		if w.narrowsFirst {
+			goal := s.reach.confine(regular(upright, widthMM, &c.unit))
+			if w.narrowsFirst = g.offsetMM(&goal) > stepMM; w.narrowsFirst {
+				to = upright
+			}
+		}
+		goal, zone := s.reach.confine(regular(to, widthMM, &c.unit)), s.zone(c, k)
+		next, free := s.step(c, zone, &g, &goal, widthMM, stepMM)
+		switch {
+		case !free:
+			return s.land(c, k)
+		case s.reach.strikes(next.box()):
+			return headCouldStrike
+		case depthMM > mostSlenderness*next.widthMM():
+			if goal != regular(to, widthMM, &c.unit) {
+				return outOfReach
+			}
+			return noFooting
+		case s.joins(&next, k):
+			c.footing = OnColumn
+			return unobstructed
+		}
+		g, c.rings = next, append(c.rings, next)
+	}
+	c.footing = OnBed
+	return unobstructed
+}
+
+// step returns the next ring down: toward the goal if that is free, or else sliding along what is in the way.
+func (s *search) step(c *column, zone zone, g, goal *ring, widthMM, stepMM float64) (ring, bool) {
+	next := g.toward(goal, stepMM)
+	if zone.blocker(&next) == nil {
+		return next, true
+	}
+	trunk := s.reach.confine(regular(g.centre(), widthMM, &c.unit))
+	for i := -2; i < corners; i++ {
+		switch i {
+		case -2:
+			next = g.toward(&trunk, stepMM)
+		case -1:
+			next = *g
+		default:
+			next = s.reach.confine(g.moved(c.unit[i].Scale(stepMM)))
+		}
+		if zone.blocker(&next) == nil {
+			return next, geom.Distance(next.centre(), c.rings[0].centre()) <= mostOffsetMM
+		}
+	}
+	return next, false
+}
+
+// joins reports whether a ring lies inside a column that is there already, so that the ring above stands on its wall.
+func (s *search) joins(g *ring, k int) bool {
+	centre := g.centre()
+	return slices.ContainsFunc(s.near, func(other *column) bool {
+		if k < other.bottom() || k >= other.top || k <= other.landing || !other.box.Contains(centre.X, centre.Y) {
+			return false
+		}
+		wall := other.ringAt(k)
+		return wall.holds(centre, sharedMM) && !slices.ContainsFunc(g[:], func(corner geom.Point) bool { return !wall.holds(corner, sharedMM) })
+	})
+}
+
+// land stands the last ring on what blocks it at a level. On a slope, what is
+// still free of the wall goes on down, but only for about the ring's own size.
+func (s *search) land(c *column, k int) obstruction {
+	const mostDepth, spareMM = 1.3, 0.6
+	g := c.rings[len(c.rings)-1]
+	size := g.box().Size()
+	lowestMM := s.levels[k].zMM - mostDepth*min(max(size.X, size.Y), 2*g.widthMM()) - spareMM
+	free := loop(&g).points(2 * clipStepMM)
+	for c.landing, c.footing = k, OnPart; k >= 0; k-- {
+		zone, why := s.zone(c, k), unobstructed
+		free = slices.DeleteFunc(free, func(p geom.Point) bool {
+			blocker := zone.blockerAt(p, 0)
+			if blocker != nil {
+				why = max(why, s.cannotStandOn(blocker, k))
+			}
+			return blocker != nil
+		})
+		switch {
+		case why != unobstructed:
+			return why
+		case len(free) == 0:
+			return unobstructed
+		case s.levels[k].zMM < lowestMM || zone.blocker(&g) == nil:
+			return noFooting
+		}
+		c.rings = append(c.rings, g)
+	}
+	if c.landing == 0 { // it only crosses a skirt or a brim
+		c.footing = OnBed
+	}
+	return unobstructed
+}
+
+// cannotStandOn returns why a column may not come down on a slab that it meets at a level, if there is a reason.
+func (r *router) cannotStandOn(b *slab, k int) obstruction {
+	switch {
+	case b.role == tower:
+		return towerInTheWay
+	case b.role == skirt && k > 0:
+		return skirtInTheWay
+	case b.role == skirt:
+		return unobstructed
+	case b.label != r.label || b.line < r.courses[0].line:
+		return objectInTheWay
+	case b.zMM < r.levels[k].zMM+sameMM && k+1 < len(r.levels) && b.line > r.levels[k+1].line:
+		return towerInTheWay // a low one, which is laid too late to stand on
+	}
+	return unobstructed
+}
