@@ -87,7 +87,7 @@ func Looseness(overAir float64) float64 {
 // For waves it is the fitted deviation in millimetres. For the rest it is how
 // much hangs (anchor, span) times how soft it is (hot time, reheat, gradient).
 func (w *Weights) Score(kind classify.Kind, f *Features) (curl float64) {
-	s, shrinks := &f.Strands, w.MaterialFactor(&f.Polymer)
+	s, shrinks := &f.Strands, DefaultWeights().MaterialFactor(&f.Polymer) // an owner's fit moves no gate
 	switch kind {
 	case classify.Wave:
 		curl = w.Curl(f)

@@ -54,7 +54,7 @@ type Heat struct {
 	FaceK   float64 `json:"face_k"`   // by which its top is cooler than its underside
 }
 
-// Strands are the means along a region's unsupported strands.
+// Strands are means along unsupported strands.
 type Strands struct {
 	LengthMM float64 `json:"length_mm"`
 	Loose    float64 `json:"looseness"` // see Looseness

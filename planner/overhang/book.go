@@ -170,22 +170,28 @@ func (b *regionBook) open(shape *support.Region) *Region {
 	return &r.Region
 }
 
-// describe says how a region of the layer was laid.
-func (l *layerLog) describe(r *Region, stretches []int32) {
-	var seconds, fanMM, volume float64
-	for _, index := range stretches {
-		if int(index) >= len(l.stretches) {
-			continue // a crumb, which went with its neighbour
-		}
+// describe says how a region of the layer was laid. Its looser strands speak
+// for it, so that an inner wall which hangs less does not make it look better.
+func (l *layerLog) describe(r *Region, indexes []int32) {
+	// A crumb at the end of the layer went with its neighbour, and has no record.
+	indexes = slices.DeleteFunc(slices.Clone(indexes), func(index int32) bool { return int(index) >= len(l.stretches) })
+	var lengthMM, looseMM, seconds, fanMM, volume float64
+	for _, index := range indexes {
 		laid := &l.stretches[index]
-		r.Strands.Merge(laid.strands(asGated))
-		r.slicedStrands.Merge(laid.strands(asSliced))
+		lengthMM, looseMM = lengthMM+float64(laid.lengthMM), looseMM+float64(laid.loose*laid.lengthMM)
 		seconds, fanMM, volume = seconds+float64(laid.seconds), fanMM+float64(laid.fanMM), volume+float64(laid.volume)
 		r.Gates |= laid.gates
 	}
-	if lengthMM := r.Strands.LengthMM; lengthMM > 0 {
-		r.Material, r.Laid = l.material, Laid{l.material.Name, lengthMM / seconds, fanMM / lengthMM, l.nozzleC, volume / lengthMM}
+	if lengthMM == 0 {
+		return
 	}
+	for _, index := range indexes {
+		if laid := &l.stretches[index]; float64(laid.loose) >= 0.9*looseMM/lengthMM {
+			r.Strands.Merge(laid.strands(asGated))
+			r.slicedStrands.Merge(laid.strands(asSliced))
+		}
+	}
+	r.Material, r.Laid = l.material, Laid{l.material.Name, lengthMM / seconds, fanMM / lengthMM, l.nozzleC, volume / lengthMM}
 }
 
 func (b *regionBook) heatMap(r *Region) *thermal.Map {
