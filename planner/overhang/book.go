@@ -186,7 +186,7 @@ func (l *layerLog) describe(r *Region, indexes []int32) {
 		return
 	}
 	for _, index := range indexes {
-		if laid := &l.stretches[index]; float64(laid.loose) >= 0.9*looseMM/lengthMM {
+		if laid := &l.stretches[index]; float64(laid.loose) >= 0.99*looseMM/lengthMM {
 			r.Strands.Merge(laid.strands(asGated))
 			r.slicedStrands.Merge(laid.strands(asSliced))
 		}
