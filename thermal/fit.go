@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"gproxy/classify"
 )
 
-// Term is one addend of the fitted score. None is negative.
+// Term is one addend of a Formula. None is negative.
 type Term uint8
 
-// The terms.
+// The terms. gproxy fits TermBase and TermSpanSquared; stored weights may have any.
 const (
 	TermBase Term = iota // 1: what any print deviates by
 	TermSpan
@@ -27,10 +29,10 @@ func (f *Features) Values() [TermCount]float64 {
 	return [...]float64{1, f.SpanMM, f.SpanMM * f.SpanMM, f.GradientKMM, f.Reheat, f.HotS, max(f.HotAboveS, 0), max(1-f.Anchor, 0)}
 }
 
-// Scale is the property of a plastic that multiplies the score. Each is 1 for PLA.
+// Scale is the property of a plastic that multiplies a Formula. Each is 1 for PLA.
 type Scale string
 
-// The scales.
+// The scales. gproxy fits with ScaleExpansion; stored weights may have any.
 const (
 	ScaleNone        Scale = "none"
 	ScaleExpansion   Scale = "expansion"
@@ -53,21 +55,21 @@ func (s Scale) of(p *Polymer) float64 {
 	return 1
 }
 
-// Curl returns the curl score, in millimetres: the weighted terms, times the material factor.
-func (w *Weights) Curl(f *Features) float64 {
+// Curl returns the deviation, in millimetres: the weighted terms, times the material factor.
+func (m *Formula) Curl(f *Features) float64 {
 	sum := 0.0
 	for term, value := range f.Values() {
-		sum += w.Terms[term] * value
+		sum += m.Terms[term] * value
 	}
-	return sum * w.MaterialFactor(&f.Polymer)
+	return sum * m.MaterialFactor(&f.Polymer)
 }
 
 // MaterialFactor returns how much more a plastic curls than plain PLA.
-func (w *Weights) MaterialFactor(p *Polymer) float64 {
+func (m *Formula) MaterialFactor(p *Polymer) float64 {
 	if p.Filled {
-		return w.Filled * w.Scale.of(p)
+		return m.Filled * m.Scale.of(p)
 	}
-	return w.Scale.of(p)
+	return m.Scale.of(p)
 }
 
 // The levels of a score's status.
@@ -79,32 +81,21 @@ const (
 	FailureRisk = "CALIBRATED_FAILURE_RISK"
 )
 
-// Status says how far the score of a kind of region, such as "wave", can be
-// trusted. Show it wherever the score is shown.
-func (w *Weights) Status(kind string) string {
+// Status says how far the risk of a kind of region can be trusted. Show it wherever the risk is shown.
+// Only that of waves is fitted, so no prints raise the status of another kind.
+func (w *Weights) Status(kind classify.Kind) string {
 	switch {
-	case w.Failure != nil && w.Failure.General && w.Failure.covers(kind):
+	case kind != classify.Wave:
+	case w.Failure != nil && w.Failure.General && w.Failure.Covers(kind):
 		return FailureRisk + w.Failure.counts()
-	case w.Fit != nil && w.Fit.covers(kind):
+	case w.Fit != nil && w.Fit.Covers(kind):
 		return EngineeringDelta + w.Fit.counts()
 	}
 	return Uncalibrated
 }
 
-// Kinds lists the kinds of region whose status is above Uncalibrated.
-func (w *Weights) Kinds() []string {
-	var kinds []string
-	if w.Fit != nil {
-		kinds = append(kinds, w.Fit.Kinds...)
-	}
-	if w.Failure != nil && w.Failure.General {
-		kinds = append(kinds, w.Failure.Kinds...)
-	}
-	slices.Sort(kinds)
-	return slices.Compact(kinds)
-}
-
-func (e *Evidence) covers(kind string) bool { return slices.Contains(e.Kinds, kind) }
+// Covers reports whether there were enough prints of a kind.
+func (e *Evidence) Covers(kind classify.Kind) bool { return slices.Contains(e.Kinds, kind.String()) }
 
 func (e *Evidence) counts() string {
 	return fmt.Sprintf(" (%d prints, %d geometries, %d materials)", e.Prints, e.Geometries, e.Materials)
@@ -116,22 +107,26 @@ type Deviation struct {
 	LowMM   float64 `json:"low_mm"` // eight in ten held-out prints fell between low and high
 	HighMM  float64 `json:"high_mm"`
 	Measure string  `json:"measure"`
-	// Extrapolated says that no print behind the fit had such a span or such a plastic.
+	// Extrapolated says that no print behind the fit had such a span, such a plastic, or nothing on top.
 	Extrapolated bool `json:"extrapolated"`
 }
 
-// Deviation returns what to expect of a region, or nil for a kind that the fit has not seen.
-func (w *Weights) Deviation(kind string, f *Features) *Deviation {
-	fit := w.Fit
-	if fit == nil || !fit.covers(kind) {
+// Deviation returns what to expect of a region, or nil for a kind that no fit has seen.
+func (w *Weights) Deviation(kind classify.Kind, f *Features) *Deviation {
+	formula := &w.Formula // version 1 had one for all kinds
+	if kind != classify.Wave && w.Others != nil {
+		formula = w.Others
+	}
+	fit := formula.Fit
+	if fit == nil || !fit.Covers(kind) {
 		return nil
 	}
 	const spanSlack = 1.1
-	curlMM := w.Curl(f)
+	curlMM := formula.Curl(f)
 	hundredths := func(ratio float64) float64 { return math.Round(100*curlMM*ratio) / 100 }
 	return &Deviation{
 		MM: hundredths(1), LowMM: hundredths(fit.LowRatio), HighMM: hundredths(fit.HighRatio), Measure: fit.Measure,
-		Extrapolated: f.SpanMM > spanSlack*fit.MaxSpanMM || !slices.Contains(fit.SoftC, f.Polymer.SoftC),
+		Extrapolated: f.SpanMM > spanSlack*fit.MaxSpanMM || !slices.Contains(fit.SoftC, f.Polymer.SoftC) || fit.Covered && f.AboveMM == 0,
 	}
 }
 
@@ -144,11 +139,14 @@ func (d *Deviation) String() string {
 }
 
 // FailureChance returns the probability that a region fails, or nil without outcomes for its kind.
-func (w *Weights) FailureChance(kind string, f *Features) *float64 {
-	if w.Failure == nil || !w.Failure.covers(kind) {
+func (w *Weights) FailureChance(kind classify.Kind, f *Features) *float64 {
+	switch {
+	case w.Failure == nil || !w.Failure.Covers(kind):
 		return nil
+	case w.Failure.OfCurl:
+		return new(w.Failure.Chance(RiskOf(w.Curl(f))))
 	}
-	return new(w.Failure.Chance(RiskOf(w.Curl(f))))
+	return new(w.Failure.Chance(w.Risk(kind, f)))
 }
 
 // Chance returns the probability of failure at a risk.

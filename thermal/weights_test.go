@@ -10,16 +10,17 @@ import (
 
 func TestWeightsThatCouldMisleadAreRefused(t *testing.T) {
 	const good = `{"version": 1, "terms": {"span": 0.1}, "scale": "none", "filled": 1}`
-	if w, err := ParseWeights([]byte(good)); err != nil || w.Risk(classify.Wave, &Features{SpanMM: 10}) != 50 || w.Status("wave") != Uncalibrated {
+	if w, err := ParseWeights([]byte(good)); err != nil || w.Risk(classify.Wave, &Features{SpanMM: 10}) != 50 || w.Status(classify.Wave) != Uncalibrated {
 		t.Errorf("got %+v, %v", w, err)
 	}
 	for _, c := range [][3]string{
-		{`"version": 1`, `"version": 2, "new": 0`, "version is 2"},
+		{`"version": 1`, `"version": 3, "new": 0`, "version is 3"},
 		{"0.1", "-0.1", "span is -0.1"},
 		{"0.1", "1e300", "span is 1e+300"},
 		{`"span"`, `"spam"`, `a term is "spam"`},
 		{"none", "colour", `scale is "colour"`},
 		{`"filled": 1`, `"filled": 0`, "filled is 0"},
+		{`"filled"`, `"others": {"scale": "none"}, "filled"`, "filled is 0"},
 		{`"filled"`, `"status": "CALIBRATED", "filled"`, "unknown field"},
 	} {
 		if _, err := ParseWeights([]byte(strings.Replace(good, c[0], c[1], 1))); err == nil || !strings.Contains(err.Error(), c[2]) {

@@ -53,6 +53,10 @@ func (c *calibrateCmd) Run(ctx context.Context, log zerolog.Logger) error {
 	if err != nil {
 		return err
 	}
+	if unscored := set.Unscored(); unscored > 0 {
+		log.Warn().Int("prints", unscored).Msg("passes and failures left out: their risk is on the old scale, or is not given. " +
+			"Score the files again with --samples TABLE --gcode-dir DIR; --save-samples TABLE writes the table")
+	}
 	if c.SaveSamples != "" {
 		if err := atomicfile.Write(c.SaveSamples, set.WriteTable); err != nil {
 			return err
@@ -67,7 +71,7 @@ func (c *calibrateCmd) Run(ctx context.Context, log zerolog.Logger) error {
 	if err := c.report(result, log); err != nil {
 		return err
 	}
-	return c.keep(result)
+	return c.keep(result, inUse)
 }
 
 func (c *calibrateCmd) reset() error {
@@ -106,10 +110,10 @@ func (c *calibrateCmd) samples(ctx context.Context, log zerolog.Logger) (*calibr
 }
 
 func (c *calibrateCmd) report(result *calibrate.Result, log zerolog.Logger) error {
-	if c.Picture != "" && result.Deviation == nil {
-		log.Warn().Msg("no picture: it needs a fit to measured deviations")
-	} else if c.Picture != "" {
-		if err := result.Deviation.Plot(c.Picture); err != nil {
+	if c.Picture != "" {
+		if err := result.Plot(c.Picture); errors.Is(err, calibrate.ErrNoPicture) {
+			log.Warn().Msg(err.Error())
+		} else if err != nil {
 			return err
 		}
 	}
@@ -119,17 +123,17 @@ func (c *calibrateCmd) report(result *calibrate.Result, log zerolog.Logger) erro
 	return result.WriteSummary(os.Stdout)
 }
 
-func (c *calibrateCmd) keep(result *calibrate.Result) error {
+func (c *calibrateCmd) keep(result *calibrate.Result, inUse *thermal.Weights) error {
 	switch {
-	case c.SaveWeights != "" && result.Fitted() == nil:
-		return fmt.Errorf("nothing to write to %s: %s", c.SaveWeights, result.Missing[0])
+	case c.SaveWeights != "" && result.Fitted(inUse) == nil:
+		return fmt.Errorf("nothing to write to %s: %s", c.SaveWeights, strings.Join(result.Missing, "; "))
 	case c.SaveWeights != "":
-		return calibrate.SaveWeights(c.SaveWeights, result.Fitted())
+		return calibrate.SaveWeights(c.SaveWeights, result.Fitted(inUse))
 	case result.Weights == nil:
 		c.say("Nothing was installed: the weights in use stay.")
 		return nil
 	case c.DryRun:
-		c.say("Without --dry-run this would be installed. %s", statuses(result.Weights))
+		c.say("Without --dry-run this would be installed:\n%s", calibrate.Claims(result.Weights))
 		return nil
 	}
 	if err := os.MkdirAll(c.Instance.StateDir(), 0o777); err != nil {
@@ -138,7 +142,7 @@ func (c *calibrateCmd) keep(result *calibrate.Result) error {
 	if err := calibrate.SaveWeights(c.Instance.WeightsPath(), result.Weights); err != nil {
 		return err
 	}
-	c.say("Installed as %s, for the next job. %s", c.Instance.WeightsPath(), statuses(result.Weights))
+	c.say("Installed as %s, for the next job:\n%s", c.Instance.WeightsPath(), calibrate.Claims(result.Weights))
 	return nil
 }
 
@@ -149,13 +153,4 @@ func (c *calibrateCmd) say(format string, args ...any) {
 		w = os.Stderr
 	}
 	fmt.Fprintf(w, format+"\n", args...)
-}
-
-func statuses(w *thermal.Weights) string {
-	var text strings.Builder
-	text.WriteString("The score's status:")
-	for _, kind := range w.Kinds() {
-		fmt.Fprintf(&text, "\n  %s: %s", kind, w.Status(kind))
-	}
-	return text.String() + "\n  any other region: " + thermal.Uncalibrated
 }

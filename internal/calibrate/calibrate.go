@@ -1,6 +1,7 @@
 package calibrate
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"gproxy/classify"
 	"gproxy/internal/atomicfile"
 	"gproxy/thermal"
 )
@@ -17,15 +19,19 @@ const MaxSamples = 5000
 
 // Result is what a set of prints says of the score.
 type Result struct {
-	Deviation *DeviationFit `json:"deviation"`
-	Failure   *FailureFit   `json:"failure"`
+	// Waves and other overhangs are fitted apart, or prints of the one would spoil the formula of the other.
+	Deviation      *DeviationFit `json:"deviation"`
+	OtherDeviation *DeviationFit `json:"other_deviation"`
+	Failure        *FailureFit   `json:"failure"`
 	// Missing says what each fit that is null would need.
 	Missing []string `json:"missing"`
+	// Withdrawn says why the probability of failure in use is not in Weights, or is empty.
+	Withdrawn string `json:"withdrawn"`
 	// Weights has each fit that was not refused, and is nil if that changes nothing.
 	Weights *thermal.Weights `json:"weights"`
 }
 
-// ErrTooFew says that neither fit can be made.
+// ErrTooFew says that no fit can be made.
 var ErrTooFew = errors.New("too few outcomes")
 
 // Run makes each fit that the prints allow, and compares it with the weights in use.
@@ -52,40 +58,84 @@ func run(set *Set, inUse *thermal.Weights) (*Result, error) {
 	}
 	r := &Result{Missing: []string{}}
 	w := *inUse
-	measured := where(set.Samples, func(s *Sample) bool { return s.MeasuredMM != nil })
-	if lack := lackForDeviation(measured); lack != nil {
-		r.Missing = append(r.Missing, "the weights need "+strings.Join(lack, ", "))
-	} else if r.Deviation = fitDeviation(set, measured, inUse); r.Deviation.Refused == "" {
-		w, r.Weights = *r.Deviation.weights, &w
-	}
-	judged := where(set.Samples, func(s *Sample) bool { return s.Passed != nil })
-	switch lack := lackForFailure(judged); {
-	case lack != nil:
-		r.Missing = append(r.Missing, "the probability of failure needs "+strings.Join(lack, ", "))
-	default:
-		r.Failure = fitFailure(judged, &w)
-		if r.Failure.Refused == "" {
-			w.Failure, r.Weights = &r.Failure.Failure, &w
-		} else if w.Failure != nil {
-			// Newer outcomes have taken the ground from under the claim.
-			w.Failure, r.Weights = nil, &w
-		}
-	}
-	if r.Deviation == nil && r.Failure == nil {
+	r.fitDeviations(set, &w)
+	r.fitFailure(set, &w)
+	if r.deviations() == nil && r.Failure == nil {
 		return nil, fmt.Errorf("%w:\n%s", ErrTooFew, strings.Join(r.Missing, "\n"))
+	}
+	if w != *inUse {
+		r.Weights = &w
 	}
 	return r, nil
 }
 
-// Fitted returns the weights fitted to the deviations, refused or not, or nil if there are none.
-func (r *Result) Fitted() *thermal.Weights {
-	switch {
-	case r.Deviation == nil:
+// fitDeviations puts each formula that is not refused into w.
+func (r *Result) fitDeviations(set *Set, w *thermal.Weights) {
+	measured := where(set.Samples, func(s *Sample) bool { return s.MeasuredMM != nil })
+	fit := func(of string, waves bool, inUse *thermal.Formula) *DeviationFit {
+		samples := where(measured, func(s *Sample) bool { return isWave(s.Kind) == waves })
+		lack := lackForDeviation(samples)
+		if lack == nil {
+			return fitDeviation(set, of, samples, inUse)
+		}
+		r.Missing = append(r.Missing, "the deviation of "+of+" needs "+strings.Join(lack, ", "))
 		return nil
-	case r.Deviation.Refused == "":
+	}
+	others := w.Others
+	if others == nil && w.Fit != nil && slices.ContainsFunc(w.Fit.Kinds, func(kind string) bool { return !isWave(kind) }) {
+		others = &w.Formula // version 1 had one formula for all kinds
+	}
+	if r.OtherDeviation = fit("other overhangs", false, others); r.OtherDeviation.accepted() {
+		w.Others = r.OtherDeviation.formula
+	}
+	if r.Deviation = fit("waves", true, &w.Formula); !r.Deviation.accepted() {
+		return
+	}
+	changed := *r.Deviation.formula
+	if moved := changed.Terms != w.Terms || changed.Scale != w.Scale || changed.Filled != w.Filled; moved && w.Failure != nil &&
+		(w.Failure.OfCurl || w.Failure.Covers(classify.Wave)) {
+		w.Failure, r.Withdrawn = nil, "it was fitted to the risks of the formula before"
+	}
+	w.Formula = changed
+}
+
+// fitFailure puts the curve from the risks that w gives into it.
+func (r *Result) fitFailure(set *Set, w *thermal.Weights) {
+	judged := where(set.Samples, func(s *Sample) bool { return s.Passed != nil && s.scored() })
+	if lack := lackForFailure(judged); lack != nil {
+		r.Missing = append(r.Missing, "the probability of failure needs "+strings.Join(lack, ", "))
+	} else if r.Failure = fitFailure(judged, w); r.Failure.Refused == "" {
+		w.Failure, r.Withdrawn = &r.Failure.Failure, ""
+	} else if w.Failure != nil {
+		w.Failure, r.Withdrawn = nil, "these prints do not bear it out"
+	}
+}
+
+func (d *DeviationFit) accepted() bool { return d != nil && d.Refused == "" }
+
+// deviations lists the fits of a formula that were made.
+func (r *Result) deviations() (made []*DeviationFit) {
+	for _, d := range []*DeviationFit{r.Deviation, r.OtherDeviation} {
+		if d != nil {
+			made = append(made, d)
+		}
+	}
+	return made
+}
+
+// Fitted returns the weights with every formula that was fitted, refused or not, or nil if nothing was.
+func (r *Result) Fitted(inUse *thermal.Weights) *thermal.Weights {
+	if r.deviations() == nil {
 		return r.Weights
 	}
-	return r.Deviation.weights
+	w := *cmp.Or(r.Weights, inUse)
+	if r.OtherDeviation != nil {
+		w.Others = r.OtherDeviation.formula
+	}
+	if d := r.Deviation; d != nil && !d.accepted() {
+		w.Formula, w.Failure = *d.formula, nil // the curve is for the formula in use
+	}
+	return &w
 }
 
 // SaveWeights writes weights in the form that thermal.ParseWeights reads.

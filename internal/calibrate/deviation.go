@@ -1,6 +1,7 @@
 package calibrate
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -9,113 +10,104 @@ import (
 	"gproxy/thermal"
 )
 
-// What a fit of the weights needs.
+// What a fit of a formula needs.
 const (
 	minPrints     = 12
 	minGeometries = 3
 	minMaterials  = 2
 )
 
-// DeviationFit is the weights fitted to measured deviations, and how they did.
+// DeviationFit is a formula fitted to measured deviations, and how it did.
 type DeviationFit struct {
 	thermal.Evidence
-	Form     string      `json:"form"`
-	Material HoldOut     `json:"material_held_out"`
-	Geometry HoldOut     `json:"geometry_held_out"`
-	Forms    []FormScore `json:"forms"`
-	New      Skill       `json:"new"`
-	InUse    Skill       `json:"in_use"`
-	// Refused says why the weights should not be used, or is empty.
+	Material HoldOut `json:"material_held_out"`
+	Geometry HoldOut `json:"geometry_held_out"`
+	New      Skill   `json:"new"`
+	InUse    *Skill  `json:"in_use"` // nil if the weights in use say nothing of such prints
+	// Refused says why the formula should not be used, or is empty.
 	Refused string `json:"refused"`
 
-	weights *thermal.Weights
+	of      string // "waves" or "other overhangs"
+	formula *thermal.Formula
 	samples []Sample
 }
 
-// HoldOut is the pooled result of hiding each group in turn, from the choice of form as well as from the fit.
+// HoldOut is the pooled result of hiding each group from the fit in turn.
 type HoldOut struct {
-	Spearman    Interval            `json:"spearman"`
-	Baseline    Interval            `json:"span_only"`
-	Chosen      map[string][]string `json:"forms_chosen"` // each with the groups that were held out
-	PredictedMM []float64           `json:"-"`
+	Spearman Interval `json:"spearman"`
+	Baseline Interval `json:"span_only"`
 
-	places []float64 // each print's rank among all, by the weights of the fold that hid it
+	predictedMM []float64
+	places      []float64 // each print's rank among all, by the formula of the fold that hid it
 }
 
-// FormScore is one form's held-out result. The best of many is flattered by the choosing, as HoldOut is not.
-type FormScore struct {
-	Form        string  `json:"form"`
-	Material    float64 `json:"material_held_out"`
-	Geometry    float64 `json:"geometry_held_out"`
-	ErrorFactor float64 `json:"error_factor"`
-}
-
-// Skill is how well some weights predict prints that they were not fitted to.
+// Skill is how well a formula predicts prints that it was not fitted to.
 type Skill struct {
 	Spearman    float64 `json:"spearman"`
 	ErrorFactor float64 `json:"error_factor"`
 }
 
 func lackForDeviation(samples []Sample) []string {
-	e := evidence(samples)
-	return lacks(
+	e := evidence(samples, byKind)
+	missing := lacks(
 		need{"prints with a measured curl", e.Prints, minPrints},
 		need{"geometries among them", e.Geometries, minGeometries},
 		need{"materials among them", e.Materials, minMaterials},
 	)
+	if missing == nil && e.Kinds == nil {
+		return []string{fmt.Sprintf("%d prints of one kind of region", minOfKind)}
+	}
+	return missing
 }
 
-func fitDeviation(set *Set, samples []Sample, inUse *thermal.Weights) *DeviationFit {
-	form, trials := choose(samples, inUse.Filled)
+// fitDeviation fits a formula to some of a set's prints, and compares it with the one in use, if there is one.
+func fitDeviation(set *Set, of string, samples []Sample, inUse *thermal.Formula) *DeviationFit {
+	usualFilled := cmp.Or(inUse, &thermal.DefaultWeights().Formula).Filled
 	d := &DeviationFit{
-		Evidence: evidence(samples), Form: form.String(), samples: samples, weights: form.fit(samples, inUse.Filled),
-		Material: holdOut(samples, byMaterial, inUse.Filled), Geometry: holdOut(samples, byGeometry, inUse.Filled),
+		Evidence: evidence(samples, byKind), of: of, samples: samples, formula: fitFormula(samples, usualFilled),
+		Material: holdOut(samples, byMaterial, usualFilled), Geometry: holdOut(samples, byGeometry, usualFilled),
 	}
-	measured := each(samples, measuredMM)
-	for _, t := range trials {
-		d.Forms = append(d.Forms, FormScore{
-			t.form.String(), spearman(t.predictedMM[0], measured), spearman(t.predictedMM[1], measured), math.Exp(math.Sqrt(t.loss())),
-		})
+	for term, weight := range d.formula.Terms {
+		d.formula.Terms[term] = significant(weight)
 	}
-	for term, weight := range d.weights.Terms {
-		d.weights.Terms[term] = significant(weight)
-	}
-	d.weights.Filled, d.weights.Fit = significant(d.weights.Filled), d.describe(set)
+	d.formula.Filled, d.formula.Fit = significant(d.formula.Filled), d.describe(set)
 	d.compare(inUse)
 	d.Refused = d.objection()
 	return d
 }
 
+// holdOut predicts each print by a fit without its group. There must be two groups.
 func holdOut(samples []Sample, by grouping, usualFilled float64) HoldOut {
-	h := HoldOut{Chosen: map[string][]string{}, places: make([]float64, len(samples))}
-	all, _ := groups(samples, by)
-	h.PredictedMM = heldOutMM(samples, by, func(seen []Sample) *thermal.Weights {
-		form, _ := choose(seen, usualFilled)
-		shown, _ := groups(seen, by)
-		hidden := slices.DeleteFunc(slices.Clone(all), func(name string) bool { return slices.Contains(shown, name) })
-		h.Chosen[form.String()] = append(h.Chosen[form.String()], hidden...)
-		w := form.fit(seen, usualFilled)
-		for i, place := range ranks(predictions(w, samples, predictMM)) {
-			if _, isShown := slices.BinarySearch(shown, by(&samples[i])); !isShown {
-				h.places[i] = place
-			}
+	const maxFolds = 10 // bounds the work; with more groups, several are held out at once
+	_, members := groups(samples, by)
+	folds := make([][]int, min(len(members), maxFolds))
+	for group, indices := range members {
+		folds[group%maxFolds] = append(folds[group%maxFolds], indices...)
+	}
+	h := HoldOut{predictedMM: make([]float64, len(samples)), places: make([]float64, len(samples))}
+	spanOnlyMM := make([]float64, len(samples))
+	for fold, hidden := range folds {
+		seen := pick(samples, slices.Concat(slices.Concat(folds[:fold], folds[fold+1:])...))
+		allMM, spanOnly := predictions(fitFormula(seen, usualFilled), samples, predictMM), fitSpanOnly(seen)
+		places := ranks(allMM)
+		for _, i := range hidden {
+			h.predictedMM[i], h.places[i], spanOnlyMM[i] = allMM[i], places[i], predictMM(spanOnly, &samples[i])
 		}
-		return w
-	})
-	spanOnlyMM := heldOutMM(samples, by, func(seen []Sample) *thermal.Weights { return baseline.fit(seen, 1) })
+	}
 	measured := each(samples, measuredMM)
-	h.Spearman, h.Baseline = bootstrap(spearmanOfRanks, h.PredictedMM, measured), bootstrap(spearmanOfRanks, spanOnlyMM, measured)
+	h.Spearman, h.Baseline = bootstrap(spearmanOfRanks, h.predictedMM, measured), bootstrap(spearmanOfRanks, spanOnlyMM, measured)
 	return h
 }
 
 func (d *DeviationFit) describe(set *Set) *thermal.Fit {
-	fit := &thermal.Fit{Evidence: d.Evidence, Credit: set.Credit, Measure: set.Measure, HeldOutMM: map[string]float64{}}
+	fit := &thermal.Fit{Evidence: d.Evidence, Credit: set.Credit, Measure: set.Measure, Covered: true, HeldOutMM: map[string]float64{}}
 	var ratios []float64
 	for i := range d.samples {
-		s, byMaterialMM, byGeometryMM := &d.samples[i], d.Material.PredictedMM[i], d.Geometry.PredictedMM[i]
+		s, byMaterialMM, byGeometryMM := &d.samples[i], d.Material.predictedMM[i], d.Geometry.predictedMM[i]
 		ratios = append(ratios, measuredMM(s)/byMaterialMM, measuredMM(s)/byGeometryMM)
 		fit.HeldOutMM[s.ID] = significant(math.Sqrt(byMaterialMM * byGeometryMM))
 		fit.MaxSpanMM = max(fit.MaxSpanMM, significant(s.Features.SpanMM))
+		fit.Covered = fit.Covered && s.Features.AboveMM > 0
 		fit.SoftC = append(fit.SoftC, s.Features.Polymer.SoftC)
 	}
 	slices.Sort(fit.SoftC)
@@ -125,20 +117,20 @@ func (d *DeviationFit) describe(set *Set) *thermal.Fit {
 	return fit
 }
 
-func wasFittedTo(w *thermal.Weights, s *Sample) bool {
-	return w.Fit != nil && w.Fit.HeldOutMM[s.ID] > 0
+func wasFittedTo(f *thermal.Formula, s *Sample) bool {
+	return f != nil && f.Fit != nil && f.Fit.HeldOutMM[s.ID] > 0
 }
 
 // unseenMM predicts a print without the advantage of having been fitted to it.
-func unseenMM(w *thermal.Weights, s *Sample) float64 {
-	if wasFittedTo(w, s) {
-		return w.Fit.HeldOutMM[s.ID]
+func unseenMM(f *thermal.Formula, s *Sample) float64 {
+	if wasFittedTo(f, s) {
+		return f.Fit.HeldOutMM[s.ID]
 	}
-	return predictMM(w, s)
+	return predictMM(f, s)
 }
 
-func predictions(w *thermal.Weights, samples []Sample, predict func(*thermal.Weights, *Sample) float64) []float64 {
-	return each(samples, func(s *Sample) float64 { return predict(w, s) })
+func predictions(f *thermal.Formula, samples []Sample, predict func(*thermal.Formula, *Sample) float64) []float64 {
+	return each(samples, func(s *Sample) float64 { return predict(f, s) })
 }
 
 // compare judges the fit and the weights in use alike, each on prints that it has not seen.
@@ -146,10 +138,10 @@ func predictions(w *thermal.Weights, samples []Sample, predict func(*thermal.Wei
 // Each fold has a level of its own, so pooled millimetres rank worse than one
 // set of weights does. Where the weights in use are free of that handicap, so
 // is the fit: the print takes the place among all prints that its folds gave it.
-func (d *DeviationFit) compare(inUse *thermal.Weights) {
+func (d *DeviationFit) compare(inUse *thermal.Formula) {
 	measured := each(d.samples, measuredMM)
-	newMM, inUseMM := predictions(d.weights, d.samples, unseenMM), predictions(inUse, d.samples, unseenMM)
-	placedMM, ladderMM := slices.Clone(newMM), predictions(d.weights, d.samples, predictMM)
+	newMM := predictions(d.formula, d.samples, unseenMM)
+	placedMM, ladderMM := slices.Clone(newMM), predictions(d.formula, d.samples, predictMM)
 	slices.Sort(ladderMM)
 	for i := range d.samples {
 		if !wasFittedTo(inUse, &d.samples[i]) {
@@ -157,13 +149,17 @@ func (d *DeviationFit) compare(inUse *thermal.Weights) {
 		}
 	}
 	d.New = Skill{spearman(placedMM, measured), errorFactor(newMM, measured)}
-	d.InUse = Skill{spearman(inUseMM, measured), errorFactor(inUseMM, measured)}
+	if inUse != nil {
+		inUseMM := predictions(inUse, d.samples, unseenMM)
+		d.InUse = &Skill{spearman(inUseMM, measured), errorFactor(inUseMM, measured)}
+	}
 }
 
 func (d *DeviationFit) objection() string {
 	switch {
 	case min(d.Material.Spearman.Low, d.Geometry.Spearman.Low) <= 0:
 		return "its ranking of held-out prints cannot be told from chance"
+	case d.InUse == nil:
 	case d.New.Spearman < d.InUse.Spearman:
 		return fmt.Sprintf("it ranks these prints worse than the weights in use (%.3f against %.3f)", d.New.Spearman, d.InUse.Spearman)
 	case d.New.ErrorFactor > d.InUse.ErrorFactor:

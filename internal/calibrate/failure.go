@@ -33,6 +33,7 @@ type FailureFit struct {
 // Threshold is the setting of a gate that best parts failures from passes.
 type Threshold struct {
 	Flag        string  `json:"flag"`
+	Effect      string  `json:"effect"` // of the gate, on what is above Value
 	Value       float64 `json:"value"`
 	Caught      int     `json:"failures_above"`
 	FalseAlarms int     `json:"passes_above"`
@@ -50,36 +51,61 @@ func lackForFailure(samples []Sample) []string {
 	return lacks(need{"prints that passed", len(samples) - failures, minOfEach}, need{"prints that failed", failures, minOfEach})
 }
 
-func fitFailure(samples []Sample, w *thermal.Weights) *FailureFit {
-	// A print's curl and its verdict go together, so a score fitted to the one would flatter the other.
-	risks := each(samples, func(s *Sample) float64 { return thermal.RiskOf(unseenMM(w, s)) })
-	outcomes := each(samples, failed)
-	f := &FailureFit{Failures: int(floats.Sum(outcomes)), AUC: bootstrap(aucOfRanks, risks, outcomes), Thresholds: thresholds(samples)}
-	f.Evidence = evidence(samples)
-	intercept, slope := logistic(risks, outcomes)
-	f.Intercept, f.Slope = significant(intercept), significant(slope)
+// riskOf returns the risk that some weights report for a print.
+func riskOf(w *thermal.Weights, s *Sample) float64 {
+	if s.riskIsOfWaves() {
+		return w.Risk(classify.Wave, &s.Features)
+	}
+	return *s.Risk
+}
 
-	var mixedGeometries, mixedMaterials int
-	f.RisingGeometries, mixedGeometries = risingWithin(samples, byGeometry, risks)
-	f.RisingMaterials, mixedMaterials = risingWithin(samples, byMaterial, risks)
+// unseenRisk is riskOf without the advantage of a formula fitted to the print. A print's
+// curl and its verdict go together, so a score fitted to the one would flatter the other.
+func unseenRisk(w *thermal.Weights, s *Sample) float64 {
+	if wasFittedTo(&w.Formula, s) {
+		heldOut := thermal.Formula{Terms: thermal.Terms{thermal.TermBase: w.Fit.HeldOutMM[s.ID]}, Scale: thermal.ScaleNone, Filled: 1}
+		w = &thermal.Weights{Formula: heldOut}
+	}
+	return riskOf(w, s)
+}
+
+// fitFailure fits the curve to the risks as they are reported, and judges it by the unseen ones.
+func fitFailure(samples []Sample, w *thermal.Weights) *FailureFit {
+	unseen := func(s *Sample) float64 { return unseenRisk(w, s) }
+	outcomes := each(samples, failed)
+	f := &FailureFit{Failures: int(floats.Sum(outcomes)), AUC: bootstrap(aucOfRanks, each(samples, unseen), outcomes), Thresholds: thresholds(samples)}
+	f.Evidence = evidence(samples, byRiskKind)
+	intercept, slope := logistic(each(samples, func(s *Sample) float64 { return riskOf(w, s) }), outcomes)
+	f.Intercept, f.Slope = significant(intercept), significant(slope)
+	f.RisingGeometries, _ = risingWithin(samples, byGeometry, unseen)
+	f.RisingMaterials, _ = risingWithin(samples, byMaterial, unseen)
 	if f.AUC.Low <= 0.5 || slope <= 0 {
 		f.Refused = "these prints do not show failure rising with the score"
 		return f
 	}
-	f.General = min(f.RisingGeometries, f.RisingMaterials) >= several &&
-		3*f.RisingGeometries > 2*mixedGeometries && 3*f.RisingMaterials > 2*mixedMaterials
+	// The status that this raises is that of waves, so the other prints cannot earn it for them.
+	f.General = risesWidely(samples, unseen) && risesWidely(where(samples, (*Sample).riskIsOfWaves), unseen)
 	return f
 }
 
+// risesWidely reports whether failures score higher within several geometries and
+// materials, and within over two thirds of those that hold both outcomes.
+func risesWidely(samples []Sample, risk func(*Sample) float64) bool {
+	return !slices.ContainsFunc([]grouping{byGeometry, byMaterial}, func(by grouping) bool {
+		rising, mixed := risingWithin(samples, by, risk)
+		return rising < several || 3*rising <= 2*mixed
+	})
+}
+
 // risingWithin counts the groups where failures score higher, and those that hold both outcomes.
-func risingWithin(samples []Sample, by grouping, risks []float64) (rising, mixed int) {
+func risingWithin(samples []Sample, by grouping, risk func(*Sample) float64) (rising, mixed int) {
 	_, members := groups(samples, by)
 	for _, indices := range members {
 		outcomes := each(pick(samples, indices), failed)
 		if slices.Contains(outcomes, 0) && slices.Contains(outcomes, 1) {
 			mixed++
 		}
-		if auc(pick(risks, indices), outcomes) > 0.5 {
+		if auc(each(pick(samples, indices), risk), outcomes) > 0.5 {
 			rising++
 		}
 	}
@@ -117,27 +143,35 @@ func logistic(x, y []float64) (intercept, slope float64) {
 func thresholds(samples []Sample) []Threshold {
 	suggested := []Threshold{}
 	spanMM := func(s *Sample) float64 { return s.Features.SpanMM }
-	heated := []classify.Kind{classify.Slope, classify.Cantilever, classify.Wave} // a bridge keeps its speed
+	const alarm = "raises an alarm"
+	ledges := []classify.Kind{classify.Slope, classify.Cantilever}
 	for _, gate := range []struct {
-		flag  string
-		kinds []classify.Kind
-		value func(*Sample) float64
+		flag, effect string
+		kinds        []classify.Kind
+		value        func(*Sample) float64
 	}{
-		{"max-span", []classify.Kind{classify.Slope, classify.Cantilever}, spanMM},
-		{"max-bridge-span", []classify.Kind{classify.Bridge}, spanMM},
-		{"max-wave-span", []classify.Kind{classify.Wave}, spanMM},
-		{"max-hot-time", heated, func(s *Sample) float64 { return s.Features.HotS }},
-		{"max-gradient", heated, func(s *Sample) float64 { return s.Features.GradientKMM }},
+		{"max-span", alarm, ledges, spanMM},
+		{"max-bridge-span", alarm, []classify.Kind{classify.Bridge}, spanMM},
+		{"max-wave-span", alarm, []classify.Kind{classify.Wave}, spanMM},
+		{
+			"max-hot-time", "raises the fan on the layers above", []classify.Kind{classify.Slope, classify.Cantilever, classify.Wave},
+			func(s *Sample) float64 { return s.Features.HotS },
+		},
+		{
+			"max-gradient", "lets the score slow a bead that a --min-anchor under 1 would leave alone", ledges,
+			func(s *Sample) float64 { return s.Features.GradientKMM },
+		},
 	} {
 		gated := where(samples, func(s *Sample) bool {
-			return slices.ContainsFunc(gate.kinds, func(kind classify.Kind) bool { return kind.String() == s.Kind })
+			// Without a risk, the figures may be an earlier heat model's.
+			return (s.Risk != nil || gate.effect == alarm) && slices.ContainsFunc(gate.kinds, func(kind classify.Kind) bool { return kind.String() == s.Kind })
 		})
 		if lackForFailure(gated) != nil {
 			continue
 		}
 		if values, outcomes := each(gated, gate.value), each(gated, failed); bootstrap(aucOfRanks, values, outcomes).Low > 0.5 {
 			t := bestCut(values, outcomes)
-			t.Flag = gate.flag
+			t.Flag, t.Effect = gate.flag, gate.effect
 			suggested = append(suggested, t)
 		}
 	}

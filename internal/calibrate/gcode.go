@@ -34,13 +34,14 @@ func (set *Set) MeasureFeatures(ctx context.Context, dir string, instance config
 			}
 			plates[plate] = regions
 		}
-		switch region := receipts.Subject(slices.DeleteFunc(slices.Clone(plates[plate]), s.excludes)); {
+		regions := slices.DeleteFunc(slices.Clone(plates[plate]), s.excludes)
+		switch region := receipts.Subject(regions); {
 		case region == nil:
 			return fmt.Errorf("%s: %s has no overhang within the box %v", s.ID, s.File, s.BoxMM)
 		case !strings.EqualFold(region.Material, s.Material):
 			return fmt.Errorf("%s: %s contradicts the material %s", s.ID, s.File, s.Material)
 		default:
-			s.describe(region)
+			s.describe(regions, false)
 		}
 	}
 	return nil

@@ -2,6 +2,7 @@ package calibrate
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -13,18 +14,28 @@ import (
 	"gproxy/internal/picture"
 )
 
-// Plot draws predicted against measured for both hold-outs, in the format that the path's ending names.
-func (d *DeviationFit) Plot(path string) error {
-	byMaterial, materialErr := d.panel("Material", &d.Material)
-	byGeometry, geometryErr := d.panel("Geometry", &d.Geometry)
-	if err := cmp.Or(materialErr, geometryErr); err != nil {
-		return err
+// ErrNoPicture says that there is nothing to plot.
+var ErrNoPicture = errors.New("no picture: it needs a fit to measured deviations")
+
+// Plot draws predicted against measured for each fit and hold-out, in the format that the path's ending names.
+func (r *Result) Plot(path string) error {
+	var panels []picture.Panel
+	for _, d := range r.deviations() {
+		byMaterial, materialErr := d.panel("Material", &d.Material)
+		byGeometry, geometryErr := d.panel("Geometry", &d.Geometry)
+		if err := cmp.Or(materialErr, geometryErr); err != nil {
+			return err
+		}
+		panels = append(panels, byMaterial, byGeometry)
 	}
-	return picture.Save(path, byMaterial, byGeometry)
+	if panels == nil {
+		return ErrNoPicture
+	}
+	return picture.Save(path, panels...)
 }
 
 func (d *DeviationFit) panel(name string, h *HoldOut) (picture.Panel, error) {
-	p := picture.NewChart(fmt.Sprintf("%s held out: Spearman %v", name, h.Spearman), "predicted, mm", "measured "+d.weights.Fit.Measure+", mm")
+	p := picture.NewChart(fmt.Sprintf("%s held out: Spearman %v", name, h.Spearman), "predicted for "+d.of+", mm", "measured "+d.formula.Fit.Measure+", mm")
 	p.Legend.Left = true
 	perfect := plotter.NewFunction(func(x float64) float64 { return x })
 	perfect.Dashes = plotutil.Dashes(1)
@@ -34,7 +45,7 @@ func (d *DeviationFit) panel(name string, h *HoldOut) (picture.Panel, error) {
 	for m, material := range materials {
 		var points plotter.XYs
 		for _, i := range members[m] {
-			points = append(points, plotter.XY{X: h.PredictedMM[i], Y: *d.samples[i].MeasuredMM})
+			points = append(points, plotter.XY{X: h.predictedMM[i], Y: *d.samples[i].MeasuredMM})
 		}
 		scatter, err := plotter.NewScatter(points)
 		if err != nil {
@@ -44,7 +55,7 @@ func (d *DeviationFit) panel(name string, h *HoldOut) (picture.Panel, error) {
 		p.Add(scatter)
 		p.Legend.Add(material, scatter)
 	}
-	topMM := 1.05 * slices.Max(slices.Concat(d.Material.PredictedMM, d.Geometry.PredictedMM, each(d.samples, measuredMM)))
+	topMM := 1.05 * slices.Max(slices.Concat(d.Material.predictedMM, d.Geometry.predictedMM, each(d.samples, measuredMM)))
 	p.X.Min, p.Y.Min, p.X.Max, p.Y.Max = 0, 0, topMM, topMM
 	return p, nil
 }

@@ -27,11 +27,11 @@ func FromReceipts(list []*receipts.Receipt) (set *Set, leftOut map[string]int) {
 			leftOut["no overhang"]++
 		case region.Material == material.Unknown:
 			leftOut["unknown material (print with --material)"]++
-		case !plausible(region.Features):
+		case !plausible(region.Features) || !isRisk(r.Geometry.Regions[0].Risk):
 			leftOut["damaged: an overhang's figures are out of range"]++
 		default:
 			s := Sample{ID: r.ID, Material: region.Material, MeasuredMM: r.Outcome.CurlMM, Passed: r.Outcome.Passed}
-			s.describe(region)
+			s.describe(r.Geometry.Regions, r.OldScale())
 			if r.Job != nil {
 				s.File = *r.Job
 			}
@@ -45,14 +45,23 @@ func FromReceipts(list []*receipts.Receipt) (set *Set, leftOut map[string]int) {
 	return set, leftOut
 }
 
+func isRisk(risk float64) bool { return risk >= 0 && risk <= 100 }
+
 func plausible(f thermal.Features) bool {
 	s := Sample{Features: f}
 	return f.SpanMM >= 0 && !slices.ContainsFunc(s.featureColumns(), func(c numberColumn) bool { return math.Abs(*c.field) > maxFeature })
 }
 
-// describe gives the features the digits that a table keeps, so that a fit to either is the same.
-func (s *Sample) describe(region *receipts.Region) {
-	s.Kind, s.Features = region.Kind, region.Features
+// describe takes a print's figures from its regions, the riskiest first. It gives
+// them the digits that a table keeps, so that a fit to either is the same.
+func (s *Sample) describe(regions []receipts.Region, oldScale bool) {
+	subject, riskiest := receipts.Subject(regions), &regions[0]
+	s.Kind, s.Features, s.RiskKind, s.Risk = subject.Kind, subject.Features, riskiest.Kind, nil
+	if !oldScale {
+		s.Risk = new(significant(riskiest.Risk))
+	}
+	// A wave's risk is worked out anew from these features, which must then be the riskiest one's.
+	s.Features.MidAir = riskiest.Kind == subject.Kind && riskiest.MidAir != nil && *riskiest.MidAir
 	for _, column := range s.featureColumns() {
 		*column.field = significant(*column.field)
 	}

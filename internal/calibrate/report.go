@@ -3,19 +3,18 @@ package calibrate
 import (
 	"fmt"
 	"io"
-	"maps"
-	"slices"
 	"strings"
 	"text/tabwriter"
 
+	"gproxy/classify"
 	"gproxy/thermal"
 )
 
 // WriteSummary writes the result for a person.
 func (r *Result) WriteSummary(w io.Writer) error {
 	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
-	if r.Deviation != nil {
-		r.Deviation.summarise(table)
+	for _, d := range r.deviations() {
+		d.summarise(table)
 	}
 	if r.Failure != nil {
 		r.Failure.summarise(table)
@@ -23,53 +22,45 @@ func (r *Result) WriteSummary(w io.Writer) error {
 	for _, missing := range r.Missing {
 		fmt.Fprintf(table, "Not fitted: %s.\n", missing)
 	}
+	if r.Withdrawn != "" {
+		fmt.Fprintf(table, "The probability of failure in use is withdrawn: %s.\n", r.Withdrawn)
+	}
 	return table.Flush()
 }
 
 func (d *DeviationFit) summarise(w io.Writer) {
-	fmt.Fprintf(w, "Deviation: %d prints, %d geometries, %d materials\n\n", d.Prints, d.Geometries, d.Materials)
-	fmt.Fprintln(w, "Every form tried\tmaterial held out\tgeometry held out\terror")
-	for _, f := range d.Forms {
-		fmt.Fprintf(w, "%s\t%.2f\t%.2f\tx%.2f\n", f.Form, f.Material, f.Geometry, f.ErrorFactor)
-	}
-	fmt.Fprintln(w, "\nSpearman (95% interval)\tmaterial held out\tgeometry held out")
-	fmt.Fprintf(w, "form chosen inside each fold\t%v\t%v\n", d.Material.Spearman, d.Geometry.Spearman)
+	fmt.Fprintf(w, "Deviation of %s: %d prints, %d geometries, %d materials\n\n", d.of, d.Prints, d.Geometries, d.Materials)
+	fmt.Fprintln(w, "Spearman (95% interval)\tmaterial held out\tgeometry held out")
+	fmt.Fprintf(w, "span and material\t%v\t%v\n", d.Material.Spearman, d.Geometry.Spearman)
 	fmt.Fprintf(w, "span alone\t%v\t%v\n\n", d.Material.Baseline, d.Geometry.Baseline)
-
-	chosen := maps.Clone(d.Material.Chosen)
-	for form, hidden := range d.Geometry.Chosen {
-		chosen[form] = slices.Concat(chosen[form], hidden)
-	}
-	fmt.Fprintln(w, "Form chosen\twithout")
-	for _, form := range slices.Sorted(maps.Keys(chosen)) {
-		fmt.Fprintf(w, "%s\t%.100s\n", form, strings.Join(chosen[form], ", "))
-	}
-	fit := d.weights.Fit
-	fmt.Fprintf(w, "\nFit: %s in mm = %s\n", fit.Measure, formula(d.weights))
+	fit := d.formula.Fit
+	fmt.Fprintf(w, "Fit: %s in mm = %s\n", fit.Measure, spell(d.formula))
 	fmt.Fprintf(w, "Eight in ten held-out prints measured %.2f to %.2f times their prediction.\n", fit.LowRatio, fit.HighRatio)
-	fmt.Fprintf(w, "Over both hold-outs it has Spearman %.2f and error x%.2f; the weights in use have %.2f and x%.2f.\n",
-		d.New.Spearman, d.New.ErrorFactor, d.InUse.Spearman, d.InUse.ErrorFactor)
+	fmt.Fprintf(w, "Over both hold-outs it has Spearman %.2f and error x%.2f", d.New.Spearman, d.New.ErrorFactor)
+	if d.InUse != nil {
+		fmt.Fprintf(w, "; the weights in use have %.2f and x%.2f", d.InUse.Spearman, d.InUse.ErrorFactor)
+	}
+	fmt.Fprintln(w, ".")
 	if d.Refused != "" {
 		fmt.Fprintf(w, "The fit is refused: %s.\n", d.Refused)
 	}
 	fmt.Fprintln(w)
 }
 
-func formula(w *thermal.Weights) string {
-	text := fmt.Sprintf("(%g", w.Terms[thermal.TermBase])
-	for term := thermal.TermBase + 1; term < thermal.TermCount; term++ {
-		if w.Terms[term] != 0 {
-			text += fmt.Sprintf(" + %g %v", w.Terms[term], term)
+// Claims words what some weights say of each kind of region, on a line each.
+func Claims(w *thermal.Weights) string {
+	var lines []string
+	for _, kind := range []classify.Kind{classify.Wave, classify.Slope, classify.Cantilever, classify.Bridge} {
+		line, region := fmt.Sprintf("  %v: risk %s", kind, w.Status(kind)), &thermal.Features{}
+		if w.Deviation(kind, region) != nil {
+			line += ", expected deviation"
 		}
+		if w.FailureChance(kind, region) != nil {
+			line += ", chance of failure"
+		}
+		lines = append(lines, line)
 	}
-	text += ")"
-	if w.Scale != thermal.ScaleNone {
-		text += fmt.Sprintf(" x %s over PLA's", strings.ReplaceAll(string(w.Scale), "_", " "))
-	}
-	if w.Filled != 1 {
-		text += fmt.Sprintf(" x %g if filled", w.Filled)
-	}
-	return text
+	return strings.Join(lines, "\n")
 }
 
 func (f *FailureFit) summarise(w io.Writer) {
@@ -86,7 +77,7 @@ func (f *FailureFit) summarise(w io.Writer) {
 		fmt.Fprintf(w, "%s\n%s\n", risks, chances)
 	}
 	for _, t := range f.Thresholds {
-		fmt.Fprintf(w, "Suggested: --%s %g, above which are %d failures and %d passes\n", t.Flag, t.Value, t.Caught, t.FalseAlarms)
+		fmt.Fprintf(w, "Suggested: --%s %g, which %s. Above it are %d failures and %d passes.\n", t.Flag, t.Value, t.Effect, t.Caught, t.FalseAlarms)
 	}
 	fmt.Fprintln(w)
 }

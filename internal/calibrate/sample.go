@@ -1,4 +1,4 @@
-// Package calibrate holds the curl score against real prints: it fits the
+// Package calibrate holds the risk score against real prints: it fits the
 // weights, and measures them on prints that the fit has not seen.
 package calibrate
 
@@ -6,14 +6,20 @@ import (
 	"maps"
 	"slices"
 
+	"gproxy/classify"
 	"gproxy/thermal"
 )
 
-// Sample is one print: the widest of its overhangs, and how it came out.
+// Sample is one print, and how it came out.
 type Sample struct {
 	ID, Geometry, Material string
-	Kind                   string
-	Features               thermal.Features
+	// Kind and Features are those of the region that a measured curl is about; see receipts.Subject.
+	Kind     string
+	Features thermal.Features
+	// Risk is the print's, which is what a pass or a failure is about, and RiskKind the kind of its
+	// riskiest region. Risk is nil if it is not known on today's scale.
+	Risk     *float64
+	RiskKind string
 
 	MeasuredMM *float64
 	Passed     *bool
@@ -21,6 +27,18 @@ type Sample struct {
 	// Where the print is to be found, for measuring its features again.
 	File  string
 	BoxMM [4]float64
+}
+
+func isWave(kind string) bool { return kind == classify.Wave.String() }
+
+// scored reports whether the print's risk is known. That of waves follows from their features.
+func (s *Sample) scored() bool { return s.Risk != nil || s.riskIsOfWaves() }
+
+func (s *Sample) riskIsOfWaves() bool { return isWave(s.Kind) && isWave(s.RiskKind) }
+
+// Unscored counts the passes and failures that cannot be used, for want of a risk on today's scale.
+func (set *Set) Unscored() int {
+	return len(where(set.Samples, func(s *Sample) bool { return s.Passed != nil && !s.scored() }))
 }
 
 // Set is prints whose deviations were all measured one way.
@@ -36,9 +54,7 @@ type grouping func(*Sample) string
 func byMaterial(s *Sample) string { return s.Material }
 func byGeometry(s *Sample) string { return s.Geometry }
 func byKind(s *Sample) string     { return s.Kind }
-
-// holdOuts are the two ways of hiding prints from a fit.
-var holdOuts = [...]grouping{byMaterial, byGeometry}
+func byRiskKind(s *Sample) string { return s.RiskKind }
 
 // groups returns the indices of each group's prints, in order of the groups' names.
 func groups(samples []Sample, by grouping) (names []string, members [][]int) {
@@ -56,11 +72,11 @@ func groups(samples []Sample, by grouping) (names []string, members [][]int) {
 // minOfKind is how many prints a kind of region needs before a claim covers it.
 const minOfKind = 6
 
-func evidence(samples []Sample) thermal.Evidence {
+func evidence(samples []Sample, kindOf grouping) thermal.Evidence {
 	geometries, _ := groups(samples, byGeometry)
 	materials, _ := groups(samples, byMaterial)
 	e := thermal.Evidence{Prints: len(samples), Geometries: len(geometries), Materials: len(materials)}
-	kinds, members := groups(samples, byKind)
+	kinds, members := groups(samples, kindOf)
 	for i, kind := range kinds {
 		if len(members[i]) >= minOfKind {
 			e.Kinds = append(e.Kinds, kind)

@@ -3,12 +3,14 @@ package calibrate
 import (
 	"fmt"
 	"maps"
+	"math"
 	"os"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
+	"gproxy/classify"
 	"gproxy/internal/config"
 	"gproxy/internal/receipts"
 	"gproxy/internal/testkit"
@@ -30,31 +32,50 @@ func study(t testing.TB) *Set {
 func TestTheShippedWeightsAndTheManualFollowFromTheCommittedTable(t *testing.T) {
 	shipped := thermal.DefaultWeights()
 	result := fit(t, study(t), shipped)
-	got := result.Fitted()
+	got := result.Fitted(shipped)
 	// Processors round differently, which can show in the fourth digit.
 	same := func(a, b float64) bool { return near(a, b, 2e-3) }
 	numbers := func(w *thermal.Weights) []float64 {
 		return append(w.Terms[:], w.Filled, w.Fit.LowRatio, w.Fit.HighRatio, w.Fit.MaxSpanMM)
 	}
 	if !slices.EqualFunc(numbers(got), numbers(shipped), same) || !maps.EqualFunc(got.Fit.HeldOutMM, shipped.Fit.HeldOutMM, same) ||
-		got.Scale != shipped.Scale || !reflect.DeepEqual(got.Fit.Evidence, shipped.Fit.Evidence) || got.Fit.Credit != shipped.Fit.Credit {
-		t.Errorf("the table gives %s, and %s is shipped; %s", formula(got), formula(shipped), refit)
+		got.Scale != shipped.Scale || !reflect.DeepEqual(got.Fit.Evidence, shipped.Fit.Evidence) || got.Fit.Credit != shipped.Fit.Credit || got.Fit.Covered != shipped.Fit.Covered {
+		t.Errorf("the table gives %s, and %s is shipped; %s", spell(&got.Formula), spell(&shipped.Formula), refit)
 	}
+	d := result.Deviation
+	manualSays(t, fmt.Sprintf("| %v | %v |", d.Material.Spearman, d.Geometry.Spearman))
+	manualSays(t, fmt.Sprintf("| %v | %v |", d.Material.Baseline, d.Geometry.Baseline))
+	manualSays(t, spell(&shipped.Formula))
+}
+
+func manualSays(t *testing.T, want string) {
+	t.Helper()
 	manual, err := os.ReadFile(testkit.Repo("docs", "calibration.md"))
 	must(t, err)
-	d := result.Deviation
-	for _, want := range []string{
-		fmt.Sprintf("| %v | %v |", d.Material.Spearman, d.Geometry.Spearman),
-		fmt.Sprintf("| %v | %v |", d.Material.Baseline, d.Geometry.Baseline), formula(shipped),
-	} {
-		if !strings.Contains(string(manual), want) {
-			t.Errorf("docs/calibration.md does not say %q", want)
-		}
+	if !strings.Contains(string(manual), want) {
+		t.Errorf("docs/calibration.md does not say %q", want)
 	}
-	for _, f := range d.Forms {
-		if want := fmt.Sprintf("%.2f / %.2f", f.Material, f.Geometry); !strings.Contains(string(manual), want) {
-			t.Errorf("docs/calibration.md does not give %s for %s", want, f.Form)
+}
+
+// The study's TS00 is its TS01 in PLA with nothing on top of the waves.
+func TestTheManualGivesWhatTheLayersAboveExplain(t *testing.T) {
+	bare := study(t).Samples[0]
+	bare.Features.AboveMM = 0
+	for name, factor := range map[string]func(aboveMM float64) float64{
+		"span²":                         func(float64) float64 { return 1 },
+		"span² × thickness above":       func(aboveMM float64) float64 { return aboveMM },
+		"span², if anything lies above": func(aboveMM float64) float64 { return math.Ceil(min(aboveMM, 1)) },
+	} {
+		samples := append(study(t).Samples, bare)
+		for i := range samples {
+			samples[i].Features.SpanMM *= math.Sqrt(factor(samples[i].Features.AboveMM))
 		}
+		fitted := samples[:len(samples)-1]
+		d := fitDeviation(&Set{}, "waves", fitted, nil)
+		manualSays(t, fmt.Sprintf("| %s | %.2f | %.2f | %.2f mm |", name, d.Material.Spearman.Value, d.Geometry.Spearman.Value, predictMM(d.formula, &samples[len(fitted)])))
+	}
+	if !thermal.DefaultWeights().Deviation(classify.Wave, &bare.Features).Extrapolated {
+		t.Error("a bare wave passes for one like the study's")
 	}
 }
 
@@ -71,17 +92,17 @@ func TestTheCommittedTableFollowsFromTheStudysGCode(t *testing.T) {
 
 func TestTheShippedWeightsClaimOnlyWavesLikeTheStudys(t *testing.T) {
 	w, pla := thermal.DefaultWeights(), study(t).Samples[0].Features
-	if status := w.Status("wave"); status != "CALIBRATED_ENGINEERING_DELTA (36 prints, 6 geometries, 6 materials)" {
+	if status := w.Status(classify.Wave); status != "CALIBRATED_ENGINEERING_DELTA (36 prints, 6 geometries, 6 materials)" {
 		t.Errorf("a wave's status is %q", status)
 	}
-	for _, kind := range []string{"cantilever", "bridge", "slope", ""} {
-		if w.Status(kind) != thermal.Uncalibrated || w.Deviation(kind, &pla) != nil || w.FailureChance("wave", &pla) != nil {
+	for _, kind := range []classify.Kind{classify.Cantilever, classify.Bridge, classify.Slope, classify.Unknown} {
+		if w.Status(kind) != thermal.Uncalibrated || w.Deviation(kind, &pla) != nil || w.FailureChance(classify.Wave, &pla) != nil {
 			t.Errorf("it makes a claim for %q", kind)
 		}
 	}
 	wide, nylon := pla, pla
 	wide.SpanMM, nylon.Polymer.SoftC = 40, 56
-	if w.Deviation("wave", &pla).Extrapolated || !w.Deviation("wave", &wide).Extrapolated || !w.Deviation("wave", &nylon).Extrapolated {
+	if w.Deviation(classify.Wave, &pla).Extrapolated || !w.Deviation(classify.Wave, &wide).Extrapolated || !w.Deviation(classify.Wave, &nylon).Extrapolated {
 		t.Error("it does not tell the study's range from what lies beyond")
 	}
 }
@@ -107,6 +128,25 @@ func TestReceiptsOfOneShapeAreOneGeometryWhateverTheirNames(t *testing.T) {
 	}
 }
 
+func TestAVerdictIsAboutTheRiskiestRegionAndACurlAboutTheWidestWave(t *testing.T) {
+	r := &receipts.Receipt{Version: receipts.Version, Ended: receipts.Done, Outcome: receipts.Outcome{Passed: new(false)}}
+	r.Geometry.Regions = []receipts.Region{
+		{Kind: "slope", Material: "PLA", Risk: 80}, {Kind: "wave", Material: "PLA", Risk: 30, Features: thermal.Features{SpanMM: 20}},
+	}
+	old := *r
+	old.Version = 1
+	fromReceipts, _ := FromReceipts([]*receipts.Receipt{&old, r})
+	var table strings.Builder
+	must(t, fromReceipts.WriteTable(&table))
+	fromTable, err := ReadTable(strings.NewReader(table.String()), false)
+	must(t, err)
+	for _, set := range []*Set{fromReceipts, fromTable} {
+		if s := &set.Samples[0]; riskOf(truth(), s) != 80 || s.Features.SpanMM != 20 || set.Samples[1].scored() {
+			t.Errorf("got %+v", set.Samples)
+		}
+	}
+}
+
 func FuzzReadTable(f *testing.F) {
 	var seed strings.Builder
 	set := study(f)
@@ -119,8 +159,7 @@ func FuzzReadTable(f *testing.F) {
 			return
 		}
 		if measured := where(set.Samples, func(s *Sample) bool { return s.MeasuredMM != nil }); len(measured) > 0 {
-			all := forms()
-			if w := all[len(all)-3].fit(measured, 1); !(predictMM(w, &measured[0]) > 0) {
+			if w := fitFormula(measured, 1); !(predictMM(w, &measured[0]) > 0) {
 				t.Errorf("the fit is %+v", w)
 			}
 		}

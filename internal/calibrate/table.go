@@ -22,6 +22,9 @@ const creditPrefix = "# Credit: "
 // maxFeature keeps the arithmetic of a fit finite.
 const maxFeature = gcode.MaxCoordinateMM
 
+// aboveColumn is the one feature that a table may lack, as those of version 1 do.
+const aboveColumn = "above_mm"
+
 type numberColumn struct {
 	name  string
 	field *float64
@@ -37,6 +40,7 @@ func (s *Sample) featureColumns() []numberColumn {
 		{"span_mm", &f.SpanMM}, {"gradient_k_mm", &f.GradientKMM}, {"hot_time_s", &f.HotS}, {"hot_time_above_s", &f.HotAboveS},
 		{"reheat", &f.Reheat}, {"anchor", &f.Anchor},
 		{"expansion_ppm_k", &f.Polymer.ExpansionPPMK}, {"soft_c", &f.Polymer.SoftC}, {"stiffness_gpa", &f.Polymer.StiffnessGPa},
+		{aboveColumn, &f.AboveMM},
 	}
 }
 
@@ -49,7 +53,7 @@ func headings(measures ...string) []string {
 	for _, column := range slices.Concat(new(Sample).featureColumns(), new(Sample).boxColumns()) {
 		names = append(names, column.name)
 	}
-	return append(names, "gcode", sheet.VersionColumn)
+	return append(names, "gcode", "risk", "risk_kind", "mid_air", sheet.VersionColumn)
 }
 
 // ReadTable reads a table of prints. It needs their features or, with fromGCode, where to find each print.
@@ -88,13 +92,16 @@ func ReadTable(r io.Reader, fromGCode bool) (*Set, error) {
 }
 
 func readSample(row sheet.Row, measure string, fromGCode bool) (Sample, error) {
-	s := Sample{Material: strings.ToUpper(row.Text("material")), Geometry: row.Text("geometry"), Kind: row.Text("kind"), File: row.Text("gcode")}
+	s := Sample{Material: strings.ToUpper(row.Text("material")), Geometry: row.Text("geometry"), File: row.Text("gcode")}
+	s.Kind = strings.ToLower(row.Text("kind"))
 	s.ID = cmp.Or(row.Text("id"), s.Material+"/"+s.Geometry)
 	required := []string{"material", "geometry", "gcode"}
 	if !fromGCode {
 		required = []string{"material", "geometry", "kind", "filled"}
 		for _, column := range s.featureColumns() {
-			required = append(required, column.name)
+			if column.name != aboveColumn {
+				required = append(required, column.name)
+			}
 		}
 	}
 	for _, name := range required {
@@ -111,7 +118,21 @@ func readSample(row sheet.Row, measure string, fromGCode bool) (Sample, error) {
 			return s, row.Errorf("%s is %.40q, want a number within ±%g", column.name, row.Text(column.name), maxFeature)
 		}
 	}
-	return s, s.readOutcome(row, measure)
+	return s, cmp.Or(s.readOutcome(row, measure), s.readRisk(row))
+}
+
+func (s *Sample) readRisk(row sheet.Row) error {
+	s.RiskKind = cmp.Or(strings.ToLower(row.Text("risk_kind")), s.Kind)
+	if row.Text(sheet.VersionColumn) == "1" {
+		return nil // it had no such column, and one that was added holds the old scale
+	}
+	midAir, midAirErr := row.Bool("mid_air", nil, nil)
+	s.Features.MidAir = midAir != nil && *midAir
+	var err error
+	if s.Risk, err = row.Number("risk"); s.Risk != nil && !isRisk(*s.Risk) {
+		return row.Errorf("risk is %g, want 0 to 100", *s.Risk)
+	}
+	return cmp.Or(err, midAirErr)
 }
 
 func (s *Sample) readOutcome(row sheet.Row, measure string) error {
@@ -140,7 +161,7 @@ func (set *Set) WriteTable(w io.Writer) error {
 		for _, column := range slices.Concat(s.featureColumns(), s.boxColumns()) {
 			row = append(row, sheet.Number(column.field))
 		}
-		rows = append(rows, append(row, sheet.Text(s.File), sheet.Version))
+		rows = append(rows, append(row, sheet.Text(s.File), sheet.Number(s.Risk), sheet.Text(s.RiskKind), fmt.Sprint(s.Features.MidAir), sheet.Version))
 	}
 	return csv.NewWriter(w).WriteAll(rows)
 }

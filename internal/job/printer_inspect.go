@@ -35,7 +35,7 @@ func (p *printer) inspect(j *Job, options Analysis) (report *Report, err error) 
 				return
 			}
 			if options.Picture != "" {
-				sheets.Add(r, p.weights.Status(r.Kind.String()), buried)
+				sheets.Add(r, p.weights.Status(r.Kind), buried)
 			}
 			if options.Field != "" {
 				writeCells(rows, count, r.ZMM, laid, buried)

@@ -84,7 +84,7 @@ func (r Regions) MarshalJSON() ([]byte, error) { return json.Marshal(append([]Re
 func newPrinterReport(rule *overhang.Rule, compared, changed bool) PrinterReport {
 	total, w := rule.Summary(), rule.Weights
 	report := PrinterReport{
-		Risk: total.Risk, RiskBefore: total.RiskBefore, SlowedMM: total.SlowedMM, RiskStatus: w.Status(total.Kind.String()),
+		Risk: total.Risk, RiskBefore: total.RiskBefore, SlowedMM: total.SlowedMM, RiskStatus: w.Status(total.Kind),
 		RegionCount: total.Regions, Observables: observablesOf(total), Model: new(rule.Model()),
 	}
 	round(&report.Risk, &report.RiskBefore, &report.SlowedMM)
@@ -92,8 +92,7 @@ func newPrinterReport(rule *overhang.Rule, compared, changed bool) PrinterReport
 		report.ObservablesBefore = observablesOf(total.Ungated())
 	}
 	for _, r := range rule.Regions() {
-		kind := r.Kind.String()
-		report.Regions = append(report.Regions, Region{r, w.Status(kind), w.Deviation(kind, &r.Features), w.FailureChance(kind, &r.Features)})
+		report.Regions = append(report.Regions, Region{r, w.Status(r.Kind), w.Deviation(r.Kind, &r.Features), w.FailureChance(r.Kind, &r.Features)})
 	}
 	return report
 }

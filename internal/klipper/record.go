@@ -57,7 +57,7 @@ func (r *record) observe(line *gcode.Line, d *planner.Decision) {
 func (r *record) snapshot(ending receipts.Ending, at time.Time, gated bool) *receipts.Receipt {
 	receipt := r.Snapshot(ending, at)
 	if receipt.Simulation.Gated = gated; gated {
-		receipt.Changes = []receipts.Change{}
+		receipt.Changes, receipt.Simulation.RiskBefore = []receipts.Change{}, nil
 		if known := cmp.Or(r.rewrite, r.earlier); known != nil {
 			receipt.TakeChanges(known, r.topMM)
 		}

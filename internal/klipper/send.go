@@ -131,6 +131,7 @@ func (s *sentFile) rewrite(ctx context.Context, w io.Writer, j *job.Job) error {
 	report, err := j.RewriteRecorded(ctx, w, recorder)
 	if err == nil {
 		s.changes, s.savedS = recorder.Snapshot(receipts.Done, time.Now()), report.SecondsBefore-report.SecondsAfter
+		s.changes.Simulation.RiskBefore = &report.RiskBefore
 	}
 	return err
 }

@@ -36,6 +36,10 @@ type exportCell struct {
 
 func exportRow(r *Receipt) []exportCell {
 	o := &r.Outcome
+	scale := "new"
+	if r.OldScale() {
+		scale = "old"
+	}
 	return []exportCell{
 		{"id", r.ID}, {"job", textCell(r.Job)}, {"started", r.Started.Format(time.RFC3339)}, {"ended", sheet.Text(r.Ended.String())},
 		{"model", textCell(r.Geometry.Model)}, {"span_mm", sheet.Number(r.Geometry.SpanMM)}, {"area_mm2", sheet.Number(r.Geometry.AreaMM2)},
@@ -45,7 +49,9 @@ func exportRow(r *Receipt) []exportCell {
 		{"geometry", textCell(r.Geometry.Label)}, {"cooling_duct", textCell(r.Material.CoolingDuct)},
 		{"passed", sheet.Bool(o.Passed)}, {"curl_mm", sheet.Number(o.CurlMM)}, {"detached", sheet.Bool(o.Detached)},
 		{"bead_break", sheet.Bool(o.BeadBreak)}, {"roughness_um", sheet.Number(o.RoughnessUM)},
-		{"photo_sha256", textCell(o.PhotoSHA256)}, {"note", textCell(o.Note)}, {sheet.VersionColumn, sheet.Version},
+		{"photo_sha256", textCell(o.PhotoSHA256)}, {"note", textCell(o.Note)},
+		{"risk_before", sheet.Number(r.Simulation.RiskBefore)}, {"verdict", sheet.Text(string(orZero(r.Simulation.Verdict)))},
+		{"risk_scale", scale}, {sheet.VersionColumn, sheet.Version},
 	}
 }
 

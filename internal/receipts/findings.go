@@ -32,8 +32,9 @@ type Findings struct {
 // findings as it goes. Unless gated, it takes the heat of the job as it came, where that was modelled.
 func (r *Receipt) Add(f Findings, gated bool) {
 	r.Geometry.total(f.Regions)
-	r.Simulation = Simulation{Risk: new(0.0), Status: new(thermal.Uncalibrated), Gated: gated}
+	r.Simulation = Simulation{Risk: new(0.0), RiskBefore: new(0.0), Status: new(thermal.Uncalibrated), Gated: gated}
 	for i := range f.Regions {
+		*r.Simulation.RiskBefore = max(*r.Simulation.RiskBefore, round(f.Regions[i].RiskBefore))
 		if region := &f.Regions[i]; !gated && region.Before != nil {
 			*region = region.Ungated()
 		} else {
@@ -47,15 +48,25 @@ func (r *Receipt) Add(f Findings, gated bool) {
 	if len(f.Regions) > 0 {
 		worst := &f.Regions[0]
 		f.Material = worst.Material
-		r.Simulation.Risk, r.Simulation.Status = new(round(worst.Risk)), new(f.Weights.Status(worst.Kind.String()))
+		r.Simulation.Risk, r.Simulation.Status = new(round(worst.Risk)), new(f.Weights.Status(worst.Kind))
 		r.Simulation.SourceW = unlessZero(round(sourceW(worst, f.Model.AirC)))
 	}
+	r.judge()
 	r.addSetUp(f.Material, f.Model)
+}
+
+// judge puts the risk, if there is one, in a word.
+func (r *Receipt) judge() {
+	if risk := r.Simulation.Risk; risk != nil {
+		changed := len(r.Waves) > 0 || slices.ContainsFunc(r.Changes, func(c Change) bool { return c.Applied })
+		r.Simulation.Verdict = new(thermal.VerdictOf(*risk, changed))
+	}
 }
 
 // addSetUp fills in what is known before anything is laid.
 func (r *Receipt) addSetUp(m *material.Material, model thermal.Settings) {
 	r.Simulation.Settings, r.Simulation.Boundary = &model, new(boundary)
+	r.Simulation.JetWM2K, r.Simulation.Cooling = &model.JetWM2K, &model.Cooling
 	r.Simulation.DiffusivityMM2S = new(round(m.DiffusivityMM2S()))
 	if m.Known() {
 		r.Material.Name, r.Material.Polymer, r.Material.Filler = new(m.Name), new(m.Family), new(filler(m))
@@ -75,11 +86,11 @@ func (g *Geometry) total(regions []overhang.Region) {
 }
 
 func newRegion(r *overhang.Region, w *thermal.Weights) Region {
-	kind := r.Kind.String()
 	return Region{
-		ZMM: round(r.ZMM), Kind: kind, BoxMM: corners(r.Box),
+		ZMM: round(r.ZMM), Kind: r.Kind.String(), BoxMM: corners(r.Box),
 		Holes: r.Holes, Material: r.Material.Name, Features: r.Features, Gates: r.Gates.Names(),
-		Risk: round(r.Risk), Status: w.Status(kind), Deviation: w.Deviation(kind, &r.Features),
+		FaceK: new(r.FaceK), Strands: new(r.Strands), MidAir: new(r.MidAir),
+		Risk: round(r.Risk), Status: w.Status(r.Kind), Deviation: w.Deviation(r.Kind, &r.Features),
 	}
 }
 
@@ -99,7 +110,7 @@ func filler(m *material.Material) string {
 	return "none"
 }
 
-// Subject returns the region that an outcome is taken to be about: the widest
+// Subject returns the region that a measured curl is taken to be about: the widest
 // wave, or else the widest of all. No weights have a say in it.
 func Subject(regions []Region) *Region {
 	var widest *Region

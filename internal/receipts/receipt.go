@@ -11,8 +11,8 @@ import (
 	"gproxy/thermal"
 )
 
-// Version is the version of the stored format.
-const Version = 1
+// Version is the version of the stored format. Version 2 has its risks on a new scale; see OldScale.
+const Version = 2
 
 // Ending is how a job ended.
 type Ending string
@@ -77,6 +77,11 @@ type Region struct {
 	Holes    int        `json:"holes"`
 	Material string     `json:"material"`
 	thermal.Features
+	// These stand in for the Features of their names, which version 1 lacks and must not gain as zeros.
+	FaceK   *float64         `json:"top_underside_k,omitempty"`
+	Strands *thermal.Strands `json:"strands,omitempty"`
+	MidAir  *bool            `json:"mid_air,omitempty"`
+
 	Gates     []string           `json:"gates"`
 	Risk      float64            `json:"risk"`
 	Status    string             `json:"status"`
@@ -113,11 +118,18 @@ type Material struct {
 
 // Simulation is the model's settings and its verdict.
 type Simulation struct {
-	Risk   *float64 `json:"risk"`
-	Status *string  `json:"status"` // the score's calibration status
+	Risk *float64 `json:"risk"` // as it was printed
+	// RiskBefore is the risk as sliced. Version 1 lacks it and the Verdict, and a file that came gated does not show it.
+	RiskBefore *float64         `json:"risk_before"`
+	Verdict    *thermal.Verdict `json:"verdict"`
+	Status     *string          `json:"status"` // the score's calibration status
 	// Gated says whether the regions' heat was modelled with the changes, or for the job as it came.
 	Gated bool `json:"gated"`
 	*thermal.Settings
+	// These stand in for Settings that version 1 lacks, as in Region.
+	JetWM2K *float64         `json:"jet_w_m2k,omitempty"`
+	Cooling *thermal.Cooling `json:"cooling,omitempty"`
+
 	Boundary        *string  `json:"boundary"`
 	DiffusivityMM2S *float64 `json:"diffusivity_mm2_s"`
 	SourceW         *float64 `json:"source_w"` // the heat that the nozzle brought to the riskiest region
@@ -152,11 +164,15 @@ type Pair struct {
 	After  float64 `json:"after"`
 }
 
+// OldScale reports whether the receipt's risks are from before slopes, ledges and bridges had a
+// score of their own. They cannot be compared with later ones, nor worked out anew from the receipt.
+func (r *Receipt) OldScale() bool { return r.Version < 2 }
+
 // Summary returns the receipt's short form.
 func (r *Receipt) Summary() status.Receipt {
 	return status.Receipt{
 		ID: r.ID, Job: orZero(r.Job), Started: r.Started, Ended: r.Ended.String(),
-		Risk: r.Simulation.Risk, Status: orZero(r.Simulation.Status), Passed: r.Outcome.Passed,
+		Risk: r.Simulation.Risk, OldScale: r.OldScale(), Status: orZero(r.Simulation.Status), Passed: r.Outcome.Passed,
 	}
 }
 

@@ -6,9 +6,10 @@ import "slices"
 // so shows no changes itself. It takes those of the rewrite, up to the height that the print has reached.
 func (r *Receipt) TakeChanges(rewrite *Receipt, topMM float64) {
 	topMM = round(topMM)
-	r.Slicer = rewrite.Slicer
+	r.Slicer, r.Simulation.RiskBefore = rewrite.Slicer, rewrite.Simulation.RiskBefore
 	r.Changes = slices.DeleteFunc(slices.Clone(rewrite.Changes), func(c Change) bool { return c.ZMM[0] > topMM })
 	r.Waves = slices.DeleteFunc(slices.Clone(rewrite.Waves), func(w Waved) bool { return w.ZMM > topMM })
+	r.judge()
 	if r.SecondsAdded = rewrite.SecondsAdded; len(r.Changes) == len(rewrite.Changes) && len(r.Waves) == len(rewrite.Waves) {
 		return
 	}

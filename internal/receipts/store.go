@@ -140,8 +140,8 @@ func decode(content io.Reader) (*Receipt, error) {
 	var r Receipt
 	err := json.NewDecoder(io.LimitReader(content, maxFileBytes)).Decode(&r)
 	switch {
-	case r.Version > Version || err == nil && r.Version != Version:
-		return nil, fmt.Errorf("version is %d, and this gproxy reads %d", r.Version, Version)
+	case r.Version > Version || err == nil && r.Version < 1:
+		return nil, fmt.Errorf("version is %d, and this gproxy reads 1 to %d", r.Version, Version)
 	case err != nil:
 		return nil, fmt.Errorf("not a receipt: %w", err)
 	case r.Started.IsZero():
@@ -151,8 +151,8 @@ func decode(content io.Reader) (*Receipt, error) {
 }
 
 // List returns up to limit receipts, or all for 0, newest first, without their
-// changes and with only the Subject of their regions. Files that cannot be
-// read are named in the error, and the rest are still returned.
+// changes and with only the riskiest of their regions and the Subject. Files that
+// cannot be read are named in the error, and the rest are still returned.
 func (s *Store) List(limit int) ([]*Receipt, error) {
 	ids, err := s.ids()
 	problems := []error{err}
@@ -168,7 +168,7 @@ func (s *Store) List(limit int) ([]*Receipt, error) {
 		}
 		r.Changes, r.Waves = nil, nil
 		if subject := Subject(r.Geometry.Regions); subject != nil {
-			r.Geometry.Regions = []Region{*subject}
+			r.Geometry.Regions = []Region{r.Geometry.Regions[0], *subject}
 		}
 		list = append(list, r)
 	}

@@ -155,9 +155,9 @@ func TestADamagedOrNewerFileIsNamedAndHidesNoOther(t *testing.T) {
 	store := NewStore(t.TempDir())
 	ids := saved(t, store, "a", "b", "c")
 	must(t, os.WriteFile(store.Path(ids[0]), []byte(`{"version": 1, "id`), 0o644))
-	must(t, os.WriteFile(store.Path(ids[1]), []byte(`{"version": 2, "lines": "many"}`), 0o644))
+	must(t, os.WriteFile(store.Path(ids[1]), []byte(`{"version": 3, "lines": "many"}`), 0o644))
 	list, err := store.List(0)
-	if text := fmt.Sprint(err); len(list) != 1 || !strings.Contains(text, ids[0]+".json: not a receipt") || !strings.Contains(text, "version is 2") {
+	if text := fmt.Sprint(err); len(list) != 1 || !strings.Contains(text, ids[0]+".json: not a receipt") || !strings.Contains(text, "version is 3") {
 		t.Errorf("got %d receipts and %v", len(list), err)
 	}
 }

@@ -17,6 +17,9 @@ func WriteTable(w io.Writer, list []*Receipt) error {
 		risk := ""
 		if r.Simulation.Risk != nil {
 			risk = fmt.Sprintf("%.0f %s", *r.Simulation.Risk, orZero(r.Simulation.Status))
+			if r.OldScale() {
+				risk += ", old scale"
+			}
 		}
 		cells := []string{r.ID, cmp.Or(orZero(r.Job), orZero(r.Geometry.Model)), orZero(r.Material.Name), r.Ended.String(), r.Outcome.brief(), risk}
 		for i, cell := range cells {

@@ -6,8 +6,8 @@ import (
 )
 
 func TestOnlyALaterFormatIsRefused(t *testing.T) {
-	s, err := Read(strings.NewReader("id,format_version\na,1\nb,\nc,2\n"), []Column{{"id"}, {VersionColumn}})
-	if err != nil || len(s.Rows) != 3 {
+	s, err := Read(strings.NewReader("id,format_version\na,1\nb,\nc,3\nd,2\n"), []Column{{"id"}, {VersionColumn}})
+	if err != nil || len(s.Rows) != 4 {
 		t.Fatal(s, err)
 	}
 	for _, row := range s.Rows {

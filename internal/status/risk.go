@@ -23,7 +23,7 @@ func RiskUnchanged(rule *overhang.Rule) Risk {
 
 func riskOf(rule *overhang.Rule, score float64, summary overhang.Summary, gates planner.Gates, reasons map[string]string) Risk {
 	risk := Risk{
-		Risk: gcode.Round(score, 1), Status: rule.Weights.Status(summary.Kind.String()),
+		Risk: gcode.Round(score, 1), Status: rule.Weights.Status(summary.Kind),
 		Gates: gates.Names(), Reasons: reasons, Observables: summary.Observables(),
 	}
 	for name, value := range risk.Observables {

@@ -149,6 +149,8 @@ type Receipt struct {
 	Risk    *float64  `json:"risk"`
 	Status  string    `json:"status"` // the score's calibration status
 	Passed  *bool     `json:"passed"`
+	// OldScale marks a risk that an earlier score gave, and that cannot be compared with the others.
+	OldScale bool `json:"old_scale,omitempty"`
 }
 
 // Machine is a running daemon. Every method is safe for concurrent use, and

@@ -34,7 +34,7 @@
  * @typedef {{line: number, message: string, alarm: boolean}} Finding
  * @typedef {{lines: number, seconds_before: number, seconds_after: number, edge_mm: number, draw_mm: number, risk: number, risk_status: string, regions: unknown[], events?: Finding[]}} Report
  * @typedef {{id: string, name: string, report: Report}} Upload
- * @typedef {{id: string, job: string, started: string, ended: string, risk: Figure, status: string, passed: boolean | null}} Receipt
+ * @typedef {{id: string, job: string, started: string, ended: string, risk: Figure, old_scale?: boolean, status: string, passed: boolean | null}} Receipt
  */
 
 export class NeedsToken extends Error {}
