@@ -114,6 +114,9 @@ var namedTraits = map[string]Traits{
 	"$X": Unlocks | WritesEEPROM,
 }
 
+// Traits returns what a command does whatever its words. Line.Traits knows more.
+func (c Code) Traits() Traits { return codeTraits[c] }
+
 // Traits returns what the line's commands do.
 func (l *Line) Traits() Traits {
 	if l.Code.IsMove() && l.more == 0 {

@@ -58,16 +58,13 @@ func (c *Clock) Add(d *Decision, line *gcode.Line) {
 	case d.Effect == gcode.Lost || DrainsPlanner(line.Code):
 		c.Stop()
 	default:
-		c.limits.Apply(line)
+		c.limits.Apply(line, d.State.Dialect)
 	}
 }
 
+// DrainsPlanner reports whether the machine comes to rest at a command.
 func DrainsPlanner(code gcode.Code) bool {
-	switch code {
-	case gcode.M | 0, gcode.M | 1, gcode.M | 109, gcode.M | 190, gcode.M | 191, gcode.M | 400:
-		return true
-	}
-	return false
+	return code.Traits().Has(gcode.Drains | gcode.WaitsForHeater)
 }
 
 func (c *Clock) move(d *Decision) {

@@ -22,7 +22,9 @@ var ErrInUse = errors.New("a host is connected or a job is running; disconnect t
 func (s *Session) SetLimits(limits motion.Limits) {
 	s.intake.Pace.MaxSpeedMMS = cmp.Or(max(limits.MaxSpeedMMS[0], limits.MaxSpeedMMS[1]), limits.SpeedMMS)
 	s.intake.Pace.AccelMMS2 = cmp.Or(max(limits.MaxAccelMMS2[0], limits.MaxAccelMMS2[1]), limits.AccelMMS2)
-	s.queue.Planner.Blocks = limits.PlannerBlocks
+	if s.queue.Planner.Blocks = limits.PlannerBlocks; s.ctl.id.Dialect.Acks.DeepBuffer {
+		s.queue.Planner.Blocks = 0
+	}
 }
 
 // CutStrokes has long moves sent in pieces from now on, in any phase, so that the firmware never holds much.

@@ -119,7 +119,7 @@ func (c identification) Overheard(line []byte) {
 
 // Identified starts the link, with the questions that set it up.
 func (c identification) Identified(id identify.Identity) {
-	c.id, c.replies = id, nil
+	c.id, c.replies = id, id.Options
 	c.host.Imitate(id.Dialect, id.Greeting)
 	c.intake.Reset(id.Dialect, id.Dialect.Family == dialect.FamilyMarlin && !id.Erases)
 	switch {

@@ -43,14 +43,15 @@ type Dialect struct {
 	// Signs identify the firmware: one of them is in its greeting or its reply to M115 or $I.
 	Signs []string
 
-	Extruder       ExtruderMode
-	Rapid          RapidFeed
-	OneCodePerLine bool // "G90 G1 X5" runs only G90, and a bare "X5" is no move
-	DwellPSeconds  bool // G4 P is seconds, not milliseconds
-	TravelAccel    byte // the letter of M204 for the acceleration of moves without E, or 0
-	FanFraction    bool // M106 S up to 1 is a fraction of full speed
-	FanEarly       bool // M106 acts at once, ahead of the moves already planned
-	FanDrains      bool // a change of fan stops the machine until its planner is empty
+	Extruder             ExtruderMode
+	Rapid                RapidFeed
+	OneCodePerLine       bool // "G90 G1 X5" runs only G90, and a bare "X5" is no move
+	DwellPSeconds        bool // G4 P is seconds, not milliseconds
+	TravelAccel          byte // the letter of M204 for the acceleration of moves without E, or 0
+	FanFraction          bool // M106 S up to 1 is a fraction of full speed
+	FanEarly             bool // M106 acts at once, ahead of the moves already planned
+	SpeedLimitsPerMinute bool // M203 is in mm/min, unless it has S1
+	FanDrains            bool // a change of fan stops the machine until its planner is empty
 
 	ReceiveBytes int // the serial buffer
 	LineBytes    int // the longest line, with its number and checksum and without its ending

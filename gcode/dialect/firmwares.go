@@ -38,7 +38,7 @@ var (
 	// RepRapFirmware runs G0 flat out in its CNC and laser modes.
 	RepRapFirmware = &Dialect{
 		Name: "reprapfirmware", Signs: []string{"reprapfirmware"},
-		Extruder: ExtruderIndependent, FanFraction: true, FanEarly: true, TravelAccel: 'T',
+		Extruder: ExtruderIndependent, FanFraction: true, FanEarly: true, SpeedLimitsPerMinute: true, TravelAccel: 'T',
 		ReceiveBytes: 256, LineBytes: 255, Greeting: "start", Drain: "M400", LimitsQueries: []string{"M203", "M201", "M204"},
 		NoM108: true, Restart: "M999",
 		Acks: Acks{SkipsNumbers: true, NoOKOnResend: true},

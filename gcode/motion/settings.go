@@ -5,16 +5,21 @@ import (
 	"strconv"
 
 	"gproxy/gcode"
+	"gproxy/gcode/dialect"
 )
 
 // Apply takes the limits that a command sets (M201, M203, M204, M205,
 // SET_VELOCITY_LIMIT or GRBL's $110=…), and reports whether it is such a command.
-func (l *Limits) Apply(line *gcode.Line) bool {
+func (l *Limits) Apply(line *gcode.Line, d *dialect.Dialect) bool {
 	switch line.Code {
 	case gcode.M | 201:
-		setAxes(&l.MaxAccelMMS2, line)
+		setAxes(&l.MaxAccelMMS2, line, 1)
 	case gcode.M | 203:
-		setAxes(&l.MaxSpeedMMS, line)
+		if perSecond, _ := line.Value('S'); d.SpeedLimitsPerMinute && perSecond != 1 {
+			setAxes(&l.MaxSpeedMMS, line, 1.0/60)
+		} else {
+			setAxes(&l.MaxSpeedMMS, line, 1)
+		}
 	case gcode.M | 204:
 		l.setAccel(line)
 	case gcode.M | 205:
@@ -24,36 +29,6 @@ func (l *Limits) Apply(line *gcode.Line) bool {
 	default:
 		return false
 	}
-	return true
-}
-
-// ReadReply takes the limits in one line of a firmware's answer to $$, $I or
-// M503, and reports whether it had any.
-func (l *Limits) ReadReply(reply []byte) bool {
-	reply = bytes.TrimSpace(bytes.TrimPrefix(reply, []byte("echo:")))
-	if options, ok := bytes.CutPrefix(reply, []byte("[OPT:")); ok {
-		return l.readBuildOptions(options)
-	}
-	if !bytes.HasPrefix(reply, []byte("M20")) && !bytes.HasPrefix(reply, []byte("$")) {
-		return false
-	}
-	var line gcode.Line
-	line.Parse(reply)
-	if line.Code == gcode.M|205 && line.Has('J') {
-		l.IgnoresJerk = true
-	}
-	return l.Apply(&line)
-}
-
-// readBuildOptions reads the rest of "[OPT:V,15,128]": letters, blocks, receive buffer.
-func (l *Limits) readBuildOptions(options []byte) bool {
-	_, rest, _ := bytes.Cut(options, []byte(","))
-	count, _, _ := bytes.Cut(rest, []byte(","))
-	blocks, err := strconv.Atoi(string(count))
-	if err != nil || blocks < 1 {
-		return false
-	}
-	l.PlannerBlocks = min(blocks, MaxPlannerBlocks)
 	return true
 }
 
@@ -85,13 +60,21 @@ func (l *Limits) applyExtended(line *gcode.Line) bool {
 	if !bytes.EqualFold(name, []byte("SET_VELOCITY_LIMIT")) {
 		return false
 	}
-	// Klipper has no limits of its own for X and Y.
-	if set(&l.SpeedMMS, number(line.Param("VELOCITY"))) {
-		l.MaxSpeedMMS[0], l.MaxSpeedMMS[1] = 0, 0
+	for _, name := range [...]string{"VELOCITY", "ACCEL", "SQUARE_CORNER_VELOCITY"} {
+		l.setKlipper([]byte(name), line.Param(name))
 	}
-	set(&l.CornerSpeedMMS, number(line.Param("SQUARE_CORNER_VELOCITY")))
-	if set(&l.AccelMMS2, number(line.Param("ACCEL"))) {
+	return true
+}
+
+// setKlipper takes a parameter of SET_VELOCITY_LIMIT. Klipper has no limits of its own for X and Y.
+func (l *Limits) setKlipper(name, text []byte) bool {
+	switch value := number(text); {
+	case string(name) == "VELOCITY" && set(&l.SpeedMMS, value):
+		l.MaxSpeedMMS[0], l.MaxSpeedMMS[1] = 0, 0
+	case string(name) == "ACCEL" && set(&l.AccelMMS2, value):
 		l.TravelAccelMMS2, l.MaxAccelMMS2[0], l.MaxAccelMMS2[1] = 0, 0, 0
+	default:
+		return string(name) == "SQUARE_CORNER_VELOCITY" && set(&l.CornerSpeedMMS, value)
 	}
 	return true
 }
@@ -117,9 +100,10 @@ func (l *Limits) applyGRBL(setting []byte) bool {
 	return false
 }
 
-func setAxes(limits *[4]float64, line *gcode.Line) {
+func setAxes(limits *[4]float64, line *gcode.Line, scale float64) {
 	for i := range limits {
-		setWord(&limits[i], line, "XYZE"[i])
+		value, _ := line.Value("XYZE"[i])
+		set(&limits[i], scale*value)
 	}
 }
 

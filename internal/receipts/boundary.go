@@ -1,8 +1,6 @@
 package receipts
 
 import (
-	"bytes"
-	"slices"
 	"time"
 
 	"gproxy/gcode"
@@ -129,43 +127,49 @@ func (t *Detector) bead(heightMM float64) Boundary {
 
 func (t *Detector) command(line *gcode.Line, state *gcode.State) Ending {
 	s := &t.since
-	switch line.Code {
-	case gcode.Blank:
+	switch traits := line.Traits(); {
+	case line.Code == gcode.Blank:
 		return Running
-	case gcode.Extended:
-		return t.macro(line)
-	case gcode.M | 112, gcode.M | 410, gcode.M | 524:
+	case traits.Has(gcode.Cancels):
 		return t.end(Cancelled)
-	case gcode.M | 2, gcode.M | 81:
+	case traits.Has(gcode.EndsPrint):
+		return t.end(Done)
+	case line.Code == gcode.M|2 || line.Code == gcode.M|81:
 		s.nozzleOff = true
 		return t.Close()
-	case gcode.M | 0, gcode.M | 1, gcode.M | 25, gcode.M | 125, gcode.M | 226, gcode.M | 600, gcode.M | 601:
+	case traits.Has(gcode.Pauses | gcode.WaitsForUser):
 		s.paused = true
-	case gcode.M | 73:
-		t.noteProgress(line)
-	case gcode.G | 28:
+	case traits.Has(gcode.BeginsPrint):
+		s.restarted = true
+	case traits.Has(gcode.Homes):
 		s.parked = true
 		s.restarted = s.restarted || line.Has('Z') || !line.Has('X') && !line.Has('Y')
-	case gcode.G | 10:
+	case traits.Has(gcode.SetsHeater):
+		s.noteHeating(line, state.Tool)
+	case traits.Has(gcode.FreesMotors):
+		s.motorsOff, s.abrupt = true, s.abrupt || !s.nozzleOff && !s.parked
+	case line.Code == gcode.M|73:
+		t.noteProgress(line)
+	case line.Code == gcode.G|10:
 		t.noteRetraction()
-	case gcode.G | 27:
+	case line.Code == gcode.G|27:
 		s.parked = true
-	case gcode.G | 9111: // Anycubic's start macro
-		s.restarted = true
-	case gcode.M | 104, gcode.M | 109:
-		// OctoPrint's cancel script frees the motors and then names each tool, also after a pause has parked.
-		s.abrupt = s.abrupt || s.motorsOff && !s.nozzleOff && line.Has('T')
-		// The next job's heating must not hide that the last one cooled down.
-		s.nozzleOff = s.nozzleOff || switchesOff(line) && state.NozzleC[state.Tool] == 0
-	case gcode.M | 140, gcode.M | 190:
-		s.bedOff = switchesOff(line)
-	case gcode.M | 18, gcode.M | 84:
-		if !line.Has('S') && line.Letters != gcode.LettersOf("E") {
-			s.motorsOff, s.abrupt = true, s.abrupt || !s.nozzleOff && !s.parked
-		}
 	}
 	s.heating = state.BedC > 0 || state.NozzleC[state.Tool] > 0
 	return t.closeIfShutDown()
+}
+
+func (s *sinceBead) noteHeating(line *gcode.Line, tool int) {
+	heaters, targetC := line.Heating(tool)
+	if heaters&gcode.Nozzles != 0 {
+		// OctoPrint's cancel script frees the motors and then names each tool, also after a pause has parked.
+		s.abrupt = s.abrupt || s.motorsOff && !s.nozzleOff && line.Has('T')
+		// The next job's heating must not hide that the last one cooled down.
+		s.nozzleOff = s.nozzleOff || targetC == 0 && heaters&gcode.Nozzle(tool) != 0
+	}
+	if heaters&gcode.Bed != 0 {
+		s.bedOff = targetC == 0
+	}
 }
 
 func (t *Detector) closeIfShutDown() Ending {
@@ -185,30 +189,4 @@ func (t *Detector) noteProgress(line *gcode.Line) {
 	case !t.since.restarted:
 		t.progress = percent
 	}
-}
-
-// macro reads the names that Klipper's users give their scripts by convention.
-func (t *Detector) macro(line *gcode.Line) Ending {
-	name := line.Name()
-	is := func(names ...string) bool {
-		return slices.ContainsFunc(names, func(n string) bool { return len(n) == len(name) && bytes.EqualFold(name, []byte(n)) })
-	}
-	switch {
-	case is("PRINT_START", "START_PRINT"):
-		t.since.restarted = true
-	case is("PRINT_END", "END_PRINT"):
-		return t.end(Done)
-	case is("CANCEL_PRINT"):
-		return t.end(Cancelled)
-	case is("PAUSE"):
-		t.since.paused = true
-	case is("TURN_OFF_HEATERS"):
-		t.since.nozzleOff, t.since.bedOff = true, true
-	}
-	return t.closeIfShutDown()
-}
-
-func switchesOff(line *gcode.Line) bool {
-	targetC, ok := line.Value('S')
-	return ok && targetC == 0
 }

@@ -17,8 +17,7 @@ import (
 // commander passes the command topics of one connection to the machine.
 type commander struct {
 	session *session
-	// clearing holds the topics whose retained message is being deleted. A
-	// deletion comes back as an empty message, which reads as a button press.
+	// clearing holds the topics whose retained message gproxy is deleting. A deletion comes back as an empty message.
 	clearing map[string]bool
 	// complaints keeps a runaway automation from filling the log.
 	complaints zerolog.Sampler
@@ -40,17 +39,21 @@ func (c *commander) run(name string, m mqtt.Message) error {
 	case !slices.Contains(status.Commands, name):
 		return fmt.Errorf("want one of %s", strings.Join(status.Commands, ", "))
 	case m.Retained():
-		// Left in place, it would fire on the day that someone deletes it.
 		c.clearing[name] = true
 		go func() { _ = c.session.conn.publish(m.Topic(), retained, nil) }() // a failure ends the connection anyway
 		return errRetained
 	case len(m.Payload()) == 0 && c.clearing[name]:
 		delete(c.clearing, name)
 		return nil
+	case len(m.Payload()) == 0 && name != "play":
+		return errEmpty
 	case len(m.Payload()) > status.MaxPayloadBytes:
 		return fmt.Errorf("its payload is %d bytes, want at most %d", len(m.Payload()), status.MaxPayloadBytes)
 	}
 	return c.session.machine.Command(name, string(m.Payload()))
 }
 
-var errRetained = errors.New("it was retained from earlier, so it is ignored and deleted; publish commands without retain")
+var (
+	errRetained = errors.New("it was retained from earlier, so it is ignored and deleted; publish commands without retain")
+	errEmpty    = errors.New("it has no payload, which is how a retained message is deleted; for a button, send PRESS")
+)

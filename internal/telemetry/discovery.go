@@ -150,6 +150,7 @@ func printerEntities(materials []string) []entity {
 			AttributesTopic: "risk", Attributes: "{{ (value_json.reasons or {}) | tojson }}",
 		},
 		choice("material", "Material", "{{ value_json.material or 'unknown' }}", materials).icon("mdi:printer-3d-nozzle"),
+		button("cool", "Heaters off", "cool", "PRESS").icon("mdi:snowflake"),
 		button("passed", "Last print passed", "outcome", "pass").icon("mdi:thumb-up-outline"),
 		button("failed", "Last print failed", "outcome", "fail").icon("mdi:thumb-down-outline"),
 	}

@@ -106,7 +106,7 @@ func TestTablesAndPrintersGetOnlyTheirOwnEntities(t *testing.T) {
 	const common = "status job progress time_left eta problem resends line_rate picture event pause resume cancel mode "
 	for isTable, own := range map[bool]string{
 		true:  "minutes_saved draw_speed edge_speed",
-		false: "minutes_added layer nozzle nozzle_target bed bed_target risk gate material passed failed",
+		false: "minutes_added layer nozzle nozzle_target bed bed_target risk gate material cool passed failed",
 	} {
 		got := slices.Sorted(maps.Keys(discover("m", isTable, nil).Components))
 		if want := slices.Sorted(strings.FieldsSeq(common + own)); !slices.Equal(got, want) {

@@ -183,8 +183,8 @@ func TestABrokerThatIsDownGivesOneWarningAndCatchesUp(t *testing.T) {
 		all.Await("gproxy/p/state", fmt.Sprintf(`"lines":%d`, lines+1))
 		all.Await("gproxy/p/availability", online)
 		all.Await("homeassistant/device/gproxy_p/config", "components")
-		all.Publish("gproxy/p/cmd/pause", "")
-		d.Expect(t, `pause ""`)
+		all.Publish("gproxy/p/cmd/pause", "PRESS")
+		d.Expect(t, `pause "PRESS"`)
 		broker.Stop()
 	}
 	d.stop()
@@ -241,7 +241,7 @@ func TestOnlyKnownAndBoundedCommandsReachTheMachine(t *testing.T) {
 		all.Publish("gproxy/p/cmd/"+name, "M112")
 	}
 	all.Publish("gproxy/p/cmd/job", strings.Repeat("x", 2<<20))
-	all.Publish("gproxy/other/cmd/cancel", "")
+	all.Publish("gproxy/other/cmd/cancel", "PRESS")
 	for _, name := range status.Commands {
 		all.Publish("gproxy/p/cmd/"+name, "7")
 		d.Expect(t, name+` "7"`)
@@ -263,9 +263,18 @@ func TestARetainedCommandIsIgnoredAndDeleted(t *testing.T) {
 	if !eventually(func() bool { return len(all.Messages("gproxy/p/cmd/cancel")) == 2 }) {
 		t.Fatal("the command was not deleted")
 	}
-	all.Publish("gproxy/p/cmd/pause", "")
-	all.Publish("gproxy/p/cmd/cancel", "")
-	d.Expect(t, `pause ""`, `cancel ""`)
+	all.Publish("gproxy/p/cmd/pause", "PRESS")
+	d.Expect(t, `pause "PRESS"`)
+}
+
+func TestDeletingARetainedCommandPressesNoButton(t *testing.T) {
+	_, d, all := running(t)
+	for _, name := range []string{"cancel", "pause", "resume", "cool"} {
+		all.Retain("gproxy/p/cmd/"+name, "")
+	}
+	all.Publish("gproxy/p/cmd/mode", "observe")
+	d.Expect(t, `mode "observe"`)
+	all.Await("gproxy/p/event", "send PRESS")
 }
 
 func TestHomeAssistantsBirthBringsEverythingAgain(t *testing.T) {

@@ -35,7 +35,7 @@ type Job struct {
 func (j *Job) Run(line *gcode.Line) gcode.Effect {
 	effect := j.State.Apply(line)
 	if j.follow(line, effect, &j.State); effect == gcode.NoEffect {
-		j.limits.Apply(line)
+		j.limits.Apply(line, j.State.Dialect)
 	}
 	return effect
 }

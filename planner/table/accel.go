@@ -20,7 +20,7 @@ type edgeAccel struct {
 // follow sees every line that is not a move.
 func (a *edgeAccel) follow(d *planner.Decision, line *gcode.Line) {
 	var set motion.Limits
-	if set.Apply(line); line.Code != gcode.M|204 && set.AccelMMS2 == 0 {
+	if set.Apply(line, d.State.Dialect); line.Code != gcode.M|204 && set.AccelMMS2 == 0 {
 		return
 	}
 	// The line may set only a part of what the edge has changed.

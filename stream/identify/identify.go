@@ -27,8 +27,9 @@ type Identity struct {
 
 	// The GRBL family
 	ReceiveBytes int
-	Status       []byte // its last report
-	Busy         bool   // it is moving or held, and answers no queries
+	Options      []string // its answer to $I that holds the size of its planner
+	Status       []byte   // its last report
+	Busy         bool     // it is moving or held, and answers no queries
 }
 
 // question is a step of identification.
@@ -273,6 +274,7 @@ func (id *Identifier) receiveGRBL(line []byte) bool {
 		_, version, _ := strings.Cut(strings.ToValidUTF8(string(line), "?"), ":")
 		found.Name = cmp.Or(found.Name, "Grbl "+strings.TrimRight(version, ":]"))
 	case wire.HasPrefix(line, "[OPT:"):
+		found.Options = []string{string(line)}
 		if fields := bytes.Split(line, []byte(",")); len(fields) > 2 {
 			found.ReceiveBytes = wire.FirstNumber(fields[2])
 		}

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -34,7 +35,10 @@ type stroke struct {
 // StrokeKind is the rewriter's own name for a kind of move that has a speed of its own.
 type StrokeKind uint8
 
-func (p *Planner) pieceTime() time.Duration { return plannerSpan / time.Duration(p.blocks()) }
+func (p *Planner) pieceTime() time.Duration {
+	const usualBlocks, shortest = 15, 10 * time.Millisecond // a link carries no more
+	return max(plannerSpan/time.Duration(cmp.Or(p.Blocks, usualBlocks)), shortest)
+}
 
 // strokeOf returns nil unless the move that the state has just run is one to cut.
 func (in *Intake) strokeOf(c *Command, l *gcode.Line) *stroke {
