@@ -64,6 +64,11 @@ func (m *Formula) Curl(f *Features) float64 {
 	return sum * m.MaterialFactor(&f.Polymer)
 }
 
+// usesHeat reports whether a term comes from the heat model. Only version 1 fitted those, to the model of its day.
+func (m *Formula) usesHeat() bool {
+	return m.Terms[TermGradient]+m.Terms[TermReheat]+m.Terms[TermHotTime]+m.Terms[TermHotTimeAbove] > 0
+}
+
 // MaterialFactor returns how much more a plastic curls than plain PLA.
 func (m *Formula) MaterialFactor(p *Polymer) float64 {
 	if p.Filled {
@@ -107,7 +112,8 @@ type Deviation struct {
 	LowMM   float64 `json:"low_mm"` // eight in ten held-out prints fell between low and high
 	HighMM  float64 `json:"high_mm"`
 	Measure string  `json:"measure"`
-	// Extrapolated says that no print behind the fit had such a span, such a plastic, or nothing on top.
+	// Extrapolated says that no print behind the fit had such a span, such a plastic, or nothing on top,
+	// or that their heat came from an earlier model.
 	Extrapolated bool `json:"extrapolated"`
 }
 
@@ -126,7 +132,8 @@ func (w *Weights) Deviation(kind classify.Kind, f *Features) *Deviation {
 	hundredths := func(ratio float64) float64 { return math.Round(100*curlMM*ratio) / 100 }
 	return &Deviation{
 		MM: hundredths(1), LowMM: hundredths(fit.LowRatio), HighMM: hundredths(fit.HighRatio), Measure: fit.Measure,
-		Extrapolated: f.SpanMM > spanSlack*fit.MaxSpanMM || !slices.Contains(fit.SoftC, f.Polymer.SoftC) || fit.Covered && f.AboveMM == 0,
+		Extrapolated: f.SpanMM > spanSlack*fit.MaxSpanMM || !slices.Contains(fit.SoftC, f.Polymer.SoftC) || fit.Covered && f.AboveMM == 0 ||
+			formula.usesHeat(),
 	}
 }
 

@@ -29,6 +29,25 @@ func TestWeightsThatCouldMisleadAreRefused(t *testing.T) {
 	}
 }
 
+func TestVersion1KeepsItsMeaning(t *testing.T) {
+	w, err := ParseWeights([]byte(`{"version": 1, "terms": {"span": 0.05, "hot_time": 0.1}, "scale": "none", "filled": 1,
+		"fit": {"kinds": ["slope", "wave"], "max_span_mm": 20, "soft_c": [60]},
+		"failure": {"kinds": ["slope", "wave"], "intercept": -5, "slope": 0.1, "general": true}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	f := &Features{SpanMM: 10, Observables: Observables{HotS: 5}, Polymer: pla}
+	if d, chance := w.Deviation(classify.Slope, f), w.FailureChance(classify.Slope, f); d.MM != 1 || !d.Extrapolated || *chance != 0.5 {
+		t.Errorf("a slope deviates by %v, and fails with a chance of %g", d, *chance)
+	}
+	if w.Risk(classify.Wave, f) != 50 || !strings.HasPrefix(w.Status(classify.Wave), FailureRisk) {
+		t.Errorf("a wave has the risk %g, %s", w.Risk(classify.Wave, f), w.Status(classify.Wave))
+	}
+	if w.Risk(classify.Slope, f) != DefaultWeights().Risk(classify.Slope, f) || w.Status(classify.Slope) != Uncalibrated {
+		t.Error("it has a say in the risk of a slope")
+	}
+}
+
 func FuzzParseWeights(f *testing.F) {
 	f.Add(defaultWeights)
 	f.Fuzz(func(t *testing.T, data []byte) {

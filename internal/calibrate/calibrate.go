@@ -102,7 +102,7 @@ func (r *Result) fitDeviations(set *Set, w *thermal.Weights) {
 // fitFailure puts the curve from the risks that w gives into it.
 func (r *Result) fitFailure(set *Set, w *thermal.Weights) {
 	judged := where(set.Samples, func(s *Sample) bool { return s.Passed != nil && s.scored() })
-	if lack := lackForFailure(judged); lack != nil {
+	if lack := orLackOfKind(evidence(judged, byRiskKind), lackForFailure(judged)); lack != nil {
 		r.Missing = append(r.Missing, "the probability of failure needs "+strings.Join(lack, ", "))
 	} else if r.Failure = fitFailure(judged, w); r.Failure.Refused == "" {
 		w.Failure, r.Withdrawn = &r.Failure.Failure, ""
@@ -154,6 +154,14 @@ func SaveWeights(path string, w *thermal.Weights) error {
 type need struct {
 	what       string
 	have, want int
+}
+
+// orLackOfKind returns what is missing or, if that is nothing, whether a fit would still cover no kind of region.
+func orLackOfKind(e thermal.Evidence, missing []string) []string {
+	if missing == nil && e.Kinds == nil {
+		return []string{fmt.Sprintf("%d prints of one kind of region", minOfKind)}
+	}
+	return missing
 }
 
 func lacks(needs ...need) (missing []string) {

@@ -213,6 +213,18 @@ func TestTooLittleDataSaysWhatIsMissing(t *testing.T) {
 	}
 }
 
+func TestAFitThatWouldCoverNoKindIsNotMade(t *testing.T) {
+	set := prints(5, 0)
+	for i := range set.Samples {
+		s := &set.Samples[i]
+		s.Kind, s.Risk, s.Passed = fmt.Sprint(i%4), new(float64(i)), new(i < 10)
+		s.RiskKind = s.Kind
+	}
+	if _, err := Run(t.Context(), set, truth()); strings.Count(fmt.Sprint(err), "6 prints of one kind") != 2 {
+		t.Errorf("got %v", err)
+	}
+}
+
 // judged gives sixty prints only a verdict.
 func judged(fails func(*Sample) bool) *Set {
 	set := &Set{Samples: slices.Concat(prints(6, 0).Samples, prints(7, 0).Samples, prints(8, 0).Samples)}

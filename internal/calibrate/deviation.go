@@ -49,15 +49,11 @@ type Skill struct {
 
 func lackForDeviation(samples []Sample) []string {
 	e := evidence(samples, byKind)
-	missing := lacks(
+	return orLackOfKind(e, lacks(
 		need{"prints with a measured curl", e.Prints, minPrints},
 		need{"geometries among them", e.Geometries, minGeometries},
 		need{"materials among them", e.Materials, minMaterials},
-	)
-	if missing == nil && e.Kinds == nil {
-		return []string{fmt.Sprintf("%d prints of one kind of region", minOfKind)}
-	}
-	return missing
+	))
 }
 
 // fitDeviation fits a formula to some of a set's prints, and compares it with the one in use, if there is one.

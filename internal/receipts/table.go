@@ -15,11 +15,10 @@ func WriteTable(w io.Writer, list []*Receipt) error {
 	fmt.Fprintln(table, "ID\tJOB\tMATERIAL\tENDED\tOUTCOME\tRISK")
 	for _, r := range list {
 		risk := ""
-		if r.Simulation.Risk != nil {
-			risk = fmt.Sprintf("%.0f %s", *r.Simulation.Risk, orZero(r.Simulation.Status))
-			if r.OldScale() {
-				risk += ", old scale"
-			}
+		if value, status := r.Simulation.Risk, orZero(r.Simulation.Status); value != nil && r.OldScale() {
+			risk = fmt.Sprintf("%.0f %s, old scale", *value, status)
+		} else if value != nil {
+			risk = fmt.Sprintf("%d %s", int(*value), status) // rounded up, it could cross into the next verdict
 		}
 		cells := []string{r.ID, cmp.Or(orZero(r.Job), orZero(r.Geometry.Model)), orZero(r.Material.Name), r.Ended.String(), r.Outcome.brief(), risk}
 		for i, cell := range cells {
