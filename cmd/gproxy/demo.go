@@ -106,7 +106,7 @@ func (c *demoCmd) show(ctx context.Context, d demo, dir string, log zerolog.Logg
 
 	fmt.Printf("%s It is simulated, at %.0f times real speed.\n", d.story, d.speedup)
 	if page != nil {
-		machine.servePage(page, "demo-"+d.machine)
+		machine.servePage(page, machine.newAPI("demo-"+d.machine, ""))
 		fmt.Println("Watch it at", page.URL())
 	}
 	_, start, err := machine.prepare(ctx, path)

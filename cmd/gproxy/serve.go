@@ -65,7 +65,6 @@ func (c *serveCmd) Run(ctx context.Context, log zerolog.Logger) error {
 // start binds what it can before it opens the controller's port, since that can
 // reset the board. The pty and then "online" come last: who sees them may use it all.
 func (c *serveCmd) start(ctx context.Context, log zerolog.Logger) (*service, error) {
-	name := c.Flags.Machine.Name
 	page, err := web.Listen(c.Web)
 	if err != nil {
 		return nil, err
@@ -88,8 +87,13 @@ func (c *serveCmd) start(ctx context.Context, log zerolog.Logger) (*service, err
 		return nil, err
 	}
 	control, unreachable := daemon.ListenControl(c.Flags.Machine.StateDir())
+	journalDir := c.Flags.Machine.StateDir()
+	if unreachable != nil || config.IsMoonraker(cfg.Link.Device) {
+		journalDir = "" // the folder is another daemon's, or prints outlive this one
+	}
+	api := s.newAPI(c.Flags.Machine.Name, journalDir)
 	if unreachable == nil {
-		s.serve(func(ctx context.Context) error { return control.Serve(ctx, web.API(name, s.daemon)) })
+		s.serve(func(ctx context.Context) error { return control.Serve(ctx, api) })
 	}
 	if path := c.ptyPath(); path != "" {
 		listener, err := device.ListenPTY(path)
@@ -102,7 +106,7 @@ func (c *serveCmd) start(ctx context.Context, log zerolog.Logger) (*service, err
 		log.Warn().Err(unreachable).Msg("gproxy send, reset and release cannot reach this daemon")
 	}
 	if page != nil {
-		s.servePage(page, name)
+		s.servePage(page, api)
 	}
 	s.run()
 	for _, listener := range hosts {

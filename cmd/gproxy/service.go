@@ -83,8 +83,15 @@ func (s *service) serve(server func(context.Context) error) {
 	})
 }
 
-func (s *service) servePage(page *web.Page, name string) {
-	s.serve(func(ctx context.Context) error { return page.Serve(ctx, web.API(name, s.daemon)) })
+// newAPI keeps how the last job ended in stateDir, unless that is empty.
+func (s *service) newAPI(name, stateDir string) *web.API {
+	api := web.NewAPI(name, s.daemon, stateDir)
+	s.serve(api.Record)
+	return api
+}
+
+func (s *service) servePage(page *web.Page, api *web.API) {
+	s.serve(func(ctx context.Context) error { return page.Serve(ctx, api) })
 	s.log.Info().Str("url", page.URL()).Msg("the page is up")
 }
 

@@ -49,6 +49,9 @@ type Machine struct {
 	Supports Supports `embed:"" group:"Support (files only)"`
 	Limits   Limits   `embed:"" group:"Time estimates"`
 
+	// Observed says that a file is sent as it came, whatever the rules would change.
+	Observed bool `kong:"-"`
+
 	Firmware string   `default:"auto" placeholder:"NAME" help:"The controller's firmware: ${firmwares}."`
 	Still    []string `name:"still-commands" placeholder:"NAME" help:"Macros that do not move the machine. A final * matches any ending."`
 	Plate    int      `placeholder:"N" help:"The plate to take from a 3MF that has several. Default: all, where that is possible."`
@@ -72,6 +75,16 @@ func (m *Machine) WithoutPasses() Machine {
 
 // AddsPlastic reports whether files get waves or support.
 func (m *Machine) AddsPlastic() bool { return m.Waves.On || m.Supports.On }
+
+// InMode returns the settings for a file that a daemon sends in this mode.
+func (m *Machine) InMode(mode string) Machine {
+	if mode == ModeActive {
+		return *m
+	}
+	plain := m.WithoutPasses()
+	plain.Observed = true
+	return plain
+}
 
 // NamesFirmware reports whether --firmware rules out detection.
 func (m *Machine) NamesFirmware() bool { return m.Dialect() != dialect.Unknown }

@@ -45,9 +45,7 @@ func (m *Machine) SpeedWarnings() (warnings []string) {
 	if edgeMMS > 0 && drawMMS > edgeMMS {
 		warn("--draw-speed %g is above --edge-speed %g: the two look swapped", drawMMS, edgeMMS)
 	}
-	reported := m.Table.reported()
-	m.Limits.MaxSpeedMMS.over(&reported.MaxSpeedMMS)
-	topMMS := m.topBallSpeedMMS(&reported)
+	reported, topMMS := m.Table.reported(), m.TopSpeedMMS()
 	for _, speed := range []struct {
 		key          string
 		asked, usual float64
@@ -56,7 +54,7 @@ func (m *Machine) SpeedWarnings() (warnings []string) {
 			warn("--%s %g looks like mm/min, and is taken as mm/s; %[2]g mm/min is %.4g mm/s", speed.key, speed.asked, speed.asked/60)
 		}
 		// Limits are reported and typed to a few digits.
-		if speed.asked > 1.001*topMMS {
+		if topMMS > 0 && speed.asked > 1.001*topMMS {
 			warn("the controller's limit holds the ball to %.4g mm/s, below --%s %g", topMMS, speed.key, speed.asked)
 		}
 	}
@@ -64,6 +62,16 @@ func (m *Machine) SpeedWarnings() (warnings []string) {
 		warn("the controller's limit (M201) holds the acceleration to %.6g, below --edge-accel %g", most, asked)
 	}
 	return warnings
+}
+
+// TopSpeedMMS returns the speed to which the controller's limits hold a table's ball, or 0 if none is known.
+func (m *Machine) TopSpeedMMS() float64 {
+	reported := m.Table.reported()
+	m.Limits.MaxSpeedMMS.over(&reported.MaxSpeedMMS)
+	if topMMS := m.topBallSpeedMMS(&reported); !math.IsInf(topMMS, 1) {
+		return topMMS
+	}
+	return 0
 }
 
 // topBallSpeedMMS returns the speed that the limits allow along every wall, or +Inf.

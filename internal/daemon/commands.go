@@ -22,14 +22,14 @@ import (
 // resetPatience is how long a board may take to greet after a reset.
 const resetPatience = 10 * time.Second
 
-// Command implements status.Machine. Beyond status.Commands, it takes reset, release and reconnect.
+// Command implements status.Machine. Beyond status.Commands, it takes reset, release, reconnect and dismiss.
 func (d *Daemon) Command(name, payload string) error {
 	payload, err := status.CheckPayload(name, payload)
 	if err != nil {
 		return err
 	}
 	switch name {
-	case "pause", "resume", "cancel", "cool":
+	case "pause", "resume", "cancel", "cool", "dismiss":
 		return d.ask(machine.Press(name))
 	case "draw_speed", "edge_speed":
 		return d.setSpeed(name, payload)
@@ -61,8 +61,11 @@ func (d *Daemon) change(apply func(*config.Machine)) {
 
 func (d *Daemon) setSpeed(name, payload string) error {
 	speedMMS, err := strconv.ParseFloat(payload, 64)
-	if err != nil || !(speedMMS >= status.MinSpeedMMS && speedMMS <= status.MaxSpeedMMS) {
-		return config.Invalid(name, status.Printable(payload), fmt.Sprintf("%d to %d mm/s", status.MinSpeedMMS, status.MaxSpeedMMS))
+	setting := &speedMMS
+	if strings.EqualFold(payload, "file") {
+		setting = nil
+	} else if err != nil || !(speedMMS >= status.MinSpeedMMS && speedMMS <= status.MaxSpeedMMS) {
+		return config.Invalid(name, status.Printable(payload), fmt.Sprintf("%d to %d mm/s, or file", status.MinSpeedMMS, status.MaxSpeedMMS))
 	}
 	return d.locked(func(s *stream.Session) error {
 		p := d.driver.pipeline
@@ -79,9 +82,9 @@ func (d *Daemon) setSpeed(name, payload string) error {
 		}
 		d.change(func(m *config.Machine) {
 			if name == "draw_speed" {
-				m.Table.DrawSpeedMMS = &speedMMS
+				m.Table.DrawSpeedMMS = setting
 			} else {
-				m.Table.EdgeSpeedMMS = &speedMMS
+				m.Table.EdgeSpeedMMS = setting
 			}
 		})
 		return nil
@@ -97,7 +100,7 @@ func feedsFor(rule *table.Rule, edges bool, speedMMS float64) func(queue.StrokeK
 	}
 	return func(kind queue.StrokeKind, feedMMS float64) float64 {
 		switch {
-		case classify.Kind(kind) != changed:
+		case classify.Kind(kind) != changed, speedMMS == 0: // the job's own feed is no longer known
 		case rule.Table().Kinematics == nil:
 			return speedMMS
 		case oldMMS > 0:

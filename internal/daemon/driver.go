@@ -140,6 +140,9 @@ func (d *driver) apply(action machine.Action) {
 	case machine.FailHost:
 		s.FailHost(string(a))
 	case machine.Publish:
+		if a.Type == "job_started" && d.file != nil && d.file.Report.Outlook != nil {
+			a.Message += ". " + d.file.Report.Outlook.Headline + " (modelled)"
+		}
 		d.hub.Publish(status.Event(a))
 	case machine.ReportDone:
 		d.hub.Tell("job_done", "%s is done: %s", a, d.record.times.describe())

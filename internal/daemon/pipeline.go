@@ -25,8 +25,9 @@ type pipeline struct {
 	clock   *planner.Clock
 	trail   trail.Trail
 
-	keepsFan bool     // the job's own, whatever the rule wants
-	replies  []string // of the firmware, to the questions about its limits
+	keepsFan    bool     // the job's own, whatever the rule wants
+	replies     []string // of the firmware, to the questions about its limits
+	topSpeedMMS float64  // of a table's ball by those, or 0
 }
 
 // rules lets one Planner, and so one modal state, outlive the rules of many jobs.
@@ -123,6 +124,10 @@ func (p *pipeline) connect(c *event.Controller) motion.Limits {
 	p.settings.Limits.Reported = new(limits)
 	limits = p.settings.Limits.Motion(p.isTable())
 	p.clock.SetLimits(limits)
+	if p.isTable() {
+		p.settings.Table.Replies = c.Replies
+		p.topSpeedMMS = p.settings.TopSpeedMMS()
+	}
 	return limits
 }
 

@@ -48,10 +48,7 @@ func (d *Daemon) Settings(overrides config.Overrides) (config.Machine, error) {
 	mode := ""
 	d.loop.Do(func(*stream.Session) { settings, mode = d.driver.pipeline.settings, d.driver.pipeline.mode })
 	settings, err := settings.With(overrides)
-	if mode != config.ModeActive {
-		settings = settings.WithoutPasses()
-	}
-	return settings, err
+	return settings.InMode(mode), err
 }
 
 // Prepare checks a file and runs its passes. Nothing moves.
@@ -66,6 +63,14 @@ func (d *Daemon) Upload(ctx context.Context, name string, content io.Reader) (st
 
 // Preview implements status.Machine.
 func (d *Daemon) Preview(id string, w io.Writer) error { return d.uploads.Preview(id, w) }
+
+// Review implements status.Machine.
+func (d *Daemon) Review(ctx context.Context, id string, switches map[string]bool) (status.Upload, error) {
+	return d.uploads.Review(ctx, id, switches)
+}
+
+// Shape implements status.Machine.
+func (d *Daemon) Shape(id string, w io.Writer) error { return d.uploads.Shape(id, w) }
 
 // Start implements status.Machine.
 func (d *Daemon) Start(id string) error {

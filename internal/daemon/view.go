@@ -28,6 +28,9 @@ func (d *Daemon) state(s *stream.Session) status.State {
 			Resends: counters.Resends, Probes: counters.Probes, LinesPerSecond: dr.link.linesPerS, HeldS: gcode.Round(s.Unconfirmed().Seconds(), 2),
 		},
 	}
+	if state.Host = s.HostAttached(); dr.file != nil {
+		state.Upload = dr.file.UploadID
+	}
 	dr.machine.Show(&state, s.Now(), time.Now())
 	next := p.own // whose speeds and material are shown
 	if dr.record.isOpen {
@@ -36,10 +39,12 @@ func (d *Daemon) state(s *stream.Session) status.State {
 	if p.table != nil {
 		drawMMS, edgeMMS := next.table.Speeds()
 		state.Machine, state.DrawSpeedMMS, state.EdgeSpeedMMS = "table", unlessZero(drawMMS), unlessZero(edgeMMS)
+		state.SpeedLimitMMS = p.topSpeedMMS
 	} else {
 		if material := next.overhang.Filament.Material(); material.Known() {
 			state.Material = new(material.Name)
 		}
+		state.MaterialDoubt = status.Printable(next.overhang.Filament.Contradiction())
 		state.Layer = unlessZero(p.overhang.Layer())
 	}
 	return state
@@ -84,9 +89,15 @@ func (p *pipeline) position(lag geom.Point) status.Position {
 // Risk implements status.Machine.
 func (d *Daemon) Risk() (risk status.Risk) {
 	d.loop.Do(func(*stream.Session) {
-		risk = status.RiskOf(d.driver.pipeline.overhang)
-		for gate, reason := range risk.Reasons {
-			risk.Reasons[gate] = machine.Would(reason, d.driver.pipeline.applies())
+		p := d.driver.pipeline
+		if risk = status.RiskOf(p.overhang); p.applies() || p.overhang == nil {
+			return
+		}
+		would := risk
+		risk = status.RiskUnchanged(p.overhang)
+		risk.Gates = would.Gates
+		for gate, reason := range would.Reasons {
+			risk.Reasons[gate] = machine.Would(reason, false)
 		}
 	})
 	return risk

@@ -35,9 +35,9 @@ func (c *cooling) watch(_ *gcode.Line, d *planner.Decision) error {
 // conclude puts a report into words.
 func (p *printer) conclude(j *Job, r *Report) {
 	facts := outlook.Facts{
-		Risk: r.Risk, RiskBefore: r.RiskBefore, RiskStatus: r.RiskStatus, Changed: r.ChangedLines > 0 || p.added(),
+		Risk: r.Risk, RiskBefore: r.RiskBefore, RiskStatus: r.RiskStatus, Changed: r.ChangedLines > 0 || p.added(), Observed: j.Machine.Observed,
 		SecondsBefore: r.SecondsBefore, SecondsAfter: r.SecondsAfter, SlowedMM: r.SlowedMM, CooledMM: r.cooling.cooledMM,
-		Waves:           j.Machine.Waves.On,
+		Waves: j.Machine.Waves.On, Supports: j.Machine.Supports.On,
 		MaterialUnknown: r.cooling.unknown, WrongMaterial: cmp.Or(p.wrongMaterial, r.cooling.contradiction),
 	}
 	for i := range r.Regions {
@@ -47,6 +47,9 @@ func (p *printer) conclude(j *Job, r *Report) {
 		if r.Waves.Regions[i].Outcome == wave.Waved {
 			facts.WavedRegions++
 		}
+	}
+	if r.Supports != nil {
+		facts.SupportMM3 = r.Supports.PlasticMM3
 	}
 	r.Outlook = outlook.Of(&facts)
 }

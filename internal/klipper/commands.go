@@ -17,7 +17,7 @@ const replyWait = 2 * time.Second
 
 var errNoPrint = errors.New("nothing is printing")
 
-// Command implements status.Machine. Beyond status.Commands, it takes reset.
+// Command implements status.Machine. Beyond status.Commands, it takes reset and dismiss.
 func (m *Machine) Command(name, payload string) error {
 	payload, err := status.CheckPayload(name, payload)
 	if err != nil {
@@ -36,6 +36,9 @@ func (m *Machine) Command(name, payload string) error {
 		return m.setMode(strings.ToLower(payload))
 	case "outcome":
 		return m.store.RecordVerdict(payload)
+	case "dismiss":
+		m.locked(func() { m.problem = "" })
+		return nil
 	case "reset":
 		return m.reset()
 	case "draw_speed", "edge_speed":

@@ -24,10 +24,10 @@ const gatedEnding = "-gated.gcode"
 
 // sentFile is what only gproxy knows of a file that it has uploaded.
 type sentFile struct {
-	name     string
-	settings config.Machine
-	changes  *receipts.Receipt // of the whole rewrite; nil in observe mode
-	savedS   float64
+	name, uploadID string
+	settings       config.Machine
+	changes        *receipts.Receipt // of the whole rewrite; nil in observe mode
+	savedS         float64
 }
 
 // Settings returns the Machine's settings as they are now, with Klipper's limits, and a sender's laid over them.
@@ -44,10 +44,7 @@ func (m *Machine) Settings(overrides config.Overrides) (config.Machine, error) {
 		}
 	}
 	settings, err := settings.With(overrides)
-	if mode != config.ModeActive {
-		settings = settings.WithoutPasses()
-	}
-	return settings, err
+	return settings.InMode(mode), err
 }
 
 // Start implements status.Machine.
@@ -110,7 +107,7 @@ func (m *Machine) upload(ctx context.Context, f *uploads.File) (*sentFile, error
 	m.mu.Lock()
 	active := m.mode == config.ModeActive
 	m.mu.Unlock()
-	sent := &sentFile{name: printerName(f.Job.Name(), active), settings: f.Settings}
+	sent := &sentFile{name: printerName(f.Job.Name(), active), uploadID: f.UploadID, settings: f.Settings}
 	if active {
 		err = sent.rewrite(ctx, spool, f.Job)
 	} else {

@@ -76,6 +76,9 @@ func (f *follower) show(state *status.State, speedFactor float64) {
 		state.SecondsLeft = nil
 	}
 	if f.sent != nil {
+		if p.phase != over {
+			state.Upload = f.sent.uploadID
+		}
 		state.SecondsSaved = math.Round(done*f.sent.savedS) + 0 // never -0
 	}
 }

@@ -37,6 +37,8 @@ const (
 	Resume Press = "resume"
 	Cancel Press = "cancel"
 	Cool   Press = "cool"
+	// Dismiss forgets the last alarm.
+	Dismiss Press = "dismiss"
 )
 
 // HostAttached says that a host has come, or gone.

@@ -45,7 +45,7 @@ type link struct {
 }
 
 func (m *Machine) hear(e event.Event) {
-	text := status.Printable(e.Text)
+	text := m.link.dialect.Explain(status.Printable(e.Text))
 	switch e.Kind {
 	case event.Connected:
 		m.connected(e.Controller)

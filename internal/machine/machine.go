@@ -125,6 +125,8 @@ func (m *Machine) tick(a event.Activity) {
 
 func (m *Machine) press(button Press) error {
 	switch {
+	case button == Dismiss:
+		m.out.problem = ""
 	case button == Cool:
 		return m.coolOnRequest()
 	case m.card.state >= cardPrinting:

@@ -35,6 +35,7 @@ type Entry struct {
 	Label       *string // names the geometry, so that prints of one shape are held out together
 	CoolingDuct *string
 	Clear       bool // forget the earlier outcome first
+	clearPassed bool // or only whether it passed
 }
 
 // Check refuses values that no print can have.
@@ -65,6 +66,8 @@ func (e *Entry) applyTo(r *Receipt) {
 	o := &r.Outcome
 	if e.Clear {
 		*o = Outcome{}
+	} else if e.clearPassed {
+		o.Passed = nil
 	}
 	override(&o.Passed, e.Passed)
 	override(&o.CurlMM, e.CurlMM)

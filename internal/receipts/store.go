@@ -69,14 +69,14 @@ func (s *Store) Record(id string, e *Entry) error {
 }
 
 // RecordVerdict runs the daemon's outcome command: "pass" or "fail" for the
-// last print, or {"id": "…", "passed": true}.
+// last print, or {"id": "…", "passed": true}. There, null takes it back.
 func (s *Store) RecordVerdict(payload string) error {
 	var verdict struct {
-		ID     string `json:"id"`
-		Passed *bool  `json:"passed"`
+		ID     string          `json:"id"`
+		Passed json.RawMessage `json:"passed"` // empty if it is missing, which null is not
 	}
-	verdict.Passed = ParseVerdict(payload)
-	if verdict.Passed == nil && (json.Unmarshal([]byte(payload), &verdict) != nil || verdict.Passed == nil) {
+	passed := ParseVerdict(payload)
+	if passed == nil && (json.Unmarshal([]byte(payload), &verdict) != nil || json.Unmarshal(verdict.Passed, &passed) != nil) {
 		return fmt.Errorf(`outcome is %.80q, want pass, fail or {"id": "…", "passed": true}`, payload)
 	}
 	if verdict.ID == "" {
@@ -87,7 +87,7 @@ func (s *Store) RecordVerdict(payload string) error {
 		}
 		verdict.ID = last.ID
 	}
-	return s.Record(verdict.ID, &Entry{Outcome: Outcome{Passed: verdict.Passed}})
+	return s.Record(verdict.ID, &Entry{Outcome: Outcome{Passed: passed}, clearPassed: true})
 }
 
 // Last returns the newest receipt.

@@ -4,11 +4,13 @@ package status
 
 import (
 	"context"
+	"errors"
 	"io"
 	"math"
 	"time"
 
 	"gproxy/classify"
+	"gproxy/thermal"
 )
 
 // Status is what the machine is doing.
@@ -41,11 +43,13 @@ type State struct {
 	Device   string  `json:"device"`
 	Mode     string  `json:"mode"`
 	Firmware *string `json:"firmware"`
-	Problem  *string `json:"problem"` // the last alarm, until the next job starts
+	Problem  *string `json:"problem"` // the last alarm, until the next job starts or it is dismissed
+	Host     bool    `json:"host"`    // one is attached
 
 	Job          *string    `json:"job"`
-	Source       *string    `json:"source"`          // "host", "file", "sd" or "moonraker"
-	Gated        *bool      `json:"gated,omitempty"` // behind Moonraker, once the file has been read
+	Source       *string    `json:"source"`           // "host", "file", "sd" or "moonraker"
+	Gated        *bool      `json:"gated,omitempty"`  // behind Moonraker, once the file has been read
+	Upload       string     `json:"upload,omitempty"` // the ID of the one that is running
 	Lines        int64      `json:"lines"`
 	TotalLines   *int64     `json:"total_lines"`
 	Percent      *float64   `json:"percent"`
@@ -61,6 +65,9 @@ type State struct {
 	DrawSpeedMMS *float64 `json:"draw_speed"`
 	EdgeSpeedMMS *float64 `json:"edge_speed"`
 	Material     *string  `json:"material"`
+	// Why a setting is not in force as it was given.
+	SpeedLimitMMS float64 `json:"speed_limit,omitempty"`    // to which a table's controller holds the ball
+	MaterialDoubt string  `json:"material_doubt,omitempty"` // what the job has shown against the material
 }
 
 // UnfinishedPercent keeps 100 for a job that has ended.
@@ -91,9 +98,13 @@ type Link struct {
 
 // Risk is the JSON of the risk topic. All of it is modelled.
 type Risk struct {
-	Risk        float64            `json:"risk"`   // 0 to 100, the job's highest so far
-	Status      string             `json:"status"` // the score's calibration status
-	Gates       []string           `json:"gates"`  // the gates in force now
+	Risk        float64            `json:"risk"`        // 0 to 100, of what is being printed; once the job has ended, its highest
+	RiskBefore  float64            `json:"risk_before"` // the same, as sliced
+	JobRisk     float64            `json:"job_risk"`    // the highest so far
+	Verdict     thermal.Verdict    `json:"verdict"`     // on JobRisk
+	Headline    string             `json:"headline"`    // the same in plain words
+	Status      string             `json:"status"`      // the score's calibration status
+	Gates       []string           `json:"gates"`       // the gates in force now
 	Reasons     map[string]string  `json:"reasons"`
 	Observables map[string]float64 `json:"observables"`
 }
@@ -128,6 +139,16 @@ type Path struct {
 	Points []Point // shared, so not to be changed; never more than MaxPathPoints in one epoch
 	// Outline is the table's limit as a closed polygon, and empty for a printer.
 	Outline []Point
+	// Layer has the number and height of a printer's Points, and Below the layers under it, thinned to MaxPathPoints in all.
+	Layer Layer
+	Below []Layer
+}
+
+// Layer is one layer of a print's path.
+type Layer struct {
+	Number int
+	ZMM    float64
+	Points []Point
 }
 
 // MaxPathPoints bounds the live path. A longer one is thinned, in a new epoch.
@@ -138,7 +159,13 @@ type Upload struct {
 	ID     string `json:"id"`
 	Name   string `json:"name"`
 	Report any    `json:"report"` // as from analyze --json
+	// Switches say which of waves and supports are on, where they can be.
+	Switches map[string]bool `json:"switches,omitempty"`
+	Revision int             `json:"revision"` // counts its dry runs
 }
+
+// ErrNoUpload is the error for an ID that has been dropped, or is from before a restart.
+var ErrNoUpload = errors.New("there is no such upload; upload the file again")
 
 // Receipt is the short form of a print's record.
 type Receipt struct {
@@ -172,6 +199,10 @@ type Machine interface {
 
 	// Upload stores a file and dry-runs it. Nothing moves.
 	Upload(ctx context.Context, name string, content io.Reader) (Upload, error)
+	// Review sets some of an upload's Switches, and dry-runs it again if they or the machine's settings have changed.
+	Review(ctx context.Context, id string, switches map[string]bool) (Upload, error)
+	// Shape writes an upload's whole path, as package shape lays it out.
+	Shape(id string, w io.Writer) error
 	// Preview writes an upload's picture as PNG.
 	Preview(id string, w io.Writer) error
 	// Start runs an upload.
@@ -186,11 +217,11 @@ type Machine interface {
 //
 //	pause, resume, cancel     no payload, or PRESS
 //	cool                      the same; for printers
-//	draw_speed, edge_speed    mm/s from MinSpeedMMS to MaxSpeedMMS
+//	draw_speed, edge_speed    mm/s from MinSpeedMMS to MaxSpeedMMS, or "file" for the job's own
 //	material                  one of Machine.Materials, or "unknown"
 //	mode                      active, observe or relay
 //	job                       {"name": "vase.gcode", "lines": 12345}
-//	outcome                   "pass" or "fail" for the last print, or {"id": "…", "passed": true}
+//	outcome                   "pass" or "fail" for the last print, or {"id": "…", "passed": true}; null takes it back
 var Commands = []string{"pause", "resume", "cancel", "cool", "draw_speed", "edge_speed", "material", "mode", "job", "outcome"}
 
 // Bounds on what a command may ask for.

@@ -1,8 +1,11 @@
 package trail
 
 import (
+	"slices"
+
 	"gproxy/classify"
 	"gproxy/gcode"
+	"gproxy/internal/status"
 	"gproxy/planner"
 	"gproxy/planner/table"
 )
@@ -37,8 +40,13 @@ func (t *Trail) Nozzle(d *planner.Decision, layer int) {
 		t.add(move.To, classify.Travel, 0)
 		return
 	}
-	if layer != t.layer {
-		t.layer = layer
+	if layer != t.layer.Number {
+		if layer < t.layer.Number {
+			t.below = stack{} // of the last print
+		} else if t.layer.Number > 0 {
+			t.below.push(status.Layer{Number: t.layer.Number, ZMM: t.layer.ZMM, Points: slices.Clone(t.points)})
+		}
+		t.layer = status.Layer{Number: layer, ZMM: move.To.Z}
 		t.Restart()
 		t.add(move.From, classify.Travel, 0)
 	}

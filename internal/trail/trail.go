@@ -17,7 +17,8 @@ type Trail struct {
 	outline []status.Point
 	stride  int // keep one point in this many, once the path has been thinned
 	skipped int
-	layer   int
+	layer   status.Layer // without its points
+	below   stack
 	trace   []geom.Point
 }
 
@@ -72,5 +73,5 @@ func (t *Trail) Since(epoch int64, offset int) status.Path {
 	if epoch != t.epoch || offset < 0 || offset > len(t.points) {
 		offset = 0
 	}
-	return status.Path{Epoch: t.epoch, Next: len(t.points), Points: slices.Clip(t.points[offset:]), Outline: t.outline}
+	return status.Path{Epoch: t.epoch, Next: len(t.points), Points: slices.Clip(t.points[offset:]), Outline: t.outline, Layer: t.layer, Below: t.below.layers}
 }

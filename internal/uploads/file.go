@@ -3,17 +3,20 @@ package uploads
 import (
 	"context"
 	"errors"
+	"os"
 	"reflect"
 
 	"gproxy/gcode"
 	"gproxy/internal/config"
 	"gproxy/internal/job"
+	"gproxy/internal/shape"
 	"gproxy/planner"
 	"gproxy/stream"
 )
 
 // File is a file that has been through its passes and a dry run, and is ready to stream.
 type File struct {
+	UploadID string // empty unless it is an upload
 	Report   *job.Report
 	Job      *job.Job
 	Settings config.Machine
@@ -30,10 +33,15 @@ func (s *Store) Prepare(ctx context.Context, path string, overrides config.Overr
 	if err != nil {
 		return nil, err
 	}
-	f, err := s.prepare(ctx, path, settings)
+	return s.prepareWith(ctx, path, settings, "")
+}
+
+// prepareWith also records the job's path at shapePath, unless that is empty.
+func (s *Store) prepareWith(ctx context.Context, path string, settings config.Machine, shapePath string) (*File, error) {
+	f, err := s.prepare(ctx, path, settings, shapePath)
 	if plain := settings.WithoutPasses(); errors.As(err, new(*gcode.LineError)) && !reflect.DeepEqual(plain, settings) {
 		// Passes add lines, so the number that the user can look up is the one without them.
-		other, plainErr := s.prepare(ctx, path, plain)
+		other, plainErr := s.prepare(ctx, path, plain, "")
 		if plainErr != nil {
 			return nil, plainErr
 		}
@@ -42,7 +50,7 @@ func (s *Store) Prepare(ctx context.Context, path string, overrides config.Overr
 	return f, err
 }
 
-func (s *Store) prepare(ctx context.Context, path string, settings config.Machine) (*File, error) {
+func (s *Store) prepare(ctx context.Context, path string, settings config.Machine, shapePath string) (*File, error) {
 	j, err := job.OpenToSend(ctx, path, settings)
 	if err != nil {
 		return nil, err
@@ -50,8 +58,10 @@ func (s *Store) prepare(ctx context.Context, path string, settings config.Machin
 	f := &File{Job: j, Settings: settings}
 	if j.Machine.Table.IsSet() != s.isTable {
 		err = errors.New(j.Name() + " is a sand pattern, and this machine is a printer")
+	} else if shapePath != "" {
+		err = f.dryRunRecorded(shapePath)
 	} else {
-		err = f.dryRun()
+		err = f.dryRun(nil)
 	}
 	if err != nil {
 		j.Close()
@@ -60,11 +70,30 @@ func (s *Store) prepare(ctx context.Context, path string, settings config.Machin
 	return f, nil
 }
 
-// dryRun fills in the file's report and its timelines.
-func (f *File) dryRun() (err error) {
+// dryRunRecorded leaves no recording if the disk is full, since the job can do without one.
+func (f *File) dryRunRecorded(shapePath string) error {
+	recording, err := os.Create(shapePath)
+	if err != nil {
+		return f.dryRun(nil)
+	}
+	recorder, err := f.Job.NewShapeRecorder(recording)
+	if err != nil {
+		return errors.Join(err, recording.Close())
+	}
+	if err = f.dryRun(recorder); errors.Join(recorder.Flush(), recording.Close()) != nil {
+		_ = os.Remove(shapePath)
+	}
+	return err
+}
+
+// dryRun fills in the file's report and its timelines. The recorder may be nil.
+func (f *File) dryRun(recorder *shape.Recorder) (err error) {
 	machine := &f.Job.Machine
 	timer, checker := newTimer(machine.Limits.Motion(machine.Table.IsSet())), newChecker(machine)
 	f.Report, err = f.Job.Analyze(job.Analysis{Watch: func(line *gcode.Line, d *planner.Decision) error {
+		if line != nil && recorder != nil {
+			recorder.Add(line, d)
+		}
 		if line != nil && (line.Code == gcode.Blank || stream.IsSkipped(line)) {
 			return nil
 		}
@@ -90,6 +119,6 @@ func (s *Store) Retime(f *File, settings config.Machine, wanted func() bool) (Ti
 	}
 	defer j.Close()
 	again := File{Job: j}
-	err = again.dryRun()
+	err = again.dryRun(nil)
 	return again.Timeline, err
 }

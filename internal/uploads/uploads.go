@@ -44,6 +44,7 @@ type upload struct {
 	sizeBytes int64
 	overrides config.Overrides
 	file      *File // the last dry run, unless the upload is playing
+	shown     dryRun
 	playing   bool
 	removed   bool // as soon as it has played
 }
@@ -60,7 +61,7 @@ func WithOverrides(ctx context.Context, overrides config.Overrides) context.Cont
 	return context.WithValue(ctx, overridesKey{}, overrides)
 }
 
-var errNoUpload = errors.New("there is no such upload; upload the file again")
+var errPlaying = errors.New("that file is running already")
 
 // Upload implements status.Machine.
 func (s *Store) Upload(ctx context.Context, name string, content io.Reader) (status.Upload, error) {
@@ -78,7 +79,7 @@ func (s *Store) Upload(ctx context.Context, name string, content io.Reader) (sta
 		_ = os.RemoveAll(folder)
 		return status.Upload{}, err
 	}
-	result := status.Upload{ID: u.id, Name: u.file.Job.Name(), Report: u.file.Report}
+	result := u.shown.Upload
 	s.add(u)
 	return result, nil
 }
@@ -106,27 +107,15 @@ func store(path string, content io.Reader) (int64, error) {
 	return size, nil
 }
 
-// prepareUpload is Prepare, with the file named as its sender knows it.
-func (s *Store) prepareUpload(ctx context.Context, u *upload) (*File, error) {
-	s.dryRuns.Lock()
-	defer s.dryRuns.Unlock()
-	f, err := s.Prepare(ctx, u.path, u.overrides)
-	if err != nil {
-		return nil, errors.New(strings.ReplaceAll(err.Error(), filepath.Dir(u.path)+string(filepath.Separator), ""))
-	}
-	f.Report.File = f.Job.Name()
-	return f, nil
-}
-
 // Preview implements status.Machine.
 func (s *Store) Preview(id string, w io.Writer) error {
 	u := s.find(id)
 	if u == nil {
-		return errNoUpload
+		return status.ErrNoUpload
 	}
 	s.dryRuns.Lock()
 	defer s.dryRuns.Unlock()
-	settings, err := s.settings(u.overrides)
+	settings, err := s.settingsOf(u)
 	if err != nil {
 		return err
 	}
@@ -154,7 +143,7 @@ func (s *Store) Start(id string, play func(ctx context.Context, f *File, done fu
 		return err
 	}
 	// The speeds, the material or the firmware may have changed since the dry run.
-	if now, err := s.settings(u.overrides); f != nil && (err != nil || !reflect.DeepEqual(now, f.Settings)) {
+	if now, err := s.settingsOf(u); f != nil && (err != nil || !reflect.DeepEqual(now, f.Settings)) {
 		f.Close()
 		f = nil
 	}
@@ -212,7 +201,7 @@ func (s *Store) add(u *upload) {
 }
 
 func (u *upload) remove() {
-	if u.file != nil {
+	if u.removed = true; u.file != nil {
 		u.file.Close()
 	}
 	_ = os.RemoveAll(filepath.Dir(u.path))
@@ -230,12 +219,12 @@ func (s *Store) find(id string) *upload {
 // checkOut keeps an upload from being dropped, and hands over its dry run if it has one.
 func (s *Store) checkOut(id string) (u *upload, f *File, err error) {
 	if u = s.find(id); u == nil {
-		return nil, nil, errNoUpload
+		return nil, nil, status.ErrNoUpload
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if u.playing {
-		return nil, nil, errors.New("that file is running already")
+		return nil, nil, errPlaying
 	}
 	f, u.file, u.playing = u.file, nil, true
 	return u, f, nil
@@ -253,7 +242,7 @@ func (s *Store) checkIn(u *upload, f *File) {
 func (s *Store) Remove(id string) error {
 	u := s.find(id)
 	if u == nil {
-		return errNoUpload
+		return status.ErrNoUpload
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

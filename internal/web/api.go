@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"strings"
 
+	"gproxy/internal/outlook"
 	"gproxy/internal/status"
 )
 
@@ -23,6 +24,9 @@ type Info struct {
 	MinSpeedMMS    float64  `json:"min_speed"`
 	MaxSpeedMMS    float64  `json:"max_speed"`
 	MaxUploadBytes int64    `json:"max_upload_bytes"`
+	// The model's words, each with a line that explains it.
+	Gates       []outlook.Term `json:"gates"`
+	Observables []outlook.Term `json:"observables"`
 }
 
 // failure is the body of every reply that is not a success.
@@ -30,44 +34,73 @@ type failure struct {
 	Error string `json:"error"`
 }
 
-type api struct {
+// API serves a machine under /api/. It checks nothing about who is asking: use it
+// bare only on a socket that the file system protects.
+type API struct {
+	http.ServeMux
 	name    string
 	machine status.Machine
+	journal *journal
 	// streams has room for as many live streams as may be open.
 	streams chan struct{}
+
+	events      <-chan status.Event
+	unsubscribe context.CancelFunc
 }
 
-// API serves a machine under /api/, and follows its events for as long as the
-// process runs. It checks nothing about who is asking: use it bare
-// only on a socket that the file system protects.
-func API(name string, machine status.Machine) http.Handler {
-	a := &api{name: name, machine: machine, streams: make(chan struct{}, maxStreams)}
-	recent := &history{}
-	go recent.record(machine.Subscribe(context.Background()))
+// NewAPI returns the API of a machine, which misses no event from now on. It keeps how
+// the last job ended in stateDir, unless that is empty. Call Record.
+func NewAPI(name string, machine status.Machine, stateDir string) *API {
+	a := &API{name: name, machine: machine, journal: openJournal(stateDir), streams: make(chan struct{}, maxStreams)}
+	subscription, unsubscribe := context.WithCancel(context.Background())
+	a.events, a.unsubscribe = machine.Subscribe(subscription), unsubscribe
 
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET /api/info", a.info)
-	mux.HandleFunc("GET /api/state", func(w http.ResponseWriter, _ *http.Request) { reply(w, machine.State()) })
-	mux.HandleFunc("GET /api/risk", func(w http.ResponseWriter, _ *http.Request) { reply(w, machine.Risk()) })
-	mux.HandleFunc("GET /api/events", func(w http.ResponseWriter, _ *http.Request) { reply(w, recent.list()) })
-	mux.HandleFunc("GET /api/live", a.live)
-	mux.HandleFunc("GET /api/receipts", a.receipts)
-	mux.HandleFunc("POST /api/commands/{name}", a.command)
-	mux.HandleFunc("POST /api/uploads", a.upload)
-	mux.HandleFunc("GET /api/uploads/{id}/preview", a.preview)
-	mux.HandleFunc("POST /api/uploads/{id}/start", a.start)
-	mux.HandleFunc("DELETE /api/uploads/{id}", func(w http.ResponseWriter, r *http.Request) { acknowledge(w, machine.Remove(r.PathValue("id"))) })
-	return mux
+	a.HandleFunc("GET /api/info", a.info)
+	a.HandleFunc("GET /api/state", func(w http.ResponseWriter, _ *http.Request) { reply(w, machine.State()) })
+	a.HandleFunc("GET /api/risk", func(w http.ResponseWriter, _ *http.Request) { reply(w, machine.Risk()) })
+	a.HandleFunc("GET /api/events", func(w http.ResponseWriter, _ *http.Request) { reply(w, a.journal.list()) })
+	a.HandleFunc("GET /api/live", a.live)
+	a.HandleFunc("GET /api/receipts", a.receipts)
+	a.HandleFunc("POST /api/commands/{name}", a.command)
+	a.HandleFunc("POST /api/uploads", a.upload)
+	a.HandleFunc("GET /api/uploads/{id}", a.review)
+	a.HandleFunc("PATCH /api/uploads/{id}", a.review)
+	a.HandleFunc("GET /api/uploads/{id}/shape", a.shape)
+	a.HandleFunc("GET /api/uploads/{id}/preview", a.preview)
+	a.HandleFunc("POST /api/uploads/{id}/start", a.start)
+	a.HandleFunc("DELETE /api/uploads/{id}", func(w http.ResponseWriter, r *http.Request) { acknowledge(w, machine.Remove(r.PathValue("id"))) })
+	return a
 }
 
-func (a *api) info(w http.ResponseWriter, _ *http.Request) {
+// Record keeps the journal until ctx ends, and then takes the events of the shutdown.
+func (a *API) Record(ctx context.Context) error {
+	defer a.unsubscribe()
+	for ctx.Err() == nil || len(a.events) > 0 {
+		select {
+		case event := <-a.events:
+			a.journal.record(event, a.jobName)
+		case <-ctx.Done():
+		}
+	}
+	return nil
+}
+
+func (a *API) jobName() string {
+	if name := a.machine.State().Job; name != nil {
+		return *name
+	}
+	return "the host's job"
+}
+
+func (a *API) info(w http.ResponseWriter, _ *http.Request) {
 	reply(w, Info{
 		Name: a.name, Materials: a.machine.Materials(),
 		MinSpeedMMS: status.MinSpeedMMS, MaxSpeedMMS: status.MaxSpeedMMS, MaxUploadBytes: status.MaxUploadBytes,
+		Gates: outlook.Gates, Observables: outlook.Observables,
 	})
 }
 
-func (a *api) receipts(w http.ResponseWriter, _ *http.Request) {
+func (a *API) receipts(w http.ResponseWriter, _ *http.Request) {
 	receipts, err := a.machine.Receipts(recentReceipts)
 	if err != nil {
 		refuse(w, http.StatusInternalServerError, err)
@@ -76,15 +109,18 @@ func (a *api) receipts(w http.ResponseWriter, _ *http.Request) {
 	reply(w, append([]status.Receipt{}, receipts...))
 }
 
-func (a *api) command(w http.ResponseWriter, r *http.Request) {
+func (a *API) command(w http.ResponseWriter, r *http.Request) {
 	payload, err := io.ReadAll(http.MaxBytesReader(w, r.Body, status.MaxPayloadBytes))
 	if err == nil {
 		err = a.machine.Command(r.PathValue("name"), string(payload))
 	}
+	if err == nil {
+		a.journal.note(r.PathValue("name"))
+	}
 	acknowledge(w, err)
 }
 
-func (a *api) upload(w http.ResponseWriter, r *http.Request) {
+func (a *API) upload(w http.ResponseWriter, r *http.Request) {
 	name := r.URL.Query().Get("name")
 	name = name[strings.LastIndexAny(name, `/\`)+1:]
 	switch {
@@ -105,7 +141,31 @@ func (a *api) upload(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (a *api) preview(w http.ResponseWriter, r *http.Request) {
+// review answers with the dry run as it is now, after setting the switches in the body if there is one.
+func (a *API) review(w http.ResponseWriter, r *http.Request) {
+	var switches map[string]bool
+	if r.Method == http.MethodPatch && json.NewDecoder(http.MaxBytesReader(w, r.Body, status.MaxPayloadBytes)).Decode(&switches) != nil {
+		refuse(w, http.StatusBadRequest, errors.New(`the body is not switches, want such as {"waves": true}`))
+		return
+	}
+	switch upload, err := a.machine.Review(r.Context(), r.PathValue("id"), switches); {
+	case errors.Is(err, status.ErrNoUpload):
+		refuse(w, http.StatusNotFound, err)
+	case err != nil:
+		acknowledge(w, err)
+	default:
+		reply(w, upload)
+	}
+}
+
+func (a *API) shape(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Content-Type", "application/octet-stream")
+	if err := a.machine.Shape(r.PathValue("id"), w); err != nil {
+		refuse(w, http.StatusNotFound, err) // or the client has gone
+	}
+}
+
+func (a *API) preview(w http.ResponseWriter, r *http.Request) {
 	var picture bytes.Buffer
 	if err := a.machine.Preview(r.PathValue("id"), &picture); err != nil {
 		refuse(w, http.StatusNotFound, err)
@@ -115,7 +175,7 @@ func (a *api) preview(w http.ResponseWriter, r *http.Request) {
 	_, _ = picture.WriteTo(w) // a client that has gone needs no answer
 }
 
-func (a *api) start(w http.ResponseWriter, r *http.Request) {
+func (a *API) start(w http.ResponseWriter, r *http.Request) {
 	acknowledge(w, a.machine.Start(r.PathValue("id")))
 }
 

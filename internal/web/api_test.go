@@ -59,7 +59,7 @@ func TestAnUploadPastTheLimitIsRefused(t *testing.T) {
 		request := httptest.NewRequest(http.MethodPost, "/api/uploads?name=a", endless{})
 		request.ContentLength = declared
 		response := httptest.NewRecorder()
-		API("bench", sink{statustest.New("table")}).ServeHTTP(response, request)
+		NewAPI("bench", sink{statustest.New("table")}, "").ServeHTTP(response, request)
 		if response.Code != http.StatusRequestEntityTooLarge {
 			t.Errorf("a length of %d gives %d", declared, response.Code)
 		}
@@ -78,7 +78,7 @@ func serveSocket(t *testing.T, machine status.Machine) (client *Client, stop fun
 	if err != nil {
 		t.Fatal(err)
 	}
-	return NewClient(path), background(t, func(ctx context.Context) error { return Serve(ctx, listener, API("bench", machine)) })
+	return NewClient(path), background(t, func(ctx context.Context) error { return Serve(ctx, listener, NewAPI("bench", machine, "")) })
 }
 
 func TestClientRunsAFileAndHearsItsEnd(t *testing.T) {

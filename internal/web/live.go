@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"math"
 	"net/http"
-	"slices"
 	"time"
 
 	"gproxy/internal/status"
@@ -19,12 +18,12 @@ const (
 	liveInterval = 250 * time.Millisecond
 	// A reader that takes nothing for this long is dropped. It starts afresh when it returns.
 	writeTimeout = 30 * time.Second
-	// heartbeatInterval lets a page tell a quiet machine from a dead network.
-	heartbeatInterval = 15 * time.Second
+	// heartbeatInterval lets a page tell a quiet machine from a frozen daemon or a dead network within 5 s.
+	heartbeatInterval = 1250 * time.Millisecond
 )
 
-// live streams state, risk, events and, with ?path, the path, as server-sent events.
-func (a *api) live(w http.ResponseWriter, r *http.Request) {
+// live streams state, risk, events and, with ?path, the path and the board, as server-sent events.
+func (a *API) live(w http.ResponseWriter, r *http.Request) {
 	select {
 	case a.streams <- struct{}{}:
 		defer func() { <-a.streams }()
@@ -39,7 +38,7 @@ func (a *api) live(w http.ResponseWriter, r *http.Request) {
 
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("X-Accel-Buffering", "no") // or nginx holds the stream back
-	s := &stream{w: w, machine: a.machine, sent: map[string][]byte{}, withPath: r.URL.Query().Has("path")}
+	s := &stream{w: w, machine: a.machine, journal: a.journal, sent: map[string][]byte{}, withPath: r.URL.Query().Has("path")}
 	s.run(r.Context(), events)
 }
 
@@ -47,12 +46,13 @@ func (a *api) live(w http.ResponseWriter, r *http.Request) {
 type stream struct {
 	w       http.ResponseWriter
 	machine status.Machine
+	journal *journal
 	pending bytes.Buffer
 	sent    map[string][]byte
 
 	withPath, pathSent bool
 	epoch              int64
-	offset             int
+	offset, layer      int
 }
 
 func (s *stream) run(ctx context.Context, events <-chan status.Event) {
@@ -74,6 +74,7 @@ func (s *stream) run(ctx context.Context, events <-chan status.Event) {
 			}
 			s.addEvent(event)
 		case <-heartbeat.C:
+			s.addChanges() // which a machine that is stuck does not return from
 			s.pending.WriteString(":\n\n")
 		case <-ctx.Done():
 			for len(events) > 0 {
@@ -95,6 +96,7 @@ func (s *stream) addChanges() {
 	s.addIfChanged("state", s.machine.State())
 	s.addIfChanged("risk", s.machine.Risk())
 	if s.withPath {
+		s.addIfChanged("board", s.journal.read())
 		s.addPath()
 	}
 }
@@ -112,27 +114,46 @@ func (s *stream) add(kind string, value any) {
 	}
 }
 
-// pathUpdate continues the path or, with Restart, replaces it.
+// pathUpdate continues the path or, with Restart, replaces it. A print's path is one layer, and those below it stay.
 type pathUpdate struct {
-	Restart bool   `json:"restart"`
-	Points  []byte `json:"points"`
-	Outline []byte `json:"outline,omitempty"`
+	Restart bool    `json:"restart"`
+	Points  []byte  `json:"points"`
+	Outline []byte  `json:"outline,omitempty"`
+	Layer   int     `json:"layer,omitempty"`
+	ZMM     float64 `json:"z,omitempty"`
 }
 
-// addPath sends a long path in pieces, so that a browser costs the daemon little memory.
+// addPath first sends the layers that have been finished since it last did.
 func (s *stream) addPath() {
-	const piecePoints = 2048
 	path := s.machine.Path(s.epoch, s.offset)
-	if !s.pathSent || path.Epoch != s.epoch {
-		first := min(len(path.Points), piecePoints)
-		s.add("path", pathUpdate{Restart: true, Points: pack(path.Points[:first]), Outline: pack(path.Outline)})
-		path.Points = path.Points[first:]
+	restart := !s.pathSent || path.Epoch != s.epoch
+	if path.Layer.Number < s.layer {
+		s.layer = 0 // a new print
 	}
-	s.pathSent, s.epoch, s.offset = true, path.Epoch, path.Next
-	for piece := range slices.Chunk(path.Points, piecePoints) {
-		if s.add("path", pathUpdate{Points: pack(piece)}); s.flush() != nil {
-			return // the connection stays broken, so run finds out
+	for _, layer := range path.Below {
+		if restart && layer.Number >= s.layer {
+			s.addPoints(pathUpdate{Restart: true, Layer: layer.Number, ZMM: layer.ZMM}, layer.Points)
 		}
+	}
+	if restart {
+		s.addPoints(pathUpdate{Restart: true, Outline: pack(path.Outline), Layer: path.Layer.Number, ZMM: path.Layer.ZMM}, path.Points)
+	} else if len(path.Points) > 0 {
+		s.addPoints(pathUpdate{}, path.Points)
+	}
+	s.pathSent, s.epoch, s.offset, s.layer = true, path.Epoch, path.Next, path.Layer.Number
+}
+
+// addPoints sends a long path in pieces, so that a browser costs the daemon little memory.
+func (s *stream) addPoints(update pathUpdate, points []status.Point) {
+	const piecePoints = 2048
+	for {
+		count := min(len(points), piecePoints)
+		update.Points, points = pack(points[:count]), points[count:]
+		// A connection that fails stays broken, so run finds out.
+		if s.add("path", update); s.flush() != nil || len(points) == 0 {
+			return
+		}
+		update = pathUpdate{}
 	}
 }
 

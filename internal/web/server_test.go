@@ -41,7 +41,9 @@ func serve(t testing.TB, machine status.Machine, cfg config.Web) site {
 		t.Fatal(err)
 	}
 	_, port, _ := net.SplitHostPort(page.listener.Addr().String())
-	stop := background(t, func(ctx context.Context) error { return page.Serve(ctx, API("bench", machine)) })
+	api := NewAPI("bench", machine, "")
+	background(t, api.Record)
+	stop := background(t, func(ctx context.Context) error { return page.Serve(ctx, api) })
 	return site{"127.0.0.1:" + port, "http://127.0.0.1:" + port + "/", stop}
 }
 

@@ -156,6 +156,20 @@ func (m *Machine) Upload(_ context.Context, name string, content io.Reader) (sta
 	return status.Upload{ID: "u1", Name: name, Report: m.read().Report}, m.record("upload %q %q", name, text)
 }
 
+// Review implements status.Machine.
+func (m *Machine) Review(_ context.Context, id string, switches map[string]bool) (status.Upload, error) {
+	if id != "u1" {
+		return status.Upload{}, status.ErrNoUpload
+	}
+	return status.Upload{ID: id, Name: "reviewed", Report: m.read().Report, Switches: switches}, nil
+}
+
+// Shape implements status.Machine. It is empty.
+func (m *Machine) Shape(id string, _ io.Writer) error {
+	_, err := m.Review(context.Background(), id, nil)
+	return err
+}
+
 // Preview implements status.Machine.
 func (m *Machine) Preview(id string, w io.Writer) error {
 	if id != "u1" {

@@ -1,0 +1,96 @@
+package shape
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"math"
+	"slices"
+
+	"gproxy/geom"
+)
+
+// MaxPoints is what a phone is asked to hold. A longer job is thinned.
+const MaxPoints = 2_000_000
+
+// Region is an overhang that has been judged as a whole.
+type Region struct {
+	ZMM  float64
+	Box  geom.Box
+	Risk float64
+}
+
+// Export copies a recording of so many bytes. A bead's own risk is only a forecast, so each takes that
+// of its region, and none more than the job's: the picture then agrees with the verdict.
+func Export(w io.Writer, recording io.Reader, sizeBytes int64, regions []Region, jobRisk float64) error {
+	in, out := bufio.NewReaderSize(recording, 64<<10), bufio.NewWriterSize(w, 64<<10)
+	painter := painter{regions: regions, jobRisk: jobRisk, z: -1}
+	thinner := thinner{stride: 1 + int(sizeBytes/PointBytes/MaxPoints)}
+	for record := new([PointBytes]byte); ; {
+		if _, err := io.ReadFull(in, record[:]); errors.Is(err, io.EOF) {
+			return out.Flush()
+		} else if err != nil {
+			return err
+		}
+		p := decode(record)
+		if !thinner.keeps(&p) {
+			continue
+		}
+		if p.ink == Overhang {
+			painter.paint(&p)
+		}
+		if _, err := out.Write(p.appendTo(out.AvailableBuffer())); err != nil {
+			return err
+		}
+	}
+}
+
+type painter struct {
+	regions []Region
+	jobRisk float64
+	z       int
+	level   []Region // those at z
+}
+
+func (pa *painter) paint(p *point) {
+	const sameLayerMM, marginMM = 0.05, 0.3
+	if int(p.z) != pa.z {
+		pa.z = int(p.z)
+		pa.level = slices.DeleteFunc(append(pa.level[:0], pa.regions...), func(r Region) bool { return math.Abs(r.ZMM-float64(p.z)*zStepMM) > sameLayerMM })
+	}
+	risk, leastMM2 := min(float64(p.risk), pa.jobRisk), math.Inf(1)
+	for _, r := range pa.level {
+		// Where boxes overlap, the smaller says more about this bead.
+		if box := r.Box.Padded(marginMM); box.Contains(float64(p.x), float64(p.y)) && box.Size().X*box.Size().Y < leastMM2 {
+			risk, leastMM2 = r.Risk, box.Size().X*box.Size().Y
+		}
+	}
+	p.risk = uint8(risk)
+}
+
+// thinner keeps one in so many of a print's layers, or of a pattern's points.
+type thinner struct {
+	stride, count int
+	z             uint16
+	skipped       bool
+}
+
+func (t *thinner) keeps(p *point) bool {
+	const leastLayerSteps = 3
+	if t.stride == 1 {
+		return true
+	}
+	if p.z == 0 {
+		t.count++
+		return t.count%t.stride == 1
+	}
+	if max(p.z, t.z)-min(p.z, t.z) >= leastLayerSteps {
+		t.z, t.count = p.z, t.count+1
+	}
+	keep := t.count%t.stride == 1
+	if keep && t.skipped {
+		p.ink = Gap
+	}
+	t.skipped = !keep
+	return keep
+}
