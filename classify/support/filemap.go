@@ -41,7 +41,7 @@ func (f *FileMap) End() []Region {
 }
 
 // Layer returns the number and height of the layer that is being printed.
-func (f *FileMap) Layer() (number int, zMM float64) { return f.m.Layer(), f.m.LayerZ() }
+func (f *FileMap) Layer() (number int, zMM float64) { return f.m.stack.count, f.m.LayerZ() }
 
 // KindOf returns what a Stretch of the layer that is being printed has turned out to be, by its Index.
 func (f *FileMap) KindOf(index int) classify.Kind {
@@ -73,7 +73,7 @@ func (f *FileMap) GapMM(p geom.Point, nearMM, farMM float64) float64 {
 	return farMM
 }
 
-// endLayer keeps what lay under the top layer. The Map reuses no layer while it has regions to measure.
+// endLayer keeps what lay under the top layer. The Map reuses none of that before the next has ended.
 func (f *FileMap) endLayer() {
 	if top := f.m.stack.top; top != nil {
 		f.ended, f.below = top.number, slices.Clone(f.m.ground.layers)

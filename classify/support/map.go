@@ -45,6 +45,7 @@ type Step struct {
 	// NewLayer marks a layer's first bead. A spiral starts one every 0.04 mm,
 	// and Z drops for the next object or a low wipe tower.
 	NewLayer bool
+	Layer    int // the number of the last that was new
 	// Regions belong to layers that have ended. They come with NewLayer or,
 	// where there is much to measure, over the next few moves.
 	Regions []Region
@@ -133,9 +134,6 @@ func (m *Map) endLayer() []Region {
 	return m.stubs.follow(top)
 }
 
-// Layer returns the number of the layer that is being printed. See Region.Layer.
-func (m *Map) Layer() int { return m.stack.count }
-
 // LayerZ returns the height of the layer that is being printed.
 func (m *Map) LayerZ() float64 {
 	if m.stack.top == nil {
@@ -154,10 +152,11 @@ func (m *Map) extrude(move *gcode.Move) classify.Kind {
 	}
 	// Where Z is unknown the last known height is the best guess, and a bead left out would read as a hole.
 	if m.stack.startsLayer(move, m.usualMM2) {
+		m.stack.release(!m.surveyor.busy())
 		m.step.Regions = m.endLayer()
-		below := m.stack.push(move, m.ground.layers[:0], !m.surveyor.busy())
+		below := m.stack.push(move, m.ground.layers[:0])
 		m.ground.reset(m.stack.top, below)
-		m.step.NewLayer, m.path = true, pathState{}
+		m.step.NewLayer, m.step.Layer, m.path = true, m.stack.count, pathState{}
 	}
 	top, lengthMM := m.stack.top, float32(move.LengthMM)
 	half := beadHalfMM(move, top.pitchMM())

@@ -13,7 +13,7 @@ const MidAirLimitMM = 15
 // Region is a connected part of one layer that has nothing under it.
 type Region struct {
 	ZMM   float64
-	Layer int           // as Map.Layer counted it
+	Layer int           // see Step.Layer
 	Kind  classify.Kind // Slope, Bridge, Cantilever or Wave
 	Box   geom.Box
 

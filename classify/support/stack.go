@@ -24,8 +24,9 @@ const (
 type stack struct {
 	top   *layer
 	older []*layer // oldest first
-	spare []*layer
-	count int // of the layers begun
+	// Layers that are forgotten may still be measured for a while. After that they are spare.
+	forgotten, spare []*layer
+	count            int // of the layers begun
 	// recent are the heights that could carry the last few layers. They are
 	// remembered so that a visit to a low wipe tower or a high purge loses nothing.
 	recent [4]heights
@@ -54,8 +55,7 @@ func (s *stack) startsLayer(move *gcode.Move, usualMM2 float32) bool {
 }
 
 // push starts the move's layer and returns what lies under it, highest first.
-// Layers that are forgotten are reused if nothing else is looking at them.
-func (s *stack) push(move *gcode.Move, below []*layer, reuse bool) []*layer {
+func (s *stack) push(move *gcode.Move, below []*layer) []*layer {
 	z, lastZ, first := move.To.Z, 0.0, s.top == nil
 	if !first {
 		s.older, lastZ = append(s.older, s.top), s.top.z
@@ -70,7 +70,7 @@ func (s *stack) push(move *gcode.Move, below []*layer, reuse bool) []*layer {
 			s.recent[n].low = max(s.recent[n].low, z-depthMM)
 		}
 	}
-	s.forget(reuse)
+	s.forget()
 	for _, l := range s.older {
 		if (heights{z - depthMM, z - sameZMM}).has(l.z) {
 			below = append(below, l)
@@ -117,7 +117,7 @@ func (s *stack) emptyLayer() *layer {
 	return l
 }
 
-func (s *stack) forget(reuse bool) {
+func (s *stack) forget() {
 	bytes := 0
 	for n := len(s.older) - 1; n >= 0; n-- {
 		l, newer := s.older[n], len(s.older)-1-n
@@ -128,9 +128,17 @@ func (s *stack) forget(reuse bool) {
 			continue
 		}
 		s.older = slices.Delete(s.older, n, n+1)
+		s.forgotten = append(s.forgotten, l)
+	}
+}
+
+// release gives up the layers that were forgotten, and keeps them for reuse if nothing is looking at them.
+func (s *stack) release(reuse bool) {
+	for _, l := range s.forgotten {
 		// The next object forgets several small layers at once, and will want as many.
 		if reuse && (len(s.spare) == 0 || l.bytes() < stackBytes/maxLayers) {
 			s.spare = append(s.spare, l)
 		}
 	}
+	s.forgotten = slices.Delete(s.forgotten, 0, len(s.forgotten))
 }

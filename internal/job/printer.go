@@ -35,6 +35,8 @@ func preparePrinter(j *Job) (machine, error) {
 // run plans the file, and returns what the passes after the Planner need.
 func (p *printer) run(j *Job, options overhang.Options, w io.Writer, watchers ...Watcher) (*Report, *timeline, error) {
 	options.Weights, options.SpareAboveWaves = p.weights, j.Machine.Waves.SparesAbove()
+	in := newPrintReader(j)
+	options.Support = in
 	rule, err := j.Machine.Printer.NewRule(options)
 	if err != nil {
 		return nil, nil, err
@@ -44,7 +46,7 @@ func (p *printer) run(j *Job, options overhang.Options, w io.Writer, watchers ..
 		fan: fanLead{leadS: j.Machine.Printer.FanLeadS, rule: rule},
 	}
 	fan := cooling{filament: rule.Filament}
-	report, err := j.plan(rule, w, append(watchers, t.watch, fan.watch)...)
+	report, err := j.plan(rule, in, w, append(watchers, t.watch, fan.watch)...)
 	if err != nil {
 		return nil, nil, err
 	}

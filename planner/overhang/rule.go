@@ -13,11 +13,18 @@ import (
 	"gproxy/thermal"
 )
 
+// Support says what holds each move up, as a support.Map does.
+type Support interface {
+	Add(move *gcode.Move) *support.Step
+	End() []support.Region
+}
+
 // Options set up a Rule.
 type Options struct {
 	Gates      GateSettings
 	Filament   *material.Filament
 	Weights    *thermal.Weights // nil for the default ones
+	Support    Support          // nil for a map of its own
 	Cooling    thermal.Cooling
 	FilamentMM float64 // its diameter
 	CellMM     float64 // of the heat field
@@ -34,7 +41,6 @@ type Options struct {
 // heat, and gates it. Its time is length over feed, whatever the firmware's limits.
 type Rule struct {
 	Options
-	support  *support.Map
 	presumer gcode.Presumer
 	job
 }
@@ -58,7 +64,10 @@ type job struct {
 
 // New returns the Rule for a printer.
 func New(options Options) *Rule {
-	r := &Rule{Options: options, support: support.NewMap()}
+	r := &Rule{Options: options}
+	if r.Support == nil {
+		r.Support = support.NewMap()
+	}
 	r.Weights = cmp.Or(r.Weights, thermal.DefaultWeights())
 	r.startJob()
 	return r
@@ -102,7 +111,7 @@ func (r *Rule) Decide(d *planner.Decision, line *gcode.Line) {
 // EndJob implements planner.Rule. The job's figures stay until the next one prints.
 func (r *Rule) EndJob(d *planner.Decision) {
 	r.regions.endLayer()
-	r.measure(d, r.support.End())
+	r.measure(d, r.Support.End())
 	r.regions.nextLayer(0, math.Inf(1))
 	r.Filament.EndJob()
 	r.fan.drop()
@@ -110,7 +119,7 @@ func (r *Rule) EndJob(d *planner.Decision) {
 }
 
 func (r *Rule) move(d *planner.Decision, line *gcode.Line, m *gcode.Move) {
-	step := r.support.Add(m)
+	step := r.Support.Add(m)
 	if step.Past != support.WithinLimits {
 		r.news.passLimit(d, step.Past)
 	}
@@ -120,7 +129,7 @@ func (r *Rule) move(d *planner.Decision, line *gcode.Line, m *gcode.Move) {
 	}
 	r.measure(d, step.Regions)
 	if step.NewLayer {
-		r.regions.nextLayer(r.support.Layer(), m.To.Z)
+		r.regions.nextLayer(step.Layer, m.To.Z)
 		r.heat.nextLayer(d.State, m.To.Z)
 		r.news.nextLayer(m.To.Z)
 		r.gates.nextLayer()
