@@ -55,9 +55,13 @@ func (m *Machine) press(name string) (<-chan error, error) {
 		return nil, err
 	}
 	switch p := m.tracker.print; {
-	case name == "cool" && p != nil && p.phase != finishing:
-		return nil, errors.New("a print is running: cancel it first")
+	case name == "cool" && p != nil && p.phase == running:
+		// Its next line may heat again, and with a cold nozzle it would fail anyway.
+		return m.ask(name, status.Cancelling, func(ctx context.Context) error { return errors.Join(m.client.Cancel(ctx), m.cool(ctx)) }), nil
 	case name == "cool":
+		if p != nil {
+			p.cooled = true
+		}
 		return m.ask(name, "", m.cool), nil
 	case p == nil || p.phase == finishing:
 		return nil, errNoPrint
@@ -69,6 +73,8 @@ func (m *Machine) press(name string) (<-chan error, error) {
 		return nil, fmt.Errorf("cannot %s a print that is %s", name, m.tracker.status())
 	case name == "pause":
 		return m.ask(name, status.Pausing, m.client.Pause), nil
+	case p.cooled && m.tracker.last.Heaters[activeExtruder(&m.tracker.last)].TargetC == 0:
+		return nil, errors.New("the print was cooled, and Klipper would fail it at its first cold move: heat the nozzle and the bed first")
 	}
 	m.tracker.asked = request{}
 	return m.ask(name, "", m.resume), nil
@@ -95,6 +101,7 @@ func (m *Machine) resume(ctx context.Context) error {
 func (m *Machine) cool(ctx context.Context) error {
 	err := m.client.Cool(ctx)
 	if err == nil {
+		m.await(ctx, replyWait/2, func() bool { return !isHeated(&m.tracker.last) })
 		m.Tell("heaters_off", "the heaters are off")
 	}
 	return err

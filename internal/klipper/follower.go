@@ -154,7 +154,7 @@ func (f *follower) isBehind(p *printRun) bool {
 }
 
 func (f *follower) step(events *[]planner.Event) bool {
-	line, d := f.model.Next()
+	line, d := f.model.next()
 	if line == nil {
 		return false
 	}
@@ -164,13 +164,17 @@ func (f *follower) step(events *[]planner.Event) bool {
 	return true
 }
 
-// end measures the last layer, unless the print stopped in it: half of a layer would seem to hang in the air.
 func (f *follower) end(p *printRun) {
-	if f.model == nil || p.ending != receipts.Done || f.ctx.Err() != nil {
+	if f.model == nil || f.ctx.Err() != nil {
 		return
 	}
+	var events []planner.Event
 	f.mu.Lock()
-	events := f.model.End()
+	if p.ending == receipts.Done {
+		events = f.model.End()
+	} else {
+		f.model.finishLayer()
+	}
 	f.mu.Unlock()
 	f.tell(events)
 }

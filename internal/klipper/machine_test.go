@@ -303,9 +303,6 @@ func TestTheStatusIsWhatTheMachineDoes(t *testing.T) {
 	}
 	speed(0)
 	r.await("paused")
-	if err := r.machine.Command("cool", ""); err == nil {
-		t.Error("a paused print was cooled")
-	}
 	speed(50) // a jog
 	r.command("resume", "")
 	r.await("resumed")
@@ -321,6 +318,42 @@ func TestTheStatusIsWhatTheMachineDoes(t *testing.T) {
 		t.Errorf("a print that stopped below its overhang has the receipt %+v", receipt)
 	}
 	r.wantCommands("start shelf-gated.gcode", "pause", "resume", "cancel", "TURN_OFF_HEATERS")
+}
+
+func TestCoolEndsARunningPrintAndAPausedOneIsNotResumedCold(t *testing.T) {
+	r := newRig(t).start()
+	heat := func() {
+		r.Set("extruder", map[string]any{"target": 210.0, "temperature": 210.0})
+		r.until("hot", func(s status.State) bool { return *s.Temperatures.NozzleTargetC == 210 })
+	}
+	heat()
+	r.print("cube.gcode", cube)
+	r.command("pause", "")
+	r.await("paused")
+	r.command("cool", "")
+	r.until("cold", func(s status.State) bool { return *s.Temperatures.NozzleTargetC == 0 })
+	if err := r.machine.Command("resume", ""); err == nil {
+		t.Error("it was resumed cold")
+	}
+	heat()
+	r.command("resume", "")
+	r.await("resumed")
+	r.command("cool", "")
+	r.await("heaters_off")
+	r.awaitStatus(status.Idle)
+	r.wantCommands("pause", "TURN_OFF_HEATERS", "resume", "cancel", "TURN_OFF_HEATERS")
+}
+
+func TestAPrintCancelledInItsOverhangHasThatOverhangInItsReceipt(t *testing.T) {
+	r := newRig(t).start()
+	r.print("shelf.gcode", shelf)
+	r.ReadTo((bytes.Index(shelf, []byte("\nG1 Z4.2 ")) + bytes.Index(shelf, []byte("\nG1 Z4.4 "))) / 2)
+	r.awaitLayer(21)
+	r.command("cancel", "")
+	r.await("job_cancelled")
+	if spanMM := *r.receipts()[0].Geometry.SpanMM; math.Abs(spanMM-8) > 0.3 || *r.machine.State().Layer != 21 {
+		t.Errorf("the span is %v mm, and the state %+v", spanMM, r.machine.State())
+	}
 }
 
 func TestAPrintOutlivesMoonrakerAndGproxyWithOneReceipt(t *testing.T) {

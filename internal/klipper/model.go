@@ -11,8 +11,10 @@ import (
 	"strings"
 
 	"gproxy/device/moonraker"
+	"gproxy/gcode"
 	"gproxy/gcode/container"
 	"gproxy/internal/job"
+	"gproxy/planner"
 )
 
 // ProcessorName is the name under which gproxy's Moonraker component registers.
@@ -23,6 +25,34 @@ type model struct {
 	*job.Replay
 	report *job.Report
 	gated  bool
+	// place is how far the printer has come. The Replay may be further.
+	place struct {
+		commands int64
+		seconds  float64
+		layer    int
+	}
+	hungInLayer int // the last in which anything has hung in the air
+}
+
+// next is Replay.Next for a line that the printer has read.
+func (m *model) next() (*gcode.Line, *planner.Decision) {
+	line, d := m.Next()
+	m.place.commands, m.place.seconds, m.place.layer = m.Commands, m.Seconds(), m.Rule.Layer()
+	if line != nil && slices.ContainsFunc(d.Stretches, func(s planner.Stretch) bool { return s.Kind.Hangs() }) {
+		m.hungInLayer = m.place.layer
+	}
+	return line, d
+}
+
+// finishLayer measures an overhang in which the print has stopped, as it was meant
+// to be. That is what its receipt is about, and half of a layer would give a false span.
+func (m *model) finishLayer() {
+	for m.hungInLayer != 0 && m.Rule.Layer() == m.hungInLayer {
+		if line, _ := m.Next(); line == nil {
+			m.End()
+			return
+		}
+	}
 }
 
 // missed says what gating would have done.

@@ -34,6 +34,7 @@ type printRun struct {
 	phase            phase
 	ending           receipts.Ending // from phase finishing on
 	why              string
+	cooled           bool // by the command, during a pause
 }
 
 type phase uint8

@@ -53,15 +53,15 @@ func (f *follower) show(state *status.State, speedFactor float64) {
 	done := 0.0
 	switch model := f.model; {
 	case model != nil:
-		state.Lines, state.TotalLines = model.Commands, new(model.report.Lines)
-		if layer := model.Rule.Layer(); layer > 0 {
+		state.Lines, state.TotalLines = model.place.commands, new(model.report.Lines)
+		if layer := model.place.layer; layer > 0 {
 			state.Layer = &layer
 		}
 		if material := model.Rule.Filament.Material(); material.Known() && p.phase != over {
 			state.Material = new(material.Name)
 		}
 		if totalS := model.report.SecondsBefore; totalS > 0 {
-			done = min(model.Seconds()/totalS, 1)
+			done = min(model.place.seconds/totalS, 1)
 			state.Percent, state.SecondsLeft = new(status.UnfinishedPercent(done)), new(math.Round((1-done)*totalS/speedFactor))
 		}
 	case f.gated != nil && p.size > 0: // there will be no model
