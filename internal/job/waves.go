@@ -24,6 +24,7 @@ func (a *additions) addWaves(j *Job) error {
 		return err
 	}
 	pass := wave.Pass{Settings: m.Waves.Settings(), Gates: m.Printer.Gates(), Filament: filament, Firmware: &a.firmware, Profile: a.profile}
+	pass.WallMMS = m.Printer.OverhangMMS
 	if err := a.apply(j, func(w io.Writer, r io.Reader) (_ *splice.Change, err error) {
 		if a.waves, err = pass.Run(w, r); err != nil {
 			return nil, err

@@ -217,7 +217,7 @@ func (b *builder) seat(c *column, head ring) (ring, obstruction) {
 		seated = b.reach.confine(seated)
 		switch blocker := zone.blocker(&seated); {
 		case b.reach.strikes(seated.box()):
-			return seated, headCouldStrike
+			why = headCouldStrike
 		case blocker != nil:
 			why = max(why, b.cannotStandOn(blocker, b.top))
 		case seated.widthMM() < thinnestMM:

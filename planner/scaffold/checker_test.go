@@ -9,16 +9,21 @@ import (
 	"maps"
 	"math"
 	"math/cmplx"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
 // A sheet is the beads at one height.
 type sheet struct {
 	z, height float64
+	between   bool // two layers
 	beads     []*move
 	cells     map[[2]int][]*move
 }
+
+func (s *sheet) hasSupport() bool { return slices.ContainsFunc(s.beads, (*move).added) }
 
 const checkCellMM = 2
 
@@ -75,13 +80,17 @@ func check(before, after string) map[string]string {
 		}
 	}
 	c.sheets = slices.SortedFunc(maps.Values(byZ), func(a, b *sheet) int { return cmp.Compare(a.z, b.z) })
-	lastZ := 0.0
-	for _, s := range c.sheets {
-		if s.height = s.z - lastZ; slices.ContainsFunc(s.beads, (*move).added) || s.height > 0.11 || lastZ > 0.55 {
-			lastZ = s.z
+	// Purge lines and raised walls lie between layers, and are as high as the layers round them.
+	lastZ, heightMM := 0.0, 0.2
+	for k, s := range c.sheets {
+		next := slices.IndexFunc(c.sheets[k:min(k+3, len(c.sheets))], (*sheet).hasSupport)
+		s.between = next > 0 && (lastZ == 0 && c.sheets[k+next].z < 0.36 || k > 0 && c.sheets[k-1].hasSupport() && c.sheets[k+next].z-lastZ < 1.6*heightMM)
+		if !s.between {
+			lastZ, heightMM = s.z, s.z-lastZ
 		}
+		s.height = heightMM
 	}
-	// Of 1.75 and 2.85 mm filament, and E in mm³, it is the one that gives the beads halfway up a usual width.
+	// Unless the header says, the filament is the one that gives the beads halfway up a usual width.
 	s := c.sheets[len(c.sheets)/2]
 	var sections []float64
 	for _, b := range s.beads {
@@ -89,6 +98,10 @@ func check(before, after string) map[string]string {
 	}
 	misfit := func(mm3PerE float64) float64 { return math.Abs(math.Log(middle(sections) * mm3PerE / s.height / 0.48)) }
 	c.mm3PerE = slices.MinFunc([]float64{2.405, 6.379, 1}, func(a, b float64) int { return cmp.Compare(misfit(a), misfit(b)) })
+	if found := regexp.MustCompile(`(?s); filament_diameter = ([\d.]+).*; use_volumetric_e = 0`).FindStringSubmatch(before[max(len(before)-40_000, 0):]); found != nil {
+		diameterMM, _ := strconv.ParseFloat(found[1], 64)
+		c.mm3PerE = math.Pi / 4 * diameterMM * diameterMM
+	}
 	c.partStays(read(before))
 	c.wallsAreHeld()
 	c.supportIsClear()
@@ -122,7 +135,7 @@ func beadsOf(moves []move, keep func(*move) bool) (beads []*move) {
 func ofThePart(m *move) bool { return !m.added() }
 
 func (c *checker) width(m *move, heightMM float64) float64 {
-	return min(m.fed*c.mm3PerE/m.length()/heightMM+0.215*heightMM, 0.9)
+	return min(m.fed*c.mm3PerE/m.length()/heightMM+0.215*heightMM, 1.2)
 }
 
 func (c *checker) partStays(before []move) {
@@ -208,7 +221,7 @@ func (c *checker) wallsAreHeld() {
 	for k, s := range c.sheets {
 		depthMM := max(3*s.height, 0.5)
 		for _, path := range s.paths(0.7, isWall) {
-			for i := 0; i < len(path) && s.z > 0.55; i++ {
+			for i := 0; i < len(path) && s.z > max(0.55, 2.01*s.height); i++ {
 				p := path[i]
 				if c.below(k, p.at, depthMM, 0.5, anyBead) || c.below(k, p.at, depthMM, 3, anyBead) ||
 					s.around(p.at, 1.5, func(b *move, _ float64) bool { return b.block == "WAVE_OVERHANG" }) {
@@ -324,7 +337,7 @@ func (c *checker) supportIsStout() {
 	var above []*blob
 	for k, s := range slices.Backward(c.sheets) {
 		blobs, of := s.blobs(c.supportWidth(s))
-		if len(blobs) == 0 && len(above) > 0 && above[0].first.z-s.z < 0.11 {
+		if s.between {
 			continue
 		}
 		widest := map[*blob]float64{}

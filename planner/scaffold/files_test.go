@@ -47,8 +47,10 @@ func TestRealPrintsPassTheChecker(t *testing.T) {
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
-			_, result := checked(t, load(t, path))
+			text := load(t, path)
+			_, result := checked(t, text)
 			t.Logf("%.0f mm³ and %.0f s, in %+v", result.PlasticMM3, result.Seconds, result.Columns)
+			checked(t, waved(t, text))
 		})
 	}
 }

@@ -9,8 +9,11 @@ import (
 	"gproxy/gcode"
 	"gproxy/gcode/dialect"
 	"gproxy/gcode/motion"
+	"gproxy/planner/material"
+	"gproxy/planner/overhang"
 	"gproxy/planner/scaffold"
 	"gproxy/planner/splice"
+	"gproxy/planner/wave"
 )
 
 // tester is what testing.T and rapid.T share.
@@ -45,6 +48,24 @@ func supported(t tester, text string) (string, *scaffold.Result) {
 		t.Fatalf("%v", err)
 	}
 	return out, result
+}
+
+// waved runs the wave pass with its defaults.
+func waved(t tester, text string) string {
+	t.Helper()
+	pass := wave.Pass{
+		Settings: wave.Settings{Order: wave.Smart, Flow: 1.2, SpeedMMS: 2, TravelMMS: 40, WallMMS: 10, Fan: 1, OverlapMM: 0.1, MinWidthMM: 0.7, Weight: 0.9},
+		Gates:    overhang.GateSettings{HotS: 1e6, GradientKMM: 1e6, WaveSpanMM: 60}, Firmware: firmware, Filament: material.NewFilament(material.BuiltIn()),
+	}
+	var out strings.Builder
+	var err error
+	if pass.Profile, err = splice.Survey(strings.NewReader(text), firmware, 0); err == nil {
+		_, err = pass.Run(&out, strings.NewReader(text))
+	}
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	return out.String()
 }
 
 // checked supports a print, and wants no refusal, no fault from the checker and nothing left that would raise an alarm.

@@ -67,6 +67,7 @@ func (l *layers) add(job *splice.Job, line *gcode.Line, number int, role role) *
 	if !flat {
 		e.spiralMM += m.LengthMM
 	} else if role.ofAnObject() {
+		c.box.Grow(m.From)
 		c.box.Grow(m.To)
 		c.ofPart = c.ofPart || role != slicerSupport
 		if job.Block == splice.Sliced && job.Plain(line) {
@@ -166,14 +167,17 @@ func newObject(p *printRun, label string, profile *splice.Profile) *object {
 		mostHeight = 1.6 // in nozzles
 	)
 	o := &object{printRun: p, label: label}
-	own := slices.DeleteFunc(slices.Clone(p.courses), func(c *course) bool { return c.label != label || c.line == 0 })
+	part := p.partBox()
+	own := slices.DeleteFunc(slices.Clone(p.courses), func(c *course) bool {
+		return c.label != label || c.line == 0 || !c.box.Overlaps(part) // such is a purge line
+	})
 	// Of several at one height the last is taken, which is not the purge line.
 	slices.SortFunc(own, func(a, b *course) int { return cmp.Or(cmp.Compare(a.zMM, b.zMM), b.line-a.line) })
 	beadMM := func(c *course) float64 {
 		return c.eMM / c.lengthMM / profile.Tools[c.tool].EPerMM3 / profile.Tools[c.tool].PitchMM
 	}
 	onRaft := true
-	for i, c := range own {
+	for _, c := range own {
 		// Beside the part, the slicer's support may have layers of its own.
 		if onRaft = onRaft && !c.ofPart; !c.ofPart && !onRaft {
 			continue
@@ -188,9 +192,6 @@ func newObject(p *printRun, label string, profile *splice.Profile) *object {
 		if heightMM > mostHeight*tool.NozzleMM {
 			break
 		}
-		if len(o.levels) == 0 && isPurge(own[i:]) {
-			continue
-		}
 		o.levels = append(o.levels, level{course: c, heightMM: heightMM, pitchMM: tool.NozzleMM - roundedSides*heightMM, widthMM: tool.NozzleMM})
 	}
 	o.setGaps()
@@ -199,13 +200,6 @@ func newObject(p *printRun, label string, profile *splice.Profile) *object {
 
 // roundedSides is how much wider than its pitch a bead is, in layer heights.
 const roundedSides = 0.215
-
-// isPurge reports whether the lowest course is only the start code's line, a little under the first layer.
-func isPurge(courses []*course) bool {
-	const nearMM = 0.11
-	return len(courses) > 1 && courses[1].line > courses[0].line && courses[1].zMM-courses[0].zMM < nearMM &&
-		!courses[0].box.Overlaps(courses[1].box)
-}
 
 func (o *object) setGaps() {
 	const leastGapMM = 0.14 // a thinner one fuses

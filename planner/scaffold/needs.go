@@ -51,6 +51,7 @@ type strand struct {
 	lines      []geom.Segment
 	kind       classify.Kind
 	distanceMM float64
+	midAir     bool // no earlier strand lies beside it
 	role       role
 	inWaves    bool
 	course     *course
@@ -102,7 +103,7 @@ func (f *finder) take(job *splice.Job, line *gcode.Line, number int) {
 	for _, s := range step.Stretches {
 		if s.Kind.Hangs() && s.Index < mostStrands {
 			top.strands = append(top.strands, make([]strand, max(s.Index-len(top.strands), 0))...)
-			top.strands = append(top.strands, strand{m.AppendChords(nil, from, s.End), s.Kind, s.DistanceMM, role, job.Block == splice.Waves, course})
+			top.strands = append(top.strands, strand{m.AppendChords(nil, from, s.End), s.Kind, s.DistanceMM, s.MidAir, role, job.Block == splice.Waves, course})
 		}
 		from = s.End
 	}

@@ -16,7 +16,7 @@ const (
 	// clearanceMM is the air between support and a bead beside it. It has a margin over 0.25, as widths are worked out from E.
 	clearanceMM = 0.3
 	// mostBeadMM bounds a bead's width. More is a purge.
-	mostBeadMM = 1.6
+	mostBeadMM = 2
 	// mostObstacles bounds the memory, at about 30 bytes each.
 	mostObstacles = 8_000_000
 	bucketMM      = 2.5
@@ -82,7 +82,7 @@ func (o *obstacles) take(job *splice.Job, _ *gcode.Line, number int) {
 	if role.ofAnObject() {
 		role = unnamed
 	}
-	areaMM2 := float32(m.EMM / m.LengthMM / tool.EPerMM3)
+	areaMM2 := float32(m.EMM / m.LengthMM * max(1/tool.EPerMM3, tool.MM3PerE))
 	o.chords = m.AppendChords(o.chords[:0], 0, 1)
 	for _, c := range o.chords {
 		box := c.Box()

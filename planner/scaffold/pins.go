@@ -44,6 +44,9 @@ func (f *finder) judgeWaves(r *support.Region, l *hangingLayer, strands []*stran
 	if far || r.InMidAir() {
 		f.hold(MidAir, l, rest, func(p geom.Point) bool { return !waved.Contains(p.X, p.Y) })
 	}
+	if r.InMidAir() { // another tool's tracks may start in the air
+		f.hold(MidAir, l, only(tracks, func(s *strand) bool { return s.midAir }), everywhere)
+	}
 	if r.SpanMM > pinnedFromMM {
 		f.pin(r, l, tracks)
 	}

@@ -1,9 +1,9 @@
 package scaffold
 
 import (
-	"cmp"
 	"math"
 
+	"gproxy/classify/support"
 	"gproxy/geom"
 )
 
@@ -25,18 +25,29 @@ type finished struct {
 }
 
 func newReach(p *printRun, radiusMM, headMM float64) reach {
-	r := reach{box: p.box, radiusMM: radiusMM}
+	r, own := reach{box: p.box, radiusMM: radiusMM}, p.partBox()
 	for _, other := range p.earlier {
-		box := geom.EmptyBox()
-		for _, c := range other.courses {
-			if c.zMM > other.courses[0].zMM+sameMM { // not the purge line, nor a brim
-				join(&box, c.box)
-			}
+		box := other.partBox()
+		// A slicer that states the head's size has left that room round the whole object, and
+		// only the boxes are nearer. Otherwise the job's first layer shows what is enough.
+		roomMM := min(assumedHeadMM, gapMM(box, p.bedBox))
+		if headMM > 0 {
+			roomMM = min(headMM, gapMM(box, own))
 		}
-		// Where the job itself comes nearer on the bed, the head is that small.
-		r.finished = append(r.finished, finished{box, min(cmp.Or(headMM, assumedHeadMM), gapMM(box, p.bedBox))})
+		r.finished = append(r.finished, finished{box, roomMM})
 	}
 	return r
+}
+
+// partBox returns the box round what stands up from the bed, which leaves out purge lines.
+func (p *printRun) partBox() geom.Box {
+	box := geom.EmptyBox()
+	for _, c := range p.courses {
+		if c.zMM > support.BedMM {
+			join(&box, c.box)
+		}
+	}
+	return box
 }
 
 func gapMM(a, b geom.Box) float64 {

@@ -71,7 +71,7 @@ var reasons = [...]string{
 	noFooting:       "the part leaves no room under it for a column that would stand",
 	outOfReach:      "a column wide enough to stand would lie outside what the job itself reaches; a skirt or a brim gives it room",
 	skirtInTheWay:   "a skirt or a shield is in the way",
-	towerInTheWay:   "a wipe tower is in the way",
+	towerInTheWay:   "a wipe tower or a purge line is in the way",
 	objectInTheWay:  "another object is in the way",
 	headCouldStrike: "the print is sequential, and the head could collide there with an object that is finished",
 	noLayers:        "its object does not have plain, flat layers all the way from the bed",

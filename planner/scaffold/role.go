@@ -25,7 +25,7 @@ var roleWords = []struct {
 	role role
 }{
 	{"support", slicerSupport}, {"raft", slicerSupport}, {"skirt", skirt}, {"brim", skirt}, {"shield", skirt},
-	{"tower", tower}, {"pillar", tower}, {"perimeter", wall}, {"wall", wall},
+	{"tower", tower}, {"pillar", tower}, {"custom", tower}, {"perimeter", wall}, {"wall", wall},
 }
 
 func (r role) ofAnObject() bool { return r < skirt }
@@ -41,7 +41,7 @@ func (r *roles) of(job *splice.Job) role {
 		return r.role
 	}
 	name := strings.ToLower(job.Tags.Feature())
-	if r.tags, r.role = job.Tags, fill; name == "" || name == "custom" {
+	if r.tags, r.role = job.Tags, fill; name == "" {
 		r.role = unnamed
 	}
 	for _, w := range roleWords {

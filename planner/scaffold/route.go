@@ -140,9 +140,9 @@ func (s *search) findNear(centre geom.Point) {
 
 // hosts returns the few nearest columns that stand by themselves.
 func (s *search) hosts(centre geom.Point) []*column {
-	const few = 4
+	const few, mostAwayMM = 4, 11 // a longer branch would be a lever
 	awayMM := func(c *column) float64 { return geom.Distance(centre, c.ringAt(c.bottom()).centre()) }
-	hosts := slices.DeleteFunc(slices.Clone(s.near), func(c *column) bool { return c.footing == OnColumn || awayMM(c) > mostOffsetMM })
+	hosts := slices.DeleteFunc(slices.Clone(s.near), func(c *column) bool { return c.footing == OnColumn || awayMM(c) > mostAwayMM })
 	slices.SortStableFunc(hosts, func(a, b *column) int { return cmp.Compare(awayMM(a), awayMM(b)) })
 	return hosts[:min(len(hosts), few)]
 }
@@ -181,20 +181,20 @@ func (s *search) try(w way) bool {
 
 // costMM weighs a column by its plastic and its stops. One on the part leaves a mark, so it must save much.
 func (s *search) costMM(c *column) (mm float64) {
-	const onPartTimes, onPartMM, crossingMM, footLevels = 4, 1000, 300, 6
+	const onPartTimes, onPartMM, slopeMM, crossingMM, footLevels, branchTimes = 4, 1000, 50, 300, 6, 1.3
 	for i := range c.rings {
 		mm += c.rings[i].lengthMM() + stopMM
 	}
 	switch {
 	case c.footing == OnPart:
 		// On a slope, the wall rests on little.
-		return onPartTimes*mm*(1+float64(c.landing-c.bottom())/float64(len(c.rings))) + onPartMM + 50*float64(c.landing-c.bottom())
+		return onPartTimes*mm + onPartMM + slopeMM*float64(c.landing-c.bottom())
 	case c.landing >= 0:
 		return mm + crossingMM
 	case c.footing == OnBed:
 		return mm + footLevels*c.ringAt(0).lengthMM()
 	}
-	return mm
+	return branchTimes * mm
 }
 
 // descend adds rings under the head until the column stands on something.
@@ -204,9 +204,6 @@ func (s *search) descend(c *column, w way) obstruction {
 	for k := c.top - 1; k >= 0; k-- {
 		above := &s.levels[k+1]
 		stepMM, depthMM := leanShare*min(above.heightMM, above.widthMM/2), s.levels[c.top].zMM-s.levels[k].zMM
-		if k > c.top-roofLevels {
-			stepMM = 0
-		}
 		widthMM, to := w.widthMM(depthMM), w.to
 		if w.host != nil {
 			if k < w.host.bottom() {
@@ -221,6 +218,9 @@ func (s *search) descend(c *column, w way) obstruction {
 			}
 		}
 		goal, zone := s.reach.confine(regular(to, widthMM, &c.unit)), s.zone(c, k)
+		if k > c.top-roofLevels {
+			goal = g
+		}
 		next, free := s.step(c, zone, &g, &goal, widthMM, stepMM)
 		switch {
 		case !free:
@@ -300,7 +300,8 @@ func (s *search) land(c *column, k int) obstruction {
 		case len(free) == 0:
 			return unobstructed
 		case s.levels[k].zMM < lowestMM || zone.blocker(&g) == nil:
-			return noFooting
+			c.rings = append(c.rings, g)
+			return s.perch(c)
 		}
 		c.rings = append(c.rings, g)
 	}
@@ -308,6 +309,24 @@ func (s *search) land(c *column, k int) obstruction {
 		c.footing = OnBed
 	}
 	return unobstructed
+}
+
+// perch stands a ring on something that is narrower than itself, if a good part of it is carried and the rest is close.
+func (s *search) perch(c *column) obstruction {
+	const carriedShare, closeMM = 0.25, 0.3
+	for k := c.landing; k >= c.bottom(); k-- {
+		zone, points, carried := s.zone(c, k), loop(c.ringAt(k)).points(2*clipStepMM), 0
+		for _, p := range points {
+			if zone.blockerAt(p, -clearanceMM-zone.widthMM/2) != nil {
+				carried++
+			}
+		}
+		if float64(carried) >= carriedShare*float64(len(points)) && !slices.ContainsFunc(points, func(p geom.Point) bool { return zone.blockerAt(p, closeMM) == nil }) {
+			c.rings = c.rings[:c.top-k]
+			return unobstructed
+		}
+	}
+	return noFooting
 }
 
 // cannotStandOn returns why a column may not come down on a slab that it meets at a level, if there is a reason.

@@ -252,6 +252,28 @@ func TestWhereSupportIsNotSafeThereIsNoneAndAnAlarmSaysWhy(t *testing.T) {
 	}
 }
 
+func TestWideWavesGetPinsThatTouchTheirFarEdge(t *testing.T) {
+	plate := func(lengthMM float64) string {
+		return waved(t, slicer.Slicer{}.Slice(4.4, slicer.Join(slicer.Prism(slicer.Box(50, 50, 6, 26), 0, 4), slicer.Prism(slicer.Box(50, 50, 6+lengthMM, 26), 4, 5))))
+	}
+	if out, _ := checked(t, plate(8)); out != plate(8) {
+		t.Errorf("narrow waves get support")
+	}
+	out, result := checked(t, plate(16))
+	tips := slices.DeleteFunc(supportIn(out), func(b *move) bool { return b.z != 4 })
+	if result.Columns.Pins != 3 || result.Columns.Count() != 3 || len(tips) == 0 || slices.ContainsFunc(tips, func(b *move) bool { return real(b.to) < 70 }) {
+		t.Errorf("there is %+v, with %d beads right under the waves, not all at their edge", result.Columns, len(tips))
+	}
+}
+
+func TestSupportTakesWhatWavesLeave(t *testing.T) {
+	pad := slicer.Polygon(50+50i, 62+50i, 62+54.5i, 66+54.5i, 66+51i, 74+51i, 74+59i, 66+59i, 66+55.5i, 62+55.5i, 62+60i, 50+60i)
+	out, _ := checked(t, waved(t, slicer.Slicer{}.Slice(4.4, slicer.Join(slicer.Prism(slicer.Box(50, 50, 6, 10), 0, 4), slicer.Prism(pad, 4, 5)))))
+	if beads := supportIn(out); len(beads) == 0 || slices.ContainsFunc(beads, func(b *move) bool { return b.z > 3.7 && real(b.to) < 61.9 }) {
+		t.Errorf("of %d beads of support, some are under the waves", len(beads))
+	}
+}
+
 func TestASupportedFileGetsNoMore(t *testing.T) {
 	once, _ := supported(t, slicer.Slicer{}.Slice(3.6, shelf(50, 50, 10, 3)))
 	if twice, result := supported(t, once); twice != once || !result.AlreadySupported {

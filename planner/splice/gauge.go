@@ -146,7 +146,11 @@ func (g *gauge) of(tool int, usualPitchMM float64) beads {
 		own = slices.Clone(g.readings)
 	}
 	if paired := slices.DeleteFunc(slices.Clone(own), func(r reading) bool { return r.pitchMM == 0 }); len(paired) >= max(few, len(own)/10) {
-		return paired
+		// Dense infill, and walls of which every other one is raised, skip a neighbour.
+		const skipsTimes = 1.6
+		slices.SortFunc(paired, func(a, b reading) int { return cmp.Compare(a.pitchMM, b.pitchMM) })
+		closeMM := paired[len(paired)/5].pitchMM
+		return slices.DeleteFunc(paired, func(r reading) bool { return r.pitchMM > skipsTimes*closeMM })
 	}
 	for i := range own {
 		own[i].pitchMM = cmp.Or(own[i].pitchMM, usualPitchMM)

@@ -37,11 +37,11 @@ const (
 	tagCount
 )
 
-// tagPrefixes lists each tag's spellings: PrusaSlicer's, Orca's and Cura's, then Bambu Studio's and Simplify3D's.
+// tagPrefixes lists each tag's spellings: Bambu Studio's, which may end in the next; PrusaSlicer's, Orca's and Cura's; Simplify3D's.
 var tagPrefixes = [tagCount][]string{
-	tagType:   {"TYPE:", "FEATURE: ", "feature "},
-	tagWidth:  {"WIDTH:", "LINE_WIDTH: "},
-	tagHeight: {"HEIGHT:", "LAYER_HEIGHT: "},
+	tagType:   {"FEATURE: ", "TYPE:", "feature "},
+	tagWidth:  {"LINE_WIDTH: ", "WIDTH:"},
+	tagHeight: {"LAYER_HEIGHT: ", "HEIGHT:"},
 }
 
 // Tags holds the last line of each tag, without its ending.

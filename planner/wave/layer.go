@@ -50,7 +50,8 @@ type bead struct {
 	fan  float64
 	tags *splice.Tags
 	// plain says that the bead is in millimetres, between known absolute points.
-	plain bool
+	plain  bool
+	lostBy string // the command that left its position unknown, if one did
 	// fenced says that the travel before the bead must stay, since a command on the way depends on it.
 	fenced bool
 
@@ -82,7 +83,9 @@ func (l *layer) beads() []bead {
 			Move: s.Move, owner: owner{s.Tool, job.Label}, line: i, fan: s.Fan, tags: current,
 			plain: plain, fenced: fenced || !plain,
 		})
-		fenced = !plain
+		if fenced = !plain; !s.Move.Known.Has(gcode.AxesXYZ) {
+			beads[len(beads)-1].lostBy = job.LostBy()
+		}
 	}
 	return beads
 }

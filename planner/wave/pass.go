@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"gproxy/classify"
 	"gproxy/classify/raster"
@@ -46,6 +47,8 @@ type run struct {
 
 	layer    layer
 	chords   int // of the layer's beads
+	zMM      float64
+	raised   []flat // those of the layer's raised walls, if it has such walls
 	hanging  strands
 	overlong bool           // a part of the layer has been written out already
 	taken    []*raster.Mask // by the waves of this layer so far
@@ -77,7 +80,7 @@ func (p *run) all(lines *gcode.Reader) error {
 	if err := lines.Err(); err != nil {
 		return err
 	}
-	return p.endLayer(p.support.End())
+	return p.endLayer(p.flats(p.support.End()))
 }
 
 func (p *run) take(line *gcode.Line) error {
@@ -91,10 +94,9 @@ func (p *run) take(line *gcode.Line) error {
 	if effect == gcode.Moved {
 		step := p.support.Add(&state.Move)
 		if step.NewLayer {
-			if err := p.endLayer(step.Regions); err != nil {
+			if err := p.nextLayer(p.flats(step.Regions)); err != nil {
 				return err
 			}
-			p.layer.start = p.before
 		}
 		if state.Move.Extrudes() && state.Move.Known.Has(gcode.AxesXYZ) {
 			p.hanging.add(&state.Move, step.Stretches)
@@ -109,15 +111,33 @@ func (p *run) take(line *gcode.Line) error {
 	return nil
 }
 
-func (p *run) endLayer(regions []support.Region) error {
+// nextLayer ends the layer, unless all that has ended is its walls that are raised by half a layer.
+// Those stay in the text, so that waves replace them with the rest.
+func (p *run) nextLayer(regions []flat) error {
+	const mostRaisedMM = 0.25
+	_, zMM := p.support.Layer()
+	dropMM := p.zMM - zMM
+	if p.zMM = zMM; dropMM > 0 && dropMM < mostRaisedMM && p.raised == nil {
+		p.raised = append([]flat{}, regions...)
+		return nil
+	}
+	err := p.endLayer(regions)
+	p.layer.start = p.before
+	return err
+}
+
+func (p *run) endLayer(regions []flat) error {
+	for _, upper := range p.raised {
+		if !slices.ContainsFunc(regions, func(r flat) bool { return r.Box.Overlaps(upper.Box) }) {
+			regions = append(regions, upper)
+		}
+	}
+	p.raised = nil
 	var beads []bead
 	waved := false
 	for i := range regions {
 		region := &regions[i]
-		if !isFlat(region) {
-			continue
-		}
-		if p.hanging.areWaves(region) {
+		if p.hanging.areWaves(region.Region) {
 			if region.SpanMM >= sureWavesMM {
 				return errHasWaves
 			}
@@ -141,12 +161,29 @@ func (p *run) endLayer(regions []support.Region) error {
 	return p.write(w.Text, lines)
 }
 
-// isFlat leaves out slopes.
-func isFlat(r *support.Region) bool {
-	return r.Kind != classify.Slope && (r.SpanMM >= leastSpanMM || !r.Anchored)
+// A flat is a region that is no slope, with what the support map knew of it as its layer ended.
+type flat struct {
+	*support.Region
+	footing support.Footing
+	loose   bool
 }
 
-func (p *run) treat(region *support.Region, beads []bead) Region {
+func (p *run) flats(regions []support.Region) (flats []flat) {
+	for i := range regions {
+		r := &regions[i]
+		if r.Anchored && (r.Kind == classify.Slope || r.SpanMM < leastSpanMM) {
+			continue
+		}
+		f := flat{Region: r}
+		if r.Anchored && r.Kind != classify.Bridge {
+			f.footing, f.loose = p.support.Footing(r, r.Box.Padded(marginMM)), p.support.IsLoose(r)
+		}
+		flats = append(flats, f)
+	}
+	return flats
+}
+
+func (p *run) treat(region *flat, beads []bead) Region {
 	report := Region{ZMM: gcode.Round(region.ZMM, 4), Box: region.Box, SpanMM: region.SpanMM, AreaMM2: region.AreaMM2, Outcome: NeedsSupport, Line: p.lines + 1}
 	switch {
 	case region.Kind == classify.Bridge:

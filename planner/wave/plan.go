@@ -10,6 +10,7 @@ import (
 	"gproxy/geom"
 	"gproxy/planner"
 	"gproxy/planner/material"
+	"gproxy/planner/splice"
 	"gproxy/thermal"
 )
 
@@ -25,9 +26,7 @@ type plan struct {
 
 	material *material.Material
 	fan      float64
-	mm3PerE  float64
-	doubt    string // about the filament
-	pitchMM  float64
+	tool     *splice.Tool
 	heat     thermal.Observables
 	tripped  planner.Gates
 }
@@ -46,12 +45,12 @@ var (
 )
 
 // planRegion plans a region and marks on the layer's beads what changes. An error says why it cannot, and changes nothing.
-func (p *run) planRegion(region *support.Region, beads []bead) (*plan, error) {
-	tool := &p.Profile.Tools[toolIn(region, beads)]
+func (p *run) planRegion(region *flat, beads []bead) (*plan, error) {
+	tool := &p.Profile.Tools[toolIn(region.Region, beads)]
 	settings := p.forNozzle(tool.NozzleMM)
 	grid, fits := gridFor(region.Box, settings.SpacingMM)
 	switch {
-	case p.support.IsLoose(region):
+	case region.loose:
 		return nil, errors.New("it grows from an island that hangs in the air")
 	case region.SpanMM > p.Gates.WaveSpanMM:
 		return nil, fmt.Errorf("it spans %.1f mm, and --max-wave-span is %g", region.SpanMM, p.Gates.WaveSpanMM)
@@ -60,7 +59,7 @@ func (p *run) planRegion(region *support.Region, beads []bead) (*plan, error) {
 	case !fits:
 		return nil, fmt.Errorf("it is too large to plan at --wave-spacing %g", settings.SpacingMM)
 	}
-	site := survey(grid, region.Mask, beads, p.support.Footing(region, grid.Box()), p.taken, tool.PitchMM)
+	site := survey(grid, region.Mask, beads, region.footing, p.taken, tool.PitchMM)
 	cut := slices.Concat(site.walls, site.fill)
 	if err := checkCut(cut); err != nil {
 		return nil, err
@@ -72,10 +71,9 @@ func (p *run) planRegion(region *support.Region, beads []bead) (*plan, error) {
 	if plan == nil {
 		return nil, errNoAnchor
 	}
-	plan.z, plan.mm3PerE, plan.doubt = cut[0].To.Z, tool.MM3PerE, tool.Doubt
+	plan.z, plan.tool = usualZ(cut), tool
 	for _, piece := range cut {
 		piece.removed = append(piece.removed, piece.span)
-		plan.z = max(plan.z, piece.To.Z) // a scarf seam starts lower
 	}
 	anchor.then, p.taken = append(anchor.then, plan), append(p.taken, site.body)
 	p.result.floors = append(p.result.floors, floor{p.lines + 1, plan.z, plan.fan, coarsened(site.body)})
@@ -92,6 +90,17 @@ func toolIn(region *support.Region, beads []bead) int {
 	return beads[0].tool
 }
 
+// usualZ returns the height of most of the pieces' length. A scarf seam starts lower, and some walls are raised by half a layer.
+func usualZ(pieces []piece) (zMM float64) {
+	lengthsMM := map[float64]float64{}
+	for _, p := range pieces {
+		if lengthsMM[p.To.Z] += p.lengthMM(); lengthsMM[p.To.Z] > lengthsMM[zMM] {
+			zMM = p.To.Z
+		}
+	}
+	return zMM
+}
+
 func checkCut(cut []piece) error {
 	if len(cut) == 0 {
 		return errNoAnchor
@@ -99,6 +108,9 @@ func checkCut(cut []piece) error {
 	for _, piece := range cut {
 		if piece.owner != cut[0].owner {
 			return errShared
+		}
+		if piece.lostBy != "" {
+			return fmt.Errorf("the nozzle's position there is not known, after %.40q", piece.lostBy)
 		}
 		if !piece.plain {
 			return errModes

@@ -148,11 +148,11 @@ func (p *plan) warnings() (warnings []string) {
 	default:
 		warn("get only %.0f%% fan, since the material is unknown and the job has used no more: name it with --material", 100*p.fan)
 	}
-	if p.doubt != "" {
-		warn("may get the wrong flow: %s", p.doubt)
+	if p.tool.Doubt != "" {
+		warn("may get the wrong flow: %s", p.tool.Doubt)
 	}
-	if ratio := p.pitchMM / p.WidthMM; ratio > 1.5 || ratio < 0.75 {
-		warn("replace lines %.2f mm wide, so --wave-width and --wave-spacing are probably for another nozzle", p.pitchMM)
+	if ratio := p.tool.NozzleMM / p.WidthMM; ratio > 1.4 || ratio < 0.7 {
+		warn("come from a %g mm nozzle, so --wave-width and --wave-spacing are probably for another nozzle", p.tool.NozzleMM)
 	}
 	if strandMM := p.WidthMM * math.Sqrt(p.Flow); p.SpacingMM > 1.1*strandMM {
 		warn("are strands %.2f mm thick and %g apart, which will not touch: lower --wave-spacing or raise --wave-flow", strandMM, p.SpacingMM)

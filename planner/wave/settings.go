@@ -36,6 +36,7 @@ type Settings struct {
 	Flow       float64 // as a share of a round strand of WidthMM
 	SpeedMMS   float64
 	TravelMMS  float64
+	WallMMS    float64 // the most for the slicer's paths that lean on the fresh tracks; 0 leaves them their own
 	Fan        float64 // from 0 to 1, before the material's ceiling
 	OverlapMM  float64 // with the outer wall, and with the edge of the support
 	MinWidthMM float64 // of the waves in a neck, between its walls

@@ -1,7 +1,6 @@
 package wave
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -56,11 +55,15 @@ func survey(g raster.Grid, region *raster.Mask, beads []bead, below support.Foot
 	layout := layOut(&g, beads)
 	var hanging []geom.Segment
 	for _, line := range layout.lines {
-		if holds(s.region, line.At(0.5)) {
+		if holds(s.region, line.At(0.2)) || holds(s.region, line.At(0.5)) || holds(s.region, line.At(0.8)) {
 			hanging = append(hanging, line)
 		}
 	}
-	s.pitchMM = cmp.Or(splice.PitchMM(hanging), usualPitchMM)
+	// A few walls, with one missing between them, would give twice the pitch.
+	const mostTimes = 1.7
+	if s.pitchMM = splice.PitchMM(hanging); s.pitchMM == 0 || s.pitchMM > mostTimes*usualPitchMM {
+		s.pitchMM = usualPitchMM
+	}
 	s.below, s.solid = support.NewIndex(s.pitchMM/2+1, below.Lines...), below.Solid(g, 0.4*s.pitchMM)
 
 	// The walls below keep the voids of sparse infill out of this.

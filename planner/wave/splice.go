@@ -82,7 +82,7 @@ func (s *splicer) bead(line *gcode.Line, b *bead) {
 		s.Keep(line)
 	} else {
 		for _, kept := range b.kept() {
-			s.piece(piece{b, kept}, s.Habits().TravelMMS)
+			s.piece(piece{b, kept}, s.Habits().TravelMMS, b.FeedMMS)
 		}
 		s.Skip(line)
 		s.adrift = true
@@ -100,10 +100,10 @@ func (s *splicer) rejoin() {
 	}
 }
 
-func (s *splicer) piece(p piece, travelMMS float64) {
+func (s *splicer) piece(p piece, travelMMS, feedMMS float64) {
 	s.Travel(p.At(p.from), travelMMS)
 	for _, chord := range p.AppendChords(nil, p.from, p.to) {
-		s.Extrude(chord.B, p.ePerMM(), p.FeedMMS)
+		s.Extrude(chord.B, p.ePerMM(), feedMMS)
 	}
 }
 
@@ -117,14 +117,14 @@ func (s *splicer) waves(p *plan) {
 	for _, later := range slices.Concat(p.walls, p.unreached) {
 		s.SetTags(*later.tags)
 		s.SetFan(max(p.fan, later.fan))
-		s.piece(later, p.TravelMMS)
+		s.piece(later, p.TravelMMS, min(later.FeedMMS, cmp.Or(p.WallMMS, later.FeedMMS)))
 	}
 	s.SetTags(s.Job.Tags)
 	s.SetFan(s.Job.State.Fan)
 }
 
 func (s *splicer) strokes(p *plan) {
-	ePerMM := p.volumeMM3PerMM() / p.mm3PerE
+	ePerMM := p.volumeMM3PerMM() / p.tool.MM3PerE
 	at := func(point geom.Point) geom.Point { return geom.Point{X: point.X, Y: point.Y, Z: p.z} }
 	for _, stroke := range p.strokes {
 		s.Dwell(stroke.waitS)
