@@ -302,7 +302,8 @@ func TestNoNonNegativeStepImprovesTheLine(t *testing.T) {
 		x, y, weights := draw("x", 0), draw("y", 0), draw("weights", 1)
 		loss := func(intercept, slope float64) (sum float64) {
 			for i := range x {
-				sum += weights[i] * math.Pow(intercept+slope*x[i]-y[i], 2)
+				miss := intercept + slope*x[i] - y[i]
+				sum += weights[i] * miss * miss
 			}
 			return sum
 		}

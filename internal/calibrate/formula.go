@@ -43,7 +43,7 @@ func regress(f *thermal.Formula, samples []Sample, fitFilled bool) {
 	for round, change := 0, 1.0; round < maxRounds && change > settled; round++ {
 		for i := range samples {
 			factor := max(f.MaterialFactor(&samples[i].Features.Polymer), leastFactor)
-			asPLAMM[i], weights[i] = measuredMM(&samples[i])/factor, math.Pow(factor/expectedMM[i], 2)
+			asPLAMM[i], weights[i] = measuredMM(&samples[i])/factor, factor*factor/(expectedMM[i]*expectedMM[i])
 		}
 		f.Terms[thermal.TermBase], f.Terms[thermal.TermSpanSquared] = nonNegativeLine(spanSquared, asPLAMM, weights)
 		if fitFilled {

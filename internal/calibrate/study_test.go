@@ -66,7 +66,7 @@ func TestTheManualGivesWhatTheLayersAboveExplain(t *testing.T) {
 		"span² × thickness above":       func(aboveMM float64) float64 { return aboveMM },
 		"span², if anything lies above": func(aboveMM float64) float64 { return math.Ceil(min(aboveMM, 1)) },
 	} {
-		samples := append(study(t).Samples, bare)
+		samples := slices.Concat(study(t).Samples, []Sample{bare})
 		for i := range samples {
 			samples[i].Features.SpanMM *= math.Sqrt(factor(samples[i].Features.AboveMM))
 		}
