@@ -33,14 +33,15 @@ func (f *linkFlags) daemonConfig() daemon.Config {
 }
 
 type serveCmd struct {
-	Hosts         config.Hosts `embed:"" group:"Host"`
-	WaitForDevice bool         `group:"Controller" help:"Keep running if the controller is absent at the start. Always on under systemd."`
-	Flags         linkFlags    `embed:""`
-	Web           config.Web   `embed:"" group:"Page"`
+	Hosts         config.Hosts    `embed:"" group:"Host"`
+	WaitForDevice bool            `group:"Controller" help:"Keep running if the controller is absent at the start. Always on under systemd."`
+	Flags         linkFlags       `embed:""`
+	Playlist      config.Playlist `embed:"" group:"Playing a folder (tables)"`
+	Web           config.Web      `embed:"" group:"Page"`
 }
 
 func (c *serveCmd) Validate() error {
-	switch err := cmp.Or(c.Flags.check(), c.Web.Check()); {
+	switch err := cmp.Or(c.Flags.check(), c.Web.Check(), c.Playlist.Check(&c.Flags.Machine.Table)); {
 	case err != nil:
 		return err
 	case c.Flags.Link.Device == "":
@@ -78,6 +79,7 @@ func (c *serveCmd) start(ctx context.Context, log zerolog.Logger) (*service, err
 		hosts = append(hosts, listener)
 	}
 	cfg := c.Flags.daemonConfig()
+	cfg.Playlist = &c.Playlist
 	cfg.WaitForDevice = c.WaitForDevice || runtimeDir() != ""
 	s, err := openService(ctx, cfg, c.Flags.MQTT, log)
 	if errors.Is(err, device.ErrMissing) {

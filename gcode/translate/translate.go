@@ -69,9 +69,18 @@ type Translator struct {
 	// HomingIsOff is true of a GRBL that has said so.
 	HomingIsOff bool
 
-	motion    gcode.Code
-	justHomed bool
+	motion gcode.Code
+	last   lastMotion
 }
+
+// lastMotion is what a file has last made the table do.
+type lastMotion uint8
+
+const (
+	nothing lastMotion = iota
+	moved
+	homed
+)
 
 // Copy writes the translation of a file.
 func (t *Translator) Copy(w io.Writer, r io.Reader) error {
@@ -107,7 +116,7 @@ func (t *Translator) forGRBL(line *gcode.Line) (string, error) {
 	code := line.Code
 	switch {
 	case code == gcode.G|28 && (t.Author == ForMarlin || namesAxes(line)):
-		return t.homeGRBL()
+		return t.homeGRBL(line)
 	case code == gcode.G|4:
 		return t.dwell(line)
 	case code == gcode.M|400:
@@ -117,19 +126,23 @@ func (t *Translator) forGRBL(line *gcode.Line) (string, error) {
 	case code.Letter() == gcode.M && !grblHas(code), code == gcode.G|27, code == gcode.G|29, code == gcode.Extended && !isSystemCommand(line):
 		return same, fmt.Errorf("is not a command of %s, and has no sure equal there: take it out of the file's start or end code", t.Target.Name)
 	}
-	t.justHomed = t.justHomed && !line.Has('X') && !line.Has('Y')
+	if line.Has('X') || line.Has('Y') {
+		t.last = moved
+	}
 	return same, nil
 }
 
 // homeGRBL homes every axis at the first of "G28 X" and "G28 Y".
-func (t *Translator) homeGRBL() (string, error) {
-	switch {
+func (t *Translator) homeGRBL(line *gcode.Line) (string, error) {
+	before := t.last
+	switch t.last = homed; {
 	case t.HomingIsOff:
 		return same, errors.New("homes the table, and this GRBL has homing off ($22=0): take it out of the file's start code")
-	case t.justHomed:
+	case before == homed:
 		return dropped, nil
+	case before == moved: // GRBL refuses $H while it moves
+		return t.Target.Drain + line.Ending() + "$H", nil
 	}
-	t.justHomed = true
 	return "$H", nil
 }
 

@@ -27,7 +27,7 @@ func TestStartAndEndCodeIsSaidInTheControllersDialect(t *testing.T) {
 		in, want string // an empty want is no change
 	}{
 		{dialect.GRBL, "G28 X Y|G1 X1 F60|M400|G4 P5000|M84", "$H|G1 X1 F60|G4 P0|G4 P5|;"},
-		{dialect.FluidNC, "g28 y|g28 x|G1 X1|G28|G4 S30|G4 P20|G4", "$H|;|G1 X1|$H|G4 P30|G4 P0.02|G4 P0"},
+		{dialect.FluidNC, "g28 y|g28 x|G1 X1|G28|G4 S30|G4 P20|G4", "$H|;|G1 X1|G4 P0|$H|G4 P30|G4 P0.02|G4 P0"},
 		{dialect.GRBL, "G4 P5000|G4 P500", "G4 P5|G4 P0.5"},
 		{dialect.GRBL, "G28|G4 P5|G4 P0.5|G4 P300|M2", ""},
 		{dialect.GRBL, "$H|G4 P5000", ""},

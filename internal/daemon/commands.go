@@ -30,9 +30,14 @@ func (d *Daemon) Command(name, payload string) error {
 	}
 	switch name {
 	case "pause", "resume", "cancel", "cool", "dismiss":
-		return d.ask(machine.Press(name))
+		return d.press(machine.Press(name))
+	case "play", "skip", "home":
+		return d.tableCommand(name, payload)
 	case "draw_speed", "edge_speed":
-		return d.setSpeed(name, payload)
+		if err = d.setSpeed(name, payload); err == nil {
+			d.keepSpeeds()
+		}
+		return err
 	case "material":
 		return d.setMaterial(payload)
 	case "mode":

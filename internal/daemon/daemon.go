@@ -17,6 +17,7 @@ import (
 	"gproxy/gcode"
 	"gproxy/internal/config"
 	"gproxy/internal/machine"
+	"gproxy/internal/playlist"
 	"gproxy/internal/receipts"
 	"gproxy/internal/status"
 	"gproxy/internal/uploads"
@@ -34,6 +35,8 @@ type Config struct {
 	WaitForDevice bool
 	// PauseOnAlarm pauses a print at an overhang that gating cannot cure.
 	PauseOnAlarm bool
+	// Playlist is set for a daemon that serves, and nil for one that lasts only while it sends.
+	Playlist *config.Playlist
 	// Open replaces the opening of Link.Device, unless it is nil.
 	Open func(context.Context) (device.Port, error)
 }
@@ -52,6 +55,9 @@ type Daemon struct {
 	store      *receipts.Store
 	receipts   *receipts.Writer
 
+	folder        *playlist.Playlist // nil without one
+	storingSpeeds sync.Mutex
+
 	ctx     context.Context // ends after the machine has been made safe
 	stop    context.CancelFunc
 	workers sync.WaitGroup
@@ -63,7 +69,11 @@ type Daemon struct {
 func New(ctx context.Context, cfg Config, log zerolog.Logger) (*Daemon, error) {
 	stateDir := cfg.Machine.StateDir()
 	d := &Daemon{cfg: cfg, log: log, store: receipts.NewStore(stateDir)}
-	rules, err := d.newRules(&cfg.Machine, cfg.Link.Mode)
+	settings, err := d.openTable()
+	if err != nil {
+		return nil, err
+	}
+	rules, err := d.newRules(&settings, cfg.Link.Mode)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +86,7 @@ func New(ctx context.Context, cfg Config, log zerolog.Logger) (*Daemon, error) {
 	}
 	d.marker = newMarker(&cfg.Machine.Instance, cfg.Link.Device)
 	d.receipts = d.store.NewWriter(func(err error) { d.Warn("cannot keep the receipt: %v", err) })
-	d.driver = d.newDriver(newPipeline(cfg.Machine, cfg.Link.Mode, rules))
+	d.driver = d.newDriver(newPipeline(settings, cfg.Link.Mode, rules))
 	d.loop = stream.NewLoop(d.driver.session, d.driver.turn)
 	_ = d.ask(machine.LeftOn(d.marker.read()))
 
@@ -96,7 +106,7 @@ func (d *Daemon) newDriver(p *pipeline) *driver {
 		rules.Park = &spot
 	}
 	dr := &driver{
-		hub: &d.Hub, device: cfg.Link.Device, machine: machine.New(rules), pipeline: p, hangUp: d.hosts.hangUp,
+		hub: &d.Hub, device: cfg.Link.Device, machine: machine.New(rules), pipeline: p, hangUp: d.hosts.hangUp, onLink: d.onTableLink,
 		record: recordKeeper{pipeline: p, writer: d.receipts, machineName: cfg.Machine.Name, reloadWeights: d.reloadWeights},
 	}
 	protocol := stream.Config{Rewriter: dr, NoStaging: cfg.Link.NoStaging}
@@ -112,6 +122,9 @@ func (d *Daemon) Run() {
 	first, hot := d.controller.port, d.marker.read()
 	d.workers.Go(func() { d.serveController(first) })
 	d.workers.Go(func() { d.keepMarker(hot) })
+	if d.folder != nil {
+		d.workers.Go(func() { d.folder.Run(d.ctx) })
+	}
 }
 
 // Accept serves the hosts that come to a listener, until Close, which closes it.
@@ -125,6 +138,9 @@ func (d *Daemon) Ping() { d.loop.Do(func(*stream.Session) {}) }
 // Close ends the job, switches off heaters that gproxy switched on, and frees
 // the ports. The error says that the machine may still be hot.
 func (d *Daemon) Close() error {
+	if d.folder != nil && d.folder.Stop() {
+		_ = d.ask(machine.Cancel) // there may be no job
+	}
 	// A job that has just ended gets a moment for what is still held, such as lifting the nozzle.
 	d.await(shutdownPatience/2, func(s *stream.Session) bool { return d.driver.record.isOpen || s.HostAttached() || s.Quiet() })
 	d.loop.Do((*stream.Session).Stop)

@@ -25,10 +25,12 @@ type driver struct {
 	machine  *machine.Machine
 	pipeline *pipeline
 	record   recordKeeper
-	hangUp   func() // closes the host's port, without blocking
+	hangUp   func()               // closes the host's port, without blocking
+	onLink   func(connected bool) // a table's
 
 	file    *playing // nil unless gproxy is sending one
 	link    link
+	ball    ball
 	shown   status.Status // when readers were last told to look
 	line    machine.Line
 	pending []machine.Action
@@ -108,6 +110,9 @@ func (d *driver) hear(e event.Event) {
 		d.link.connections++
 		d.link.firmware = "" // a pipe asks nothing
 		d.hub.Tell("connected", "%s is open, as a plain pipe", d.device)
+	}
+	if d.pipeline.isTable() {
+		d.hearOfTable(e)
 	}
 	_ = d.step(machine.Heard(e))
 }
@@ -198,6 +203,7 @@ func (d *driver) closeRecord(ending receipts.Ending) {
 func (d *driver) Rewrite(dst []byte, line *gcode.Line) []byte {
 	dst = d.pipeline.rewrite(dst, line)
 	decision := d.pipeline.planner.Decision()
+	d.ball.follow(line, decision)
 	if len(decision.Events) > 0 {
 		_ = d.step(machine.Findings{Events: decision.Events, Applied: d.pipeline.applies()})
 	}

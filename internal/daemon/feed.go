@@ -22,6 +22,7 @@ const batchBytes = 16 << 10
 // playing is a file that gproxy sends itself. The loop guards it.
 type playing struct {
 	*uploads.File
+	name   string
 	ending receipts.Ending // Running until the machine wants no more of it
 
 	settings config.Machine   // the File's, as commands have changed them since
@@ -41,10 +42,37 @@ func (d *Daemon) Play(ctx context.Context, f *uploads.File) error {
 
 // play calls done once it no longer needs the file, unless it returns an error. The machine may then still be stopping.
 func (d *Daemon) play(ctx context.Context, f *uploads.File, done func(receipts.Ending)) error {
-	if err := d.hosts.take(ctx, f.Job.Name(), nil); err != nil {
-		return err
+	_, err := d.start(ctx, f.Job.Name(), func() (*uploads.File, error) {
+		if !d.cfg.Machine.Table.IsSet() {
+			return f, nil
+		}
+		// The way to a pattern is planned only now, from where the last job has left the ball.
+		if start := d.awaitStart(ctx, nil); start.Ball != nil {
+			return d.uploads.PrepareFrom(context.WithoutCancel(ctx), f.Job.Path, f.Settings, start)
+		}
+		return f, nil
+	}, func(played *uploads.File, ending receipts.Ending) {
+		if played != f {
+			played.Close()
+		}
+		if ending != receipts.Running {
+			done(ending)
+		}
+	})
+	return err
+}
+
+// start takes the machine, and then plays the file that open gives. Done gets that back, with Running if it never began.
+func (d *Daemon) start(ctx context.Context, name string, open func() (*uploads.File, error), done func(*uploads.File, receipts.Ending)) (*playing, error) {
+	if err := d.hosts.take(ctx, name, nil); err != nil {
+		return nil, err
 	}
-	file := &playing{File: f, settings: f.Settings, timeline: f.Timeline, cues: f.Report.Cues}
+	f, err := open()
+	if err != nil {
+		d.hosts.leave()
+		return nil, err
+	}
+	file := &playing{File: f, name: name, settings: f.Settings, timeline: f.Timeline, cues: f.Report.Cues}
 	content, err := f.Job.Lines()
 	if err == nil {
 		if err = d.begin(ctx, file); err != nil {
@@ -53,15 +81,23 @@ func (d *Daemon) play(ctx context.Context, f *uploads.File, done func(receipts.E
 	}
 	if err != nil {
 		d.hosts.leave()
-		return err
+		done(f, receipts.Running)
+		return nil, err
 	}
 	d.workers.Go(func() {
 		ending := d.feed(file, content)
 		_ = content.Close()
 		d.hosts.leave()
-		done(ending)
+		done(f, ending)
 	})
-	return nil
+	return file, nil
+}
+
+// awaitRest waits for the job before, which may have been cancelled a moment ago. If that takes too long, the machine says why it refuses.
+func (d *Daemon) awaitRest(ctx context.Context) {
+	patience, cancel := context.WithTimeout(ctx, connectPatience)
+	defer cancel()
+	_ = d.loop.Until(patience, func(s *stream.Session) bool { return !d.driver.machine.Stopping() && s.Phase() != stream.Connecting })
 }
 
 func (d *Daemon) begin(ctx context.Context, file *playing) error {
@@ -69,21 +105,25 @@ func (d *Daemon) begin(ctx context.Context, file *playing) error {
 	if err != nil {
 		return err
 	}
-	// The job before may have been cancelled a moment ago. If these waits run out, the machine says why it refuses.
+	d.awaitRest(ctx)
 	patience, cancel := context.WithTimeout(ctx, connectPatience)
 	defer cancel()
 	m := d.driver.machine
-	_ = d.loop.Until(patience, func(s *stream.Session) bool { return !m.Stopping() && s.Phase() != stream.Connecting })
 	_ = d.ask(machine.FileWanted{})
 	_ = d.loop.Until(patience, func(*stream.Session) bool { return !m.Asking() })
-	return d.locked(func(*stream.Session) error { return d.driver.begin(file, rules) })
+	return d.locked(func(*stream.Session) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return d.driver.begin(file, rules)
+	})
 }
 
 func (d *driver) begin(file *playing, rules rules) error {
 	p, s := d.pipeline, d.session
 	_ = d.step(machine.Tick(s.Activity()))
 	d.act()
-	if err := d.step(machine.FileBegan{Name: status.Printable(file.Job.Name()), Lines: file.Report.Lines, Timeline: d.timelineOf(file)}); err != nil {
+	if err := d.step(machine.FileBegan{Name: status.Printable(file.name), Lines: file.Report.Lines, Timeline: d.timelineOf(file)}); err != nil {
 		return err
 	}
 	d.file = file

@@ -25,9 +25,8 @@ type pipeline struct {
 	clock   *planner.Clock
 	trail   trail.Trail
 
-	keepsFan    bool     // the job's own, whatever the rule wants
-	replies     []string // of the firmware, to the questions about its limits
-	topSpeedMMS float64  // of a table's ball by those, or 0
+	keepsFan    bool    // the job's own, whatever the rule wants
+	topSpeedMMS float64 // of a table's ball by the firmware's limits, or 0
 }
 
 // rules lets one Planner, and so one modal state, outlive the rules of many jobs.
@@ -108,6 +107,9 @@ func (p *pipeline) setMode(mode string) {
 }
 
 func (p *pipeline) use(next rules) {
+	if p.table != nil && next.table != nil {
+		next.table.SetBearings(p.table.Bearings())
+	}
 	p.rules, p.state().Still = next, next.still
 	if p.table != nil {
 		p.trail.SetOutline(p.table.Table().Outline())
@@ -116,7 +118,7 @@ func (p *pipeline) use(next rules) {
 
 // connect takes in what the firmware has said of itself, and returns its limits.
 func (p *pipeline) connect(c *event.Controller) motion.Limits {
-	p.settings.Firmware, p.settings.Limits.Reported, p.replies = c.Dialect.Name, nil, c.Replies
+	p.settings.Firmware, p.settings.Limits.Reported, p.settings.Table.Replies = c.Dialect.Name, nil, c.Replies
 	limits := p.settings.Limits.Motion(p.isTable())
 	for _, reply := range c.Replies {
 		limits.ReadReply([]byte(reply))
@@ -125,7 +127,6 @@ func (p *pipeline) connect(c *event.Controller) motion.Limits {
 	limits = p.settings.Limits.Motion(p.isTable())
 	p.clock.SetLimits(limits)
 	if p.isTable() {
-		p.settings.Table.Replies = c.Replies
 		p.topSpeedMMS = p.settings.TopSpeedMMS()
 	}
 	return limits

@@ -32,6 +32,11 @@ func (d *Daemon) state(s *stream.Session) status.State {
 		state.Upload = dr.file.UploadID
 	}
 	dr.machine.Show(&state, s.Now(), time.Now())
+	if d.folder != nil {
+		if state.FolderState = d.folder.State(); *state.Playlist == status.Held && state.Status == status.Idle {
+			state.Status = status.Paused
+		}
+	}
 	next := p.own // whose speeds and material are shown
 	if dr.record.isOpen {
 		next = p.rules

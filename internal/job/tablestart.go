@@ -103,6 +103,7 @@ func (t *pattern) leadIn(j *Job, start *config.Start) error {
 			home = geometry.Border().Nearest(home)
 		}
 		writePath(&before, &geometry, from, route.Way(&geometry, from, home), thr.Unmarked, feedMMS)
+		before.Say(j.Machine.Dialect().Drain) // GRBL refuses $H while it moves
 		from = o.home
 	case o.homes:
 		geometry.Kinematics, from = o.geometry.Kinematics, o.home

@@ -43,7 +43,7 @@ func TestTheBallGoesRoundByTheEdgeToAPatternsStart(t *testing.T) {
 		{"the file's modes come back", corner, "G20|G1 X0 Y0 F60",
 			"G20|G21|G90|G1 X500 Y400 F6000|G1 X500 Y0 F60000|G1 X0 Y0|G1 F1524|G20|G1 X0 Y0 F236.220472|G1 F60"},
 		{"homing finds the ball at home, and the pattern starts from there", corner, "G28 X Y|G1 X0 Y500 F6000",
-			"G21|G90|G1 X500 Y400 F6000|G1 X500 Y0 F60000|G1 X0 Y0|G1 F6000|$H|G21|G90|G1 X0 Y0 F6000|G1 X0 Y500 F60000|G1 F6000|G1 X0 Y500 F6000"},
+			"G21|G90|G1 X500 Y400 F6000|G1 X500 Y0 F60000|G1 X0 Y0|G4 P0|G1 F6000|$H|G21|G90|G1 X0 Y0 F6000|G1 X0 Y500 F60000|G1 F6000|G1 X0 Y500 F6000"},
 	} {
 		if got := played(t, sandTable("500x500"), c.start, c.in); got != c.want {
 			t.Errorf("%s:\n got %s\nwant %s", c.claim, got, c.want)

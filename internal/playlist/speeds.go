@@ -26,8 +26,15 @@ type storedSpeeds struct {
 
 // storedSpeed lapses when the owner edits the setting that it stands in for, since that is then the later word.
 type storedSpeed struct {
-	SpeedMMS    float64 `json:"mm_per_s"`
-	ReplacesMMS float64 `json:"replaces"` // 0 for the job's own
+	SpeedMMS    float64 `json:"mm_per_s"` // either is 0 for the job's own
+	ReplacesMMS float64 `json:"replaces"`
+}
+
+func (s *storedSpeed) setting() *float64 {
+	if s.SpeedMMS == 0 {
+		return nil
+	}
+	return &s.SpeedMMS
 }
 
 // SaveSpeeds stores those of a table's speeds that differ from the configured ones.
@@ -64,10 +71,10 @@ func LoadSpeeds(stateDir string, configured config.Table) (config.Table, error) 
 	loaded := configured
 	drawMMS, edgeMMS := configured.Speeds()
 	if stored.Draw != nil && stored.Draw.ReplacesMMS == drawMMS {
-		loaded.DrawSpeedMMS = &stored.Draw.SpeedMMS
+		loaded.DrawSpeedMMS = stored.Draw.setting()
 	}
 	if stored.Edge != nil && stored.Edge.ReplacesMMS == edgeMMS {
-		loaded.EdgeSpeedMMS = &stored.Edge.SpeedMMS
+		loaded.EdgeSpeedMMS = stored.Edge.setting()
 	}
 	if err == nil {
 		err = loaded.Check()

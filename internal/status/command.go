@@ -14,7 +14,11 @@ func CheckPayload(name, payload string) (string, error) {
 	}
 	payload = strings.TrimSpace(payload)
 	switch name {
-	case "pause", "resume", "cancel", "cool":
+	case "play":
+		if payload == "PRESS" || payload == "{}" {
+			payload = ""
+		}
+	case "pause", "resume", "cancel", "cool", "skip", "home":
 		if yes, _ := strconv.ParseBool(payload); !yes && payload != "" && payload != "PRESS" && payload != "{}" {
 			return "", fmt.Errorf("%s is %q, want no payload, or PRESS", name, Printable(payload))
 		}

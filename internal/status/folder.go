@@ -25,7 +25,7 @@ type FolderState struct {
 
 // Folder is what a Machine also implements if it can play a folder of patterns.
 type Folder interface {
-	// Patterns lists the names that the play command takes.
+	// Patterns lists the names that the play command takes. It is nil only if there is no folder.
 	Patterns() []string
 	// Picture writes a pattern as a small PNG.
 	Picture(ctx context.Context, name string, w io.Writer) error

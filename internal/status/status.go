@@ -68,6 +68,8 @@ type State struct {
 	// Why a setting is not in force as it was given.
 	SpeedLimitMMS float64 `json:"speed_limit,omitempty"`    // to which a table's controller holds the ball
 	MaterialDoubt string  `json:"material_doubt,omitempty"` // what the job has shown against the material
+
+	FolderState
 }
 
 // UnfinishedPercent keeps 100 for a job that has ended.
@@ -217,12 +219,14 @@ type Machine interface {
 //
 //	pause, resume, cancel     no payload, or PRESS
 //	cool                      the same; for printers
+//	skip, home                the same; for tables
+//	play                      the same, or one of Folder.Patterns
 //	draw_speed, edge_speed    mm/s from MinSpeedMMS to MaxSpeedMMS, or "file" for the job's own
 //	material                  one of Machine.Materials, or "unknown"
 //	mode                      active, observe or relay
 //	job                       {"name": "vase.gcode", "lines": 12345}
 //	outcome                   "pass" or "fail" for the last print, or {"id": "…", "passed": true}; null takes it back
-var Commands = []string{"pause", "resume", "cancel", "cool", "draw_speed", "edge_speed", "material", "mode", "job", "outcome"}
+var Commands = []string{"pause", "resume", "cancel", "cool", "play", "skip", "home", "draw_speed", "edge_speed", "material", "mode", "job", "outcome"}
 
 // Bounds on what a command may ask for.
 const (

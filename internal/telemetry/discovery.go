@@ -61,7 +61,8 @@ type entity struct {
 
 func deviceID(at topics) string { return "gproxy_" + string(at) }
 
-func discover(at topics, isTable bool, materials []string) discovery {
+// discover takes the choices of the machine's own selector: a printer's materials, or a table's patterns, which are nil without a folder.
+func discover(at topics, isTable bool, choices []string) discovery {
 	id := deviceID(at)
 	d := discovery{AvailabilityTopic: at.availability(), Components: map[string]entity{}}
 	d.Device.Identifiers, d.Device.Name, d.Device.Manufacturer = []string{id}, string(at), "gproxy"
@@ -72,9 +73,9 @@ func discover(at topics, isTable bool, materials []string) discovery {
 
 	var own []entity
 	if isTable {
-		d.Device.Model, own = "Sand table", tableEntities()
+		d.Device.Model, own = "Sand table", tableEntities(choices)
 	} else {
-		d.Device.Model, own = "3D printer", printerEntities(materials)
+		d.Device.Model, own = "3D printer", printerEntities(choices)
 	}
 	slug := strings.Join(strings.FieldsFunc(strings.ToLower(id), func(r rune) bool { return r == '-' || r == '_' }), "_")
 	for _, e := range append(commonEntities(), own...) {
@@ -120,12 +121,26 @@ func commonEntities() []entity {
 	}
 }
 
-func tableEntities() []entity {
-	return []entity{
+func tableEntities(patterns []string) []entity {
+	entities := []entity{
 		minutes("minutes_saved", "Minutes saved (modelled)", "value_json.seconds_saved"),
 		speed("draw_speed", "Drawing speed"),
 		speed("edge_speed", "Edge speed"),
+		button("home", "Home", "home", "PRESS").icon("mdi:home"),
 	}
+	if patterns != nil {
+		entities = append(entities,
+			button("play", "Play", "play", "PRESS").icon("mdi:playlist-play"),
+			button("skip", "Skip", "skip", "PRESS").icon("mdi:skip-next"),
+			entity{key: "next_pattern", Platform: "sensor", Name: "Next pattern", Icon: "mdi:page-next-outline", StateTopic: "state", Template: field("next_pattern")},
+		)
+	}
+	if len(patterns) > 0 { // a select must have options
+		selector := choice("pattern", "Pattern", field("pattern"), patterns).icon("mdi:image-multiple-outline")
+		selector.CommandTopic = "cmd/play"
+		entities = append(entities, selector)
+	}
+	return entities
 }
 
 func printerEntities(materials []string) []entity {

@@ -82,7 +82,7 @@ func TestEntitiesUseOnlyFieldsAndCommandsThatExist(t *testing.T) {
 	payloads := map[string]object{"gproxy/m/state": asObject(t, status.State{}), "gproxy/m/risk": asObject(t, status.Risk{})}
 	reference := regexp.MustCompile(`value_json\.([a-z_.]+)`)
 	for _, isTable := range []bool{true, false} {
-		for key, e := range discover("m", isTable, nil).Components {
+		for key, e := range discover("m", isTable, []string{"a"}).Components {
 			for _, use := range [][2]string{{e.StateTopic, e.Template}, {e.AttributesTopic, e.Attributes}} {
 				for _, match := range reference.FindAllStringSubmatch(use[1], -1) {
 					within := payloads[use[0]]
@@ -105,10 +105,10 @@ func TestEntitiesUseOnlyFieldsAndCommandsThatExist(t *testing.T) {
 func TestTablesAndPrintersGetOnlyTheirOwnEntities(t *testing.T) {
 	const common = "status job progress time_left eta problem resends line_rate picture event pause resume cancel mode "
 	for isTable, own := range map[bool]string{
-		true:  "minutes_saved draw_speed edge_speed",
+		true:  "minutes_saved draw_speed edge_speed home play skip pattern next_pattern",
 		false: "minutes_added layer nozzle nozzle_target bed bed_target risk gate material cool passed failed",
 	} {
-		got := slices.Sorted(maps.Keys(discover("m", isTable, nil).Components))
+		got := slices.Sorted(maps.Keys(discover("m", isTable, []string{"a"}).Components))
 		if want := slices.Sorted(strings.FieldsSeq(common + own)); !slices.Equal(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}

@@ -36,7 +36,7 @@ func TestTheManualMatchesThePayloads(t *testing.T) {
 	}
 	entityIDs := map[string]bool{}
 	for _, isTable := range []bool{true, false} {
-		for key, e := range discover("ender", isTable, nil).Components {
+		for key, e := range discover("ender", isTable, []string{"a"}).Components {
 			names, entityIDs[e.EntityID] = append(names, key), true
 		}
 	}

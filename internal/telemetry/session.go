@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	mqtt "github.com/eclipse/paho.mqtt.golang"
@@ -31,6 +32,7 @@ type session struct {
 	// sent is the last payload of each retained topic, so that only changes go out.
 	sent      map[string][]byte
 	stateSent time.Time
+	choices   []string // of the selector, as last described
 }
 
 func newSession(p *Publisher, conn *connection, at topics) *session {
@@ -180,7 +182,18 @@ func (s *session) publishDiscovery() error {
 	if s.discoveryPrefix == "" {
 		return nil
 	}
-	return s.retainJSON(s.discoveryTopic(), discover(s.at, s.identity.Machine == table, s.machine.Materials()))
+	s.choices = s.listChoices()
+	return s.retainJSON(s.discoveryTopic(), discover(s.at, s.identity.Machine == table, s.choices))
+}
+
+func (s *session) listChoices() []string {
+	if s.identity.Machine != table {
+		return s.machine.Materials()
+	}
+	if folder, ok := s.machine.(status.Folder); ok {
+		return folder.Patterns()
+	}
+	return nil
 }
 
 func (s *session) discoveryTopic() string {
@@ -190,6 +203,12 @@ func (s *session) discoveryTopic() string {
 func (s *session) update() error {
 	state := s.machine.State()
 	s.picture.schedule(state.Status)
+	// Home Assistant must know of a new pattern before the state names it.
+	if state.Playlist != nil && !slices.Equal(s.choices, s.listChoices()) {
+		if err := s.publishDiscovery(); err != nil {
+			return err
+		}
+	}
 	err := s.retainJSON(s.at.of("state"), state)
 	if err == nil && state.Machine != table {
 		err = s.retainJSON(s.at.of("risk"), s.machine.Risk())

@@ -3,8 +3,10 @@ package uploads
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"reflect"
+	"strings"
 
 	"gproxy/gcode"
 	"gproxy/internal/config"
@@ -48,6 +50,32 @@ func (s *Store) prepareWith(ctx context.Context, path string, settings config.Ma
 		other.Close()
 	}
 	return f, err
+}
+
+// PrepareFrom is Prepare for a table that is about to play the file, and so adds the way to its start.
+func (s *Store) PrepareFrom(ctx context.Context, path string, settings config.Machine, start *config.Start) (*File, error) {
+	settings.Table.Start = start
+	return s.prepare(ctx, path, settings, "")
+}
+
+// Thumbnail writes a pattern as a small PNG.
+func (s *Store) Thumbnail(ctx context.Context, path string, w io.Writer) error {
+	s.dryRuns.Lock()
+	defer s.dryRuns.Unlock()
+	settings, err := s.settings(nil)
+	if err != nil {
+		return err
+	}
+	settings.Table.TrimEdges = false // which draws the same strokes
+	j, err := job.OpenToSend(ctx, path, settings)
+	if err == nil {
+		defer j.Close()
+		err = j.WriteThumbnail(w)
+	}
+	if err != nil {
+		return errors.New(strings.TrimPrefix(err.Error(), path+": "))
+	}
+	return nil
 }
 
 func (s *Store) prepare(ctx context.Context, path string, settings config.Machine, shapePath string) (*File, error) {

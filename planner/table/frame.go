@@ -17,6 +17,7 @@ type tableFrame struct {
 	configured motion.Kinematics // before any crash homing moved a polar table's origin
 
 	homings    int
+	rho        float64
 	pastWall   bool       // the last move was outside, so the ball may have stalled at a wall
 	blind      bool       // the last move ended at an unknown place, so it may have too
 	justHomed  gcode.Axes // since the last move: "G28 X" and "G28 Y" may be two lines
@@ -26,21 +27,41 @@ type tableFrame struct {
 // Bearings are what a Rule has learnt from homing. They outlive a job.
 type Bearings struct {
 	Homings int
+	// Rho is where along a polar table's arm the last move has left the ball.
+	Rho float64
 	// Kinematics are the table's, with the centre where the last homing has put it.
 	Kinematics motion.Kinematics
 }
 
 // Bearings returns what the rule has learnt so far.
-func (r *Rule) Bearings() Bearings { return Bearings{r.frame.homings, r.settings.Table.Kinematics} }
+func (r *Rule) Bearings() Bearings {
+	return Bearings{r.frame.homings, r.frame.rho, r.settings.Table.Kinematics}
+}
 
 // SetBearings takes over from the rule of an earlier job. A centre is taken only from a table that is otherwise the same.
 func (r *Rule) SetBearings(b Bearings) {
-	r.frame.homings = b.Homings
+	r.frame.homings, r.frame.rho = b.Homings, b.Rho
 	learnt, _ := b.Kinematics.(motion.Rotary)
 	if own, polar := r.frame.configured.(motion.Rotary); polar {
 		if own.CentreY = learnt.CentreY; own == learnt {
 			r.settings.Table.Kinematics = learnt
 		}
+	}
+}
+
+// Restarted takes the first position that a controller reports. If it has begun to count from 0,0
+// again, the ball of a polar table is still where it was, so the numbers of the centre have changed.
+func (r *Rule) Restarted(reported geom.Point) {
+	if rotary, polar := r.settings.Table.Kinematics.(motion.Rotary); polar && reported == (geom.Point{}) && r.frame.homings > 0 {
+		rotary.CentreY = -r.frame.rho * rotary.UnitsPerRadius
+		r.settings.Table.Kinematics = rotary
+	}
+}
+
+// Locate takes the position that a controller reports at rest. The next stalling jog finds the centre from there.
+func (r *Rule) Locate(s *gcode.State, reported geom.Point) {
+	if r.isPolar() && !s.Known.Has(gcode.AxesXY) {
+		s.Position.X, s.Position.Y = reported.X+s.Shift.X, reported.Y+s.Shift.Y
 	}
 }
 
@@ -61,7 +82,7 @@ func (f *tableFrame) follow(s *gcode.State, line *gcode.Line) (homed bool) {
 		return false
 	}
 	f.pastWall, f.blind, f.blindMoves = false, false, 0
-	f.homings++
+	f.homings, f.rho = f.homings+1, 0
 	return true
 }
 

@@ -176,6 +176,9 @@ func (r *Rule) classify(d *planner.Decision) (kind classify.Kind, ballMM float64
 	if kind == classify.Outside && !wasPastWall && table.Holds(s.Move.To) && (!s.Move.Known.Has(gcode.AxesXY) || !table.Holds(s.Move.From)) {
 		kind, ballMM = classify.Drawing, 0
 	}
+	if r.isPolar() && kind != classify.Outside {
+		r.frame.rho = table.Kinematics.Ball(s.Move.To).Rho
+	}
 	if r.frame.pastWall = kind == classify.Outside; r.frame.pastWall && !wasPastWall {
 		r.reportOutside(d)
 	}

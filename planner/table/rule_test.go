@@ -116,6 +116,39 @@ func TestTableConversations(t *testing.T) {
 	}
 }
 
+func TestAPolarTablesCentreOutlivesARestartOfItsController(t *testing.T) {
+	const homing = "$J=G91 G21 Y-22 F400|"
+	for _, c := range []struct {
+		claim     string
+		reportedY float64
+		after     string
+		wantRho   float64
+	}{
+		{"GRBL keeps its numbers, and is homed again", -12, homing + "G1 X0 Y-29 F100", 0.25},
+		{"FluidNC counts from 0, and is homed again", 0, homing + "G1 X0 Y-17 F100", 0.25},
+		{"or is not, and the ball goes on from where it was", 0, "G1 X0 Y5 F100", 0.75},
+	} {
+		rule := table.New(weaverTable())
+		p := planner.New(rule, dialect.GRBL, nil)
+		run := func(lines string) {
+			var line gcode.Line
+			for text := range strings.SplitSeq(lines, "|") {
+				line.Parse([]byte(text))
+				if p.Rewrite(nil, &line); len(p.Decision().Events) > 0 {
+					t.Errorf("%s: %v", c.claim, p.Decision().Events)
+				}
+			}
+		}
+		run(homing + "G1 X0 Y-12 F100")
+		p.Reset(dialect.GRBL)
+		rule.Restarted(geom.Point{Y: c.reportedY})
+		rule.Locate(p.Decision().State, geom.Point{Y: c.reportedY})
+		if run(c.after); rule.Bearings().Rho != c.wantRho {
+			t.Errorf("%s: the ball is at %v of the radius", c.claim, rule.Bearings().Rho)
+		}
+	}
+}
+
 func TestSpeedsChangeWhileAJobRuns(t *testing.T) {
 	rule := table.New(squareTable(100, 1000))
 	p := planner.New(rule, dialect.Marlin, nil)
