@@ -151,7 +151,8 @@ func (s *Session) Abort() {
 		return
 	}
 	s.ctl.Discard(queue.JobWork)
-	if s.queue.Held, s.queue.Parking = false, queue.NotParked; s.ctl.grbl != nil {
+	s.queue.Held = false
+	if s.queue.Unpark(); s.ctl.grbl != nil {
 		s.ctl.grbl.Abort()
 	}
 	s.step()

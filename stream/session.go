@@ -175,12 +175,13 @@ func (s *Session) Counters() wire.Counters { return s.bus.Counters }
 // Unconfirmed returns the motion that has been acknowledged to the host and not yet by the controller.
 func (s *Session) Unconfirmed() time.Duration { return s.queue.Unconfirmed() }
 
-// Lag returns the way from the end of the last move taken to where the machine is now, by the estimates.
+// Lag returns the way from where the last line taken ends to where the machine is now, by the estimates.
 func (s *Session) Lag() geom.Point {
-	if !s.queue.HasWork() && !s.queue.Planner.Moving(s.bus.Now) && !s.queue.Planner.Held() {
-		return geom.Point{}
+	at := s.intake.State().Position // which gproxy's own moves have changed too
+	if planner := &s.queue.Planner; s.queue.HasMoves() || planner.Moving(s.bus.Now) || planner.Held() {
+		at = planner.Position(s.bus.Now)
 	}
-	return s.queue.Planner.Position(s.bus.Now).Sub(s.intake.State().Position)
+	return at.Sub(s.intake.JobPosition)
 }
 
 // Activity returns what the machine and the host are doing.

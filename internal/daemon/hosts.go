@@ -22,12 +22,12 @@ const reopenGrace = 300 * time.Millisecond
 type hostSlot struct {
 	mu     sync.Mutex
 	name   string // of whoever has it; empty when free
-	host   *device.Host
+	host   io.Closer
 	vacant chan struct{} // closed when they leave
 }
 
 // take seats a host, or a file if host is nil. The error names who is there.
-func (h *hostSlot) take(ctx context.Context, name string, host *device.Host) error {
+func (h *hostSlot) take(ctx context.Context, name string, host io.Closer) error {
 	for deadline := time.After(reopenGrace); ; {
 		h.mu.Lock()
 		holder, vacant := h.name, h.vacant
@@ -71,7 +71,7 @@ func (d *Daemon) acceptHosts(listener device.Listener) {
 		host, err := listener.Accept()
 		switch {
 		case err == nil:
-			d.workers.Go(func() { d.serveHost(host) })
+			d.workers.Go(func() { d.serveHost(host.Name, host, host.Flushed) })
 		case errors.Is(err, net.ErrClosed):
 			return
 		default:
@@ -83,23 +83,23 @@ func (d *Daemon) acceptHosts(listener device.Listener) {
 	}
 }
 
-func (d *Daemon) serveHost(host *device.Host) {
+func (d *Daemon) serveHost(name string, host io.ReadWriteCloser, flushed <-chan struct{}) {
 	defer host.Close()
 	connected, leave := context.WithCancel(d.ctx)
 	defer leave()
 	context.AfterFunc(connected, func() { _ = host.Close() })
 
-	if err := d.hosts.take(connected, "the host on "+host.Name, host); err != nil {
-		d.refuse(host, err)
+	if err := d.hosts.take(connected, "the host on "+name, host); err != nil {
+		d.refuse(name, host, err)
 		return
 	}
 	defer d.hosts.leave()
 	d.prepareForHost()
-	d.log.Info().Str("host", host.Name).Msg("host connected")
-	go d.forwardFlushes(connected, host)
+	d.log.Info().Str("host", name).Msg("host connected")
+	go d.forwardFlushes(connected, flushed)
 	_ = d.loop.ServeHost(host) // however it ended, the host has gone
 	_ = d.ask(machine.HostAttached(false))
-	d.log.Info().Str("host", host.Name).Msg("host disconnected")
+	d.log.Info().Str("host", name).Msg("host disconnected")
 }
 
 // prepareForHost does what opening a real port would: a pty carries no DTR.
@@ -120,16 +120,16 @@ func (d *Daemon) prepareForHost() {
 	}
 }
 
-func (d *Daemon) refuse(host *device.Host, err error) {
+func (d *Daemon) refuse(name string, host io.Writer, err error) {
 	// Hosts of both families stop at a line that starts like this.
 	_, _ = io.WriteString(host, "Error: gproxy refuses this host: "+status.Printable(err.Error())+"\n")
-	d.Warn("refused a host on %s: %v", host.Name, err)
+	d.Warn("refused a host on %s: %v", name, err)
 }
 
-func (d *Daemon) forwardFlushes(ctx context.Context, host *device.Host) {
+func (d *Daemon) forwardFlushes(ctx context.Context, flushed <-chan struct{}) {
 	for {
 		select {
-		case <-host.Flushed:
+		case <-flushed:
 			d.loop.Do((*stream.Session).HostFlushed)
 		case <-ctx.Done():
 			return

@@ -64,7 +64,7 @@ func (h *Host) laneWhileParked(l *gcode.Line) queue.Lane {
 		return queue.Ahead
 	case h.Now < h.parking.crossesUntil:
 		h.parking.crossesUntil = 0
-	case h.isPartOfJob(l):
+	case h.isPartOfJob(l) && h.queue.Parking != queue.Blocked:
 		h.queue.Parking = queue.NotParked
 		h.Notify(event.HostWentOn, "")
 	}
@@ -87,7 +87,7 @@ func (h *Host) abandonParked(reason string) {
 		h.Notify(event.HostStopped, reason)
 	}
 	h.controller.Discard(queue.JobWork)
-	h.queue.Parking = queue.NotParked
+	h.queue.Unpark()
 }
 
 // leaveParking is for a host that has gone, or that starts another job.

@@ -32,7 +32,7 @@ func (q *Queue) Due() *Command {
 	case c.stage == done:
 		return c
 	case c.through == 0:
-	case q.Parking != NotParked && (c.stage == waiting || c.Plain && q.AcksEarly):
+	case (q.Parking == Paused || q.Parking == Refusing) && (c.stage == waiting || c.Plain && q.AcksEarly):
 		return c // the host can neither ask, resume nor cancel until it has this ok
 	case c.Plain && q.AcksEarly && c.through-q.finished <= maxAhead:
 		return c

@@ -35,11 +35,13 @@ func (Unchanged) Discard()                                    {}                
 
 // Intake turns lines into commands: it rewrites, classifies, times and spells them.
 type Intake struct {
-	Pace     Pace
-	Cuts     bool // long strokes go to the controller in pieces
-	Storing  bool // between M28 and M29
-	Shifted  bool // G92 has set X or Y since the controller started
-	FileLine int  // the number of the file's line that is being admitted
+	Pace    Pace
+	Cuts    bool // long strokes go to the controller in pieces
+	Storing bool // between M28 and M29
+	Shifted bool // G92 has set X or Y since the controller started
+	// JobPosition is where the last line admitted has left the machine.
+	JobPosition geom.Point
+	FileLine    int // the number of the file's line that is being admitted
 
 	queue     *Queue
 	rewriter  Rewriter
@@ -63,7 +65,7 @@ func (in *Intake) State() *gcode.State { return &in.state }
 // Reset starts over with a controller that has just started. Spaced says that it needs spaces between words.
 func (in *Intake) Reset(d *dialect.Dialect, spaced bool) {
 	in.state, in.spaced, in.Storing, in.Shifted, in.feedWord = gcode.NewState(d), spaced, false, false, 0
-	in.queue.Planner.from = geom.Point{}
+	in.queue.Planner.from, in.JobPosition = geom.Point{}, geom.Point{}
 	in.rewriter.Reset(d)
 }
 
@@ -78,7 +80,7 @@ func (in *Intake) Lose() {
 func (in *Intake) Locate(at geom.Point) {
 	if s := &in.state; in.Cuts && !s.Known.Has(gcode.AxesXY) {
 		s.Position.X, s.Position.Y, s.Known = at.X+s.Shift.X, at.Y+s.Shift.Y, s.Known|gcode.AxesXY
-		in.queue.Planner.from = s.Position
+		in.queue.Planner.from, in.JobPosition = s.Position, s.Position
 	}
 }
 
@@ -108,7 +110,7 @@ func (in *Intake) Admit(l *gcode.Line, from Origin, lane Lane) *Command {
 	} else {
 		last = in.pushAllButLast(in.replaced, from, lane)
 	}
-	if l.Code != gcode.Blank {
+	if in.JobPosition = in.state.Position; l.Code != gcode.Blank {
 		last.share = 1
 	}
 	if from == FromFile && len(last.Text) == 0 && last.share == 0 {

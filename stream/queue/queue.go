@@ -47,6 +47,7 @@ type Queue struct {
 
 	open             int // commands not done
 	work, flyingWork int // those of them that do more than ask, and how many of these have been taken
+	moves            int // likewise
 	workedAt         time.Duration
 	lines            int64 // admitted and not done
 
@@ -87,6 +88,9 @@ func (q *Queue) count(c *Command, change int) {
 	if c.share == 1 {
 		q.lines += int64(change)
 	}
+	if c.Class == Move {
+		q.moves += change
+	}
 }
 
 // Mark gives the owner an event once all that is before it in the lane has been acknowledged.
@@ -106,6 +110,13 @@ func (q *Queue) Bypass(text string) *Command {
 
 // Gated reports whether moves that wait in order are kept from the controller.
 func (q *Queue) Gated() bool { return q.Held || q.Parking != NotParked }
+
+// Unpark lets the moves go, unless the firmware is not listening.
+func (q *Queue) Unpark() {
+	if q.Parking != Blocked {
+		q.Parking = NotParked
+	}
+}
 
 // HasAhead reports whether a command waits in the lane Ahead.
 func (q *Queue) HasAhead() bool { return q.lanes[Ahead].Len() > 0 }
@@ -236,6 +247,9 @@ func (q *Queue) HasRoom() bool { return q.pushed-q.finished < maxAhead }
 
 // HasWork reports whether a command that does more than ask is waiting or in flight.
 func (q *Queue) HasWork() bool { return q.work > 0 }
+
+// HasMoves reports whether a move is waiting or in flight.
+func (q *Queue) HasMoves() bool { return q.moves > 0 }
 
 // WorkWaits reports whether such a command has yet to be taken.
 func (q *Queue) WorkWaits() bool { return q.work > q.flyingWork }
