@@ -14,6 +14,7 @@ import (
 	"cmp"
 	"time"
 
+	"gproxy/gcode"
 	"gproxy/gcode/dialect"
 	"gproxy/geom"
 	"gproxy/stream/event"
@@ -177,8 +178,13 @@ func (s *Session) Unconfirmed() time.Duration { return s.queue.Unconfirmed() }
 
 // Lag returns the way from where the last line taken ends to where the machine is now, by the estimates.
 func (s *Session) Lag() geom.Point {
-	at := s.intake.State().Position // which gproxy's own moves have changed too
-	if planner := &s.queue.Planner; s.queue.HasMoves() || planner.Moving(s.bus.Now) || planner.Held() {
+	state := s.intake.State()
+	at := state.Position // which gproxy's own moves have changed too
+	switch planner := &s.queue.Planner; {
+	case planner.Held() && s.ctl.grbl != nil && state.Known.Has(gcode.AxesXY):
+		reported := s.ctl.grbl.Position().Add(state.Shift)
+		at.X, at.Y = reported.X, reported.Y
+	case s.queue.HasMoves() || planner.Moving(s.bus.Now) || planner.Held():
 		at = planner.Position(s.bus.Now)
 	}
 	return at.Sub(s.intake.JobPosition)
@@ -187,8 +193,9 @@ func (s *Session) Lag() geom.Point {
 // Activity returns what the machine and the host are doing.
 func (s *Session) Activity() event.Activity {
 	now, planner := s.bus.Now, &s.queue.Planner
+	emptying := s.ctl.grbl != nil && s.ctl.grbl.Emptying()
 	a := event.Activity{
-		Busy: s.queue.Busy() || s.ctl.grbl != nil && s.ctl.grbl.Emptying(), Moving: planner.Moving(now), Held: planner.Held(),
+		Busy: s.queue.Busy() || emptying, Moving: planner.Moving(now), Held: planner.Held() && !emptying,
 		IdleFor: now - s.queue.WorkedAt(), LinesBehind: s.queue.LinesBehind(),
 	}
 	a.Standing = a.Held || !a.Busy && planner.Stopped(now)

@@ -97,7 +97,10 @@ func (d *Daemon) start(ctx context.Context, name string, open func() (*uploads.F
 func (d *Daemon) awaitRest(ctx context.Context) {
 	patience, cancel := context.WithTimeout(ctx, connectPatience)
 	defer cancel()
-	_ = d.loop.Until(patience, func(s *stream.Session) bool { return !d.driver.machine.Stopping() && s.Phase() != stream.Connecting })
+	_ = d.loop.Until(patience, func(s *stream.Session) bool {
+		a := s.Activity()
+		return !d.driver.machine.Stopping() && s.Phase() != stream.Connecting && (!a.Busy || a.Held)
+	})
 }
 
 func (d *Daemon) begin(ctx context.Context, file *playing) error {

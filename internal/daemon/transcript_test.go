@@ -269,9 +269,11 @@ func (s *story) holds(verb, rest string) bool {
 	defer b.lock.Unlock()
 	switch verb {
 	case "refused":
-		refusal := s.refusal
-		s.refusal = nil
-		return refusal != nil && strings.Contains(refusal.Error(), rest)
+		refused := s.refusal != nil && strings.Contains(s.refusal.Error(), rest)
+		if refused {
+			s.refusal = nil
+		}
+		return refused
 	case "ran":
 		left := b.ran
 		for want := range strings.SplitSeq(rest, "|") {

@@ -68,7 +68,7 @@ func (run *planRun) stream(w io.Writer, lines *reader, r io.Reader) error {
 		out = append(out, restored...)
 	}
 	if err := run.record(nil, lines.Count); err != nil {
-		return err
+		return &gcode.LineError{Line: lines.Count, Err: err}
 	}
 	_, err := w.Write(out)
 	return err

@@ -78,5 +78,9 @@ func (t *timer) add(line *gcode.Line, d *planner.Decision) {
 func (t *timer) finish() (active, own Timeline) {
 	t.clock.Stop()
 	ownS, activeS := t.clock.Seconds()
-	return append(t.active, moment{t.lines + 1, activeS}), append(t.own, moment{t.lines + 1, ownS})
+	last := t.ran + 1
+	if t.planned.Len() > 0 {
+		last = t.planned.At(t.planned.Len() - 1)
+	}
+	return append(t.active, moment{last, activeS}), append(t.own, moment{last, ownS})
 }

@@ -90,9 +90,10 @@ type Link struct {
 	listener Listener
 	capacity int
 
-	phase  phase
-	lock   Lock
-	offset geom.Point // of work coordinates, which only some reports hold
+	phase    phase
+	lock     Lock
+	position geom.Point // in the last report
+	offset   geom.Point // of work coordinates, which only some reports hold
 
 	flying      wire.Ring[*queue.Command]
 	flyingBytes int
@@ -118,6 +119,9 @@ func (g *Link) Deadline() wire.Timer { return g.timer }
 
 // Lock returns the state of the controller's alarm.
 func (g *Link) Lock() Lock { return g.lock }
+
+// Position returns the work coordinates in the last report.
+func (g *Link) Position() geom.Point { return g.position }
 
 // Emptying reports whether an Abort or a Reset is under way.
 func (g *Link) Emptying() bool { return g.phase != streaming }

@@ -85,7 +85,9 @@ func (g *Link) receiveStatus(report []byte) {
 		status.Position, status.Placed = point(report, "MPos:")
 		status.Position = status.Position.Sub(g.offset)
 	}
-	g.follow(status.State)
+	if g.follow(status.State); status.Placed {
+		g.position = status.Position
+	}
 	var relayed []byte
 	if g.hostAsked || !g.weAsked {
 		relayed = g.truthful(report)
