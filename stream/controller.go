@@ -163,7 +163,7 @@ func (c *controller) pump() {
 func (c *controller) connected() {
 	c.phase = Ready
 	c.Events.Push(event.Event{Kind: event.Connected, Text: c.id.Name, Controller: &event.Controller{
-		Dialect: c.id.Dialect, Replies: c.replies, Nozzles: c.id.Extruders, NoCard: c.id.NoCard,
+		Dialect: c.id.Dialect, Replies: c.replies, Nozzles: c.id.Extruders, NoNozzle: c.id.NoExtruder, NoCard: c.id.NoCard,
 		Held: grbl.ParseStatus(c.id.Status).State == grbl.Held,
 	}})
 	if c.replies = nil; c.grbl != nil {

@@ -45,8 +45,9 @@ type Controller struct {
 	Firmware string
 	Dialect  *dialect.Dialect
 
-	replies []string // to the questions about its limits
-	keyFile string   // for a Moonraker that wants its API key
+	replies  []string // to the questions about its limits
+	noNozzle bool
+	keyFile  string // for a Moonraker that wants its API key
 }
 
 func (c *Controller) String() string {
@@ -85,7 +86,7 @@ func ask(ctx context.Context, link config.Link) (found *Controller, err error) {
 		for e, ok := s.NextEvent(); ok; e, ok = s.NextEvent() {
 			switch e.Kind {
 			case event.Connected:
-				found = &Controller{Device: link.Device, Baud: link.Baud, Firmware: e.Text, Dialect: e.Controller.Dialect, replies: e.Controller.Replies}
+				found = &Controller{Device: link.Device, Baud: link.Baud, Firmware: e.Text, Dialect: e.Controller.Dialect, replies: e.Controller.Replies, noNozzle: e.Controller.NoNozzle}
 				stop()
 			case event.Halted:
 				err = fmt.Errorf("%s is halted (%q): press its reset button", link.Device, e.Text)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -14,9 +13,7 @@ import (
 
 // isTable reports whether the controller has nothing to print with.
 func (c *Controller) isTable() bool {
-	// Marlin lists a top speed for E only if it has an extruder.
-	noExtruder := regexp.MustCompile(`EXTRUDER_COUNT:0\b|\bM203 X[\d.]+ Y[^E]*$`)
-	return c.Dialect.Family == dialect.FamilyGRBL || slices.ContainsFunc(c.replies, noExtruder.MatchString)
+	return c.Dialect.Family == dialect.FamilyGRBL || c.noNozzle
 }
 
 // tableConfig returns a table's keys. Many tables run a printer's board and firmware, so there they are offered as comments.

@@ -38,14 +38,14 @@ func TestADuneWeaverIsKnownByItsStepsAndGetsTheShippedConfig(t *testing.T) {
 }
 
 func TestMarlinIsOfferedATable(t *testing.T) {
-	for reply, isTable := range map[string]bool{"echo:  M203 X300.00 Y300.00 Z5.00": true, "echo:  M203 X300.00 Y300.00 Z5.00 E25.00": false} {
+	for _, isTable := range []bool{true, false} {
 		var text strings.Builder
-		controller := Controller{Dialect: dialect.Marlin, replies: []string{reply}}
+		controller := Controller{Dialect: dialect.Marlin, noNozzle: isTable}
 		if err := controller.WriteConfig(&text, config.MQTT{}); err != nil {
 			t.Fatal(err)
 		}
 		if _, set := keysOf(t, text.String())["table"]; set != isTable || !strings.Contains(text.String(), "table = '500x500'") {
-			t.Errorf("after %q:\n%s", reply, &text)
+			t.Errorf("with noNozzle %v:\n%s", isTable, &text)
 		}
 	}
 }

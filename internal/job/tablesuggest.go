@@ -31,9 +31,10 @@ func SuggestTable(ctx context.Context, files []string, m config.Machine) *Sugges
 		return nil
 	}
 	shape, _ := edge.ParseShape(m.Table.Shape)
+	fits := m.Table.Fit
 	m.Table = config.Table{Shape: "round:100", Home: m.Table.Home} // any table opens a pattern
 	if shape != nil {
-		m.Table.Shape = shape.String()
+		m.Table.Shape, m.Table.Fit = shape.String(), fits
 	}
 	var patterns []*measured
 	for _, path := range files {

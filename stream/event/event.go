@@ -79,11 +79,12 @@ type Mark string
 
 // Controller is what is known of one on connecting.
 type Controller struct {
-	Dialect *dialect.Dialect
-	Replies []string // to the dialect's limits queries
-	Nozzles int      // 0 if it did not say
-	NoCard  bool     // it has said that it has none
-	Held    bool     // GRBL was found in a feed hold, with the rest of some job behind it
+	Dialect  *dialect.Dialect
+	Replies  []string // to the dialect's limits queries
+	Nozzles  int      // 0 if it did not say
+	NoNozzle bool     // it has said that it has none
+	NoCard   bool     // it has said that it has none
+	Held     bool     // GRBL was found in a feed hold, with the rest of some job behind it
 }
 
 // Reading is one heater in a temperature report.

@@ -21,9 +21,10 @@ type Identity struct {
 	Greeting string // as it was heard, if it was
 
 	// The Marlin family
-	NoCard    bool
-	Extruders int
-	Halt      string // why Klipper is shut down, if it is
+	NoCard     bool
+	Extruders  int
+	NoExtruder bool   // it has said that it has none
+	Halt       string // why Klipper is shut down, if it is
 
 	// The GRBL family
 	ReceiveBytes int
@@ -249,6 +250,7 @@ func (found *Identity) readName(line string) {
 	found.Dialect = dialect.Detect(dialect.FamilyMarlin, name)
 	if _, count, ok := strings.Cut(name, "EXTRUDER_COUNT:"); ok {
 		found.Extruders = wire.FirstNumber([]byte(count))
+		found.NoExtruder = found.Extruders == 0
 	}
 	for _, nextKey := range []string{"SOURCE_CODE_URL:", "FIRMWARE_URL:", "PROTOCOL_VERSION:", "ELECTRONICS:"} {
 		name, _, _ = strings.Cut(name, nextKey)
