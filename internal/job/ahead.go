@@ -66,7 +66,8 @@ func (r *reader) lines(file io.Reader) iter.Seq2[int, *gcode.Line] {
 		go r.fill(full, free)
 		defer func() {
 			close(free)
-			for range full { //nolint:revive // the file must not be read after this returns
+			for range full {
+				continue // the file must not be read after this returns
 			}
 		}()
 		number := 0
