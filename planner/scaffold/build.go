@@ -13,8 +13,8 @@ const (
 	pinMM = 0.8
 	// roomyMM is the room beyond the clearance that a spot must have. Nearer to the part, it holds itself up.
 	roomyMM = 0.15
-	// steadyPitchMM is how far apart the heads under a loose island need be.
-	steadyPitchMM = 3
+	// The heads under a loose island are one or two cells apart, or this much higher.
+	steadyCellMM, steadyRiseMM = 2, 3
 	// fewCrumbs is how many small patches beside the part may go without support, and without a word.
 	fewCrumbs = 4
 	// mostRings bounds the memory, at 200 bytes each.
@@ -58,16 +58,23 @@ func (r *Result) build(needs []need, objectOf func(*course) *object, obstacles *
 	r.sumUp()
 }
 
-// thinned drops the spots under a loose island that have a head close by, a little lower down.
+// thinned drops the spots under a loose island that have a head close by, a little lower down. Needs come in the order of printing.
 func thinned(needs []need) []need {
-	slices.SortStableFunc(needs, func(a, b need) int { return a.line - b.line })
+	heldMM := map[cell]float64{} // the height of the last head in or beside each cell
 	for i := range needs {
 		n := &needs[i]
-		for j := i - 1; j >= 0 && n.cause == Loose && n.zMM-needs[j].zMM < steadyPitchMM && n.zMM >= needs[j].zMM; j-- {
-			if lower := &needs[j]; lower.box.Padded(steadyPitchMM).Overlaps(n.box) {
-				n.spots = slices.DeleteFunc(n.spots, func(s spot) bool {
-					return slices.ContainsFunc(lower.spots, func(t spot) bool { return geom.Distance(s.at, t.at) < steadyPitchMM })
-				})
+		if n.cause == Loose {
+			n.spots = slices.DeleteFunc(n.spots, func(s spot) bool {
+				zMM, ok := heldMM[cellOf(s.at, steadyCellMM)]
+				return ok && n.zMM >= zMM && n.zMM < zMM+steadyRiseMM
+			})
+		}
+		if n.cause != Loose && n.cause != Island {
+			continue
+		}
+		for _, s := range n.spots {
+			for _, near := range cellOf(s.at, steadyCellMM).around() {
+				heldMM[near] = n.zMM
 			}
 		}
 	}

@@ -81,28 +81,42 @@ func (p *patch) isBroad() bool {
 	return p.widthMM > leastMM && float64(len(p.spots)) > spotsPerMM2*p.lengthMM*leastMM
 }
 
+// A cell is a square of an endless grid.
+type cell struct{ i, j int32 }
+
+func cellOf(p geom.Point, sideMM float64) cell {
+	return cell{int32(math.Floor(p.X / sideMM)), int32(math.Floor(p.Y / sideMM))}
+}
+
+// around returns the cell and its eight neighbours.
+func (c cell) around() (cells [9]cell) {
+	for n := range int32(len(cells)) {
+		cells[n] = cell{c.i + n%3 - 1, c.j + n/3 - 1}
+	}
+	return cells
+}
+
 // clusters divides spots into groups that lie apart.
 func clusters(spots []spot) (groups [][]spot) {
-	const cellMM = 1.5
-	cellOf := func(s spot) [2]int { return [2]int{int(math.Floor(s.at.X / cellMM)), int(math.Floor(s.at.Y / cellMM))} }
-	group := map[[2]int]int{}
+	const cellMM, ungrouped = 1.5, -1
+	group := map[cell]int{}
 	for _, s := range spots {
-		group[cellOf(s)] = -1
+		group[cellOf(s.at, cellMM)] = ungrouped
 	}
 	for _, s := range spots {
-		if cell := cellOf(s); group[cell] < 0 {
-			group[cell] = len(groups)
-			for open := [][2]int{cell}; len(open) > 0; open = open[1:] {
-				for n := range 9 {
-					if next := [2]int{open[0][0] + n%3 - 1, open[0][1] + n/3 - 1}; group[next] < 0 {
+		first := cellOf(s.at, cellMM)
+		if group[first] == ungrouped {
+			group[first] = len(groups)
+			for open := []cell{first}; len(open) > 0; open = open[1:] {
+				for _, next := range open[0].around() {
+					if group[next] == ungrouped {
 						group[next], open = len(groups), append(open, next)
 					}
 				}
 			}
 			groups = append(groups, nil)
 		}
-		n := group[cellOf(s)]
-		groups[n] = append(groups[n], s)
+		groups[group[first]] = append(groups[group[first]], s)
 	}
 	return groups
 }

@@ -19,7 +19,7 @@ const (
 	mostBeadMM = 2
 	// mostObstacles bounds the memory, at about 30 bytes each.
 	mostObstacles = 8_000_000
-	bucketMM      = 2.5
+	bucketMM      = 2
 )
 
 // A bead is a straight piece of the job's plastic, kept small.
@@ -34,12 +34,13 @@ func (b *bead) line() geom.Segment {
 
 // A slab is beads that are laid in a row, at one height and for one purpose.
 type slab struct {
-	zMM   float64
-	label string
-	role  role // unnamed for all that belongs to an object
-	line  int  // of its last bead
-	box   geom.Box
-	beads []bead
+	zMM     float64
+	label   string
+	role    role // unnamed for all that belongs to an object
+	line    int  // of its last bead
+	box     geom.Box
+	beads   []bead
+	mostMM2 float32 // the largest of their cross-sections
 
 	// The beads in each cell are listed[starts[cell]:starts[cell+1]]. Most slabs are never asked, and get no list.
 	grid           raster.Grid
@@ -95,6 +96,7 @@ func (o *obstacles) take(job *splice.Job, _ *gcode.Line, number int) {
 		s := o.slabs[len(o.slabs)-1]
 		join(&s.box, box)
 		s.beads, s.line = append(s.beads, bead{float32(c.A.X), float32(c.A.Y), float32(c.B.X), float32(c.B.Y), areaMM2}), number
+		s.mostMM2 = max(s.mostMM2, areaMM2)
 		o.count++
 	}
 }
@@ -128,11 +130,16 @@ func (z zone) blockerAt(p geom.Point, spareMM float64) *slab {
 	return z.find(geom.Box{Min: p, Max: p}, spareMM, func(s *geom.Segment, marginMM float64) bool { return s.DistanceSq(p.X, p.Y) < marginMM*marginMM })
 }
 
+// beadMM returns the width of one of the job's beads.
+func (z zone) beadMM(areaMM2 float32) float64 {
+	return min(max(float64(areaMM2)/z.heightMM+roundedSides*z.heightMM, z.widthMM), mostBeadMM)
+}
+
 func (z zone) find(box geom.Box, spareMM float64, near func(s *geom.Segment, marginMM float64) bool) *slab {
 	ownMM := z.widthMM/2 + clearanceMM + spareMM
-	// A bead is listed at points half a bucket apart.
-	wide := box.Padded(ownMM + mostBeadMM/2 + bucketMM/4)
 	for _, s := range z.slabs {
+		// A bead is listed at points half a bucket apart.
+		wide := box.Padded(ownMM + z.beadMM(s.mostMM2)/2 + bucketMM/4)
 		if !s.box.Overlaps(wide) {
 			continue
 		}
@@ -143,8 +150,7 @@ func (z zone) find(box geom.Box, spareMM float64, near func(s *geom.Segment, mar
 			row := j * s.grid.W
 			for _, n := range s.listed[s.starts[row+max(lowI, 0)]:s.starts[row+min(highI+1, s.grid.W)]] {
 				b := &s.beads[n]
-				widthMM := min(max(float64(b.areaMM2)/z.heightMM+roundedSides*z.heightMM, z.widthMM), mostBeadMM)
-				line, marginMM := b.line(), ownMM+widthMM/2
+				line, marginMM := b.line(), ownMM+z.beadMM(b.areaMM2)/2
 				if max(line.A.X, line.B.X) > box.Min.X-marginMM && min(line.A.X, line.B.X) < box.Max.X+marginMM &&
 					max(line.A.Y, line.B.Y) > box.Min.Y-marginMM && min(line.A.Y, line.B.Y) < box.Max.Y+marginMM && near(&line, marginMM) {
 					return s

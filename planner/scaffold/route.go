@@ -187,8 +187,8 @@ func (s *search) costMM(c *column) (mm float64) {
 	}
 	switch {
 	case c.footing == OnPart:
-		// On a slope, the wall rests on little.
-		return onPartTimes*mm + onPartMM + slopeMM*float64(c.landing-c.bottom())
+		// On a slope the wall rests on little, and it has no foot to lean out from.
+		return onPartTimes*mm + onPartMM + slopeMM*(float64(c.landing-c.bottom())+geom.Distance(c.rings[0].centre(), c.ringAt(c.bottom()).centre()))
 	case c.landing >= 0:
 		return mm + crossingMM
 	case c.footing == OnBed:
@@ -275,73 +275,4 @@ func (s *search) joins(g *ring, k int) bool {
 		wall := other.ringAt(k)
 		return wall.holds(centre, sharedMM) && !slices.ContainsFunc(g[:], func(corner geom.Point) bool { return !wall.holds(corner, sharedMM) })
 	})
-}
-
-// land stands the last ring on what blocks it at a level. On a slope, what is
-// still free of the wall goes on down, but only for about the ring's own size.
-func (s *search) land(c *column, k int) obstruction {
-	const mostDepth, spareMM = 1.3, 0.6
-	g := c.rings[len(c.rings)-1]
-	size := g.box().Size()
-	lowestMM := s.levels[k].zMM - mostDepth*min(max(size.X, size.Y), 2*g.widthMM()) - spareMM
-	free := loop(&g).points(2 * clipStepMM)
-	for c.landing, c.footing = k, OnPart; k >= 0; k-- {
-		zone, why := s.zone(c, k), unobstructed
-		free = slices.DeleteFunc(free, func(p geom.Point) bool {
-			blocker := zone.blockerAt(p, 0)
-			if blocker != nil {
-				why = max(why, s.cannotStandOn(blocker, k))
-			}
-			return blocker != nil
-		})
-		switch {
-		case why != unobstructed:
-			return why
-		case len(free) == 0:
-			return unobstructed
-		case s.levels[k].zMM < lowestMM || zone.blocker(&g) == nil:
-			c.rings = append(c.rings, g)
-			return s.perch(c)
-		}
-		c.rings = append(c.rings, g)
-	}
-	if c.landing == 0 { // it only crosses a skirt or a brim
-		c.footing = OnBed
-	}
-	return unobstructed
-}
-
-// perch stands a ring on something that is narrower than itself, if a good part of it is carried and the rest is close.
-func (s *search) perch(c *column) obstruction {
-	const carriedShare, closeMM = 0.25, 0.3
-	for k := c.landing; k >= c.bottom(); k-- {
-		zone, points, carried := s.zone(c, k), loop(c.ringAt(k)).points(2*clipStepMM), 0
-		for _, p := range points {
-			if zone.blockerAt(p, -clearanceMM-zone.widthMM/2) != nil {
-				carried++
-			}
-		}
-		if float64(carried) >= carriedShare*float64(len(points)) && !slices.ContainsFunc(points, func(p geom.Point) bool { return zone.blockerAt(p, closeMM) == nil }) {
-			c.rings = c.rings[:c.top-k]
-			return unobstructed
-		}
-	}
-	return noFooting
-}
-
-// cannotStandOn returns why a column may not come down on a slab that it meets at a level, if there is a reason.
-func (r *router) cannotStandOn(b *slab, k int) obstruction {
-	switch {
-	case b.role == tower:
-		return towerInTheWay
-	case b.role == skirt && k > 0:
-		return skirtInTheWay
-	case b.role == skirt:
-		return unobstructed
-	case b.label != r.label || b.line < r.courses[0].line:
-		return objectInTheWay
-	case b.zMM < r.levels[k].zMM+sameMM && k+1 < len(r.levels) && b.line > r.levels[k+1].line:
-		return towerInTheWay // a low one, which is laid too late to stand on
-	}
-	return unobstructed
 }
