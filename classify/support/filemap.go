@@ -81,6 +81,16 @@ func (f *FileMap) endLayer() {
 	}
 }
 
+// Stubs returns the islands of the layer that has just ended that are not yet given out as regions, and may never be.
+func (f *FileMap) Stubs() (stubs []Region) {
+	for _, w := range f.m.stubs {
+		if w.Layer == f.ended {
+			stubs = append(stubs, w.Region)
+		}
+	}
+	return stubs
+}
+
 // IsLoose reports whether a region of the layer that has just ended belongs to
 // a part that started in the air, and has not yet joined one that stands.
 func (f *FileMap) IsLoose(r *Region) bool {

@@ -50,7 +50,7 @@ func (a *additions) reportWaves(r *Report) {
 		region := &a.waves.Regions[i]
 		for _, event := range region.Events() {
 			// What waves leave is then held up, or the support pass says why not.
-			if !event.Alarm || a.supports == nil {
+			if event.Type == wave.EventSettings || a.supports == nil {
 				r.addEvent(region.Line, event)
 			}
 		}

@@ -48,7 +48,7 @@ func (s *search) land(c *column, k int) obstruction {
 
 // perch stands a ring on something that is narrower than itself, if a good part of it is carried and the rest is close.
 func (s *search) perch(c *column) obstruction {
-	const carriedShare, closeMM = 0.25, 0.3
+	const carriedShare, closeMM = 0.2, 0.35
 	for k := c.landing; k >= c.bottom(); k-- {
 		zone, points := s.zone(c, k), loop(c.ringAt(k)).points(landStepMM)
 		if slices.ContainsFunc(points, func(p geom.Point) bool { return zone.blockerAt(p, closeMM) == nil }) {

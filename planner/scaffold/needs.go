@@ -14,6 +14,8 @@ import (
 const (
 	// spotMM is how finely strands are sampled.
 	spotMM = 0.5
+	// crumbMM is the length of strand under which an island is not worth a column, unless something is built on it.
+	crumbMM = 4
 	// keptLayers is how long a layer's strands wait for the support map to call them an island.
 	keptLayers = 32
 	// mostStrands bounds the strands that are kept of one layer.
@@ -134,6 +136,12 @@ func (f *finder) endLayer(regions []support.Region) {
 			f.judge(r, f.recent[at])
 		}
 	}
+	// Where the slicer says that a stub belongs to the part, there is no need to wait and see.
+	for _, r := range f.support.Stubs() {
+		if r.LengthMM > crumbMM {
+			f.hold(Island, f.top(), only(f.top().strandsOf(&r), func(s *strand) bool { return s.role != unnamed }), everywhere)
+		}
+	}
 	// The far walls that a region's support holds already are passed over later.
 	for _, far := range f.walls.found {
 		first, cause := len(f.needs), FarWall
@@ -157,9 +165,8 @@ func only(strands []*strand, keep func(*strand) bool) []*strand {
 	return slices.DeleteFunc(slices.Clone(strands), func(s *strand) bool { return !keep(s) })
 }
 
-// judge lists what a region needs.
-func (f *finder) judge(r *support.Region, l *hangingLayer) {
-	var strands []*strand
+// strandsOf returns a region's strands, less the slicer's support and what belongs to no object.
+func (l *hangingLayer) strandsOf(r *support.Region) (strands []*strand) {
 	for _, index := range r.Stretches {
 		if int(index) < len(l.strands) {
 			if s := &l.strands[index]; s.course != nil && s.role < slicerSupport {
@@ -167,6 +174,12 @@ func (f *finder) judge(r *support.Region, l *hangingLayer) {
 			}
 		}
 	}
+	return strands
+}
+
+// judge lists what a region needs.
+func (f *finder) judge(r *support.Region, l *hangingLayer) {
+	strands := l.strandsOf(r)
 	if f.judgeWaves(r, l, strands) {
 		return
 	}

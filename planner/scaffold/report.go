@@ -81,6 +81,16 @@ var reasons = [...]string{
 
 // sumUp drops the regions that turned out to need nothing, and gives the rest their outcomes.
 func (r *Result) sumUp() {
+	// One place may have needs of several kinds, and is refused once.
+	var last *Region
+	for i := range r.Regions {
+		if g := &r.Regions[i]; last != nil && g.why != unobstructed && g.why == last.why && g.ZMM == last.ZMM && g.unheld.Overlaps(last.unheld) {
+			join(&last.unheld, g.unheld)
+			g.why = unobstructed
+		} else if g.why != unobstructed && g.Cause != Loose {
+			last = g
+		}
+	}
 	r.Regions = slices.DeleteFunc(r.Regions, func(g Region) bool {
 		return g.Columns.Count() == 0 && (g.why == unobstructed || g.Cause == Loose)
 	})

@@ -26,8 +26,8 @@ const (
 // A build is how stout a trunk is: its least width, and the height that it carries in widths.
 type build struct{ leastMM, slenderness float64 }
 
-// Slim is for where there is no room.
-var sturdy, slim = build{2.6, 8}, build{1.2, 12}
+// Slim is for where there is little room, and stubby for a gap of a few layers.
+var sturdy, slim, stubby = build{2.6, 8}, build{1.2, 12}, build{0.6, 4}
 
 func (b build) widthMM(depthMM float64) float64 { return max(b.leastMM, depthMM/b.slenderness) }
 
@@ -110,7 +110,7 @@ func (r *router) route(start column) (*column, obstruction) {
 	s := search{router: r, start: start}
 	centre := start.rings[0].centre()
 	s.findNear(centre)
-	for _, b := range []build{sturdy, slim} {
+	for _, b := range []build{sturdy, slim, stubby} {
 		for _, host := range s.hosts(centre) {
 			s.try(way{build: b, host: host, narrowsFirst: true})
 		}
