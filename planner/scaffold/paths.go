@@ -103,7 +103,7 @@ func (r *router) pieces(k int) (pieces []piece) {
 			p.roof = clip(roof)
 		}
 		if k == 0 {
-			p.walls = append(p.walls, r.foot(i)...)
+			p.walls = append(p.walls, r.foot(c)...)
 		}
 		if len(p.walls)+len(p.roof) > 0 {
 			pieces = append(pieces, p)
@@ -160,29 +160,23 @@ func (r *router) footLoops(c *column) int {
 	return int(min(perHeight*r.levels[c.top].zMM, footMM) / r.levels[0].pitchMM)
 }
 
-// foot returns the loops that stick the first level's column i to the bed, as a brim does.
-func (r *router) foot(i int) (loops []path) {
-	bed := &r.levels[0]
-	c, zone := bed.columns[i], r.zone(bed.columns[i], 0)
-	var taken []ring
-	for j, other := range bed.columns {
-		if g := other.ringAt(0); j != i && g.box().Overlaps(c.ringAt(0).box().Padded(3*footMM)) {
-			grownMM := bed.pitchMM * 0.9
-			if j < i {
-				grownMM += bed.pitchMM * float64(r.footLoops(other))
-			}
-			taken = append(taken, g.grown(grownMM, &other.unit))
-		}
-	}
-	isFree := func(at geom.Point) bool {
-		return at == r.reach.nearest(at) && !r.reach.strikes(geom.Box{Min: at, Max: at}) && zone.blockerAt(at, 0) == nil &&
-			!slices.ContainsFunc(taken, func(g ring) bool { return g.holds(at, 0) })
-	}
+// foot returns the loops that stick a column to the bed, as a brim does. Feet that meet become one.
+func (r *router) foot(c *column) (loops []path) {
+	bed, zone := &r.levels[0], r.zone(c, 0)
+	others := slices.DeleteFunc(overlapping(bed.columns, 0, c.ringAt(0).box().Padded(3*footMM)), func(other *column) bool { return other == c })
 	inner := loop(c.ringAt(0)).where(func(at geom.Point) bool { return r.isFree(c, 0, at) })
-	for n := range r.footLoops(c) {
-		g := c.ringAt(0).grown(float64(n+1)*bed.pitchMM, &c.unit)
-		// A loop that the part or a skirt has cut off from the one inside it would hold nothing.
-		inner = loop(&g).where(func(at geom.Point) bool { return isFree(at) && isBeside(inner, at, 1.5*bed.pitchMM) })
+	for n := 1; n <= r.footLoops(c); n++ {
+		var taken []ring
+		for _, other := range others {
+			loops := min(float64(n)-0.05, float64(r.footLoops(other))+0.9)
+			taken = append(taken, other.ringAt(0).grown(loops*bed.pitchMM, &other.unit))
+		}
+		g := c.ringAt(0).grown(float64(n)*bed.pitchMM, &c.unit)
+		inner = loop(&g).where(func(at geom.Point) bool {
+			// A loop that the part or a skirt has cut off from the one inside it would hold nothing.
+			return at == r.reach.nearest(at) && !r.reach.strikes(geom.Box{Min: at, Max: at}) && zone.blockerAt(at, 0) == nil &&
+				!slices.ContainsFunc(taken, func(g ring) bool { return g.holds(at, 0) }) && isBeside(inner, at, 1.5*bed.pitchMM)
+		})
 		loops = append(loops, inner...)
 	}
 	return loops

@@ -11,7 +11,7 @@ import (
 const (
 	// roofLevels keep the head's shape, so that the roof is anchored on an upright wall.
 	roofLevels = 2
-	// leanShare is a wall's step, as a share of the layer's height or of half a bead: 42° at most.
+	// leanShare is a wall's step, as a share of the layer's height or of half a bead: 42°.
 	leanShare = 0.9
 	// mostOffsetMM is the farthest that a column leans away from its head.
 	mostOffsetMM = 16
@@ -248,22 +248,27 @@ func (s *search) step(c *column, zone zone, g, goal *ring, widthMM, stepMM float
 	if zone.blocker(&next) == nil {
 		return next, true
 	}
+	const pinchTimes = 1.4 // a wall may lean this much more to get past a corner: 52°
 	trunk := s.reach.confine(regular(g.centre(), widthMM, &c.unit))
-	for i := -2; i < corners; i++ {
-		switch i {
-		case -2:
-			next = g.toward(&trunk, stepMM)
-		case -1:
-			next = *g
-		default:
-			next = s.reach.confine(g.moved(c.unit[i].Scale(stepMM)))
+	ways := append(make([]ring, 0, 2+2*corners), g.toward(&trunk, stepMM), *g)
+	for _, mm := range [...]float64{stepMM, pinchTimes * stepMM} {
+		for _, bearing := range c.unit {
+			ways = append(ways, s.reach.confine(g.moved(bearing.Scale(mm))))
 		}
-		if zone.blocker(&next) == nil {
+		if !c.mayPinch() {
+			break
+		}
+	}
+	for i := range ways {
+		if next = ways[i]; zone.blocker(&next) == nil {
 			return next, geom.Distance(next.centre(), c.rings[0].centre()) <= mostOffsetMM
 		}
 	}
 	return next, false
 }
+
+// mayPinch reports whether the column is still so short that a steeper lean carries next to nothing.
+func (c *column) mayPinch() bool { return len(c.rings) <= 3*roofLevels }
 
 // joins reports whether a ring lies inside a column that is there already, so that the ring above stands on its wall.
 func (s *search) joins(g *ring, k int) bool {
