@@ -115,7 +115,7 @@ func (p *printer) whyLeftAlone() string {
 	switch {
 	case p.marked && !p.added():
 		return "gproxy has rewritten this file before, so it is left as it is"
-	case p.waves != nil && p.waves.AlreadyWaved:
+	case p.waves != nil && p.waves.AlreadyWaved && !p.added():
 		return "the file has waves already, so it is left as it is; to gate it, leave out --waves"
 	}
 	return ""

@@ -18,6 +18,7 @@ const mostRows = 20
 
 func (p *printer) summarise(w io.Writer, r *Report) {
 	writeWaves(w, r.Waves)
+	writeSupports(w, r.Supports)
 	if len(r.Regions) == 0 {
 		return
 	}

@@ -101,7 +101,6 @@ func (r *Report) WriteDetails(w io.Writer) {
 func (r *Report) writeFigures(w io.Writer) {
 	fmt.Fprintf(w, "%s: %d of %d lines changed\n", r.Title(), r.ChangedLines, r.Lines)
 	fmt.Fprintf(w, "Modelled time: %s\n", DescribeTimes(r.SecondsBefore, r.SecondsAfter))
-	writeSupports(w, r.Supports)
 	r.kind.summarise(w, r)
 }
 

@@ -2,6 +2,7 @@ package scaffold
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"gproxy/classify/support"
@@ -23,6 +24,7 @@ type course struct {
 	lengthMM, eMM, takesS float64
 	ofPart                bool // not all of it is the slicer's support
 	box                   geom.Box
+	sunkMM                float64 // below the top of its print when it starts, as a low wipe tower is
 	print                 *printRun
 }
 
@@ -92,13 +94,17 @@ func join(b *geom.Box, other geom.Box) {
 func (l *layers) finish() func(*course) *object {
 	const leastCourses = 4 // fewer are purge lines
 	var prints []*printRun
-	topMM := 0.0
+	var topMM, lowestMM float64
 	for i, c := range l.courses {
 		if i == 0 || len(prints[len(prints)-1].courses) >= leastCourses && startsAgain(l.courses[i:], topMM) {
-			prints, topMM = append(prints, &printRun{box: geom.EmptyBox(), bedBox: geom.EmptyBox(), earlier: prints}), 0
+			prints = append(prints, &printRun{box: geom.EmptyBox(), bedBox: geom.EmptyBox(), earlier: prints})
+			topMM, lowestMM = 0, math.Inf(1)
 		}
 		p := prints[len(prints)-1]
-		c.print, p.courses, topMM = p, append(p.courses, c), max(topMM, c.zMM)
+		if len(p.courses) < leastCourses && c.zMM <= support.BedMM && c.zMM < lowestMM {
+			topMM, lowestMM = c.zMM, c.zMM // what came before was purged in the air
+		}
+		c.print, c.sunkMM, p.courses, topMM = p, topMM-c.zMM, append(p.courses, c), max(topMM, c.zMM)
 		p.spiralMM, p.flatMM = p.spiralMM+l.extents[i].spiralMM, p.flatMM+c.lengthMM
 		if join(&p.box, l.extents[i].box); c.zMM <= support.BedMM {
 			join(&p.bedBox, c.box)
@@ -168,14 +174,16 @@ func newObject(p *printRun, label string, profile *splice.Profile) *object {
 	)
 	o := &object{printRun: p, label: label}
 	part := p.partBox()
-	own := slices.DeleteFunc(slices.Clone(p.courses), func(c *course) bool {
-		return c.label != label || c.line == 0 || !c.box.Overlaps(part) // such is a purge line
-	})
-	// Of several at one height the last is taken, which is not the purge line.
-	slices.SortFunc(own, func(a, b *course) int { return cmp.Or(cmp.Compare(a.zMM, b.zMM), b.line-a.line) })
 	beadMM := func(c *course) float64 {
-		return c.eMM / c.lengthMM / profile.Tools[c.tool].EPerMM3 / profile.Tools[c.tool].PitchMM
+		tool := &profile.Tools[c.tool]
+		return c.eMM / c.lengthMM / tool.EPerMM3 / tool.PitchMM
 	}
+	own := slices.DeleteFunc(slices.Clone(p.courses), func(c *course) bool {
+		// A purge line lies away from the part, and from a low tower the nozzle could not get back to it.
+		return c.label != label || c.line == 0 || !c.box.Overlaps(part) || c.sunkMM > leastShare*beadMM(c)
+	})
+	// Of several at one height, the last is taken.
+	slices.SortFunc(own, func(a, b *course) int { return cmp.Or(cmp.Compare(a.zMM, b.zMM), b.line-a.line) })
 	onRaft := true
 	for _, c := range own {
 		// Beside the part, the slicer's support may have layers of its own.

@@ -192,17 +192,23 @@ func TestSupportGoesOnThroughMacrosAndToolChanges(t *testing.T) {
 		func(s *slicer.Slicer, _ int) { s.Say("TIMELAPSE_TAKE_FRAME") },
 		func(s *slicer.Slicer, _ int) { s.Say("M600") },
 		func(s *slicer.Slicer, layer int) { s.Say("T%d", layer%2) },
-		func(s *slicer.Slicer, layer int) { // a tower with no sparse layers
+		func(s *slicer.Slicer, layer int) { // a tower with no sparse layers, which the slicer does not name
 			if layer%3 == 1 {
-				s.Say(";TYPE:Wipe tower")
 				was := s.MoveZ(0.2 * float64(layer/3+1))
 				s.Loop(slicer.Box(100, 100, 10, 10)(0))
 				s.MoveZ(was)
 			}
 		},
 	} {
-		if out, _ := checked(t, slicer.Slicer{Each: each}.Slice(6.6, shelf(50, 50, 10, 6))); strings.Count(out, "SUPPORT_START") != 29 {
-			t.Errorf("%d layers have support, want 29", strings.Count(out, "SUPPORT_START"))
+		out, _ := checked(t, slicer.Slicer{Each: each}.Slice(6.6, shelf(50, 50, 10, 6)))
+		if count := strings.Count(out, "SUPPORT_START"); count != 29 {
+			t.Errorf("%d layers have support, want 29", count)
+		}
+		topZ := 0.0
+		for _, b := range beadsOf(read(out), func(*move) bool { return true }) {
+			if topZ = max(topZ, b.z); b.added() && b.z < topZ {
+				t.Fatalf("line %d lays support at Z %g beside a part that has reached %g", b.line, b.z, topZ)
+			}
 		}
 	}
 }
