@@ -158,7 +158,7 @@ func (d *Daemon) servePort(port device.Port) {
 	defer port.Close()
 	defer context.AfterFunc(d.ctx, func() { _ = port.Close() })()
 
-	if leftOn := d.marker.adopt(); leftOn != 0 {
+	if leftOn := d.marker.adopt(); leftOn.Heaters != 0 {
 		_ = d.ask(machine.LeftOn(leftOn))
 	}
 	err := d.loop.ServeController(port)

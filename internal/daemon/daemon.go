@@ -14,7 +14,6 @@ import (
 	"github.com/rs/zerolog"
 
 	"gproxy/device"
-	"gproxy/gcode"
 	"gproxy/internal/config"
 	"gproxy/internal/machine"
 	"gproxy/internal/playlist"
@@ -152,14 +151,14 @@ func (d *Daemon) Close() error {
 	if err := d.receipts.Close(shutdownPatience); err != nil {
 		d.log.Warn().Err(err).Msg("the last receipt was not written")
 	}
-	if hot != 0 && !halted { // a firmware that halts switches them off itself
+	if hot.Heaters != 0 && !halted { // a firmware that halts switches them off itself
 		return fmt.Errorf("%s did not confirm that its heaters are off: switch them off by hand, or start gproxy again", d.cfg.Link.Device)
 	}
 	return nil
 }
 
-// makeSafe prepares the machine for the port to be closed, and returns the heaters that may still be on.
-func (d *Daemon) makeSafe() (hot gcode.Heaters, halted bool) {
+// makeSafe prepares the machine for the port to be closed, and returns what may still be on.
+func (d *Daemon) makeSafe() (hot machine.Hot, halted bool) {
 	_ = d.ask(machine.Leaving{})
 	m := d.driver.machine
 	if !d.await(shutdownPatience, func(s *stream.Session) bool {

@@ -15,6 +15,7 @@ import (
 	"gproxy/device"
 	"gproxy/gcode"
 	"gproxy/internal/config"
+	"gproxy/internal/machine"
 	"gproxy/stream"
 )
 
@@ -31,10 +32,11 @@ type marker struct {
 
 // markerContent is the file. Version 1 named no heaters.
 type markerContent struct {
-	Version int    `json:"version"`
-	Device  string `json:"device"`
-	Tools   []int  `json:"tools,omitempty"`
-	Chamber bool   `json:"chamber,omitempty"`
+	Version  int    `json:"version"`
+	Device   string `json:"device"`
+	Tools    []int  `json:"tools,omitempty"`
+	CardByte int    `json:"card_byte,omitempty"`
+	Chamber  bool   `json:"chamber,omitempty"`
 }
 
 // newMarker names the file after the device, so that daemons may share a state folder.
@@ -61,43 +63,47 @@ func exists(path string) bool {
 }
 
 // readMarker returns no heaters if there is no such file. An empty one, which is all that a full disk has room for, counts.
-func readMarker(path string) (heaters gcode.Heaters, device string) {
+func readMarker(path string) (hot machine.Hot, device string) {
 	if !exists(path) {
-		return 0, ""
+		return hot, ""
 	}
 	var content markerContent
 	text, _ := os.ReadFile(path) // an error leaves nothing to decode
 	_ = json.Unmarshal(text, &content)
-	heaters = gcode.Nozzle(0) | gcode.Bed
+	heaters := gcode.Nozzle(0) | gcode.Bed
 	for _, tool := range content.Tools {
 		heaters |= gcode.Nozzle(tool)
 	}
 	if content.Chamber || content.Version < markerVersion {
 		heaters |= gcode.Chamber
 	}
-	return heaters, content.Device
+	return machine.Hot{Heaters: heaters, CardByte: content.CardByte}, content.Device
 }
 
 // read returns the heaters that an earlier run has left on.
-func (m *marker) read() (heaters gcode.Heaters) {
+func (m *marker) read() (hot machine.Hot) {
 	for _, path := range m.paths {
 		found, _ := readMarker(path)
-		heaters |= found
+		hot = merged(hot, found)
 	}
-	return heaters
+	return hot
+}
+
+func merged(a, b machine.Hot) machine.Hot {
+	return machine.Hot{Heaters: a.Heaters | b.Heaters, CardByte: max(a.CardByte, b.CardByte)}
 }
 
 // store fails only if no copy could be written, or one could not be removed.
-func (m *marker) store(hot gcode.Heaters) error {
-	content := markerContent{Version: markerVersion, Device: m.device, Chamber: hot&gcode.Chamber != 0}
+func (m *marker) store(hot machine.Hot) error {
+	content := markerContent{Version: markerVersion, Device: m.device, CardByte: hot.CardByte, Chamber: hot.Heaters&gcode.Chamber != 0}
 	for tool := range gcode.MaxTools {
-		if hot&gcode.Nozzle(tool) != 0 {
+		if hot.Heaters&gcode.Nozzle(tool) != 0 {
 			content.Tools = append(content.Tools, tool)
 		}
 	}
 	var failures []error
 	for _, path := range m.paths {
-		if hot == 0 {
+		if hot.Heaters == 0 {
 			if err := os.Remove(path); err != nil && exists(path) {
 				return err
 			}
@@ -125,9 +131,9 @@ func (c markerContent) write(path string) error {
 
 // adopt takes over the markers that were left for this port under another path
 // or another --name, and returns their heaters. The port must be open, which shows that their makers are gone.
-func (m *marker) adopt() (heaters gcode.Heaters) {
+func (m *marker) adopt() (hot machine.Hot) {
 	if strings.HasPrefix(m.device, "sim:") {
-		return 0 // each is a machine of its own
+		return hot // each is a machine of its own
 	}
 	for _, folder := range m.folders {
 		entries, _ := os.ReadDir(folder) // a folder that cannot be read shows none
@@ -137,21 +143,21 @@ func (m *marker) adopt() (heaters gcode.Heaters) {
 				continue
 			}
 			if found, name := readMarker(path); name != "" && device.Same(name, m.device) {
-				if heaters |= found; m.store(heaters|m.read()) == nil {
+				if hot = merged(hot, found); m.store(merged(hot, m.read())) == nil {
 					_ = os.Remove(path)
 					_ = os.Remove(spareMarker(folder, name))
 				}
 			}
 		}
 	}
-	return heaters
+	return hot
 }
 
 // keepMarker makes the file follow the heaters, away from the motion path.
-func (d *Daemon) keepMarker(stored gcode.Heaters) {
+func (d *Daemon) keepMarker(stored machine.Hot) {
 	changed := func(*stream.Session) bool {
 		hot := d.driver.machine.Hot()
-		if hot&^stored == 0 && (hot != 0 || stored == 0) {
+		if hot.Heaters|stored.Heaters == 0 || hot.Heaters != 0 && merged(hot, stored) == stored && hot.CardByte == stored.CardByte {
 			return false // naming a heater too many does no harm
 		}
 		stored = hot
@@ -162,7 +168,7 @@ func (d *Daemon) keepMarker(stored gcode.Heaters) {
 	}
 }
 
-func (d *Daemon) storeMarker(hot gcode.Heaters) {
+func (d *Daemon) storeMarker(hot machine.Hot) {
 	if err := d.marker.store(hot); err != nil {
 		d.Warn("cannot note the heaters' state, so a start after a crash may get it wrong: %v", err)
 	}

@@ -125,13 +125,14 @@ func TestATableFoundInAFeedHoldDropsItsOldPattern(t *testing.T) {
 	})
 }
 
-// Dune Weaver pauses by falling silent, and asks for the status only when a pattern has ended.
+// Dune Weaver pauses by asking for the status once and falling silent. When a pattern has ended, it waits to hear Idle.
 func TestDuneWeaversPauseIsNoEnd(t *testing.T) {
 	inBubble(t, func(t *testing.T) {
 		r, _ := simRig(t, sim.GRBL(), "--table=500x500")
 		host := listen(r.connectHost())
 		for range 2 {
 			host.stream([]string{"G1 X10 Y10 F3000", "G1 X50 Y10"})
+			must(host.Write([]byte("?")))
 			r.awaitStatus(status.Paused, 10*time.Second)
 			time.Sleep(time.Hour)
 			host.stream([]string{"G1 X50 Y50"})

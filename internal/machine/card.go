@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"gproxy/gcode"
+	"gproxy/gcode/dialect"
 	"gproxy/stream/event"
 )
 
@@ -25,7 +26,10 @@ type card struct {
 	absent bool
 	asking bool // M27 is on its way, and something waits for the answer
 
+	// Marlin and Klipper give their place in any file that is open, also one that is paused or was given up.
+	// So only a place that moves shows a print.
 	byteRead int // at the last report: 0 if there has been none, and -1 if the next says nothing of movement
+	movedAt  time.Duration
 	heardAt  time.Duration
 	// watchUntil covers the time in which a file that has been opened is likely to be started.
 	watchUntil time.Duration
@@ -35,24 +39,21 @@ func (c *card) isWatched(now time.Duration) bool {
 	return !c.absent && (c.state >= cardPrinting || now < c.watchUntil)
 }
 
-func (c *card) hear(e event.Event, nozzleOn bool, now time.Duration) {
+// stalledAfter is how long a print's place in its file may stay the same.
+const stalledAfter = 10 * time.Second
+
+func (c *card) hear(e event.Event, heat *heat, d *dialect.Dialect, now time.Duration) {
 	c.heardAt = now
 	switch e.Kind {
 	case event.CardSelected:
-		c.state, c.byteRead, c.heardAt, c.watchUntil = cardSelected, 0, 0, now+10*time.Second
+		c.state, c.byteRead, c.heardAt, c.watchUntil = cardSelected, 0, 0, now+stalledAfter
 	case event.CardProgress:
-		// Marlin gives its place in any file that is open, also one that was paused and given up.
-		if e.Number == 0 {
-			c.state = cardSelected
-		} else if e.Number != c.byteRead && c.byteRead >= 0 {
-			c.state = cardPrinting
-		}
-		c.byteRead = e.Number
+		c.progress(e.Number, heat.allOff(), now)
 	case event.CardPaused:
 		c.state = cardPaused
 	case event.CardIdle:
-		// Klipper says this in a pause too, and only its heaters tell the two apart.
-		if c.state >= cardPrinting && nozzleOn {
+		// Some Marlins say this in a pause too, and only the nozzle tells the two apart.
+		if c.state >= cardPrinting && heat.targetC(gcode.Nozzle(heat.tool)) > 0 && !d.SharedConsole {
 			c.state = cardPaused
 		} else if c.state != cardSelected {
 			c.state, c.byteRead = cardIdle, 0
@@ -62,11 +63,26 @@ func (c *card) hear(e event.Event, nozzleOn bool, now time.Duration) {
 	}
 }
 
+func (c *card) progress(byteRead int, cold bool, now time.Duration) {
+	switch {
+	case byteRead == 0:
+		c.state = cardSelected
+	case c.byteRead < 0:
+	case c.byteRead == 0 && c.state == cardIdle && cold:
+		c.state, c.watchUntil = cardSelected, now+stalledAfter // the next report will tell
+	case byteRead != c.byteRead:
+		c.state, c.movedAt = cardPrinting, now
+	case c.state == cardPrinting && now-c.movedAt >= stalledAfter:
+		c.state = cardPaused
+	}
+	c.byteRead = byteRead
+}
+
 // ran takes a command that the controller has acknowledged.
 func (c *card) ran(l *gcode.Line, traits gcode.Traits, now time.Duration) {
 	switch {
 	case traits.Has(gcode.StartsCard) && (!traits.Has(gcode.Resumes) || c.state != cardIdle), traits.Has(gcode.Resumes) && c.state == cardPaused:
-		c.state, c.heardAt = cardPrinting, now
+		c.state, c.heardAt, c.movedAt = cardPrinting, now, now
 	case traits.Has(gcode.Pauses) && c.state == cardPrinting && l.Code != gcode.M|600:
 		c.state, c.byteRead = cardPaused, -1
 	case c.state >= cardPrinting && (traits.Has(gcode.Cancels) || l.Code == gcode.M|26 && c.state == cardPaused):

@@ -66,8 +66,8 @@ type FileRetimed struct{ Timeline Timeline }
 // FileRead says that its last line has been pushed, or why the next cannot be.
 type FileRead struct{ Err error }
 
-// LeftOn names the heaters that an earlier gproxy switched on, and did not live to switch off.
-type LeftOn gcode.Heaters
+// LeftOn is what an earlier gproxy switched on, and did not live to switch off.
+type LeftOn Hot
 
 // Leaving says that gproxy is about to let go of the port. It may once Cooling is false.
 type Leaving struct {

@@ -56,6 +56,8 @@ func (h *heat) targetC(heater gcode.Heaters) float64 {
 	return 0
 }
 
+func (h *heat) allOff() bool { return h.targets == targets{} }
+
 func (h *heat) heats(l *gcode.Line) bool {
 	heaters, targetC := l.Heating(h.tool)
 	return heaters != 0 && targetC != 0

@@ -32,7 +32,9 @@ type host struct {
 
 	// Since its last bead or stroke, it has waited for the machine or asked where that is, as hosts do to pause or to finish.
 	signedOff bool
-	// It does so between moves too, so that means nothing.
+	// When it last asked GRBL for its status, and last drew on after doing so.
+	polledAt, drewOnAt time.Duration
+	// It asks all the time, so an answer of Idle marks no end by itself.
 	alwaysAsks bool
 }
 
@@ -47,19 +49,27 @@ func (h *host) forgetJob() {
 	h.request, h.alwaysAsks = request{}, false
 }
 
+// work takes a bead or a stroke.
+func (h *host) work(now time.Duration) {
+	if h.polledAt > h.drewOnAt {
+		h.alwaysAsks, h.drewOnAt = h.alwaysAsks || h.drewOnAt != 0 && now-h.drewOnAt < pauseRest, now
+	}
+	h.signedOff, h.restarts = false, false
+}
+
 func (m *Machine) takeFromHost(l *gcode.Line, d *planner.Decision) {
 	h := &m.host
 	works := d.Effect == gcode.Moved && d.State.Move.Extrudes()
 	if m.config.Table {
 		if works = len(d.Stretches) > 0; works && !m.job.isOpen() {
 			m.beginJob(fromHost)
-			h.signedOff = false
+			h.polledAt = 0
 		}
 	} else {
 		m.findPrint(l, d)
 	}
 	if traits := l.Traits(); works {
-		h.alwaysAsks, h.signedOff, h.restarts = h.alwaysAsks || h.signedOff, false, false
+		h.work(m.now)
 		if m.pause.by == byHost && !m.activity.Held {
 			m.goOn()
 		}
@@ -190,7 +200,7 @@ func (m *Machine) watchRequest() {
 	}
 }
 
-// watchPattern tells the end of a pattern from a pause. Dune Weaver asks GRBL for its status only at an end.
+// watchPattern tells the end of a pattern from a pause. Only at an end does Dune Weaver wait to hear Idle.
 func (m *Machine) watchPattern() {
 	a := &m.activity
 	showsPauses := m.link.dialect.Family == dialect.FamilyGRBL && !m.host.signedOff || m.progress.short()
@@ -206,8 +216,10 @@ func (m *Machine) watchPattern() {
 // noteRest takes GRBL's word that it is idle. A host that has waited for that starts its next pattern at once.
 func (m *Machine) noteRest() {
 	h := &m.host
-	if m.config.Table && m.job.phase == running && m.job.source == fromHost && h.signedOff && !h.alwaysAsks && m.pause.by != byOwner &&
-		!m.progress.short() && m.link.dialect.Family == dialect.FamilyGRBL {
+	if !m.config.Table || m.job.phase != running || m.job.source != fromHost || h.polledAt <= h.drewOnAt || m.now-h.polledAt > tickEvery {
+		return
+	}
+	if h.signedOff = true; !h.alwaysAsks && m.pause.by != byOwner && !m.progress.short() {
 		m.endJob(receipts.Done, "")
 	}
 }

@@ -81,7 +81,7 @@ func (m *Machine) hear(e event.Event) {
 	case event.Temperatures:
 		m.noteTemperatures(e.Readings)
 	case event.CardSelected, event.CardProgress, event.CardPaused, event.CardIdle, event.CardDone:
-		m.card.hear(e, m.heat.targetC(gcode.Nozzle(m.heat.tool)) > 0, m.now)
+		m.card.hear(e, &m.heat, m.link.dialect, m.now)
 		m.leaveHeatToCard()
 
 	case event.HostStopped:
@@ -89,7 +89,7 @@ func (m *Machine) hear(e event.Event) {
 	case event.HostRenumbered:
 		m.progress.mark()
 	case event.HostPolled:
-		m.host.signedOff = true
+		m.host.polledAt = m.now
 	case event.Located:
 		m.noteRest()
 	case event.Warning:
@@ -134,7 +134,7 @@ func (m *Machine) loseLink(how event.Kind, why string) {
 	if wasHalted || how == event.Halted {
 		m.link.state = halted
 	}
-	m.activity, m.readings, m.card = event.Activity{Standing: true}, readings{}, card{}
+	m.activity, m.readings, m.card = event.Activity{Standing: true}, readings{}, card{byteRead: m.Hot().CardByte}
 	m.heat.interrupt()
 
 	switch how {

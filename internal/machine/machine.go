@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"gproxy/gcode"
 	"gproxy/gcode/dialect"
 	"gproxy/geom"
 	"gproxy/internal/receipts"
@@ -85,7 +84,7 @@ func (m *Machine) Step(e Event, now time.Duration) (actions []Action, err error)
 	case FileRead:
 		m.endFile(e.Err)
 	case LeftOn:
-		m.heat.ours |= gcode.Heaters(e)
+		m.heat.ours, m.card.byteRead = m.heat.ours|e.Heaters, e.CardByte
 		m.cool()
 	case Leaving:
 		m.leave(e.Now)

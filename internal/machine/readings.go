@@ -56,7 +56,7 @@ func (m *Machine) noteTemperatures(report []event.Reading) {
 		m.heat.reported(heater, r.TargetC, m.job.isOpen(), m.link.running.Has(gcode.Macro))
 	}
 	m.heat.commanded = m.link.running != 0
-	m.card.noteHeat(m.heat.targets == targets{})
+	m.card.noteHeat(m.heat.allOff())
 	m.leaveHeatToCard()
 	nozzle := gcode.Nozzle(m.heat.tool)
 	if nowC, read := m.readings.nowC[nozzle]; read {

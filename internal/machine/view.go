@@ -86,8 +86,21 @@ func (m *Machine) Asking() bool { return m.card.asking }
 // Homing returns what is known of where the machine stands.
 func (m *Machine) Homing() Homing { return m.link.homing }
 
-// Hot returns the heaters that may be on at gproxy's word.
-func (m *Machine) Hot() gcode.Heaters { return m.heat.ours | m.heat.guessed }
+// Hot is what the next gproxy must know if this one dies.
+type Hot struct {
+	Heaters gcode.Heaters // that may be on at gproxy's word
+	// CardByte is the controller's place in a file that it has open and is not printing, or 0.
+	CardByte int
+}
+
+// Hot returns that.
+func (m *Machine) Hot() Hot {
+	hot := Hot{Heaters: m.heat.ours | m.heat.guessed}
+	if m.card.state < cardPrinting {
+		hot.CardByte = max(m.card.byteRead, 0)
+	}
+	return hot
+}
 
 // Cooling reports whether gproxy is switching the heaters off, or will as soon as it can.
 func (m *Machine) Cooling() bool { return m.heat.phase != steady }

@@ -103,7 +103,8 @@ type Link struct {
 	idleSince time.Duration // 0 unless the controller is idle while replies are missing
 	fencedAt  time.Duration // 0 unless a fence is in flight
 
-	hostAsked, weAsked bool // for a status report
+	hostAsked bool // for a status report
+	weAsked   int  // so many times
 }
 
 // NewLink starts a link to a controller with a receive buffer of that size.
@@ -332,6 +333,7 @@ func (g *Link) Tick() {
 // AskStatus asks for a report that the host does not hear.
 func (g *Link) AskStatus() {
 	if g.phase < resetting {
-		g.ToController, g.weAsked = append(g.ToController, StatusQuery), true
+		// It may give one report for two queries, so the count must not grow.
+		g.ToController, g.weAsked = append(g.ToController, StatusQuery), min(g.weAsked+1, 3)
 	}
 }

@@ -71,7 +71,7 @@ func freeBuffers(report []byte) (blocks, receiveBytes, start, end int, ok bool) 
 // Found takes the last report from before the link began.
 func (g *Link) Found(report []byte) {
 	if len(report) > 0 {
-		g.weAsked = true
+		g.weAsked = 1
 		g.receiveStatus(report)
 	}
 }
@@ -89,10 +89,11 @@ func (g *Link) receiveStatus(report []byte) {
 		g.position = status.Position
 	}
 	var relayed []byte
-	if g.hostAsked || !g.weAsked {
-		relayed = g.truthful(report)
+	if g.hostAsked || g.weAsked == 0 {
+		relayed, g.hostAsked = g.truthful(report), false
+	} else {
+		g.weAsked--
 	}
-	g.hostAsked, g.weAsked = false, false
 	g.listener.Reported(status, relayed)
 	switch {
 	case status.State == NoStatus:
