@@ -15,9 +15,9 @@ func (c *cli) tuneCollector(command string) {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
-	// Waves, support and pictures hold more than the limit, which would only keep the collector running.
+	// Waves and support hold more than the limit, which would only keep the collector running.
 	large := c.Rewrite.Machine.AddsPlastic() || c.Analyze.Machine.AddsPlastic() || c.Send.Flags.Machine.AddsPlastic() ||
-		c.Serve.Flags.Machine.AddsPlastic() || c.Analyze.Picture != ""
+		c.Serve.Flags.Machine.AddsPlastic()
 	if !large {
 		debug.SetMemoryLimit(heapLimitBytes)
 	}

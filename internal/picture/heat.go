@@ -8,12 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/palette/brewer"
-	"gonum.org/v1/plot/plotter"
-	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
-
 	"gproxy/classify"
 	"gproxy/geom"
 	"gproxy/planner"
@@ -25,8 +19,10 @@ const (
 	mostSheets  = 24
 	mostStrokes = 100_000 // in one layer
 	mostCells   = 250_000 // likewise
-	heatShades  = 7
 )
+
+// heatShades are ColorBrewer's YlOrRd.
+var heatShades = [...]color.RGBA{rgb(0xffffb2), rgb(0xfed976), rgb(0xfeb24c), rgb(0xfd8d3c), rgb(0xfc4e2a), rgb(0xe31a1c), rgb(0xb10026)}
 
 // HeatSheets collects the riskiest layers of a print, in bounded memory.
 type HeatSheets struct {
@@ -40,13 +36,17 @@ type heatSheet struct {
 	number  int
 	zMM     float64
 	strokes []heatStroke
-	maps    []*thermal.Map
-	cells   int
+	cells   []heatCell
+	cellMM  float64
 	worst   overhang.Region
 	status  string // of its risk
 	gates   planner.Gates
-	shades  []color.Color
 	stepS   float64
+}
+
+type heatCell struct {
+	at   [2]float32
+	hotS float32
 }
 
 type heatStroke struct {
@@ -61,13 +61,10 @@ const (
 	strokeSlowed
 )
 
-var heatStrokes = [...]struct {
-	label string
-	style draw.LineStyle
-}{
-	{"supported", draw.LineStyle{Color: color.Gray{Y: 0xb0}, Width: 0.5}},
-	{"unsupported", draw.LineStyle{Color: color.Gray{Y: 0x20}, Width: 0.4}},
-	{"unsupported, slowed", draw.LineStyle{Color: color.RGBA{G: 0x50, B: 0xd0, A: 0xff}, Width: 0.6}},
+var heatStrokes = [...]key{
+	{label: "supported", lineStyle: lineStyle{colour: color.Gray{Y: 0xb0}, widthPx: 0.7}},
+	{label: "unsupported", lineStyle: lineStyle{colour: color.Gray{Y: 0x20}, widthPx: 0.55}},
+	{label: "unsupported, slowed", lineStyle: lineStyle{colour: rgb(0x0050d0), widthPx: 0.8}},
 }
 
 // Sketch takes each decision of the job, for the path.
@@ -99,6 +96,7 @@ func (h *HeatSheets) Sketch(d *planner.Decision) {
 }
 
 func narrow(p geom.Point) [2]float32 { return [2]float32{float32(p.X), float32(p.Y)} }
+func widen(p [2]float32) geom.Point  { return geom.Point{X: float64(p[0]), Y: float64(p[1])} }
 
 // Add puts a region's heat map on its layer. Status says how far its risk is calibrated.
 func (h *HeatSheets) Add(r *overhang.Region, status string, heat *thermal.Map) {
@@ -110,9 +108,7 @@ func (h *HeatSheets) Add(r *overhang.Region, status string, heat *thermal.Map) {
 		h.count++
 		sheet.number = h.count
 	}
-	if columns, rows := heat.Dims(); sheet.cells < mostCells {
-		sheet.maps, sheet.cells = append(sheet.maps, heat), sheet.cells+columns*rows
-	}
+	sheet.addCells(heat)
 	if sheet.gates |= r.Gates; r.Risk >= sheet.worst.Risk {
 		sheet.worst, sheet.status = *r, status
 	}
@@ -126,7 +122,7 @@ func (h *HeatSheets) Add(r *overhang.Region, status string, heat *thermal.Map) {
 // Panels returns one for each layer, in the order of printing and on one scale.
 func (h *HeatSheets) Panels(name string) []Panel {
 	if len(h.chosen) == 0 {
-		return []Panel{NewPlan(name + "\nNo overhangs")}
+		return []Panel{newPlan(name + "\nNo overhangs")}
 	}
 	ungated := func(s *heatSheet) bool { return s.gates == 0 }
 	if gated := slices.DeleteFunc(slices.Clone(h.chosen), ungated); len(gated) > 0 {
@@ -136,32 +132,33 @@ func (h *HeatSheets) Panels(name string) []Panel {
 		name += fmt.Sprintf(" (%d of %d layers with overhangs)", len(h.chosen), h.count)
 	}
 	slices.SortFunc(h.chosen, func(a, b *heatSheet) int { return cmp.Compare(a.number, b.number) })
-	var hot []float64
+	var hot []float32
 	for _, sheet := range h.chosen {
-		sheet.eachCell(func(_, _, _, hotS float64) { hot = append(hot, hotS) })
+		for _, cell := range sheet.cells {
+			hot = append(hot, cell.hotS)
+		}
 	}
 	slices.Sort(hot)
 	stepS := 1.0
 	if len(hot) > 0 {
-		stepS = max(math.Ceil(hot[len(hot)*98/100]/heatShades), 1)
+		stepS = max(math.Ceil(float64(hot[len(hot)*98/100])/float64(len(heatShades))), 1)
 	}
-	shades, _ := brewer.GetPalette(brewer.TypeSequential, "YlOrRd", heatShades) // it has that palette
 	panels := make([]Panel, len(h.chosen))
 	for i, sheet := range h.chosen {
-		sheet.shades, sheet.stepS = shades.Colors(), stepS
+		sheet.stepS = stepS
 		panels[i] = sheet.panel(name)
 	}
 	return panels
 }
 
-func (s *heatSheet) eachCell(visit func(x, y, sideMM, hotS float64)) {
-	for _, m := range s.maps {
-		columns, rows := m.Dims()
-		for row := range rows {
-			for column := range columns {
-				if m.Cover.At(row, column) >= thermal.LeastCover {
-					visit(m.X(column), m.Y(row), m.CellMM, m.HotS.At(row, column))
-				}
+// addCells keeps the cells of a map that are overhang.
+func (s *heatSheet) addCells(m *thermal.Map) {
+	s.cellMM = m.CellMM
+	columns, rows := m.Dims()
+	for row := range rows {
+		for column := range columns {
+			if m.Cover.At(row, column) >= thermal.LeastCover && len(s.cells) < mostCells {
+				s.cells = append(s.cells, heatCell{narrow(geom.Point{X: m.X(column), Y: m.Y(row)}), float32(m.HotS.At(row, column))})
 			}
 		}
 	}
@@ -169,58 +166,47 @@ func (s *heatSheet) eachCell(visit func(x, y, sideMM, hotS float64)) {
 
 func (s *heatSheet) panel(name string) Panel {
 	r, status := &s.worst, strings.Replace(s.status, " (", "\n(", 1) // too long for one line
-	panel := NewPlan(fmt.Sprintf("%s\nZ %.2f: %v, span %.1f mm\nmodelled risk %.0f, %s\ngates: %s",
+	panel := newPlan(fmt.Sprintf("%s\nZ %.2f: %v, span %.1f mm\nmodelled risk %.0f, %s\ngates: %s",
 		name, r.ZMM, r.Kind, r.SpanMM, r.Risk, status, cmp.Or(strings.Join(s.gates.Names(), ", "), "none")))
 	extent := geom.EmptyBox()
 	extent.Grow(geom.Point{X: r.Box.Min.X, Y: r.Box.Min.Y})
 	extent.Grow(geom.Point{X: r.Box.Max.X, Y: r.Box.Max.Y})
-	s.eachCell(func(x, y, _, _ float64) { extent.Grow(geom.Point{X: x, Y: y}) })
+	for _, cell := range s.cells {
+		extent.Grow(widen(cell.at))
+	}
 	size := extent.Max.Sub(extent.Min)
 	sideMM := max(size.X, size.Y, 10)
 	// The margin shows what holds the overhang up, and leaves room for the legend.
-	panel.X.Min, panel.X.Max = extent.Min.X-0.25*sideMM, extent.Max.X+0.25*sideMM
-	panel.Y.Min, panel.Y.Max = extent.Min.Y-0.1*sideMM, extent.Max.Y+0.6*sideMM
-	panel.Add(s)
-	panel.Legend.TextStyle.Font.Size = 9
-	panel.Legend.Add("modelled time soft")
-	for i, shade := range slices.Backward(s.shades) {
+	panel.shown = geom.NewBox(extent.Min.X-0.25*sideMM, extent.Min.Y-0.1*sideMM, extent.Max.X+0.25*sideMM, extent.Max.Y+0.6*sideMM)
+	panel.content = s.draw
+	panel.legend = []key{{label: "modelled time soft"}}
+	for i, shade := range slices.Backward(heatShades[:]) {
 		label := fmt.Sprintf("%g to %g s", float64(i)*s.stepS, float64(i+1)*s.stepS)
-		if i == heatShades-1 {
+		if i == len(heatShades)-1 {
 			label = fmt.Sprintf("over %g s", float64(i)*s.stepS)
 		}
-		panel.Legend.Add(label, &plotter.Polygon{Color: shade})
+		panel.legend = append(panel.legend, key{label: label, lineStyle: lineStyle{colour: shade, widthPx: 12}})
 	}
-	for _, stroke := range heatStrokes {
-		panel.Legend.Add(stroke.label, &plotter.Line{LineStyle: stroke.style})
-	}
+	panel.legend = append(panel.legend, heatStrokes[:]...)
 	return panel
 }
 
-// Plot implements plot.Plotter.
-func (s *heatSheet) Plot(c draw.Canvas, plt *plot.Plot) {
-	toX, toY := plt.Transforms(&c)
-	// One path for each colour: a canvas takes far longer over many small ones.
-	var cells [heatShades]vg.Path
-	s.eachCell(func(x, y, sideMM, hotS float64) {
-		shade := min(int(hotS/s.stepS), heatShades-1)
-		cells[shade] = append(cells[shade], vg.Rectangle{
-			Min: vg.Point{X: toX(x - sideMM/2), Y: toY(y - sideMM/2)}, Max: vg.Point{X: toX(x + sideMM/2), Y: toY(y + sideMM/2)},
-		}.Path()...)
-	})
-	for shade, path := range cells {
-		c.SetColor(s.shades[shade])
-		c.Fill(path)
-	}
-	var paths [len(heatStrokes)]vg.Path
-	for _, stroke := range s.strokes {
-		place := func(p [2]float32) vg.Point { return vg.Point{X: toX(float64(p[0])), Y: toY(float64(p[1]))} }
-		for _, line := range c.ClipLinesXY([]vg.Point{place(stroke.from), place(stroke.to)}) {
-			paths[stroke.style].Move(line[0])
-			paths[stroke.style].Line(line[len(line)-1])
+// draw makes one path of each colour, so that no seams show between cells.
+func (s *heatSheet) draw(p *plot) {
+	for shade, colour := range heatShades {
+		for _, cell := range s.cells {
+			if at := widen(cell.at); shade == min(int(float64(cell.hotS)/s.stepS), len(heatShades)-1) {
+				p.addBox(geom.Box{Min: at, Max: at}.Padded(s.cellMM / 2))
+			}
 		}
+		p.fill(colour)
 	}
-	for style, path := range paths {
-		c.SetLineStyle(heatStrokes[style].style)
-		c.Stroke(path)
+	for style, key := range heatStrokes {
+		for _, stroke := range s.strokes {
+			if int(stroke.style) == style {
+				p.addLine(widen(stroke.from), widen(stroke.to))
+			}
+		}
+		p.stroke(key.lineStyle)
 	}
 }

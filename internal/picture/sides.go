@@ -7,10 +7,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/plotter"
-	"gonum.org/v1/plot/vg/draw"
-
 	"gproxy/gcode"
 	"gproxy/geom"
 	"gproxy/planner/splice"
@@ -72,13 +68,11 @@ var blockStyles = [...]struct {
 // Panels returns the two views. Support is drawn in front of the part, wherever it stands.
 func (s *Sides) Panels() (panels []Panel) {
 	for view, name := range [...][2]string{{"Support from the front", "X, mm"}, {"Support from the side", "Y, mm"}} {
-		panel := NewChart(name[0], name[1], "Z, mm")
-		panel.ToScale = true
 		e := newElevation(s.rows[view])
-		panel.Add(e)
+		panel := Panel{title: name[0], xLabel: name[1], yLabel: "Z, mm", shown: e.extent(), content: e.draw}
 		for block, style := range blockStyles {
 			if slices.ContainsFunc(e.keys, func(k rowKey) bool { return k.block == splice.Block(block) }) {
-				panel.Legend.Add(style.label, &plotter.Line{LineStyle: draw.LineStyle{Color: style.colour, Width: 6}})
+				panel.legend = append(panel.legend, key{label: style.label, lineStyle: lineStyle{colour: style.colour, widthPx: 8}})
 			}
 		}
 		panels = append(panels, panel)
@@ -103,22 +97,22 @@ func newElevation(rows map[rowKey][]interval) *elevation {
 	return e
 }
 
-// DataRange implements plot.DataRanger. It leaves out the first layer of the job, which has the purge line.
-func (e *elevation) DataRange() (minX, maxX, minZ, maxZ float64) {
+// extent leaves out the first layer of the job, which has the purge line.
+func (e *elevation) extent() geom.Box {
 	const padMM, bedMM, legendShare = 2, 0.55, 1.15
-	minX, maxX = math.Inf(1), math.Inf(-1)
+	box := geom.EmptyBox()
 	for key, row := range e.rows {
 		for _, seen := range row {
 			if zMM := float64(key.row) * rowMM; zMM > bedMM || key.block != splice.Sliced {
-				minX, maxX, maxZ = min(minX, seen.from), max(maxX, seen.to), max(maxZ, zMM)
+				box.Grow(geom.Point{X: seen.from - padMM})
+				box.Grow(geom.Point{X: seen.to + padMM, Y: legendShare * zMM})
 			}
 		}
 	}
-	return minX - padMM, maxX + padMM, 0, legendShare * maxZ
+	return box
 }
 
-// Plot implements plot.Plotter.
-func (e *elevation) Plot(c draw.Canvas, plt *plot.Plot) {
+func (e *elevation) draw(p *plot) {
 	// Rows overlap a little, or the background would show between them.
 	const mostRows, overlapMM = 12, 0.08
 	for _, key := range e.keys {
@@ -126,8 +120,8 @@ func (e *elevation) Plot(c draw.Canvas, plt *plot.Plot) {
 		top := float64(key.row) * rowMM
 		bottom := float64(max(e.heights[max(at-1, 0)], key.row-mostRows))*rowMM - overlapMM
 		for _, seen := range e.rows[key] {
-			corners := []geom.Point{{X: seen.from, Y: bottom}, {X: seen.to, Y: bottom}, {X: seen.to, Y: top}, {X: seen.from, Y: top}}
-			c.FillPolygon(blockStyles[key.block].colour, c.ClipPolygonXY(onCanvas(&c, plt, corners)))
+			p.addBox(geom.NewBox(seen.from, bottom, seen.to, top))
 		}
+		p.fill(blockStyles[key.block].colour)
 	}
 }

@@ -2,12 +2,6 @@ package picture
 
 import (
 	"fmt"
-	"image/color"
-
-	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/plotter"
-	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
 
 	"gproxy/classify"
 	"gproxy/classify/edge"
@@ -100,39 +94,30 @@ func (p *Pattern) Panel(title, drawLabel, edgeLabel string) Panel {
 	if p.keepOne > 1 {
 		title += fmt.Sprintf("\none stroke in %d is shown", p.keepOne)
 	}
-	panel := NewPlan(title)
-	extent := p.table.Outline().Extent()
+	panel := newPlan(title)
 	padMM := p.pixelMM * pixelsAcross / 50
-	panel.X.Min, panel.X.Max = extent.Min.X-padMM, extent.Max.X+padMM
-	panel.Y.Min, panel.Y.Max = extent.Min.Y-padMM, extent.Max.Y+4*padMM // room for the legend
-	panel.Add(p)
-	panel.Legend.Add(drawLabel, &plotter.Line{LineStyle: strokeStyle(false)})
-	panel.Legend.Add(edgeLabel, &plotter.Line{LineStyle: strokeStyle(true)})
+	panel.shown = p.table.Outline().Extent().Padded(padMM)
+	panel.shown.Max.Y += 3 * padMM // room for the legend
+	panel.legend = []key{{label: drawLabel, lineStyle: strokeStyle(false)}, {label: edgeLabel, lineStyle: strokeStyle(true)}}
+	panel.content = p.draw
 	return panel
 }
 
-func strokeStyle(edge bool) draw.LineStyle {
+func strokeStyle(edge bool) lineStyle {
 	if edge {
-		return draw.LineStyle{Color: color.RGBA{R: 0xe6, G: 0x55, A: 0xff}, Width: 2.5}
+		return lineStyle{colour: rgb(0xe65500), widthPx: 3.3}
 	}
-	return draw.LineStyle{Color: color.RGBA{R: 0x1f, G: 0x3a, B: 0x5f, A: 0xff}, Width: 0.5}
+	return lineStyle{colour: rgb(0x1f3a5f), widthPx: 0.7}
 }
 
-// Plot implements plot.Plotter.
-func (p *Pattern) Plot(c draw.Canvas, plt *plot.Plot) {
-	x, y := plt.Transforms(&c)
-	place := func(points []geom.Point) []vg.Point {
-		placed := make([]vg.Point, len(points))
-		for i, point := range points {
-			placed[i] = vg.Point{X: x(point.X), Y: y(point.Y)}
-		}
-		return placed
-	}
-	c.FillPolygon(color.RGBA{R: 0xf6, G: 0xee, B: 0xdc, A: 0xff}, place(p.table.Outline()))
+func (p *Pattern) draw(plot *plot) {
+	plot.addLine(p.table.Outline()...)
+	plot.fill(rgb(0xf6eedc))
 	for _, edge := range []bool{false, true} {
 		for _, r := range p.runs {
 			if r.edge == edge {
-				c.StrokeLines(strokeStyle(edge), place(r.points))
+				plot.addLine(r.points...)
+				plot.stroke(strokeStyle(edge))
 			}
 		}
 	}

@@ -25,7 +25,7 @@ func TestEdgeMovesAreOrangeAndToScale(t *testing.T) {
 		p.Add(&gcode.Move{From: from, To: to, Known: gcode.AxesXY}, classify.Edge)
 	}
 	panel := p.Panel("", "", "")
-	panel.Legend = NewPlan("").Legend
+	panel.legend = nil
 	var out bytes.Buffer
 	if err := Write(&out, ".PNG", panel); err != nil {
 		t.Fatal(err)
@@ -52,8 +52,8 @@ func TestAHugePatternIsThinnedAndSaysSo(t *testing.T) {
 	for range 3 * mostRuns {
 		p.Add(&gcode.Move{To: geom.Point{X: 1}, Known: gcode.AxesXY}, classify.Drawing)
 	}
-	if panel := p.Panel("big", "", ""); len(p.runs) > mostRuns || len(p.runs) < mostRuns/4 || !strings.Contains(panel.Title.Text, "one stroke in 4") {
-		t.Errorf("%d runs under the title %q", len(p.runs), panel.Title.Text)
+	if panel := p.Panel("big", "", ""); len(p.runs) > mostRuns || len(p.runs) < mostRuns/4 || !strings.Contains(panel.title, "one stroke in 4") {
+		t.Errorf("%d runs under the title %q", len(p.runs), panel.title)
 	}
 }
 
@@ -63,8 +63,8 @@ func TestAMillionTinyMovesAreShownWhole(t *testing.T) {
 	for i := range moves {
 		p.Add(&gcode.Move{From: geom.Point{X: float64(i) * stepMM}, To: geom.Point{X: float64(i+1) * stepMM}, Known: gcode.AxesXY}, classify.Drawing)
 	}
-	if panel := p.Panel("fine", "", ""); panel.Title.Text != "fine" || p.lengthMM < 399.9 || len(p.runs)*runPoints > 2*pixelsAcross {
-		t.Errorf("%.0f mm in %d runs under the title %q", p.lengthMM, len(p.runs), panel.Title.Text)
+	if panel := p.Panel("fine", "", ""); panel.title != "fine" || p.lengthMM < 399.9 || len(p.runs)*runPoints > 2*pixelsAcross {
+		t.Errorf("%.0f mm in %d runs under the title %q", p.lengthMM, len(p.runs), panel.title)
 	}
 }
 
