@@ -5,7 +5,6 @@ package marlin
 import (
 	"bytes"
 	"strconv"
-	"strings"
 	"time"
 
 	"gproxy/gcode"
@@ -15,16 +14,9 @@ import (
 )
 
 const (
-	// maxStagedBytes leaves a staged line, once framed, within the smallest receive buffer.
-	maxStagedBytes = 50
-	// After an error so many lines go unstaged, and after a false alarm a tenth as many.
-	calmLines = 300
 	// lastNumber is where numbering starts over, well before a firmware's counter overflows.
 	lastNumber = 1_000_000_000
 )
-
-// Erase removes a staged line: Marlin's line is at most 95 bytes.
-var Erase = strings.Repeat("\b", 100) + "\n"
 
 // phase is what a Link is waiting for.
 type phase uint8
@@ -62,7 +54,7 @@ type Listener interface {
 
 // Link sends to a controller of the Marlin family. One terminated line
 // is in flight at a time; the next may wait behind it without its newline.
-// This file is the flow without faults, and recovery.go is the rest.
+// This file and staging.go are the flow without faults, and recovery.go is the rest.
 type Link struct {
 	*wire.Bus
 	history
@@ -70,6 +62,7 @@ type Link struct {
 	listener Listener
 	timeouts timeouts
 	recovery recovery
+	demand   demand
 
 	phase   phase
 	timer   wire.Timer
@@ -193,37 +186,6 @@ func (m *Link) transmit(number int) {
 	m.await(linkWaiting, m.timeouts.forCommand(line.command, m.Now, m.calm > 0))
 }
 
-// stageNext sends the next move without its newline, if the link is what holds the machine back.
-func (m *Link) stageNext() {
-	if m.calm > 0 || m.next != m.done+1 || m.recovery.underWay() || m.queue.HasAhead() {
-		return
-	}
-	flying, c := m.at(m.done).command, m.queue.Peek()
-	if flying == nil || c == nil || flying.Class != queue.Move || c.Class != queue.Move || !c.Plain ||
-		!m.timeouts.isTiny(c) || !m.timeouts.starving(m.Now-flying.Duration) ||
-		len(c.Text) > maxStagedBytes {
-		return
-	}
-	m.frame(m.next, c)
-	line := m.at(m.next)
-	body, safe := stagedPart(line.frame)
-	if !safe {
-		return
-	}
-	m.queue.Take()
-	m.next++
-	line.tries = 1
-	m.ToController = append(m.ToController, body...)
-	m.staged, m.unverified = true, true
-}
-
-// stagedPart returns a frame without the last digit of its checksum. If gproxy dies, another program's
-// first line joins that, and safe says that the firmware refuses the two, whether or not that line has a checksum.
-func stagedPart(frame []byte) (body []byte, safe bool) {
-	body = frame[:len(frame)-1]
-	return body, !bytes.HasSuffix(frame, []byte("*0")) && gcode.XOR(body) != 0
-}
-
 // Receive takes a line from the controller.
 func (m *Link) Receive(line []byte) {
 	if len(line) == 0 {
@@ -284,6 +246,7 @@ func (m *Link) receiveOK(r Reply) {
 	flying.trusted = flying.tries == 1 && flying.command != nil && !m.recovery.explained
 	if flying.command != nil {
 		m.timeouts.timed(flying.command, m.Now-m.sentAt, m.Now)
+		m.demand.observe(flying.command, m.Now-m.sentAt, m.timeouts.roundTrip)
 		m.recovery = recovery{}
 		m.calm = max(m.calm-1, 0)
 	}
@@ -291,10 +254,7 @@ func (m *Link) receiveOK(r Reply) {
 	m.numbersOKs = m.numbersOKs || r.Number >= 0
 	m.phase, m.timer = linkIdle, 0
 	if m.staged {
-		m.staged, m.sentAt = false, m.Now
-		frame := m.at(m.done + 1).frame
-		m.SendLine(frame[len(frame)-1:])
-		m.await(linkWaiting, m.timeouts.forCommand(m.at(m.done+1).command, m.Now, false))
+		m.commitStaged()
 	}
 	m.creditUpTo(m.done + 1)
 }

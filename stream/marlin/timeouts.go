@@ -31,7 +31,9 @@ func (p *timeouts) timed(c *queue.Command, took, now time.Duration) {
 	p.roundTrip = min(took, p.roundTrip+p.roundTrip/256+1)
 	if c.Class == queue.Move {
 		p.longestMove = max(c.Duration, p.longestMove-p.longestMove/16)
-		p.plannedUntil = max(p.plannedUntil, now) + c.Duration
+		// Estimates that err long would add up without end, but a planner holds only so many moves.
+		const plannerBlocks = 16
+		p.plannedUntil = min(max(p.plannedUntil, now)+c.Duration, now+plannerBlocks*p.longestMove)
 	}
 }
 
@@ -78,11 +80,3 @@ func (p *timeouts) forQuestion(n int, c *queue.Command) time.Duration {
 	}
 	return 15 * time.Second << min(2*(n-2), 10)
 }
-
-// isTiny reports whether a move ends about as fast as the link can deliver the next.
-func (p *timeouts) isTiny(c *queue.Command) bool {
-	return c.Duration <= min(max(2*p.roundTrip, 12*time.Millisecond), queue.LongestTinyMove)
-}
-
-// starving reports whether the planner holds so little that the link is what limits the machine.
-func (p *timeouts) starving(now time.Duration) bool { return p.plannedUntil-now < 300*time.Millisecond }

@@ -1,0 +1,48 @@
+package stream_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"gproxy/device/sim"
+	"gproxy/internal/testkit"
+	"gproxy/internal/testkit/dense"
+	"gproxy/stream"
+)
+
+// The session is told of a tenth of the machine's acceleration, as when a job raises the limits after M503.
+func TestLittleTimeIsLostToTheLink(t *testing.T) {
+	const think = 600 * time.Microsecond // printcore's
+	check := func(t *testing.T, job []string) {
+		board := dense.Printer()
+		r := connectedRig(t, board, stream.Config{})
+		r.s.SetLimits(sim.Marlin().Limits)
+		r.stream(&sender{lines: job, numbered: true, think: think})
+		unlimited := dense.Unlimited(board, job)
+		if !slices.EqualFunc(r.ran.Moves, unlimited, func(a, b sim.Move) bool { return a.To == b.To && a.EMM == b.EMM && a.FeedMMS == b.FeedMMS }) {
+			t.Fatal("other moves ran")
+		}
+		ideal := dense.Span(unlimited)
+		ours, bare := dense.Span(r.ran.Moves)-ideal, dense.Span(dense.SendAndWait(board, job, think))-ideal
+		if t.Logf("%v lost, and %v on the bare cable", ours, bare); bare < time.Second/2 || ours > bare*3/10 {
+			t.Error("want at most 30% of a loss that shows")
+		}
+	}
+	t.Run("bursts of short moves", func(t *testing.T) {
+		job := []string{"M302 P1", "M83", "G92 X140 Y100"}
+		for range 10 {
+			job = append(append(job, curve(150, 0.4, 150, true)...), "G1 X60 Y60 E1", "G1 X140 Y100 E1")
+		}
+		check(t, append(job, "M400"))
+	})
+	for _, name := range []string{"dense-section.gcode", "mmu-wipe-tower.gcode.gz"} {
+		t.Run(name, func(t *testing.T) {
+			job, err := dense.Section(testkit.Shared(t, "prints", name), 2510)
+			if err != nil {
+				t.Fatal(err)
+			}
+			check(t, job)
+		})
+	}
+}
