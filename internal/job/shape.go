@@ -20,17 +20,14 @@ func (j *Job) NewShapeRecorder(w io.Writer) (*shape.Recorder, error) {
 	return shape.NewPattern(w, rule.Table()), nil
 }
 
-// RisksAsSent returns the risks of a print's regions and of all of it: as gated, or as sliced if it is only observed.
-func (r *Report) RisksAsSent(observed bool) (regions []shape.Region, jobRisk float64) {
-	choose := func(gated, sliced float64) float64 {
-		if observed {
-			return sliced
-		}
-		return gated
-	}
+// RisksAsSent returns the risks of a print's regions: as gated, or as sliced if it is only observed.
+func (r *Report) RisksAsSent(observed bool) (regions []shape.Region) {
 	for i := range r.Regions {
-		region := &r.Regions[i]
-		regions = append(regions, shape.Region{ZMM: region.ZMM, Box: region.Box, Risk: choose(region.Risk, region.RiskBefore)})
+		region := r.Regions[i].Region
+		if observed {
+			region = region.Ungated()
+		}
+		regions = append(regions, shape.Region{ZMM: region.ZMM, Box: region.Box, Risk: region.Risk})
 	}
-	return regions, choose(r.Risk, r.RiskBefore)
+	return regions
 }

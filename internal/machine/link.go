@@ -169,7 +169,10 @@ func (m *Machine) follow(command string, finished bool) {
 	if !finished {
 		m.link.running, m.link.runningAt = traits, m.now
 		if m.heat.started(&l, traits); m.heat.heats(&l) {
-			m.concludeJob() // the next one is heating up
+			// The next job is heating up, so the last one and its alarm are over.
+			if m.concludeJob(); m.job.phase == noJob {
+				m.out.problem = ""
+			}
 		}
 		m.leaveHeatToCard()
 		return

@@ -75,21 +75,16 @@ func Basis(status string) string {
 	return "Modelled, not measured. Calibration: " + status + "."
 }
 
-// headline names the lowest of the places that have the job's verdict, since the print gets there first.
+// headline names the worst of the places that have the job's verdict.
 func headline(verdict thermal.Verdict, places []Place) string {
-	count, lowestMM := 0, math.Inf(1)
-	for _, place := range places {
-		if place.Verdict == verdict && verdict != thermal.Fine {
-			count, lowestMM = count+1, min(lowestMM, place.ZMM)
-		}
-	}
-	switch count {
+	alike := slices.DeleteFunc(slices.Clone(places), func(p Place) bool { return p.Verdict != verdict || verdict == thermal.Fine })
+	switch len(alike) {
 	case 0:
 		return overhang.Headline(verdict, "")
 	case 1:
-		return overhang.Headline(verdict, height(lowestMM))
+		return alike[0].Headline
 	}
-	return overhang.Headline(verdict, height(lowestMM)+" and in "+counted(count-1, "other place"))
+	return alike[0].Headline + " and in " + counted(len(alike)-1, "other place")
 }
 
 func (f *Facts) actions() []string {
@@ -186,6 +181,8 @@ func duration(seconds float64) string {
 		return fmt.Sprintf("%d min %d s", exact/time.Minute, exact%time.Minute/time.Second)
 	case minutes < 60:
 		return fmt.Sprintf("%d min", minutes)
+	case minutes%60 == 0:
+		return fmt.Sprintf("%d h", minutes/60)
 	}
 	return fmt.Sprintf("%d h %d min", minutes/60, minutes%60)
 }

@@ -28,13 +28,13 @@ func factsOf(regions ...overhang.Region) *Facts {
 	return f
 }
 
-func TestHeadlineNamesTheFirstPlaceWithTheVerdict(t *testing.T) {
+func TestHeadlineNamesTheWorstPlaceWithTheVerdict(t *testing.T) {
 	for want, facts := range map[string]*Facts{
 		"No overhangs: it will be sent unchanged":  factsOf(),
 		"Should print cleanly":                     factsOf(region(2, 0, 34.9, overhang.NoTrouble)),
 		"May be rough at Z 2.2 mm":                 factsOf(region(2, 0, 40, overhang.NoTrouble), region(2.2, 1, 50, overhang.NoTrouble)),
 		"Will fail at Z 9 mm":                      factsOf(region(2, 0, 40, overhang.NoTrouble), region(9, 0, 80, overhang.Island)),
-		"Will fail at Z 2 mm and in 1 other place": factsOf(region(2, 0, 71, overhang.Island), region(2, 50, 90, overhang.Island)),
+		"Will fail at Z 4 mm and in 1 other place": factsOf(region(2, 0, 71, overhang.Island), region(4, 50, 90, overhang.Island)),
 	} {
 		if got := Of(facts).Headline; got != want {
 			t.Errorf("got %q, want %q", got, want)

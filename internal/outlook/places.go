@@ -65,7 +65,7 @@ func (s *spot) place() Place {
 	r := &s.worst
 	verdict := thermal.VerdictOf(r.Risk, true)
 	return Place{
-		Verdict: verdict, Headline: overhang.Headline(verdict, height(r.ZMM)), Detail: capitalised(r.Describe(r.Trouble)) + " (" + r.Place() + ").",
+		Verdict: verdict, Headline: overhang.Headline(verdict, height(r.ZMM)), Detail: capitalised(r.Describe(r.Trouble)) + ".",
 		Risk: float64(int(r.Risk)), ZMM: r.ZMM, Box: r.Box, incurable: s.incurable, suitsWaves: s.suitsWaves,
 	}
 }

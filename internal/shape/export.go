@@ -5,9 +5,9 @@ import (
 	"errors"
 	"io"
 	"math"
-	"slices"
 
 	"gproxy/geom"
+	"gproxy/thermal"
 )
 
 // MaxPoints is what a phone is asked to hold. A longer job is thinned.
@@ -21,10 +21,10 @@ type Region struct {
 }
 
 // Export copies a recording of so many bytes. A bead's own risk is only a forecast, so each takes that
-// of its region, and none more than the job's: the picture then agrees with the verdict.
-func Export(w io.Writer, recording io.Reader, sizeBytes int64, regions []Region, jobRisk float64) error {
+// of its region, and one that is in none counts as fine: the picture then agrees with the verdict.
+func Export(w io.Writer, recording io.Reader, sizeBytes int64, regions []Region) error {
 	in, out := bufio.NewReaderSize(recording, 64<<10), bufio.NewWriterSize(w, 64<<10)
-	painter := painter{regions: regions, jobRisk: jobRisk, z: -1}
+	painter := painter{regions: regions, z: -1}
 	thinner := thinner{stride: 1 + int(sizeBytes/PointBytes/MaxPoints)}
 	for record := new([PointBytes]byte); ; {
 		if _, err := io.ReadFull(in, record[:]); errors.Is(err, io.EOF) {
@@ -47,18 +47,20 @@ func Export(w io.Writer, recording io.Reader, sizeBytes int64, regions []Region,
 
 type painter struct {
 	regions []Region
-	jobRisk float64
 	z       int
 	level   []Region // those at z
 }
 
 func (pa *painter) paint(p *point) {
-	const sameLayerMM, marginMM = 0.05, 0.3
+	const sameLayerMM, spiralMM, marginMM = 0.05, 0.3, 0.3
 	if int(p.z) != pa.z {
 		pa.z = int(p.z)
-		pa.level = slices.DeleteFunc(append(pa.level[:0], pa.regions...), func(r Region) bool { return math.Abs(r.ZMM-float64(p.z)*zStepMM) > sameLayerMM })
+		// A vase's bead rises through its layer.
+		if pa.findLevel(sameLayerMM); len(pa.level) == 0 {
+			pa.findLevel(spiralMM)
+		}
 	}
-	risk, leastMM2 := min(float64(p.risk), pa.jobRisk), math.Inf(1)
+	risk, leastMM2 := min(float64(p.risk), thermal.RoughRisk-1), math.Inf(1)
 	for _, r := range pa.level {
 		// Where boxes overlap, the smaller says more about this bead.
 		if box := r.Box.Padded(marginMM); box.Contains(float64(p.x), float64(p.y)) && box.Size().X*box.Size().Y < leastMM2 {
@@ -66,6 +68,15 @@ func (pa *painter) paint(p *point) {
 		}
 	}
 	p.risk = uint8(risk)
+}
+
+func (pa *painter) findLevel(withinMM float64) {
+	pa.level = pa.level[:0]
+	for _, r := range pa.regions {
+		if math.Abs(r.ZMM-float64(pa.z)*zStepMM) <= withinMM {
+			pa.level = append(pa.level, r)
+		}
+	}
 }
 
 // thinner keeps one in so many of a print's layers, or of a pattern's points.

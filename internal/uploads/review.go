@@ -135,6 +135,5 @@ func (s *Store) Shape(id string, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	regions, jobRisk := shown.report.RisksAsSent(shown.settings.Observed)
-	return shape.Export(w, recording, info.Size(), regions, jobRisk)
+	return shape.Export(w, recording, info.Size(), shown.report.RisksAsSent(shown.settings.Observed))
 }

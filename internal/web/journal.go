@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 
 	"gproxy/internal/atomicfile"
@@ -58,7 +60,12 @@ func openJournal(stateDir string) *journal {
 func (j *journal) record(event status.Event, jobName func() string) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.events = append(j.events[max(0, len(j.events)+1-recentEvents):], event)
+	if j.events = append(j.events, event); len(j.events) > recentEvents {
+		// Gates close all through a print, and must not push out an alarm.
+		routine := func(e status.Event) bool { return strings.HasPrefix(e.Type, "gate_") && !e.Alarm }
+		oldest := max(slices.IndexFunc(j.events, routine), 0)
+		j.events = slices.Delete(j.events, oldest, oldest+1)
+	}
 	switch event.Type {
 	case "job_started":
 		j.board.Ending = nil

@@ -33,6 +33,7 @@ type Machine struct {
 
 	mu          sync.Mutex
 	data        Data
+	uploadName  string
 	changed     chan struct{}
 	subscribers map[chan status.Event]bool
 }
@@ -153,6 +154,7 @@ func (m *Machine) Upload(_ context.Context, name string, content io.Reader) (sta
 	if err != nil {
 		return status.Upload{}, err
 	}
+	m.Set(func(*Data) { m.uploadName = name })
 	return status.Upload{ID: "u1", Name: name, Report: m.read().Report}, m.record("upload %q %q", name, text)
 }
 
@@ -161,7 +163,9 @@ func (m *Machine) Review(_ context.Context, id string, switches map[string]bool)
 	if id != "u1" {
 		return status.Upload{}, status.ErrNoUpload
 	}
-	return status.Upload{ID: id, Name: "reviewed", Report: m.read().Report, Switches: switches}, nil
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return status.Upload{ID: id, Name: m.uploadName, Report: m.data.Report, Switches: switches}, nil
 }
 
 // Shape implements status.Machine. It is empty.

@@ -1,6 +1,8 @@
 // @ts-check
 // Everything reaches the page through these, as text and never as markup.
 
+import { reasonOf } from "./format.js";
+
 /**
  * @template {HTMLElement} T
  * @param {string} id
@@ -42,6 +44,17 @@ export function setText(id, text) {
 }
 
 /**
+ * Shows a text, or hides its element if there is none.
+ * @type {(id: string, text: string | null | undefined | false) => void}
+ */
+export function setNote(id, text) {
+  setText(id, text || "").hidden = !text;
+}
+
+/** @type {(id: string, texts: string[]) => void} */
+export const setList = (id, texts) => byId(id).replaceChildren(...texts.map((text) => make("li", {}, text)));
+
+/**
  * Shows labelled figures, leaving out those that are unknown.
  * @param {string} id
  * @param {[string, string | null][]} figures
@@ -72,6 +85,37 @@ export async function attempt(action) {
   try {
     await action();
   } catch (error) {
-    toast(error instanceof Error ? error.message : String(error), "bad");
+    toast(reasonOf(error), "bad");
   }
+}
+
+/**
+ * Makes a button do one thing at a time.
+ * @type {(button: HTMLElement, action: () => Promise<unknown>) => void}
+ */
+export function onPress(button, action) {
+  button.onclick = async () => {
+    if (button.ariaBusy === "true" || button.ariaDisabled === "true") return;
+    button.ariaBusy = "true";
+    await attempt(action);
+    button.ariaBusy = "false";
+  };
+}
+
+/** Drops the second half of a double click or tap, whichever button has come under it since the first. */
+export function ignoreDoubleClicks() {
+  const [withinMs, withinPx] = [500, 16];
+  let last = { ms: -Infinity, x: 0, y: 0 };
+  /** @param {MouseEvent} event */
+  const check = (event) => {
+    const byKey = event.detail === 0;
+    if (byKey || !(event.target instanceof Element) || !event.target.closest("button:not([data-repeats]), #drop")) return;
+    if (event.timeStamp - last.ms < withinMs && Math.hypot(event.clientX - last.x, event.clientY - last.y) < withinPx) {
+      event.preventDefault();
+      event.stopPropagation();
+    } else {
+      last = { ms: event.timeStamp, x: event.clientX, y: event.clientY };
+    }
+  };
+  addEventListener("click", check, { capture: true });
 }

@@ -13,7 +13,7 @@ export function duration(seconds) {
   const minutes = Math.round(s / 60);
   if (s < 60) return `${s} s`;
   if (s < 600 && s % 60) return `${Math.floor(s / 60)} min ${s % 60} s`;
-  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h${minutes % 60 ? ` ${minutes % 60} min` : ""}`;
 }
 
 /**
@@ -51,3 +51,16 @@ export const length = (mm) => (mm < 1000 ? `${Math.round(mm)} mm` : `${(mm / 100
  * @param {string} name
  */
 export const words = (name) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
+
+/**
+ * Words a message for somebody who has no command line: "add --fit" becomes "add the “fit” setting".
+ * @param {string} message
+ */
+export const withoutFlags = (message) =>
+  message.replace(/(?<=^|[\s(])--([a-z]+(?:-[a-z]+)*)(?![\w.-]*\.\w)/g, (_, name) => `the “${name.replaceAll("-", " ")}” setting`);
+
+/** @param {unknown} error */
+export const reasonOf = (error) => withoutFlags(error instanceof Error ? error.message : String(error));
+
+/** @param {(string | false | null | undefined)[]} parts */
+export const joined = (...parts) => parts.filter(Boolean).join(" · ");

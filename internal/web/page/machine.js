@@ -1,81 +1,122 @@
 // @ts-check
-// What the machine is doing: status, progress, gates and events.
+// What the machine is doing, and how the last job ended.
 
-import { byId, find, make, setFigures, setText } from "./dom.js";
+import { command } from "./api.js";
+import { byId, find, onPress, setFigures, setNote, setText } from "./dom.js";
 import * as format from "./format.js";
+import { visitOnJob } from "./job.js";
+import { placeIn } from "./places.js";
+import { hasJob, isBusy, isHot, isMoonraker, isPipe } from "./state.js";
 
-/** @import {MachineEvent, Risk, State} from "./api.js" */
+/** @import {Board, State} from "./api.js" */
 
-const gates = ["anchor", "hot_time", "gradient", "span", "branch"];
-const mostEvents = 50;
 /** @type {Record<string, string>} */
-const tones = { printing: "good", drawing: "good", paused: "warn", "printing, not gated": "warn", halted: "bad", disconnected: "bad" };
+const tones = {
+  printing: "good", drawing: "good", heating: "good", halted: "bad", disconnected: "bad",
+  pausing: "warn", paused: "warn", cancelling: "warn", "needs homing": "warn", "printing, not gated": "warn",
+};
 /** @type {Record<string, string>} */
-const sources = { host: "From a host", file: "From a file", sd: "From the SD card", moonraker: "From Moonraker" };
+const sources = { host: "From a host", file: "From a file", sd: "From the printer’s own storage, so gproxy changes nothing", moonraker: "From Moonraker" };
+/** @type {Record<string, string>} */
+const phases = { heating: "Heating up", pausing: "Coming to a stop", cancelling: "Being cancelled" };
+/** @type {Record<string, [string, string]>} */
+const withoutJob = {
+  disconnected: ["Not connected", "gproxy cannot reach the controller. Check its cable and its power."],
+  connecting: ["Connecting", "gproxy is waiting for the controller to answer."],
+  heating: ["Heating up", "A host is heating the printer. Its job shows here once it starts."],
+  "needs homing": ["The table needs homing", "Its controller is locked, and will not draw until it has found its home position."],
+  halted: ["The controller has halted", "It does nothing more until it is reset."],
+  released: ["The port is released", "Another program may use the controller until you reconnect."],
+};
+/** @type {Record<string, string>} */
+const endingTones = { job_done: "good", job_cancelled: "plain" };
 
-/** @param {State} state */
-export const hasJob = (state) => ["heating", "printing", "drawing", "pausing", "paused", "cancelling", "printing, not gated"].includes(state.status);
+/** @type {{state?: State, board?: Board}} */
+const latest = {};
+
+onPress(byId("dismiss"), () => command("dismiss"));
+byId("show-problem").onclick = () => visitOnJob(placeIn(latest.state?.problem ?? ""));
 
 /**
  * @param {State} state
  * @param {string} name
  */
 export function showState(state, name) {
-  const percent = state.percent === null ? "" : `${Math.floor(state.percent)}%`;
-  document.title = [hasJob(state) && percent, state.status, name].filter(Boolean).join(" · ");
+  const running = hasJob(state);
+  const percent = running && state.percent !== null ? `${Math.floor(state.percent)}%` : "";
+  const status = state.status === "idle" && isPipe(state) ? "relaying" : state.status;
+  document.title = format.joined(percent, status, name);
   document.body.classList.toggle("table", state.machine === "table");
   document.body.classList.toggle("printer", state.machine === "printer");
-  setText("about", [state.machine === "table" ? "Sand table" : "3D printer", state.firmware].filter(Boolean).join(" · "));
-  setText("status", format.words(state.status)).dataset.tone = tones[state.status] ?? "";
-  setText("problem", state.problem ?? "").hidden = !state.problem;
+  setText("about", format.joined(state.machine === "table" ? "Sand table" : "3D printer", state.firmware));
+  setText("status", format.words(status)).dataset.tone = tones[status] ?? "";
 
-  setText("job", state.job ?? (hasJob(state) ? "Unnamed job" : "No job"));
-  setText("lines", describeLines(state));
+  const [title, doing] = running ? [state.job ?? "Unnamed job", describeJob(state)] : describeRest(state);
+  setText("job", title);
+  setText("doing", doing);
   setText("percent", percent);
-  Object.assign(find("progress", HTMLProgressElement), { value: state.percent ?? 0, hidden: state.percent === null });
+  Object.assign(find("progress", HTMLProgressElement), { value: state.percent ?? 0, hidden: !percent });
   const heat = state.temperatures;
   setFigures("figures", [
-    ["Time left", hasJob(state) && state.seconds_left !== null ? format.duration(state.seconds_left) : null],
-    ["Done at", hasJob(state) && state.eta ? format.moment(state.eta) : null],
-    format.saving(state.seconds_saved),
-    ["Layer", state.layer === null ? null : String(state.layer)],
+    ...(running ? figuresOfJob(state) : []),
     ["Nozzle", format.temperature(heat.nozzle, heat.nozzle_target)],
     ["Bed", format.temperature(heat.bed, heat.bed_target)],
   ]);
-  const axes = Object.entries(state.position).filter(([axis]) => axis !== "z" || state.machine === "printer");
-  setText("position", axes.flatMap(([axis, mm]) => (mm === null ? [] : `${axis.toUpperCase()} ${mm.toFixed(1)}`)).join(" · "));
-  setText("link", `${format.count(state.link.lines_per_second)} lines/s · ${format.count(state.link.resends)} resent`);
-}
-
-/** @param {State} state */
-function describeLines(state) {
-  if (!hasJob(state) && !state.job) return state.status === "idle" ? "Ready for a host or a file" : "";
-  const total = state.total_lines === null ? "" : ` of ${format.count(state.total_lines)}`;
-  const gating = state.gated !== undefined && (state.gated ? "gated" : "not gated");
-  return [sources[state.source ?? ""], gating, state.source !== "sd" && `${format.count(state.lines)}${total} lines`].filter(Boolean).join(" · ");
-}
-
-/** @param {Risk} risk */
-export function showRisk(risk) {
-  const active = risk.gates ?? [];
-  setText("risk", String(Math.round(risk.risk))).dataset.tone = risk.risk < 35 ? "" : risk.risk < 70 ? "warn" : "bad";
-  setText("calibration", ["Job's highest, modelled", risk.status].filter(Boolean).join(" · "));
-  byId("gate-names").replaceChildren(...gates.map((gate) => make("li", { tone: active.includes(gate) ? "warn" : "" }, format.words(gate))));
-  byId("reasons").replaceChildren(...active.map((gate) => make("li", {}, make("b", {}, format.words(gate)), risk.reasons?.[gate] ?? "")));
+  setNote("link", !isMoonraker(state) && `${format.count(state.link.lines_per_second)} lines/s · ${format.count(state.link.resends)} resent`);
+  latest.state = state;
+  showNotice();
 }
 
 /**
- * Adds an event in its place by time. The recent ones overlap with those that came live.
- * @param {MachineEvent} event
+ * @param {State} state
+ * @returns {[string, string | null][]}
  */
-export function showEvent(event) {
-  const key = `${event.time} ${event.event_type} ${event.message}`;
-  const list = byId("events");
-  const rows = [...list.querySelectorAll("li")];
-  if (rows.some((row) => row.dataset.key === key)) return;
-  const when = make("time", { class: "quiet" }, format.moment(event.time));
-  const row = make("li", { tone: event.alarm ? "bad" : "" }, when, event.message || format.words(event.event_type));
-  Object.assign(row.dataset, { key, ms: Date.parse(event.time) });
-  list.insertBefore(row, rows.find((other) => Number(other.dataset.ms) <= Number(row.dataset.ms)) ?? null);
-  list.children[mostEvents]?.remove();
+const figuresOfJob = (state) => [
+  ["Time left", state.seconds_left === null ? null : format.duration(state.seconds_left)],
+  ["Done at", state.eta && format.moment(state.eta)],
+  format.saving(state.seconds_saved),
+  ["Layer", state.layer === null ? null : String(state.layer)],
+];
+
+/** @param {State} state */
+function describeJob(state) {
+  const total = state.total_lines === null ? "" : ` of ${format.count(state.total_lines)}`;
+  return format.joined(
+    phases[state.status],
+    sources[state.source ?? ""],
+    state.gated === undefined ? state.mode !== "active" && `${state.mode} mode, so nothing is changed` : state.gated ? "gated by gproxy" : "not gated by gproxy",
+    state.source !== "sd" && `${format.count(state.lines)}${total} lines`,
+  );
+}
+
+/**
+ * @param {State} state
+ * @returns {[string, string]}
+ */
+function describeRest(state) {
+  if (isPipe(state) && ["idle", "heating"].includes(state.status)) {
+    return ["Relay mode", `gproxy is a plain pipe. ${state.host ? "A host is connected: steer the machine from there." : "No host is connected."}`];
+  }
+  if (state.status in withoutJob) return withoutJob[state.status];
+  if (isHot(state)) return ["The heaters are on", state.host ? "A host is connected, and has no job running yet." : "No job is running."];
+  return ["No job", state.host ? "A host is connected, and can start one." : "Ready for a file, or for a host."];
+}
+
+/** @param {Board} board */
+export function showBoard(board) {
+  latest.board = board;
+  showNotice();
+}
+
+/** Shows the last alarm and, until the machine is busy again, how the last job ended. */
+function showNotice() {
+  const { state, board } = latest;
+  if (!state) return;
+  const ending = isBusy(state) ? null : board?.ending;
+  const howFar = ending?.event_type !== "job_done" && state.job && state.percent !== null ? `Stopped at ${Math.floor(state.percent)}%: ` : "";
+  const problem = state.problem !== ending?.message && state.problem;
+  setNote("ending", ending && howFar + format.withoutFlags(ending.message));
+  setNote("problem", problem && (ending ? "Last alarm: " : "") + format.withoutFlags(problem));
+  byId("show-problem").hidden = !(hasJob(state) && placeIn(problem || ""));
+  Object.assign(byId("notice"), { hidden: !ending && !problem }).dataset.tone = (!problem && endingTones[ending?.event_type ?? ""]) || "bad";
 }

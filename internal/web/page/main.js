@@ -1,17 +1,20 @@
 // @ts-check
 // Stays connected to the daemon, and hands what it says to the parts of the page.
 
+import { clearEvents, showEvent } from "./activity.js";
 import * as api from "./api.js";
-import { showChoices, showControls } from "./controls.js";
-import { attempt, byId, find, setText } from "./dom.js";
-import { showEvent, showRisk, showState } from "./machine.js";
-import { PathView } from "./path.js";
+import { showControls } from "./controls.js";
+import { attempt, byId, find, ignoreDoubleClicks, setText } from "./dom.js";
+import { followState, recallDryRun } from "./dryrun.js";
+import { showPath, showProgress, showRisk } from "./job.js";
+import { showBoard, showState } from "./machine.js";
 import { loadReceipts } from "./receipts.js";
+import { showChoices, showSettings } from "./settings.js";
+import { learnTerms } from "./terms.js";
 import { setUploadLimit } from "./upload.js";
 
 const retryMs = 1000;
 const jobEndings = ["job_done", "job_cancelled", "job_failed"];
-const pathView = new PathView();
 
 /** @type {(target: EventTarget, type: string) => Promise<Event>} */
 const next = (target, type) => new Promise((resolve) => target.addEventListener(type, resolve, { once: true }));
@@ -32,27 +35,30 @@ async function watch(control) {
   setText("name", info.name);
   showChoices(info);
   setUploadLimit(info);
-  byId("events").replaceChildren(); // they may be another daemon's
+  learnTerms(info);
+  clearEvents(); // they may be another daemon's
 
   /** @type {api.State | undefined} */
   let latest;
-  let firstPath = true;
+  let outcomes = -1;
   await api.follow(control, {
     /** @param {api.State} state */
     state(state) {
       showOffline(false);
       byId("main").hidden = false;
       showState(state, info.name);
-      showControls(state);
+      for (const show of [showControls, showSettings, showProgress, followState]) show(state);
       if (!latest) attempt(async () => (await api.events()).forEach(showEvent));
-      if (!latest && state.machine === "printer") attempt(loadReceipts);
+      if (!latest) recallDryRun();
       latest = state;
     },
     risk: showRisk,
-    /** @param {api.PathUpdate} update */
-    path(update) {
-      pathView.update(update, !firstPath && (latest?.layer ?? 0) > 1);
-      firstPath = false;
+    path: showPath,
+    /** @param {api.Board} board */
+    board(board) {
+      showBoard(board);
+      if (board.outcomes !== outcomes && latest?.machine === "printer") attempt(loadReceipts);
+      outcomes = board.outcomes;
     },
     /** @param {api.MachineEvent} event */
     event(event) {
@@ -77,6 +83,7 @@ async function askForToken() {
 }
 
 byId("login").onsubmit = (event) => event.preventDefault();
+ignoreDoubleClicks();
 
 // A hidden tab lets go of its stream: a browser has only six connections for one address.
 for (;;) {

@@ -2,7 +2,7 @@
 // Recent prints, and the owner's verdict on each.
 
 import * as api from "./api.js";
-import { attempt, byId, make } from "./dom.js";
+import { attempt, byId, make, onPress } from "./dom.js";
 import * as format from "./format.js";
 
 /** @param {number} [retries] for a job that has just ended, whose record may still be on its way to the disk */
@@ -22,11 +22,11 @@ function row(receipt) {
     const button = make("button", { tone: passed ? "good" : "bad" }, label);
     button.setAttribute("aria-label", `${label}: ${job}`);
     button.setAttribute("aria-pressed", String(receipt.passed === passed));
-    button.onclick = () =>
-      attempt(async () => {
-        await api.command("outcome", JSON.stringify({ id: receipt.id, passed }));
-        for (const other of buttons) other.setAttribute("aria-pressed", String(other === button));
-      });
+    // Pressing it again takes it back.
+    onPress(button, async () => {
+      await api.command("outcome", JSON.stringify({ id: receipt.id, passed: button.ariaPressed === "true" ? null : passed }));
+      await loadReceipts();
+    });
     return button;
   });
   return make("li", {}, make("div", {}, make("b", {}, job), make("p", { class: "quiet" }, facts.filter(Boolean).join(" · "))), ...buttons);

@@ -1,0 +1,119 @@
+// @ts-check
+// Keeps a canvas in step with a scene. While the scene changes it shows drafts that are
+// coarse enough to be quick, and once it rests it paints the sharp picture between frames.
+
+import { Painter } from "./painter.js";
+import { paletteOf, Surface } from "./surface.js";
+
+/** @import {Scene} from "./painter.js" */
+
+const frameMs = 14;
+const restMs = 120;
+const mostPixels = 2.5e6;
+const firstDraftPoints = 40_000;
+
+export class Renderer {
+  #canvas;
+  #scene;
+  /** @type {Partial<Record<"draft" | "sharp", Surface>>} */ #surfaces = {};
+  /** @type {Painter | null} The sharp picture, once it is on the canvas. */ #shown = null;
+  /** @type {Uint32Array | null} */ #palette = null;
+  /** What a draft's point has cost, in ms. */
+  #pointMs = frameMs / firstDraftPoints;
+  #frame = 0;
+  #timer = 0;
+  /** Up to here, the strokes that are done are sure to have been painted so. */
+  #paintedDone = 0;
+
+  /**
+   * @param {HTMLCanvasElement} canvas
+   * @param {Scene} scene
+   */
+  constructor(canvas, scene) {
+    this.#canvas = canvas;
+    this.#scene = scene;
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
+      this.#palette = null;
+      this.refresh();
+    });
+  }
+
+  /** Follows a change that somebody is making, at once. */
+  redraw() {
+    this.#stop();
+    this.#frame ||= requestAnimationFrame(() => {
+      this.#frame = 0;
+      this.#draft();
+      this.#timer = setTimeout(() => this.refresh(), restMs);
+    });
+  }
+
+  /** Follows a change that nobody waits for, and leaves the old picture until the new one is whole. */
+  refresh() {
+    if (this.#frame) return;
+    this.#stop();
+    const { widthPx, heightPx } = this.#scene.camera;
+    // Twice a plain screen's density smooths the edges.
+    const density = Math.min(Math.max(devicePixelRatio, 2), Math.sqrt(mostPixels / (widthPx * heightPx)));
+    const painter = new Painter(this.#scene, this.#surface("sharp", density));
+    this.#paintedDone = this.#scene.done;
+    const work = () => {
+      if (!painter.work(performance.now() + frameMs / 2)) {
+        this.#timer = setTimeout(work);
+        return;
+      }
+      this.#shown = painter;
+      this.#addDone(painter);
+      this.#canvas.ariaBusy = "false";
+    };
+    work();
+  }
+
+  /** Adds the strokes that have been done since the last picture. */
+  advance() {
+    if (this.#shown && this.#scene.done > this.#paintedDone) this.#addDone(this.#shown);
+  }
+
+  /** Whether a picture is still to come. */
+  get busy() {
+    return !this.#shown;
+  }
+
+  /** @param {Painter} painter */
+  #addDone(painter) {
+    painter.paint(this.#paintedDone, this.#scene.done);
+    this.#paintedDone = this.#scene.done;
+    this.#show(painter);
+  }
+
+  #stop() {
+    clearTimeout(this.#timer);
+    this.#shown = null;
+    this.#canvas.ariaBusy = "true";
+  }
+
+  #draft() {
+    const { count } = this.#scene.model;
+    const stride = Math.max(1, Math.round((count * this.#pointMs) / frameMs));
+    const painter = new Painter(this.#scene, this.#surface("draft", stride > 4 ? 0.7 : 1), stride);
+    const startMs = performance.now();
+    painter.work(Infinity);
+    this.#pointMs = (this.#pointMs + ((performance.now() - startMs) * stride) / Math.max(count, firstDraftPoints)) / 2;
+    this.#show(painter);
+  }
+
+  /** @type {(kind: "draft" | "sharp", density: number) => Surface} */
+  #surface(kind, density) {
+    const { widthPx, heightPx } = this.#scene.camera;
+    const [width, height] = [widthPx, heightPx].map((px) => Math.ceil(px * density));
+    const old = this.#surfaces[kind];
+    return old?.width === width && old.height === height ? old : (this.#surfaces[kind] = new Surface(width, height));
+  }
+
+  /** @param {Painter} painter */
+  #show(painter) {
+    const picture = painter.picture((this.#palette ??= paletteOf(this.#canvas)));
+    if (this.#canvas.width !== picture.width || this.#canvas.height !== picture.height) Object.assign(this.#canvas, { width: picture.width, height: picture.height });
+    this.#canvas.getContext("2d")?.putImageData(picture, 0, 0);
+  }
+}
