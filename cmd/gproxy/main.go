@@ -27,23 +27,55 @@ const (
 )
 
 type cli struct {
+	HelpAll  helpAllFlag      `help:"Show every flag of a command."`
 	Config   configFlag       `placeholder:"FILE" help:"A TOML file whose keys are flag names. Flags win over it."`
 	LogLevel string           `enum:"debug,info,warn,error" default:"info" help:"One of: ${enum}."`
 	Version  kong.VersionFlag `help:"Print the version."`
 
-	Demo      demoCmd      `cmd:"" help:"Watch it work on a simulated machine."`
-	Doctor    doctorCmd    `cmd:"" help:"Find the controller, check the set-up and print a starter config."`
-	Serve     serveCmd     `cmd:"" help:"Sit between a host and the controller."`
-	Send      sendCmd      `cmd:"" help:"Stream files, to --device or through a running daemon."`
-	Reset     resetCmd     `cmd:"" help:"Reset a halted board, or take back a released port."`
-	Release   releaseCmd   `cmd:"" help:"Free the controller's port, for flashing."`
-	Rewrite   rewriteCmd   `cmd:"" help:"Rewrite files."`
-	Analyze   analyzeCmd   `cmd:"" help:"Report what would change, and why."`
-	Sim       simCmd       `cmd:"" help:"Run a simulated controller on a pty."`
-	Receipts  receiptsCmd  `cmd:"" help:"List print records, and record outcomes."`
-	Calibrate calibrateCmd `cmd:"" help:"Fit the risk score to recorded outcomes."`
+	commands `kong:"-"`
+	file     *config.File
+}
 
-	file *config.File
+type commands struct {
+	Demo      demoCmd
+	Doctor    doctorCmd
+	Serve     serveCmd
+	Send      sendCmd
+	Reset     resetCmd
+	Release   releaseCmd
+	Rewrite   rewriteCmd
+	Analyze   analyzeCmd
+	Sim       simCmd
+	Receipts  receiptsCmd
+	Calibrate calibrateCmd
+}
+
+// grammar returns the command with this name, or all if there is none. To build all takes a third of a short run.
+func (c *commands) grammar(name string) (options []kong.Option) {
+	for _, command := range []struct {
+		name  string
+		flags any
+		help  string
+	}{
+		{"demo", &c.Demo, "Watch it work on a simulated machine."},
+		{"doctor", &c.Doctor, "Find the controller, check the set-up and print a starter config."},
+		{"serve", &c.Serve, "Sit between a host and the controller."},
+		{"send", &c.Send, "Stream files, to --device or through a running daemon."},
+		{"reset", &c.Reset, "Reset a halted board, or take back a released port."},
+		{"release", &c.Release, "Free the controller's port, for flashing."},
+		{"rewrite", &c.Rewrite, "Rewrite files."},
+		{"analyze", &c.Analyze, "Report what would change, and why."},
+		{"sim", &c.Sim, "Run a simulated controller on a pty."},
+		{"receipts", &c.Receipts, "List print records, and record outcomes."},
+		{"calibrate", &c.Calibrate, "Fit the risk score to recorded outcomes."},
+	} {
+		option := kong.DynamicCommand(command.name, command.help, "", command.flags)
+		if command.name == name {
+			return []kong.Option{option}
+		}
+		options = append(options, option)
+	}
+	return options
 }
 
 type configFlag string
@@ -53,8 +85,11 @@ func (configFlag) BeforeResolve(ctx *kong.Context, trace *kong.Path, c *cli) (er
 	if c.file, err = config.Load(string(ctx.FlagValue(trace.Flag).(configFlag))); err != nil {
 		return err
 	}
-	ctx.AddResolver(c.file)
-	return c.file.Validate(ctx.Model)
+	ctx.AddResolver(kong.ResolverFunc(c.file.Resolve))
+	if c.file.Validate(ctx.Model) == nil {
+		return nil
+	}
+	return c.file.Validate(new(cli).parser("").Model) // it may have keys for other commands
 }
 
 // usageError is a command's complaint about how it was called.
@@ -100,16 +135,19 @@ func run(args []string) int {
 }
 
 func (c *cli) parse(args []string) (*kong.Context, error) {
-	parser := kong.Must(c,
+	return c.parser(args[0]).Parse(args)
+}
+
+func (c *cli) parser(command string) *kong.Kong {
+	return kong.Must(c, append(c.grammar(command),
 		kong.Name("gproxy"),
 		kong.Description("A G-code proxy for 3D printers and sand tables. Speeds are in mm/s and lengths in mm."),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+		kong.Help(func(_ kong.HelpOptions, ctx *kong.Context) error { return printCommonHelp(ctx) }),
 		kong.Vars{"version": "gproxy " + buildVersion()},
 		config.Vars(),
 		kong.WithHyphenPrefixedParameters(true),
 		kong.Bind(c),
-	)
-	return parser.Parse(args)
+	)...)
 }
 
 // complain prints an error, naming the file or flag that a bad setting came from.

@@ -116,7 +116,7 @@ type Instance struct {
 
 // Check returns the first setting that cannot be used.
 func (i *Instance) Check() error {
-	if ok, _ := regexp.MatchString(`^[A-Za-z0-9_-]{1,64}$`, i.Name); !ok {
+	if ok, _ := regexp.MatchString(`^[A-Za-z0-9_-]+$`, i.Name); !ok || len(i.Name) > 64 {
 		return Invalid("name", i.Name, "1 to 64 letters, digits, - or _")
 	}
 	return nil

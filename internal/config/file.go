@@ -76,7 +76,7 @@ func (f *File) Supplied(key string) bool { return f != nil && f.used[key] }
 func (f *File) Validate(app *kong.Application) error {
 	flags := map[string]*kong.Flag{}
 	_ = kong.Visit(app, func(node kong.Visitable, next kong.Next) error {
-		if flag, ok := node.(*kong.Flag); ok && !slices.Contains([]string{"config", "help", "version"}, flag.Name) {
+		if flag, ok := node.(*kong.Flag); ok && !slices.Contains([]string{"config", "help", "help-all", "version"}, flag.Name) {
 			flags[flag.Name] = flag
 		}
 		return next(nil)
@@ -100,7 +100,7 @@ func keyHint(key string, flags map[string]*kong.Flag) string {
 	if near := strings.ToLower(strings.ReplaceAll(key, "_", "-")); flags[near] != nil {
 		return fmt.Sprintf("want %q", near)
 	}
-	return "want the name of a flag (see gproxy serve --help)"
+	return "want the name of a flag (see gproxy serve --help-all)"
 }
 
 // wantedType describes the flag's type if the value is not of it.

@@ -18,6 +18,8 @@ import (
 	"gproxy/thermal"
 )
 
+var validName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+_-]*$`)
+
 // Unknown names a filament that nobody has named, or whose name the job contradicts.
 const Unknown = "unknown"
 
@@ -135,7 +137,7 @@ func locateTOML(err error) error {
 }
 
 func (t *Table) add(name, base string, given map[string]any) error {
-	if ok, _ := regexp.MatchString(`^[A-Za-z][A-Za-z0-9+_-]{0,31}$`, name); !ok {
+	if !validName.MatchString(name) || len(name) > 32 {
 		return errors.New("want a name of up to 32 letters, digits, +, - or _")
 	}
 	m := Material{Family: name, NozzleC: [2]float64{0, 500}, MaxBedC: 300}
