@@ -291,9 +291,10 @@ func (c *checker) supportWidth(s *sheet) float64 {
 
 // A blob is support in one sheet that hangs together.
 type blob struct {
-	points []xy
-	first  *move
-	topZ   float64 // of all that it carries
+	points   []xy
+	first    *move
+	lengthMM float64
+	topZ     float64 // of all that it carries
 }
 
 func (b *blob) widthMM() float64 {
@@ -318,6 +319,7 @@ func (s *sheet) blobs(widthMM float64) (blobs []*blob, of map[*move]*blob) {
 		b := &blob{first: first, topZ: s.z}
 		blobs, of[first] = append(blobs, b), b
 		for open := []*move{first}; len(open) > 0; open = open[1:] {
+			b.lengthMM += open[0].length()
 			for _, p := range open[0].points(0.5) {
 				b.points = append(b.points, p)
 				s.around(p, 1.1*widthMM, func(next *move, _ float64) bool {
@@ -340,7 +342,7 @@ func (c *checker) supportIsStout() {
 		if s.between {
 			continue
 		}
-		widest := map[*blob]float64{}
+		carriedMM := map[*blob]float64{}
 		for _, upper := range above {
 			onPart, under := false, map[*blob]bool{}
 			for _, p := range upper.points {
@@ -354,7 +356,7 @@ func (c *checker) supportIsStout() {
 			// What stands on several pieces, or on the part too, is braced.
 			for b := range under {
 				if len(under) == 1 && !onPart {
-					b.topZ, widest[b] = max(b.topZ, upper.topZ), max(widest[b], upper.widthMM())
+					b.topZ, carriedMM[b] = max(b.topZ, upper.topZ), carriedMM[b]+upper.lengthMM
 				}
 			}
 			if len(under) == 0 && !onPart {
@@ -364,7 +366,7 @@ func (c *checker) supportIsStout() {
 		for _, b := range blobs {
 			if tallMM := b.topZ - s.z; tallMM > 15*b.widthMM() {
 				c.fault("slender", b.first, b.first.to, "%.1f mm of width carries %.1f", b.widthMM(), tallMM)
-			} else if k == 0 && tallMM > 5 && b.widthMM() < min(widest[b]+0.5, tallMM/3) {
+			} else if k == 0 && tallMM > 5 && b.widthMM() < tallMM/3 && b.lengthMM < 1.25*carriedMM[b] {
 				c.fault("foot", b.first, b.first.to, "%.1f mm of support has no foot", tallMM)
 			}
 		}

@@ -165,6 +165,7 @@ func (r *router) foot(c *column) (loops []path) {
 	bed, zone := &r.levels[0], r.zone(c, 0)
 	others := slices.DeleteFunc(overlapping(bed.columns, 0, c.ringAt(0).box().Padded(3*footMM)), func(other *column) bool { return other == c })
 	inner := loop(c.ringAt(0)).where(func(at geom.Point) bool { return r.isFree(c, 0, at) })
+	lostMM := 0.0
 	for n := 1; n <= r.footLoops(c); n++ {
 		var taken []ring
 		for _, other := range others {
@@ -177,7 +178,18 @@ func (r *router) foot(c *column) (loops []path) {
 			return at == r.reach.nearest(at) && !r.reach.strikes(geom.Box{Min: at, Max: at}) && zone.blockerAt(at, 0) == nil &&
 				!slices.ContainsFunc(taken, func(g ring) bool { return g.holds(at, 0) }) && isBeside(inner, at, 1.5*bed.pitchMM)
 		})
-		loops = append(loops, inner...)
+		loops, lostMM = append(loops, inner...), lostMM+g.lengthMM()
+		for _, p := range inner {
+			lostMM -= p.lengthMM()
+		}
+	}
+	// What there is no room for outside is laid inside.
+	for g := *c.ringAt(0); c.landing < 0 && lostMM > g.lengthMM()/2 && g.widthMM() > 3*bed.pitchMM; lostMM -= g.lengthMM() {
+		centre := regular(g.centre(), 0, &c.unit)
+		g = g.toward(&centre, g.offsetMM(&centre)*2*bed.pitchMM/g.widthMM())
+		loops = append(loops, loop(&g).where(func(at geom.Point) bool {
+			return !slices.ContainsFunc(others, func(other *column) bool { return other.ringAt(0).holds(at, bed.pitchMM) })
+		})...)
 	}
 	return loops
 }
