@@ -17,6 +17,7 @@ type FileMap struct {
 	ended int      // the number of the last layer that did
 	below []*layer // under it, highest first
 	loose looseParts
+	last  nearness // what GapMM last found in this layer
 }
 
 // NewFileMap returns the map of an empty bed.
@@ -59,6 +60,15 @@ func (f *FileMap) GapMM(p geom.Point, nearMM, farMM float64) float64 {
 	if g.blind {
 		return 0
 	}
+	// A wall follows the wall below, one way round or the other.
+	for _, offset := range [...]int32{0, 1, -1, 2, -2} {
+		if at := f.last.index + offset; f.last.layer != nil && uint(at) < uint(len(f.last.layer.strands)) {
+			if away, _ := f.last.layer.strands[at].toward(plan(p)); float64(away.square()) <= nearMM*nearMM {
+				f.last.index = at
+				return 0
+			}
+		}
+	}
 	for _, reachMM := range [...]float64{nearMM, farMM} {
 		found := nearness{gapMM: float32(reachMM)}
 		for _, l := range g.layers {
@@ -67,6 +77,7 @@ func (f *FileMap) GapMM(p geom.Point, nearMM, farMM float64) float64 {
 			}
 		}
 		if found.layer != nil {
+			f.last = found
 			return min(float64(found.gapMM), reachMM)
 		}
 	}
@@ -76,7 +87,7 @@ func (f *FileMap) GapMM(p geom.Point, nearMM, farMM float64) float64 {
 // endLayer keeps what lay under the top layer. The Map reuses none of that before the next has ended.
 func (f *FileMap) endLayer() {
 	if top := f.m.stack.top; top != nil {
-		f.ended, f.below = top.number, slices.Clone(f.m.ground.layers)
+		f.ended, f.below, f.last = top.number, slices.Clone(f.m.ground.layers), nearness{}
 		f.loose.follow(top, &f.m.ground)
 	}
 }

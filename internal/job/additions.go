@@ -2,6 +2,7 @@ package job
 
 import (
 	"io"
+	"sync"
 
 	"gproxy/internal/picture"
 	"gproxy/planner/scaffold"
@@ -12,7 +13,7 @@ import (
 // additions are what the passes that add plastic have made of a printer's file, before the Planner.
 type additions struct {
 	firmware splice.Firmware
-	profile  *splice.Profile
+	survey   splice.LazyProfile
 	change   splice.Change
 	waves    *wave.Result     // nil without --waves
 	supports *scaffold.Result // nil without --supports
@@ -25,19 +26,25 @@ func (a *additions) add(j *Job) error {
 		return nil
 	}
 	a.firmware = splice.Firmware{Dialect: m.Dialect(), Still: m.Still, Limits: m.Limits.Motion(false)}
-	if err := j.read(func(r io.Reader) (err error) {
-		a.profile, err = splice.Survey(r, &a.firmware, m.Printer.GivenFilamentMM())
-		return err
-	}); err != nil {
-		return err
-	}
+	sliced := j.source
+	a.survey = sync.OnceValues(func() (profile *splice.Profile, err error) {
+		err = j.readFile(sliced, func(r io.Reader) (err error) {
+			profile, err = splice.Survey(r, &a.firmware, m.Printer.GivenFilamentMM())
+			return err
+		})
+		return profile, err
+	})
 	if err := a.addWaves(j); err != nil {
 		return err
 	}
 	if err := a.addSupports(j); err != nil || !a.added() {
 		return err
 	}
-	return j.pass(func(w io.Writer, r io.Reader) error { return a.profile.CorrectTotals(w, r, &a.change) })
+	profile, err := a.survey()
+	if err != nil {
+		return err
+	}
+	return j.pass(func(w io.Writer, r io.Reader) error { return profile.CorrectTotals(w, r, &a.change) })
 }
 
 // apply runs one pass, and moves what earlier ones have recorded to the lines of its

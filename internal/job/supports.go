@@ -17,7 +17,7 @@ func (a *additions) addSupports(j *Job) (err error) {
 	if !m.Supports.On {
 		return nil
 	}
-	pass := scaffold.Pass{SpanMM: m.Printer.SpanMM, BridgeSpanMM: m.Printer.BridgeSpanMM, Firmware: &a.firmware, Profile: a.profile}
+	pass := scaffold.Pass{SpanMM: m.Printer.SpanMM, BridgeSpanMM: m.Printer.BridgeSpanMM, Firmware: &a.firmware, Survey: a.survey}
 	if a.supports, err = pass.Plan(j.read); err != nil || a.supports.Columns.Count() == 0 {
 		return err
 	}

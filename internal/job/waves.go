@@ -23,7 +23,7 @@ func (a *additions) addWaves(j *Job) error {
 	if err != nil {
 		return err
 	}
-	pass := wave.Pass{Settings: m.Waves.Settings(), Gates: m.Printer.Gates(), Filament: filament, Firmware: &a.firmware, Profile: a.profile}
+	pass := wave.Pass{Settings: m.Waves.Settings(), Gates: m.Printer.Gates(), Filament: filament, Firmware: &a.firmware, Survey: a.survey}
 	pass.WallMMS = m.Printer.OverhangMMS
 	if err := a.apply(j, func(w io.Writer, r io.Reader) (_ *splice.Change, err error) {
 		if a.waves, err = pass.Run(w, r); err != nil {

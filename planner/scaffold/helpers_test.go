@@ -3,6 +3,7 @@ package scaffold_test
 import (
 	"io"
 	"strings"
+	"sync"
 
 	"gproxy/classify"
 	"gproxy/classify/support"
@@ -25,13 +26,13 @@ type tester interface {
 
 var firmware = &splice.Firmware{Dialect: dialect.Unknown, Limits: motion.PrinterLimits()}
 
+func surveyOf(text string) splice.LazyProfile {
+	return sync.OnceValues(func() (*splice.Profile, error) { return splice.Survey(strings.NewReader(text), firmware, 0) })
+}
+
 // tryToSupport runs the pass with the default limits.
 func tryToSupport(text string) (string, *scaffold.Result, error) {
-	profile, err := splice.Survey(strings.NewReader(text), firmware, 0)
-	if err != nil {
-		return "", nil, err
-	}
-	pass := scaffold.Pass{SpanMM: 5, BridgeSpanMM: 40, Firmware: firmware, Profile: profile}
+	pass := scaffold.Pass{SpanMM: 5, BridgeSpanMM: 40, Firmware: firmware, Survey: surveyOf(text)}
 	result, err := pass.Plan(func(use func(io.Reader) error) error { return use(strings.NewReader(text)) })
 	if err != nil {
 		return "", nil, err
@@ -55,14 +56,11 @@ func waved(t tester, text string) string {
 	t.Helper()
 	pass := wave.Pass{
 		Settings: wave.Settings{Order: wave.Smart, Flow: 1.2, SpeedMMS: 2, TravelMMS: 40, WallMMS: 10, Fan: 1, OverlapMM: 0.1, MinWidthMM: 0.7, Weight: 0.9},
-		Gates:    overhang.GateSettings{HotS: 1e6, GradientKMM: 1e6, WaveSpanMM: 60}, Firmware: firmware, Filament: material.NewFilament(material.BuiltIn()),
+		Gates:    overhang.GateSettings{HotS: 1e6, GradientKMM: 1e6, WaveSpanMM: 60}, Firmware: firmware, Survey: surveyOf(text),
+		Filament: material.NewFilament(material.BuiltIn()),
 	}
 	var out strings.Builder
-	var err error
-	if pass.Profile, err = splice.Survey(strings.NewReader(text), firmware, 0); err == nil {
-		_, err = pass.Run(&out, strings.NewReader(text))
-	}
-	if err != nil {
+	if _, err := pass.Run(&out, strings.NewReader(text)); err != nil {
 		t.Fatalf("%v", err)
 	}
 	return out.String()

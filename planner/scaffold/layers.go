@@ -40,7 +40,6 @@ type printRun struct {
 
 // layers records the courses of a job.
 type layers struct {
-	profile  *splice.Profile
 	courses  []*course
 	extents  []extent // one for each course
 	radiusMM float64  // of the bead that is farthest from the origin
@@ -91,7 +90,7 @@ func join(b *geom.Box, other geom.Box) {
 }
 
 // finish divides the courses into prints, and returns the way to an object's levels.
-func (l *layers) finish() func(*course) *object {
+func (l *layers) finish(profile *splice.Profile) func(*course) *object {
 	const leastCourses = 4 // fewer are purge lines
 	var prints []*printRun
 	var topMM, lowestMM float64
@@ -111,7 +110,7 @@ func (l *layers) finish() func(*course) *object {
 		}
 	}
 	for _, p := range prints {
-		p.reach = newReach(p, l.radiusMM, l.profile.HeadRadiusMM)
+		p.reach = newReach(p, l.radiusMM, profile.HeadRadiusMM)
 	}
 	type key struct {
 		print *printRun
@@ -121,7 +120,7 @@ func (l *layers) finish() func(*course) *object {
 	return func(c *course) *object {
 		k := key{c.print, c.label}
 		if objects[k] == nil {
-			objects[k] = newObject(c.print, c.label, l.profile)
+			objects[k] = newObject(c.print, c.label, profile)
 		}
 		return objects[k]
 	}

@@ -80,7 +80,7 @@ type finder struct {
 }
 
 func newFinder(p *Pass) *finder {
-	return &finder{Pass: p, support: support.NewFileMap(), layers: layers{profile: p.Profile}}
+	return &finder{Pass: p, support: support.NewFileMap()}
 }
 
 func (f *finder) top() *hangingLayer { return f.recent[len(f.recent)-1] }

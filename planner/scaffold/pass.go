@@ -23,7 +23,7 @@ type Pass struct {
 	SpanMM, BridgeSpanMM float64
 
 	Firmware *splice.Firmware
-	Profile  *splice.Profile
+	Survey   splice.LazyProfile
 }
 
 // A Source gives the same file to use each time that it is called.
@@ -33,7 +33,7 @@ var errHasSupport = errors.New("the file has gproxy's support")
 
 // Plan works out the support for a file.
 func (p *Pass) Plan(source Source) (*Result, error) {
-	result := &Result{pass: p, Regions: []Region{}}
+	result := &Result{firmware: p.Firmware, Regions: []Region{}}
 	f := newFinder(p)
 	switch err := p.follow(source, f.take); {
 	case errors.Is(err, errHasSupport):
@@ -46,12 +46,16 @@ func (p *Pass) Plan(source Source) (*Result, error) {
 	if len(needs) == 0 {
 		return result, nil
 	}
-	obstacles := newObstacles(p.Profile, needs)
+	var err error
+	if result.profile, err = p.Survey(); err != nil {
+		return nil, err
+	}
+	obstacles := newObstacles(result.profile, needs)
 	if err := p.follow(source, obstacles.take); err != nil {
 		return nil, err
 	}
 	obstacles.sort()
-	result.build(needs, f.layers.finish(), obstacles)
+	result.build(needs, f.layers.finish(result.profile), obstacles)
 	return result, nil
 }
 

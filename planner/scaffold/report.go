@@ -20,7 +20,8 @@ type Result struct {
 	Columns          Columns  `json:"columns"`
 	Regions          []Region `json:"regions"`
 
-	pass      *Pass
+	firmware  *splice.Firmware
+	profile   *splice.Profile
 	objects   []*object
 	obstacles *obstacles
 }

@@ -32,7 +32,7 @@ func (r *Result) Write(w io.Writer, in io.Reader) (*splice.Change, error) {
 		}
 	}
 	slices.SortFunc(stops, func(a, b stop) int { return a.level().line - b.level().line })
-	job, lines, change := r.pass.Firmware.Start(), gcode.NewReader(in), new(splice.Change)
+	job, lines, change := r.firmware.Start(), gcode.NewReader(in), new(splice.Change)
 	for lines.Next() {
 		job.Run(&lines.Line)
 		if _, err := w.Write(lines.Line.Raw); err != nil {
@@ -41,7 +41,7 @@ func (r *Result) Write(w io.Writer, in io.Reader) (*splice.Change, error) {
 		if len(stops) == 0 || stops[0].level().line != lines.Count {
 			continue
 		}
-		out := splice.NewWriter(&job, r.pass.Profile, lines.Ending)
+		out := splice.NewWriter(&job, r.profile, lines.Ending)
 		if lines.Unterminated {
 			out.Text = append(out.Text, lines.Ending...)
 		}
@@ -64,7 +64,7 @@ func (r *Result) lay(w *splice.Writer, s *stop) {
 	if len(pieces) == 0 {
 		return
 	}
-	tool := &r.pass.Profile.Tools[l.tool]
+	tool := &r.profile.Tools[l.tool]
 	ePerMM, feedMMS := tool.EPerMM3*l.heightMM*l.pitchMM, gcode.Round(min(max(l.lengthMM/l.takesS, leastMMS), mostMMS), 0)
 	stroke := func(paths []path, feedMMS float64) {
 		for _, p := range paths {
@@ -77,7 +77,7 @@ func (r *Result) lay(w *splice.Writer, s *stop) {
 		}
 	}
 	w.Say("; " + splice.SupportStart)
-	w.SetTags(w.Job.Tags.For(r.pass.Profile.Features.Support, l.widthMM, l.heightMM))
+	w.SetTags(w.Job.Tags.For(r.profile.Features.Support, l.widthMM, l.heightMM))
 	for len(pieces) > 0 {
 		next := nearest(pieces, w.State.Position)
 		stroke(pieces[next].walls, feedMMS)

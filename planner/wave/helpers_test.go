@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 
 	"gproxy/gcode/dialect"
@@ -48,10 +49,8 @@ func withMaterial(name string) func(*wave.Pass) {
 
 func inOrder(order wave.Order) func(*wave.Pass) { return func(p *wave.Pass) { p.Order = order } }
 
-func surveyAndRun(p *wave.Pass, w io.Writer, text string) (result *wave.Result, err error) {
-	if p.Profile, err = splice.Survey(strings.NewReader(text), p.Firmware, 0); err != nil {
-		return nil, err
-	}
+func surveyAndRun(p *wave.Pass, w io.Writer, text string) (*wave.Result, error) {
+	p.Survey = sync.OnceValues(func() (*splice.Profile, error) { return splice.Survey(strings.NewReader(text), p.Firmware, 0) })
 	return p.Run(w, strings.NewReader(text))
 }
 

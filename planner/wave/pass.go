@@ -30,13 +30,14 @@ type Pass struct {
 	Settings
 	Gates    overhang.GateSettings
 	Firmware *splice.Firmware
-	Profile  *splice.Profile
+	Survey   splice.LazyProfile
 	Filament *material.Filament // at the start of a job; the pass uses it up
 }
 
 // run is a Pass under way.
 type run struct {
 	*Pass
+	profile *splice.Profile // nil until a region needs it
 	out     io.Writer
 	lines   int // written
 	result  Result
@@ -143,7 +144,11 @@ func (p *run) endLayer(regions []flat) error {
 			}
 			continue
 		}
-		if beads == nil && region.Kind != classify.Bridge {
+		if beads == nil && region.Anchored && region.Kind != classify.Bridge {
+			var err error
+			if p.profile, err = p.Survey(); err != nil {
+				return err
+			}
 			beads = p.layer.beads()
 		}
 		report := p.treat(region, beads)
@@ -154,7 +159,7 @@ func (p *run) endLayer(regions []flat) error {
 	if !waved {
 		return p.flush()
 	}
-	w := p.layer.splice(beads, p.Profile)
+	w := p.layer.splice(beads, p.profile)
 	lines, change := w.Finish(&p.job)
 	p.result.Add(change, p.lines)
 	p.layer.restart()

@@ -46,7 +46,7 @@ var (
 
 // planRegion plans a region and marks on the layer's beads what changes. An error says why it cannot, and changes nothing.
 func (p *run) planRegion(region *flat, beads []bead) (*plan, error) {
-	tool := &p.Profile.Tools[toolIn(region.Region, beads)]
+	tool := &p.profile.Tools[toolIn(region.Region, beads)]
 	settings := p.forNozzle(tool.NozzleMM)
 	grid, fits := gridFor(region.Box, settings.SpacingMM)
 	switch {
