@@ -12,7 +12,7 @@ import (
 // commonFlags are all that --help shows of a command that has many, in this order.
 var commonFlags = map[string][]string{
 	"serve":   {"device", "baud", "pty", "config", "mode", "material", "table", "draw-speed", "edge-speed", "patterns", "http", "mqtt"},
-	"send":    {"device", "baud", "config", "material", "waves", "supports", "table", "draw-speed", "edge-speed", "repeat", "yes"},
+	"send":    {"device", "baud", "config", "material", "waves", "supports", "table", "draw-speed", "edge-speed", "repeat"},
 	"rewrite": {"output", "in-place", "config", "material", "waves", "supports", "strict", "table", "draw-speed", "edge-speed", "fit"},
 	"analyze": {"picture", "verbose", "json", "config", "material", "waves", "supports", "table", "draw-speed", "edge-speed"},
 	"doctor":  {"device", "baud", "config", "mqtt"},
