@@ -2,11 +2,14 @@
 package uploads
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -35,7 +38,6 @@ type Store struct {
 	dryRuns sync.Mutex // one at a time, which bounds memory
 
 	mu   sync.Mutex
-	dir  string // made for the first upload
 	list []*upload
 }
 
@@ -67,16 +69,14 @@ var errPlaying = errors.New("that file is running already")
 func (s *Store) Upload(ctx context.Context, name string, content io.Reader) (status.Upload, error) {
 	u := &upload{id: rand.Text()}
 	u.overrides, _ = ctx.Value(overridesKey{}).(config.Overrides)
-	folder, err := s.folder(u.id)
+	err := s.keep(u, storedName(name), content)
 	if err != nil {
-		return status.Upload{}, err
-	}
-	u.path = filepath.Join(folder, storedName(name))
-	if u.sizeBytes, err = store(u.path, content); err == nil {
+		err = fmt.Errorf("cannot store %s: %w", storedName(name), err)
+	} else {
 		u.file, err = s.prepareUpload(ctx, u)
 	}
 	if err != nil {
-		_ = os.RemoveAll(folder)
+		u.remove()
 		return status.Upload{}, err
 	}
 	result := u.shown.Upload
@@ -95,16 +95,50 @@ func storedName(name string) string {
 	return name
 }
 
-func store(path string, content io.Reader) (int64, error) {
-	file, err := os.Create(path)
+const uploadsPrefix = "uploads-"
+
+// keep stores content in the state folder or, if that cannot take it, in the system's temporary one.
+func (s *Store) keep(u *upload, name string, content io.Reader) error {
+	rest := bufio.NewReaderSize(content, 1<<16)
+	err := u.write(s.stateDir, name, rest)
+	if failed := new(fs.PathError); !errors.As(err, &failed) || failed.Op == "close" {
+		return err
+	}
+	if u.path != "" {
+		defer os.RemoveAll(filepath.Dir(u.path))
+	}
+	if u.sizeBytes > 0 {
+		start, err := os.Open(u.path)
+		if err != nil {
+			return err
+		}
+		defer start.Close()
+		rest = bufio.NewReader(io.MultiReader(start, rest))
+	}
+	return u.write(os.TempDir(), name, rest)
+}
+
+// write gives the upload a folder of its own. What it fails to write stays unread.
+func (u *upload) write(parent, name string, content *bufio.Reader) error {
+	folder, err := os.MkdirTemp(parent, uploadsPrefix)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	size, err := io.Copy(file, content)
-	if err = errors.Join(err, file.Close()); err != nil {
-		return 0, fmt.Errorf("cannot store %s: %w", filepath.Base(path), err)
+	u.path = filepath.Join(folder, name)
+	file, err := os.Create(u.path)
+	if err != nil {
+		return err
 	}
-	return size, nil
+	for u.sizeBytes = 0; err == nil; {
+		chunk, readErr := content.Peek(content.Size())
+		n, writeErr := file.Write(chunk)
+		_, _ = content.Discard(n) // they are buffered
+		u.sizeBytes, err = u.sizeBytes+int64(n), cmp.Or(writeErr, readErr)
+	}
+	if closeErr := file.Close(); errors.Is(err, io.EOF) {
+		return closeErr
+	}
+	return err
 }
 
 // Preview implements status.Machine.
@@ -159,22 +193,6 @@ func (s *Store) Start(id string, play func(ctx context.Context, f *File, done fu
 	return err
 }
 
-func (s *Store) folder(id string) (string, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.dir == "" {
-		dir, err := os.MkdirTemp(s.stateDir, uploadsPrefix)
-		if err != nil {
-			return "", fmt.Errorf("cannot store uploads: %w", err)
-		}
-		s.dir = dir
-	}
-	folder := filepath.Join(s.dir, id)
-	return folder, os.Mkdir(folder, 0o700)
-}
-
-const uploadsPrefix = "uploads-"
-
 // RemoveStale clears what a daemon that crashed has left.
 func RemoveStale(stateDir string) {
 	entries, _ := os.ReadDir(stateDir) // without a folder there is nothing to clear
@@ -204,7 +222,9 @@ func (u *upload) remove() {
 	if u.removed = true; u.file != nil {
 		u.file.Close()
 	}
-	_ = os.RemoveAll(filepath.Dir(u.path))
+	if u.path != "" {
+		_ = os.RemoveAll(filepath.Dir(u.path))
+	}
 }
 
 func (s *Store) find(id string) *upload {
@@ -260,5 +280,4 @@ func (s *Store) Clear() {
 	for _, u := range s.list {
 		u.remove()
 	}
-	_ = os.RemoveAll(s.dir)
 }
