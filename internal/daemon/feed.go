@@ -135,8 +135,11 @@ func (d *driver) begin(file *playing, rules rules) error {
 	s.BeginFile()
 	// The file was checked for a machine that has just started, whatever the last job has left it in.
 	fresh := gcode.NewState(p.state().Dialect)
-	left := p.state().ModeCommands()
-	for i, mode := range fresh.ModeCommands() {
+	wanted, left := fresh.ModeCommands(), p.state().ModeCommands()
+	if p.state().InverseTime {
+		wanted, left = append(wanted, "G94"), append(left, "G93")
+	}
+	for i, mode := range wanted {
 		if mode != left[i] {
 			file.line.Parse([]byte(mode + "\n"))
 			s.Push(&file.line, 0)

@@ -69,6 +69,9 @@ func NewAPI(name string, machine status.Machine, stateDir string) *API {
 	a.HandleFunc("GET /api/uploads/{id}/preview", a.preview)
 	a.HandleFunc("POST /api/uploads/{id}/start", a.start)
 	a.HandleFunc("DELETE /api/uploads/{id}", func(w http.ResponseWriter, r *http.Request) { acknowledge(w, machine.Remove(r.PathValue("id"))) })
+	if folder, ok := machine.(status.Folder); ok {
+		serveFolder(&a.ServeMux, folder)
+	}
 	return a
 }
 
@@ -121,7 +124,21 @@ func (a *API) command(w http.ResponseWriter, r *http.Request) {
 }
 
 func (a *API) upload(w http.ResponseWriter, r *http.Request) {
-	name := r.URL.Query().Get("name")
+	name, content, ok := receiveFile(w, r, status.MaxUploadBytes)
+	if !ok {
+		return
+	}
+	upload, err := a.machine.Upload(r.Context(), name, content)
+	if err != nil {
+		acknowledge(w, err)
+		return
+	}
+	reply(w, upload)
+}
+
+// receiveFile returns the file that is a request's body, or else refuses the request.
+func receiveFile(w http.ResponseWriter, r *http.Request, mostBytes int64) (name string, content io.Reader, ok bool) {
+	name = r.URL.Query().Get("name")
 	name = name[strings.LastIndexAny(name, `/\`)+1:]
 	switch {
 	case name == "":
@@ -129,16 +146,12 @@ func (a *API) upload(w http.ResponseWriter, r *http.Request) {
 	case strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/"):
 		// Its boundaries and headers would be stored as G-code.
 		refuse(w, http.StatusUnsupportedMediaType, errors.New("the upload is a form, want the file itself as the body"))
-	case r.ContentLength > status.MaxUploadBytes:
-		acknowledge(w, &http.MaxBytesError{Limit: status.MaxUploadBytes})
+	case r.ContentLength > mostBytes:
+		acknowledge(w, &http.MaxBytesError{Limit: mostBytes})
 	default:
-		upload, err := a.machine.Upload(r.Context(), name, http.MaxBytesReader(w, r.Body, status.MaxUploadBytes))
-		if err != nil {
-			acknowledge(w, err)
-			return
-		}
-		reply(w, upload)
+		return name, http.MaxBytesReader(w, r.Body, mostBytes), true
 	}
+	return "", nil, false
 }
 
 // review answers with the dry run as it is now, after setting the switches in the body if there is one.
@@ -166,8 +179,12 @@ func (a *API) shape(w http.ResponseWriter, r *http.Request) {
 }
 
 func (a *API) preview(w http.ResponseWriter, r *http.Request) {
+	replyPicture(w, func(picture io.Writer) error { return a.machine.Preview(r.PathValue("id"), picture) })
+}
+
+func replyPicture(w http.ResponseWriter, draw func(picture io.Writer) error) {
 	var picture bytes.Buffer
-	if err := a.machine.Preview(r.PathValue("id"), &picture); err != nil {
+	if err := draw(&picture); err != nil {
 		refuse(w, http.StatusNotFound, err)
 		return
 	}

@@ -32,6 +32,7 @@ func TestPage(t *testing.T) {
 		"a printer shows its gates and receipts": printerShowsItsGatesAndReceipts,
 		"the controls work by keyboard":          controlsWorkByKeyboard,
 		"an upload starts only when asked":       uploadStartsOnlyWhenAsked,
+		"a folder is shown, played and added to": folderIsShownPlayedAndAddedTo,
 		"users' text stays text":                 usersTextStaysText,
 		"a double click is one action":           doubleClickIsOneAction,
 		"it offers only what works":              offersOnlyWhatWorks,

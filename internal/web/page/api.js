@@ -30,6 +30,9 @@
  * @property {Figure} draw_speed
  * @property {Figure} edge_speed
  * @property {string | null} material
+ * @property {string | null} playlist
+ * @property {string | null} pattern
+ * @property {string | null} next_pattern
  * @property {number} [speed_limit]
  * @property {string} [material_doubt]
  */

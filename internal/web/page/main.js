@@ -6,6 +6,7 @@ import * as api from "./api.js";
 import { showControls } from "./controls.js";
 import { attempt, byId, find, ignoreDoubleClicks, setText } from "./dom.js";
 import { followState, recallDryRun } from "./dryrun.js";
+import { showFolder } from "./folder.js";
 import { showPath, showProgress, showRisk } from "./job.js";
 import { showBoard, showState } from "./machine.js";
 import { loadReceipts } from "./receipts.js";
@@ -47,7 +48,7 @@ async function watch(control) {
       showOffline(false);
       byId("main").hidden = false;
       showState(state, info.name);
-      for (const show of [showControls, showSettings, showProgress, followState]) show(state);
+      for (const show of [showControls, showSettings, showProgress, showFolder, followState]) show(state);
       if (!latest) attempt(async () => (await api.events()).forEach(showEvent));
       if (!latest) recallDryRun();
       latest = state;
