@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	// kinkCos is how far a bridge may turn from its first heading: 35°.
-	kinkCos = 0.82
+	// kinkCos is how far a bridge may turn from its first heading: 47°.
+	kinkCos = 0.68
 	// longestGuessMM is the farthest that a landing is looked for.
 	longestGuessMM = 80
 	// mostGuesses bounds that work in one layer.

@@ -3,6 +3,7 @@ package support
 import (
 	"math"
 
+	"gproxy/classify"
 	"gproxy/classify/raster"
 )
 
@@ -130,11 +131,12 @@ func (s *survey) measureSpan(r *Region) *raster.Field {
 	slowness.Reset(r.Mask.Grid, 0)
 	r.Mask.Fill(slowness, 1)
 	s.worker.marcher.March(ways, slowness.V)
-	var farI, farJ, reached int
+	var farI, farJ, reached, cutI, cutJ, cutOff int
 	var farthestMM, sumMM float64
 	for run := range r.Mask.Runs() {
 		for i, way := range ways.Row(run.Row)[run.From:run.To] {
 			if way == raster.Unreached() {
+				cutOff, cutI, cutJ = cutOff+run.To-run.From-i, run.From+i, run.Row
 				break
 			}
 			reached, sumMM = reached+1, sumMM+float64(way)
@@ -142,6 +144,11 @@ func (s *survey) measureSpan(r *Region) *raster.Field {
 				farthestMM, farI, farJ = float64(way), run.From+i, run.Row
 			}
 		}
+	}
+	// An island that lies close to the rest shares its region, and is all in mid-air.
+	if strandMM := float64(cutOff) * ways.CellMM * ways.CellMM / leastBeadMM; r.Kind == classify.Cantilever && strandMM > max(r.MidAirMM, 2*MidAirLimitMM) {
+		r.MidAirMM = strandMM
+		r.MidAirAt.X, r.MidAirAt.Y = ways.Centre(cutI, cutJ)
 	}
 	r.SpanMM, r.AnchorMM = farthestMM+halfCellMM, sumMM/float64(max(reached, 1))
 	r.Concavity = max(1, r.SpanMM/(ways.CellMM*r.Anchor.Nearest(farI, farJ, int(r.SpanMM/ways.CellMM)+2)))

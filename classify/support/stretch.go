@@ -268,12 +268,18 @@ func (m *Map) followNeighbours(c *course, from, to float64) (longestMM float32, 
 		fraction := from + (to-from)*(float64(n)+0.5)/float64(samples)
 		p, neighbour := c.at(fraction), nearness{gapMM: besideMM + c.halfMM - leastBeadMM/2}
 		top.search(p, &neighbour, never, top.odometerMM-float32(1-fraction)*c.lengthMM-ownTrailMM)
-		if neighbour.layer != nil || m.ground.outline.isNear(p) && m.ground.distanceMM(p) <= besideMM {
+		const tiedMM = 1.8
+		awayMM := float32(tiedMM)
+		if neighbour.layer == nil && m.ground.outline.isNear(p) {
+			awayMM = min(m.ground.distanceMM(p), tiedMM)
+		}
+		if neighbour.layer != nil || awayMM <= besideMM {
 			m.path.midAirMM = 0
 			continue
 		}
 		lonely++
-		m.path.midAirMM += lengthMM / float32(samples)
+		// Close to the wall, the strands that follow soon tie it in.
+		m.path.midAirMM += lengthMM / float32(samples) * awayMM / tiedMM
 		longestMM = max(longestMM, m.path.midAirMM)
 	}
 	return longestMM, 2*lonely > samples

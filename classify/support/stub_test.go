@@ -33,6 +33,15 @@ func TestAnIslandIsFoundHoweverSmallItStarts(t *testing.T) {
 	}
 }
 
+func TestAnIslandBesideALedgeIsInMidAir(t *testing.T) {
+	s := newSlicer()
+	s.layers(10, func() { s.slab(0, 0, 10, 10) })
+	s.layers(1, func() { s.slab(0, 0, 12, 10); s.slab(12.7, 3, 17, 7.3) })
+	if r := wantOneRegion(t, s.print(t), classify.Cantilever); !r.InMidAir() || r.MidAirAt.X < 12.5 {
+		t.Errorf("%+v", r)
+	}
+}
+
 func TestWhatIsNotOfThePartMakesNoRegion(t *testing.T) {
 	zigzag := func(s *slicer, x float64) {
 		s.travel(x, 2)

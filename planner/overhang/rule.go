@@ -52,7 +52,7 @@ type job struct {
 	budget  budget
 	pace    pace
 	waves   waves
-	tips    tips
+	slicer  slicerHabits
 	fan     fanHold
 	regions regionBook
 	news    news
@@ -134,7 +134,6 @@ func (r *Rule) move(d *planner.Decision, line *gcode.Line, m *gcode.Move) {
 		r.news.nextLayer(m.To.Z)
 		r.gates.nextLayer()
 		r.budget.nextLayer()
-		r.tips.nextLayer()
 	}
 	switch kind := step.Stretches[0].Kind; {
 	case kind == classify.Travel || kind == classify.Unknown:
@@ -156,7 +155,7 @@ func (r *Rule) move(d *planner.Decision, line *gcode.Line, m *gcode.Move) {
 
 func (r *Rule) noteSupported(m *gcode.Move) {
 	r.budget.noteSupported(m.FeedMMS)
-	r.tips.pathMMS = max(r.tips.pathMMS, m.FeedMMS)
+	r.slicer.pathMMS = max(r.slicer.pathMMS, m.FeedMMS)
 }
 
 // leave takes a move that lays no bead, and so may end a path.
@@ -164,7 +163,7 @@ func (r *Rule) leave(d *planner.Decision, m *gcode.Move) {
 	if m.LengthMM == 0 && m.EMM == 0 {
 		return // it only sets the feed
 	}
-	r.pace, r.tips.pathMMS = pace{}, 0
+	r.pace, r.slicer.pathMMS = pace{}, 0
 	r.gates.review()
 	r.fan.travel(m, d.State.Dialect)
 }
