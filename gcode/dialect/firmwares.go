@@ -1,6 +1,6 @@
 package dialect
 
-// The firmwares. Marlin and GRBL were run under emulation; the rest were read from source.
+// The firmwares. docs/firmware-and-hosts.md says which were run, and which only read from source.
 var (
 	// Unknown is the most careful reading, used for files and unidentified firmware.
 	Unknown = &Dialect{
