@@ -20,6 +20,8 @@ export class Renderer {
   /** @type {Uint32Array | null} */ #palette = null;
   /** What a draft's point has cost, in ms. */
   #pointMs = frameMs / firstDraftPoints;
+  /** The scene has changed since the sharp picture was begun. */
+  #outdated = false;
   #frame = 0;
   #timer = 0;
   /** Up to here, the strokes that are done are sure to have been painted so. */
@@ -44,14 +46,20 @@ export class Renderer {
     this.#frame ||= requestAnimationFrame(() => {
       this.#frame = 0;
       this.#draft();
-      this.#timer = setTimeout(() => this.refresh(), restMs);
+      this.#timer = setTimeout(() => this.#paintSharp(), restMs);
     });
   }
 
   /** Follows a change that nobody waits for, and leaves the old picture until the new one is whole. */
   refresh() {
-    if (this.#frame) return;
+    // Starting over for each of a stream of changes would never finish a picture.
+    if (this.#shown) this.#paintSharp();
+    else this.#outdated = true;
+  }
+
+  #paintSharp() {
     this.#stop();
+    this.#outdated = false;
     const { widthPx, heightPx } = this.#scene.camera;
     // Twice a plain screen's density smooths the edges.
     const density = Math.min(Math.max(devicePixelRatio, 2), Math.sqrt(mostPixels / (widthPx * heightPx)));
@@ -64,7 +72,8 @@ export class Renderer {
       }
       this.#shown = painter;
       this.#addDone(painter);
-      this.#canvas.ariaBusy = "false";
+      if (this.#outdated) this.#timer = setTimeout(() => this.#paintSharp());
+      else this.#canvas.ariaBusy = "false";
     };
     work();
   }
@@ -72,11 +81,6 @@ export class Renderer {
   /** Adds the strokes that have been done since the last picture. */
   advance() {
     if (this.#shown && this.#scene.done > this.#paintedDone) this.#addDone(this.#shown);
-  }
-
-  /** Whether a picture is still to come. */
-  get busy() {
-    return !this.#shown;
   }
 
   /** @param {Painter} painter */

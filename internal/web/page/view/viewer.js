@@ -66,7 +66,7 @@ export class Viewer {
     Object.assign(scene, { model, flat, done });
     this.#root.classList.toggle("flat", flat);
     const state = JSON.stringify([model.edition, model.bounds, model.layers.length, model.usedInks.size, flat]);
-    if (!isOther && !wentBack && (state === this.#painted || this.#renderer.busy)) {
+    if (!isOther && !wentBack && state === this.#painted) {
       this.#renderer.advance();
       return;
     }
