@@ -4,7 +4,6 @@ import (
 	"io"
 	"sync"
 
-	"gproxy/internal/picture"
 	"gproxy/planner/scaffold"
 	"gproxy/planner/splice"
 	"gproxy/planner/wave"
@@ -25,7 +24,7 @@ func (a *additions) add(j *Job) error {
 	if !m.AddsPlastic() {
 		return nil
 	}
-	a.firmware = splice.Firmware{Dialect: m.Dialect(), Still: m.Still, Limits: m.Limits.Motion(false)}
+	a.firmware = *j.firmware()
 	sliced := j.source
 	a.survey = sync.OnceValues(func() (profile *splice.Profile, err error) {
 		err = j.readFile(sliced, func(r io.Reader) (err error) {
@@ -45,6 +44,10 @@ func (a *additions) add(j *Job) error {
 		return err
 	}
 	return j.pass(func(w io.Writer, r io.Reader) error { return profile.CorrectTotals(w, r, &a.change) })
+}
+
+func (j *Job) firmware() *splice.Firmware {
+	return &splice.Firmware{Dialect: j.Machine.Dialect(), Still: j.Machine.Still, Limits: j.Machine.Limits.Motion(false)}
 }
 
 // apply runs one pass, and moves what earlier ones have recorded to the lines of its
@@ -87,10 +90,4 @@ func (a *additions) report(r *Report) {
 	r.Delays = a.change.Delays
 	a.reportWaves(r)
 	a.reportSupports(r)
-}
-
-// panels draws what the passes have added.
-func (a *additions) panels(j *Job) ([]picture.Panel, error) {
-	sides, err := a.sidePanels(j)
-	return append(sides, a.wavePanels()...), err
 }

@@ -2,13 +2,16 @@ package job
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"math"
+	"slices"
 
 	"gproxy/gcode"
 	"gproxy/internal/atomicfile"
 	"gproxy/internal/picture"
+	"gproxy/internal/shape"
 	"gproxy/planner"
 	"gproxy/planner/overhang"
 	"gproxy/thermal"
@@ -21,12 +24,6 @@ const fieldHeader = "version,region,z_mm,x_mm,y_mm,cell_mm,cover,layer_end_c,hot
 func (p *printer) inspect(j *Job, options Analysis) (report *Report, err error) {
 	var sheets picture.HeatSheets
 	var sketch Watcher
-	if options.Picture != "" {
-		sketch = func(_ *gcode.Line, d *planner.Decision) error {
-			sheets.Sketch(d)
-			return nil
-		}
-	}
 	run := func(field io.Writer) error {
 		rows, count := bufio.NewWriterSize(field, bufferBytes), 0
 		rows.WriteString(fieldHeader) //nolint:errcheck // Flush reports it
@@ -46,19 +43,34 @@ func (p *printer) inspect(j *Job, options Analysis) (report *Report, err error) 
 		}
 		return rows.Flush()
 	}
-	if options.Field == "" {
-		err = run(io.Discard)
-	} else {
-		err = atomicfile.Write(options.Field, run)
+	runAndExport := func() error {
+		if options.Field == "" {
+			return run(io.Discard)
+		}
+		return atomicfile.Write(options.Field, run)
 	}
-	if err != nil || options.Picture == "" {
+	if options.Picture == "" {
+		err = runAndExport()
 		return report, err
 	}
-	panels, err := p.panels(j)
+	recording, err := j.spool(func(w io.Writer) error {
+		recorder := shape.NewPrint(w, j.firmware())
+		sketch = func(line *gcode.Line, d *planner.Decision) error {
+			if sheets.Sketch(d); line != nil {
+				recorder.Add(line, d)
+			}
+			return nil
+		}
+		return cmp.Or(runAndExport(), recorder.Flush())
+	})
 	if err != nil {
 		return nil, err
 	}
-	return report, picture.Save(options.Picture, append(panels, sheets.Panels(j.Name())...)...)
+	var sides picture.Sides
+	if err := j.readFile(recording, func(r io.Reader) error { return shape.Strokes(r, report.RisksAsSent(j.Machine.Observed), sides.Add) }); err != nil {
+		return nil, err
+	}
+	return report, picture.Save(options.Picture, slices.Concat(sides.Panels(j.Name(), report.Outlook, report.RiskStatus), p.wavePanels(), sheets.Panels(j.Name()))...)
 }
 
 func writeCells(w io.Writer, region int, zMM float64, laid, buried *thermal.Map) {

@@ -4,16 +4,14 @@ import (
 	"io"
 
 	"gproxy/internal/shape"
-	"gproxy/planner/splice"
 )
 
 // NewShapeRecorder returns the recorder that suits the job, for a dry run's Watcher to feed.
 func (j *Job) NewShapeRecorder(w io.Writer) (*shape.Recorder, error) {
-	m := &j.Machine
 	if _, isPattern := j.kind.(*pattern); !isPattern {
-		return shape.NewPrint(w, &splice.Firmware{Dialect: m.Dialect(), Still: m.Still, Limits: m.Limits.Motion(false)}), nil
+		return shape.NewPrint(w, j.firmware()), nil
 	}
-	rule, err := m.NewTableRule()
+	rule, err := j.Machine.NewTableRule()
 	if err != nil {
 		return nil, err
 	}

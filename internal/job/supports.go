@@ -5,8 +5,6 @@ import (
 	"io"
 	"time"
 
-	"gproxy/gcode"
-	"gproxy/internal/picture"
 	"gproxy/planner"
 	"gproxy/planner/scaffold"
 )
@@ -38,24 +36,6 @@ func (a *additions) reportSupports(r *Report) {
 			r.addEvent(region.Line, event)
 		}
 	}
-}
-
-// sidePanels draws the supported file from the front and from the side.
-func (a *additions) sidePanels(j *Job) ([]picture.Panel, error) {
-	if a.supports == nil || a.supports.Columns.Count() == 0 && !a.supports.AlreadySupported {
-		return nil, nil
-	}
-	var sides picture.Sides
-	err := j.read(func(r io.Reader) error {
-		job, lines := a.firmware.Start(), gcode.NewReader(r)
-		for lines.Next() {
-			if m := &job.State.Move; job.Run(&lines.Line) == gcode.Moved && m.Extrudes() && m.Known.Has(gcode.AxesXYZ) {
-				sides.Add(m, job.Block)
-			}
-		}
-		return lines.Err()
-	})
-	return sides.Panels(), err
 }
 
 func writeSupports(w io.Writer, result *scaffold.Result) {

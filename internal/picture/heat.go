@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	mostSheets  = 24
+	mostSheets  = 4
 	mostStrokes = 100_000 // in one layer
 	mostCells   = 250_000 // likewise
 )
@@ -122,7 +122,7 @@ func (h *HeatSheets) Add(r *overhang.Region, status string, heat *thermal.Map) {
 // Panels returns one for each layer, in the order of printing and on one scale.
 func (h *HeatSheets) Panels(name string) []Panel {
 	if len(h.chosen) == 0 {
-		return []Panel{newPlan(name + "\nNo overhangs")}
+		return nil
 	}
 	ungated := func(s *heatSheet) bool { return s.gates == 0 }
 	if gated := slices.DeleteFunc(slices.Clone(h.chosen), ungated); len(gated) > 0 {
@@ -164,8 +164,11 @@ func (s *heatSheet) addCells(m *thermal.Map) {
 	}
 }
 
+// wrapped breaks a calibration status that is too long for one line.
+func wrapped(status string) string { return strings.Replace(status, " (", "\n(", 1) }
+
 func (s *heatSheet) panel(name string) Panel {
-	r, status := &s.worst, strings.Replace(s.status, " (", "\n(", 1) // too long for one line
+	r, status := &s.worst, wrapped(s.status)
 	panel := newPlan(fmt.Sprintf("%s\nZ %.2f: %v, span %.1f mm\nmodelled risk %.0f, %s\ngates: %s",
 		name, r.ZMM, r.Kind, r.SpanMM, r.Risk, status, cmp.Or(strings.Join(s.gates.Names(), ", "), "none")))
 	extent := geom.EmptyBox()

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"gproxy/geom"
+	"gproxy/internal/outlook"
 )
 
 func TestEachPanelOfAPageIsDrawnInItsPlace(t *testing.T) {
@@ -61,7 +62,7 @@ func TestTicksAreRoundNumbers(t *testing.T) {
 func TestAnSVGIsWellFormedWhateverItsTitle(t *testing.T) {
 	var out bytes.Buffer
 	series := []Series{{Name: `"PLA" & <co>`, Points: []geom.Point{{X: 1, Y: 1}}}}
-	if err := Write(&out, ".svg", Agreement("\x01\xff</svg>", "", "", 2, series), (&Sides{}).Panels()[0]); err != nil {
+	if err := Write(&out, ".svg", Agreement("\x01\xff</svg>", "", "", 2, series), (&Sides{}).Panels("", &outlook.Outlook{}, "")[0]); err != nil {
 		t.Fatal(err)
 	}
 	if err := xml.Unmarshal(out.Bytes(), new(struct{})); err != nil {

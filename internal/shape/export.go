@@ -20,26 +20,45 @@ type Region struct {
 	Risk float64
 }
 
-// Export copies a recording of so many bytes. A bead's own risk is only a forecast, so each takes that
-// of its region, and one that is in none counts as fine: the picture then agrees with the verdict.
+// Export copies a recording of so many bytes for the page, with the risks of Strokes.
 func Export(w io.Writer, recording io.Reader, sizeBytes int64, regions []Region) error {
-	in, out := bufio.NewReaderSize(recording, 64<<10), bufio.NewWriterSize(w, 64<<10)
-	painter := painter{regions: regions, z: -1}
-	thinner := thinner{stride: 1 + int(sizeBytes/PointBytes/MaxPoints)}
+	out, thinner := bufio.NewWriterSize(w, 64<<10), thinner{stride: 1 + int(sizeBytes/PointBytes/MaxPoints)}
+	err := eachPoint(recording, regions, func(p point) (err error) {
+		if thinner.keeps(&p) {
+			_, err = out.Write(p.appendTo(out.AvailableBuffer()))
+		}
+		return err
+	})
+	return errors.Join(err, out.Flush())
+}
+
+// Strokes reads a recording. A bead's own risk is only a forecast, so each takes that of its
+// region, and one that is in none counts as fine: a picture then agrees with the verdict.
+func Strokes(recording io.Reader, regions []Region, visit func(stroke geom.Segment, ink Ink, risk float64)) error {
+	var from geom.Point
+	return eachPoint(recording, regions, func(p point) error {
+		to := geom.Point{X: float64(p.x), Y: float64(p.y), Z: float64(p.z) * zStepMM}
+		if p.ink != Gap {
+			visit(geom.Segment{A: from, B: to}, p.ink, float64(p.risk))
+		}
+		from = to
+		return nil
+	})
+}
+
+func eachPoint(recording io.Reader, regions []Region, visit func(point) error) error {
+	in, painter := bufio.NewReaderSize(recording, 64<<10), painter{regions: regions, z: -1}
 	for record := new([PointBytes]byte); ; {
 		if _, err := io.ReadFull(in, record[:]); errors.Is(err, io.EOF) {
-			return out.Flush()
+			return nil
 		} else if err != nil {
 			return err
 		}
 		p := decode(record)
-		if !thinner.keeps(&p) {
-			continue
-		}
 		if p.ink == Overhang {
 			painter.paint(&p)
 		}
-		if _, err := out.Write(p.appendTo(out.AvailableBuffer())); err != nil {
+		if err := visit(p); err != nil {
 			return err
 		}
 	}

@@ -1,4 +1,4 @@
-// Package shape records the path of a whole job for the page to draw. It goes
+// Package shape records the path of a whole job for the page and the side view. It goes
 // to a file and comes back as a stream, so a million moves cost no memory.
 package shape
 
