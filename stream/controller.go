@@ -252,7 +252,7 @@ func (c *controller) Restarted(line []byte) {
 	case c.grbl != nil || wire.HasPrefix(line, "//"):
 		c.host.Relay(line)
 	case c.phase != Connecting:
-		c.host.Tell("start")
+		c.host.TellRestart()
 	}
 	if c.id.Dialect.SharedConsole {
 		c.host.Release() // Klipper's port outlives its restarts, and loses no line

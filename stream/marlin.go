@@ -34,7 +34,7 @@ func (c marlinReplies) Heard(line []byte, kind marlin.ReplyKind, during *queue.C
 	}
 	// Replies keep their order with the oks before them.
 	c.host.Acknowledge()
-	c.host.Relay(host.WithoutPackingOffer(line))
+	c.host.Relay(host.WithoutBinaryOffer(line))
 	switch {
 	case kind == marlin.ReplyBusy:
 		c.busy(wire.ContainsAny(line, "paused for user"))

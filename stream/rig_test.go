@@ -11,6 +11,7 @@ import (
 
 	"gproxy/device/sim"
 	"gproxy/gcode"
+	"gproxy/gcode/meatpack"
 	"gproxy/stream"
 	"gproxy/stream/event"
 )
@@ -255,6 +256,7 @@ type sender struct {
 	likePrintcore bool
 	freeze        time.Duration // in every 2 s
 	noise         *sim.Noise
+	packer        *meatpack.Encoder
 
 	next     int
 	begun    bool
@@ -300,6 +302,9 @@ func (h *sender) speak() string {
 	}
 	if h.begun = true; h.noise != nil {
 		return string(h.noise.Append(nil, []byte(line+"\n")))
+	}
+	if h.packer != nil {
+		return string(h.packer.Append(nil, []byte(line+"\n")))
 	}
 	return line + "\n"
 }

@@ -98,6 +98,7 @@ var actions = map[string]func(*stream.Session){
 	"release": func(s *stream.Session) { s.Hold(false) },
 	"cancel":  func(s *stream.Session) { s.Abort(); s.CancelHost() },
 	"restart": func(s *stream.Session) { s.Restart() },
+	"relay":   func(s *stream.Session) { _ = s.SetRelay(true) },
 }
 
 type conversation struct {

@@ -46,6 +46,7 @@ type Build struct {
 	EmergencyParser bool
 	HostActions     bool // //action: lines and prompts
 	SDCard          bool
+	MeatPack        bool
 	Wait            bool // NO_TIMEOUTS: "wait" after each idle second
 	RefuseRepeats   bool // before 2.1, a repeated line number is an error, not ignored
 	NoBackspace     bool // 1.1 and Prusa's firmwares

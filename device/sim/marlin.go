@@ -3,6 +3,7 @@ package sim
 import (
 	"time"
 
+	"gproxy/gcode/meatpack"
 	"gproxy/geom"
 )
 
@@ -66,6 +67,7 @@ func newMarlin(b *board) *marlin {
 }
 
 func (m *marlin) run(greet bool) {
+	m.reader.decoder.OnCommand = func(meatpack.Command) { m.printLines(m.reader.decoder.Mode().Report()) }
 	if greet {
 		m.greet()
 	}

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"gproxy/gcode"
+	"gproxy/gcode/meatpack"
 )
 
 const (
@@ -17,6 +18,9 @@ type marlinReader struct {
 	skipping   bool // a comment, or the rest of a long line
 	escaped    bool
 	lastNumber int
+
+	decoder meatpack.Decoder
+	chars   fifo[byte] // unpacked, and not yet read
 
 	raw       []byte // the line as the emergency parser sees it, backspaces and all
 	killedFor string
@@ -70,8 +74,11 @@ func (m *marlin) obeyEmergency() {
 
 func (m *marlin) readLines() {
 	r := &m.reader
-	for m.rx.len() > 0 && m.queue.len() < m.Build.QueueLines {
-		c := m.rx.pop()
+	for m.rx.len()+r.chars.len() > 0 && m.queue.len() < m.Build.QueueLines {
+		c, ok := m.readChar()
+		if !ok {
+			continue
+		}
 		if !isEOL(c) {
 			r.add(c, !m.Build.NoBackspace)
 			continue
@@ -82,6 +89,23 @@ func (m *marlin) readLines() {
 			m.accept(line)
 		}
 	}
+}
+
+// readChar takes a character from the receive buffer. Under MeatPack a byte gives up to two, or none yet.
+func (m *marlin) readChar() (c byte, ok bool) {
+	r := &m.reader
+	if r.chars.len() == 0 && m.rx.len() > 0 {
+		if !m.Build.MeatPack {
+			return m.rx.pop(), true
+		}
+		for _, c := range r.decoder.Append(make([]byte, 0, 2), []byte{m.rx.pop()}) {
+			r.chars.push(c)
+		}
+	}
+	if r.chars.len() == 0 {
+		return 0, false
+	}
+	return r.chars.pop(), true
 }
 
 func (r *marlinReader) add(c byte, backspace bool) {
@@ -158,7 +182,9 @@ func (m *marlin) refuse(reason string) bool {
 	m.stats.Refused++
 	m.compute(m.CPU.Command / 2)
 	m.printf("Error:%s, Last Line: %d\n", reason, m.reader.lastNumber)
-	m.rx.clear()
+	for ok := true; ok; {
+		_, ok = m.readChar() // so a packed byte that gives no character ends the flush early
+	}
 	m.printf("Resend: %d\n", m.reader.lastNumber+1)
 	if !m.Build.NoOKAfterResend {
 		m.printf("ok\n")

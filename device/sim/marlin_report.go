@@ -39,7 +39,7 @@ func (m *marlin) reportFirmware() {
 		{"SDCARD", m.Build.SDCard},
 		{"THERMAL_PROTECTION", true},
 		{"ARCS", true},
-		{"MEATPACK", false},
+		{"MEATPACK", m.Build.MeatPack},
 	} {
 		m.printf("Cap:%s:%d\n", capability.name, digit(capability.has))
 	}

@@ -2,7 +2,10 @@ package sim
 
 import "time"
 
-const bitsPerByte = 10 // 8N1
+const (
+	bitsPerByte   = 10  // 8N1
+	packedNewline = 0xC // in a byte's low half
+)
 
 type timedByte struct {
 	at   time.Duration // when it has arrived
@@ -15,13 +18,14 @@ type wire struct {
 	byteTime time.Duration
 	latency  time.Duration
 	noise    *Noise
+	packed   bool          // by MeatPack, perhaps
 	freeAt   time.Duration // when the last byte will have left
 	bytes    fifo[timedByte]
 	damaged  []byte
 }
 
 func newWire(c *Config, faults Faults) wire {
-	return wire{byteTime: bitsPerByte * time.Second / time.Duration(c.Baud), latency: c.Latency, noise: NewNoise(faults)}
+	return wire{byteTime: bitsPerByte * time.Second / time.Duration(c.Baud), latency: c.Latency, noise: NewNoise(faults), packed: c.Build.MeatPack}
 }
 
 func (w *wire) send(now time.Duration, p []byte) {
@@ -53,7 +57,7 @@ func (w *wire) nextLineAt() time.Duration {
 // nextUrgentAt returns when a byte arrives that can bring a reply: a line's end or one of GRBL's real-time bytes.
 func (w *wire) nextUrgentAt() time.Duration {
 	for _, b := range w.bytes.all() {
-		if b.c < ' ' || b.c >= '~' || b.c == '?' || b.c == '!' {
+		if b.c < ' ' || b.c >= '~' || b.c == '?' || b.c == '!' || w.packed && (b.last || b.c&0xF == packedNewline) {
 			return b.at
 		}
 	}

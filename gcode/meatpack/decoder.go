@@ -1,5 +1,7 @@
 package meatpack
 
+import "bytes"
+
 // Decoder unpacks a stream. The zero Decoder passes text through until a command says otherwise.
 type Decoder struct {
 	// OnCommand, unless nil, is called after each command has taken effect. Firmware answers each with its mode.
@@ -14,16 +16,22 @@ type Decoder struct {
 // Mode returns what the commands so far have set.
 func (d *Decoder) Mode() Mode { return d.mode }
 
+// Reset goes back to plain text, and forgets a pair that is half read.
+func (d *Decoder) Reset() { *d = Decoder{OnCommand: d.OnCommand} }
+
 // Append appends the text that packed completes.
 func (d *Decoder) Append(dst, packed []byte) []byte {
+	if !d.mode.Packing && d.signals == 0 && bytes.IndexByte(packed, signal) < 0 {
+		return append(dst, packed...)
+	}
 	chars := &d.mode.alphabet().chars
 	for _, b := range packed {
 		switch {
+		case b == signal:
+			d.signals = min(d.signals+1, 2) // a third is from a pair that was cut short
 		case d.signals == 2:
 			d.obey(Command(b))
 			chars = &d.mode.alphabet().chars
-		case b == signal:
-			d.signals++
 		case d.signals == 1:
 			d.signals = 0
 			dst = d.appendByte(d.appendByte(dst, chars, signal), chars, b)
@@ -37,7 +45,7 @@ func (d *Decoder) Append(dst, packed []byte) []byte {
 func (d *Decoder) obey(c Command) {
 	d.mode.obey(c)
 	if d.signals = 0; c == Reset {
-		d.wholes, d.second = 0, 0
+		d.Reset()
 	}
 	if d.OnCommand != nil {
 		d.OnCommand(c)

@@ -18,6 +18,9 @@ const (
 	DisableNoSpaces Command = 246
 )
 
+// Undo returns a firmware to plain text. Marlin's Reset alone would leave E in the space's place for the next host.
+const Undo = "\xff\xff\xf6\xff\xff\xf9"
+
 const (
 	signal = 0xFF
 	// whole is the code of a character that follows in full.
@@ -29,6 +32,18 @@ type Mode struct {
 	Packing bool
 	// NoSpaces gives the space's code to E. A space can still be sent, in full.
 	NoSpaces bool
+}
+
+// Report returns the line with which Marlin answers each command.
+func (m Mode) Report() string {
+	packing, spaces := "OFF", "ESP"
+	if m.Packing {
+		packing = "ON"
+	}
+	if m.NoSpaces {
+		spaces = "NSP"
+	}
+	return "[MP] PV01 " + packing + " " + spaces
 }
 
 func (m *Mode) obey(c Command) {

@@ -21,6 +21,7 @@ type Simulator struct {
 	AdvancedOk      bool `group:"Marlin" help:"Build with ADVANCED_OK."`
 	EmergencyParser bool `group:"Marlin" help:"Build with EMERGENCY_PARSER."`
 	HostActions     bool `group:"Marlin" help:"Build with HOST_ACTION_COMMANDS."`
+	Meatpack        bool `group:"Marlin" help:"Build with MEATPACK_ON_SERIAL_PORT_1."`
 	SdCard          bool `group:"Marlin" help:"Build with an SD card."`
 }
 
@@ -47,5 +48,6 @@ func (c *Simulator) Config(kind string) sim.Config {
 	m.ToHost = sim.Faults{Seed: ^c.Seed, LineRate: c.DamageReplies}
 	m.Build.AdvancedOK, m.Build.EmergencyParser = c.AdvancedOk, c.EmergencyParser
 	m.Build.HostActions, m.Build.SDCard = c.HostActions, c.SdCard
+	m.Build.MeatPack = c.Meatpack
 	return m
 }

@@ -77,7 +77,7 @@ func (h *Host) passRealtime(p []byte, betweenLines bool) []byte {
 	}
 	end := bytes.LastIndexAny(p, "\r\n") + 1
 	tail := p[end:]
-	if end == 0 && !betweenLines || slices.ContainsFunc(tail, func(c byte) bool { return !grbl.IsRealtime(c) || c == meatPackSignal }) {
+	if end == 0 && !betweenLines || slices.ContainsFunc(tail, func(c byte) bool { return !grbl.IsRealtime(c) }) {
 		return p
 	}
 	kept := slices.Clip(p[:end])

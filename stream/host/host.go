@@ -110,6 +110,9 @@ func (h *Host) SetMode(mode Mode) {
 	if h.mode == Stopping {
 		return
 	}
+	if (h.mode == Relayed) != (mode == Relayed) {
+		h.endPacking()
+	}
 	switch h.mode = mode; mode {
 	case Waiting:
 	case Stopping:
@@ -123,6 +126,7 @@ func (h *Host) SetMode(mode Mode) {
 // Opened starts on a host that has just connected.
 func (h *Host) Opened() {
 	h.visit = visit{attached: true, spokeAt: h.Now, sequence: newSequence(h.Bus, h.sequence.next)}
+	h.packing.decoder.OnCommand = h.reportPacking
 	h.ToHost = h.ToHost[:0]
 	h.Flushed()
 }
@@ -141,6 +145,7 @@ func (h *Host) Closed() {
 		h.attached = false
 		return
 	}
+	h.endPacking()
 	h.visit = visit{spokeAt: h.Now, sequence: sequence{next: h.sequence.next}}
 	h.ToHost = h.ToHost[:0]
 	if h.queue.Forgive(); h.mode == Proxied {
@@ -164,7 +169,11 @@ func (h *Host) Receive(p []byte) {
 		return
 	}
 	h.spoke, h.spokeAt = true, h.Now
-	h.read(p)
+	if h.mode == Relayed {
+		h.passOn(p, h.unpack(p))
+	} else {
+		h.read(h.unpack(p))
+	}
 }
 
 func (h *Host) read(p []byte) {
@@ -172,13 +181,14 @@ func (h *Host) read(p []byte) {
 	case h.mode == Waiting:
 		h.keepForLater(p)
 	case h.mode == Relayed:
-		h.passOn(p)
+		h.passOn(p, p)
 	case h.isGRBL():
 		h.readGRBL(p)
 	default:
 		// To a host that has already spoken, "start" would mean a reset.
 		h.greet, h.greeted = 0, true
-		h.readMarlin(p)
+		h.readMarlinLines(p)
+		h.sequence.heard(h.lines.Partial)
 	}
 }
 
@@ -296,10 +306,11 @@ func (h *Host) noteHabits(l *gcode.Line, traits gcode.Traits) {
 }
 
 // passOn is relay mode. The owner must still know whether a heater was switched on.
-func (h *Host) passOn(p []byte) {
+func (h *Host) passOn(p, text []byte) {
 	h.ToController = append(h.ToController, p...)
-	for line, rest, ok := h.lines.Next(p); ok; line, rest, ok = h.lines.Next(rest) {
+	for line, rest, ok := h.lines.Next(text); ok; line, rest, ok = h.lines.Next(rest) {
 		h.line.Parse(line)
+		h.packing.binary = h.packing.binary || IsBinaryUpload(&h.line)
 		traits := h.line.Traits()
 		if h.noteHabits(&h.line, traits); traits&^(gcode.Reports|gcode.Setting) != 0 {
 			h.Notify(event.Started, string(h.line.Command()))

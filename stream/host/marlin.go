@@ -18,14 +18,14 @@ func (h *Host) complain(text string) {
 }
 
 func (h *Host) readMarlinLines(p []byte) {
-	for !h.packing.refused {
+	for !h.packing.binary {
 		if h.mode == Waiting {
 			h.keepForLater(p)
 			return
 		}
 		line, rest, ok := h.lines.Next(p)
 		if wire.HasPrefix(line, binarySync) || wire.HasPrefix(h.lines.Partial, binarySync) {
-			h.refusePacking("binary file transfer")
+			h.refuseBinary()
 			return
 		}
 		if !ok {

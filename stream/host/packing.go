@@ -4,65 +4,60 @@ import (
 	"bytes"
 
 	"gproxy/gcode"
+	"gproxy/gcode/meatpack"
 	"gproxy/stream/wire"
 )
 
-// MeatPack's signals each follow two 0xFF bytes.
-const (
-	meatPackSignal = 0xff
-	meatPackOn     = 0xfb
-	meatPackOff    = 0xfa
-	meatPackReset  = 0xf9
-	meatPackFirst  = 0xf6
-	// binarySync starts each packet of Marlin's binary file transfer.
-	binarySync = "\xad\xb5"
-)
+// binarySync starts each packet of Marlin's binary file transfer.
+const binarySync = "\xad\xb5"
 
-// packing keeps packed and binary data from being read as G-code.
+// packing is how a host of the Marlin family encodes what it sends. MeatPack ends here,
+// whatever the firmware offers, since packing lets damage past a line's checksum.
 type packing struct {
-	signals int  // 0xFF bytes in a row
-	refused bool // the host has begun to send such data
+	decoder meatpack.Decoder
+	text    []byte
+	binary  bool // it has begun a binary file transfer, so its bytes are neither text nor MeatPack
 }
 
-// readMarlin takes bytes from a host of the Marlin family.
-func (h *Host) readMarlin(p []byte) {
-	for len(p) > 0 {
-		plain := p
-		if i := bytes.IndexByte(p, meatPackSignal); h.packing.signals > 0 || i == 0 {
-			plain = h.readSignal(p[:1])
-			p = p[1:]
-		} else if i > 0 {
-			plain, p = p[:i], p[i:]
-		} else {
-			p = nil
-		}
-		h.readMarlinLines(plain)
+// unpack returns the text that a host's bytes complete. It is valid until the next call.
+func (h *Host) unpack(p []byte) []byte {
+	k := &h.packing
+	if h.isGRBL() || k.binary {
+		return p
 	}
-	h.sequence.heard(h.lines.Partial)
+	k.text = k.decoder.Append(k.text[:0], p)
+	return k.text
 }
 
-// readSignal takes one byte that may be part of a MeatPack signal, and returns what is text after all.
-func (h *Host) readSignal(b []byte) []byte {
-	signals := h.packing.signals
-	h.packing.signals = 0
-	switch c := b[0]; {
-	case c == meatPackSignal:
-		h.packing.signals = signals + 1
-	case signals < 2 || c < meatPackFirst:
-		return []byte{meatPackSignal, c}
-	case c == meatPackOn:
-		h.refusePacking("MeatPack")
-	case c == meatPackOff || c == meatPackReset:
-		h.packing.refused = false
+// reportPacking answers a MeatPack command, as Marlin does.
+func (h *Host) reportPacking(meatpack.Command) {
+	if h.mode != Relayed {
+		h.greet, h.greeted = 0, true // "start" would undo the command
+		h.Tell(h.packing.decoder.Mode().Report())
 	}
-	return nil
 }
 
-func (h *Host) refusePacking(name string) {
-	if !h.packing.refused {
-		h.complain(name + " cannot pass through gproxy; turn it off in the host, or use --mode relay")
+// endPacking goes back to plain text when the host goes, or when its packing would pass between gproxy
+// and the firmware. A firmware that is left unpacking understands no other program.
+func (h *Host) endPacking() {
+	if h.packing.decoder.Mode() == (meatpack.Mode{}) {
+		return
 	}
-	h.packing.refused = true
+	if h.packing.decoder.Reset(); h.mode == Relayed {
+		h.Send(meatpack.Undo)
+	}
+	h.reportPacking(meatpack.Reset)
+}
+
+// TellRestart gives the host the line that a restarted Marlin would, which then expects plain text.
+func (h *Host) TellRestart() {
+	h.packing.decoder.Reset()
+	h.Tell("start")
+}
+
+func (h *Host) refuseBinary() {
+	h.complain("binary file transfer cannot pass through gproxy; turn it off in the host, or use --mode relay")
+	h.packing.binary = true
 	h.lines.Clear()
 }
 
@@ -76,9 +71,9 @@ func IsBinaryUpload(l *gcode.Line) bool {
 	return string(name) == "B1" || wire.HasPrefix(name, "B1 ")
 }
 
-// WithoutPackingOffer changes a line of M115's reply, so that a host does not try what would have to be refused.
-func WithoutPackingOffer(line []byte) []byte {
-	if string(line) == "Cap:MEATPACK:1" || string(line) == "Cap:BINARY_FILE_TRANSFER:1" {
+// WithoutBinaryOffer changes a line of M115's reply, so that a host does not try what would have to be refused.
+func WithoutBinaryOffer(line []byte) []byte {
+	if string(line) == "Cap:BINARY_FILE_TRANSFER:1" {
 		return append(bytes.Clone(line[:len(line)-1]), '0')
 	}
 	return line

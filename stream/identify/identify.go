@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"gproxy/gcode/dialect"
+	"gproxy/gcode/meatpack"
 	"gproxy/stream/event"
 	"gproxy/stream/grbl"
 	"gproxy/stream/marlin"
@@ -126,6 +127,11 @@ func (id *Identifier) ask(q question) {
 	case askBuild:
 		id.Send("$I\n")
 	case askErase:
+		// A Marlin that another program has left in MeatPack's mode is silent. Other firmwares
+		// dislike these bytes, so only every second try has them.
+		if id.silences%2 == 1 {
+			id.Send(meatpack.Undo)
+		}
 		id.Send(marlin.Erase)
 		wait = quietTime
 	case askNumber:

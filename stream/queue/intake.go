@@ -200,6 +200,9 @@ func (in *Intake) build(l *gcode.Line, from Origin) *Command {
 	} else {
 		c.Text = AppendSpelled(c.Text, l, d)
 	}
+	if in.spaced && l.Code.Letter() == gcode.G && l.Readable() {
+		c.Text = withSpaceBeforeE(c.Text)
+	}
 	c.Plain = c.Plain && len(c.Text)+framingBytes(d, lastLineNumber) <= d.LineBytes
 	c.cost = max(c.Duration, time.Duration(len(c.Text)+1)*byteTime)
 	return c

@@ -2,6 +2,7 @@ package queue
 
 import (
 	"bytes"
+	"slices"
 
 	"gproxy/gcode"
 	"gproxy/gcode/dialect"
@@ -68,6 +69,15 @@ func AppendSpelled(dst []byte, l *gcode.Line, d *dialect.Dialect) []byte {
 		toUpper(text)
 	}
 	return dst
+}
+
+// withSpaceBeforeE mends a line whose words a host has run together, as those with MeatPack do.
+// RepRapFirmware overlooks an E that follows a digit, and Repetier reads it as an exponent.
+func withSpaceBeforeE(text []byte) []byte {
+	if i := bytes.IndexByte(text, 'E'); i > 0 && bytes.IndexByte(text, ' ') < 0 {
+		return slices.Insert(text, i, ' ')
+	}
+	return text
 }
 
 func toUpper(text []byte) {
