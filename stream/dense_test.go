@@ -11,13 +11,13 @@ import (
 	"gproxy/stream"
 )
 
-// The session is told of a tenth of the machine's acceleration, as when a job raises the limits after M503.
+// Each job raises the acceleration to ten times what M503 said, so the session's estimates are far out.
 func TestLittleTimeIsLostToTheLink(t *testing.T) {
 	const think = 600 * time.Microsecond // printcore's
 	check := func(t *testing.T, job []string) {
 		board := dense.Printer()
 		r := connectedRig(t, board, stream.Config{})
-		r.s.SetLimits(sim.Marlin().Limits)
+		r.s.SetLimits(board.Limits)
 		r.stream(&sender{lines: job, numbered: true, think: think})
 		unlimited := dense.Unlimited(board, job)
 		if !slices.EqualFunc(r.ran.Moves, unlimited, func(a, b sim.Move) bool { return a.To == b.To && a.EMM == b.EMM && a.FeedMMS == b.FeedMMS }) {
@@ -30,7 +30,7 @@ func TestLittleTimeIsLostToTheLink(t *testing.T) {
 		}
 	}
 	t.Run("bursts of short moves", func(t *testing.T) {
-		job := []string{"M302 P1", "M83", "G92 X140 Y100"}
+		job := []string{"M201 X5000 Y5000", "M204 P5000", "M302 P1", "M83", "G92 X140 Y100"}
 		for range 10 {
 			job = append(append(job, curve(150, 0.4, 150, true)...), "G1 X60 Y60 E1", "G1 X140 Y100 E1")
 		}

@@ -34,15 +34,7 @@ func (b *bench) linesPerSecond(config sim.Config, via route, send sender) (rate 
 		ran := config.Record()
 		d := b.realTimeBoard(config)
 		send(via(d).path, d.family, circle(d.family, moves, 0.3, 300))
-		for deadline := time.Now().Add(2 * patience); d.stats().Moves < moves; time.Sleep(100 * time.Millisecond) {
-			if time.Now().After(deadline) {
-				b.Fatalf("%d of %d moves ran", d.stats().Moves, moves)
-			}
-		}
-		check(d.port.Close())
-		if len(ran.Moves) != moves {
-			b.Fatalf("%d moves ran, want %d", len(ran.Moves), moves)
-		}
+		b.awaitMoves(d, ran, moves, 2*patience)
 		rate = (moves - 2*warmUp) / (ran.Moves[moves-warmUp].End - ran.Moves[warmUp].End).Seconds()
 	})
 	return rate

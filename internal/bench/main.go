@@ -4,7 +4,7 @@
 // Markdown table. It needs a quiet machine, and Debian's printcore, socat,
 // mosquitto, perl and prusa-slicer. It fails if a target is missed.
 //
-//	go run ./internal/bench [-print FILE] [regexp]
+//	go run ./internal/bench [-print FILE] [-gproxy FILE] [regexp]
 package main
 
 import (
@@ -25,6 +25,7 @@ var benchmarks = []struct {
 }{
 	{"link", linkSpeed},
 	{"link-8-bit", eightBitSpeed},
+	{"time-lost", timeLost},
 	{"tcp-and-send", otherWaysIn},
 	{"underruns", underruns},
 	{"stop", stopLatency},
@@ -43,6 +44,7 @@ var benchmarks = []struct {
 func main() {
 	b := &bench{}
 	flag.StringVar(&b.printPath, "print", "", "a sliced `file` to use instead of slicing the built-in model")
+	binary := flag.String("gproxy", "", "a `binary` to measure instead of building this one, such as an earlier release")
 	flag.Parse()
 	filter, err := regexp.Compile(flag.Arg(0))
 	if err != nil {
@@ -52,9 +54,12 @@ func main() {
 	b.attempt("set-up", func(b *bench) {
 		b.dir = b.TempDir()
 		b.gproxy = b.dir + "/gproxy"
-		b.measure("env", "CGO_ENABLED=0", "go", "-C", testkit.Repo(), "build", "-o", b.dir+"/linked", "./cmd/gproxy")
+		if *binary == "" {
+			*binary = b.dir + "/linked"
+			b.measure("env", "CGO_ENABLED=0", "go", "-C", testkit.Repo(), "build", "-o", *binary, "./cmd/gproxy")
+		}
 		// The kernel maps about 5 MB more of a file fresh from the linker than of an installed copy.
-		b.measure("install", b.dir+"/linked", b.gproxy)
+		b.measure("install", *binary, b.gproxy)
 		fmt.Printf("%s/%s, %d cores. Every controller is simulated.\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 		fmt.Println("| Measure | gproxy | Beside | Result | Target | |\n|---|---|---|---|---|---|")
 		for _, benchmark := range benchmarks {

@@ -21,11 +21,9 @@ import (
 
 const topSpeedMMS = 150
 
-// Printer returns stock Marlin on a fast machine, with a 32-bit board, at 115200 baud and 0.5 ms each way.
+// Printer returns stock Marlin on a 32-bit board, at 115200 baud and 0.5 ms each way. A Section raises its limits, as slicers do.
 func Printer() sim.Config {
 	config := sim.Marlin()
-	config.Limits.MaxSpeedMMS[0], config.Limits.MaxSpeedMMS[1] = topSpeedMMS, topSpeedMMS
-	config.Limits.MaxAccelMMS2[0], config.Limits.MaxAccelMMS2[1], config.Limits.AccelMMS2 = 5000, 5000, 5000
 	config.Latency, config.Running = 500*time.Microsecond, true
 	return config
 }
@@ -86,7 +84,10 @@ func resume(before []string) []string {
 	if state.RelativeE() {
 		extruderMode = "M83"
 	}
-	commands := []string{"M302 P1", "G90", extruderMode, fmt.Sprintf("G92 X%.3f Y%.3f Z%.3f E%.5f", p.X, p.Y, p.Z, state.EMM)}
+	commands := []string{
+		"M201 X5000 Y5000", fmt.Sprintf("M203 X%[1]d Y%[1]d", topSpeedMMS), "M204 P5000 T5000", "M302 P1", "G90", extruderMode,
+		fmt.Sprintf("G92 X%.3f Y%.3f Z%.3f E%.5f", p.X, p.Y, p.Z, state.EMM),
+	}
 	if state.FeedMMS > 0 {
 		commands = append(commands, fmt.Sprintf("G1 F%.0f", state.FeedMMS*60))
 	}
