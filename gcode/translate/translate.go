@@ -197,18 +197,19 @@ func (t *Translator) dwell(line *gcode.Line) (string, error) {
 	p, hasP := line.Value('P')
 	seconds, hasS := line.Value('S')
 	toGRBL := t.Target.DwellPSeconds
+	looksLikeMS := p > 0 && math.Mod(p, 500) == 0 // nobody counts seconds in five hundreds
 	switch {
 	case hasS || !hasP:
 		if !toGRBL {
 			return same, nil
 		}
-	case t.Author == ForGRBL, t.Author == Anyone && p != math.Trunc(p):
+	case t.Author == ForGRBL && !looksLikeMS, t.Author == Anyone && p != math.Trunc(p):
 		if seconds = p; toGRBL {
 			return same, nil
 		}
 	case !toGRBL:
 		return same, nil
-	case t.Author == ForMarlin, p > 0 && math.Mod(p, 500) == 0: // nobody counts seconds in five hundreds
+	case t.Author == ForMarlin, t.Author == Anyone && looksLikeMS:
 		seconds = p / 1000
 	case p < 100, p < 600 && math.Mod(p, 60) == 0:
 		return same, nil

@@ -24,6 +24,7 @@ type pipeline struct {
 	planner *planner.Planner
 	clock   *planner.Clock
 	trail   trail.Trail
+	wiping  bool // the last stroke in open sand was a wipe's
 
 	keepsFan    bool    // the job's own, whatever the rule wants
 	topSpeedMMS float64 // of a table's ball by the firmware's limits, or 0
@@ -137,6 +138,7 @@ func (p *pipeline) rewrite(dst []byte, line *gcode.Line) []byte {
 	d := p.planner.Decision()
 	p.clock.Add(d, line)
 	if p.table != nil {
+		p.clearAfterWipe(line, d)
 		p.trail.Ball(d, p.table)
 	} else {
 		p.trail.Nozzle(d, p.overhang.Layer())

@@ -4,8 +4,10 @@ import (
 	"context"
 	"time"
 
+	"gproxy/classify"
 	"gproxy/gcode"
 	"gproxy/gcode/dialect"
+	"gproxy/gcode/thr"
 	"gproxy/geom"
 	"gproxy/internal/config"
 	"gproxy/internal/machine"
@@ -52,6 +54,17 @@ func (d *driver) hearOfTable(e event.Event) {
 func (b *ball) follow(line *gcode.Line, d *planner.Decision) {
 	if moves := table.MovesBall(line, d); moves || d.Effect == gcode.Lost || line.Code == gcode.G|92 {
 		b.at, b.driven = nil, b.driven || moves
+	}
+}
+
+// clearAfterWipe starts the live path over when the sand is clean, so that it shows the pattern alone.
+func (p *pipeline) clearAfterWipe(line *gcode.Line, d *planner.Decision) {
+	if len(d.Stretches) == 0 || d.Stretches[0].Kind != classify.Drawing {
+		return
+	}
+	wasWiping := p.wiping
+	if p.wiping = thr.MarkOf(line) == thr.Erasing; wasWiping && !p.wiping {
+		p.trail.Restart()
 	}
 }
 
