@@ -128,7 +128,7 @@ func TestAFolderPlaysThroughAnEveningAndAPowerCut(t *testing.T) {
 			t.Run(firmware+" "+shape, func(t *testing.T) {
 				t.Parallel()
 				b, dir := newTableBoard(t, firmware, 200), t.TempDir()
-				flags := append(table.flags, "--patterns", table.folder(t), "--no-erase", "--rest=3600", "--autostart")
+				flags := slices.Concat(table.flags, []string{"--patterns", table.folder(t), "--no-erase", "--rest=3600", "--autostart"})
 				names := slices.DeleteFunc(slices.Sorted(maps.Keys(table.patterns)), func(name string) bool { return strings.Contains(name, "2b") })
 				// rounds plays the folder from its start, and checks that only its own strokes have touched the sand.
 				rounds := func(p *proxy, count, movesBefore int) {
@@ -174,7 +174,7 @@ func TestAFolderPlaysThroughAnEveningAndAPowerCut(t *testing.T) {
 func TestNothingMovesUntilItIsAskedToAndTheSandIsErasedFirst(t *testing.T) {
 	t.Parallel()
 	table, b, dir := rectangleTable(), newTableBoard(t, "grbl", 500), t.TempDir()
-	flags := append(table.flags, "--patterns", table.folder(t), "--rest=3600", "--erase-pitch=10")
+	flags := slices.Concat(table.flags, []string{"--patterns", table.folder(t), "--rest=3600", "--erase-pitch=10"})
 	p := serveIn(t, dir, b, flags...)
 	p.awaitStatus(status.NeedsHoming)
 	p.command("draw_speed", "20")
