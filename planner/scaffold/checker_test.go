@@ -232,7 +232,8 @@ func (c *checker) wallsAreHeld() {
 					c.fault("wall", p.move, p.at, "it is over 3 mm from plastic below, and no bridge")
 					break
 				}
-				for ; i+1 < len(path) && slices.Contains(span, path[i+1]); i++ {
+				for i+1 < len(path) && slices.Contains(span, path[i+1]) {
+					i++
 				}
 			}
 		}

@@ -1,3 +1,7 @@
+// The pass has no goroutines, and the race detector would make these checks take minutes.
+
+//go:build !race
+
 package scaffold_test
 
 import (

@@ -67,7 +67,7 @@ func (s *search) perch(c *column) obstruction {
 // cannotStandOn returns why a column may not come down on a slab that it meets at a level, if there is a reason.
 func (r *router) cannotStandOn(b *slab, k int) obstruction {
 	switch {
-	case b.role == tower:
+	case b.role == tower, b.role == purge:
 		return towerInTheWay
 	case b.role == skirt && k > 0:
 		return skirtInTheWay

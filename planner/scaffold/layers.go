@@ -51,7 +51,7 @@ type extent struct {
 	spiralMM float64
 }
 
-// add takes a bead at a known place, and returns its course, or nil before the first.
+// add takes a bead at a known place, and returns its course.
 func (l *layers) add(job *splice.Job, line *gcode.Line, number int, role role) *course {
 	m := &job.State.Move
 	flat, last := m.From.Z == m.To.Z, len(l.courses)-1
@@ -62,8 +62,10 @@ func (l *layers) add(job *splice.Job, line *gcode.Line, number int, role role) *
 	c, e := l.courses[last], &l.extents[last]
 	// An arc's ends do not bound it, but they and its middle are places that the job reaches.
 	for _, p := range [...]geom.Point{m.From, m.At(0.5), m.To} {
-		e.box.Grow(p)
-		l.radiusMM = max(l.radiusMM, p.NormXY())
+		if role != purge {
+			e.box.Grow(p)
+			l.radiusMM = max(l.radiusMM, p.NormXY())
+		}
 	}
 	if !flat {
 		e.spiralMM += m.LengthMM

@@ -16,7 +16,8 @@ const (
 	slicerSupport
 	// The rest belong to no object.
 	skirt // or a brim or a shield
-	tower // or a purge line
+	tower
+	purge // by the start code, perhaps off the bed
 )
 
 // roleWords are found in the slicers' names for features. The first match counts.
@@ -25,7 +26,7 @@ var roleWords = []struct {
 	role role
 }{
 	{"support", slicerSupport}, {"raft", slicerSupport}, {"skirt", skirt}, {"brim", skirt}, {"shield", skirt},
-	{"tower", tower}, {"pillar", tower}, {"custom", tower}, {"perimeter", wall}, {"wall", wall},
+	{"tower", tower}, {"pillar", tower}, {"custom", purge}, {"perimeter", wall}, {"wall", wall},
 }
 
 func (r role) ofAnObject() bool { return r < skirt }

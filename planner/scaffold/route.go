@@ -166,7 +166,8 @@ func (s *search) tryOffset(b build, centre geom.Point, offsetMM float64) {
 // try follows a way, keeps it if it is the best, and reports whether it stays off the part.
 func (s *search) try(w way) bool {
 	c := s.start
-	c.rings, c.landing = append(s.spare[:0], c.rings[0]), -1
+	s.spare = append(s.spare[:0], c.rings[0])
+	c.rings, c.landing = s.spare, -1
 	why := s.descend(&c, w)
 	if s.spare, s.why = c.rings, max(s.why, why); why != unobstructed {
 		return false

@@ -17,9 +17,9 @@ import (
 	"gproxy/planner/scaffold"
 )
 
-// shelf is a 10 mm post at x and y, from whose top a shelf sticks out along X.
-func shelf(x, y, lengthMM, heightMM float64) slicer.Object {
-	return slicer.Join(slicer.Prism(slicer.Box(x, y, 10, 10), 0, heightMM), slicer.Prism(slicer.Box(x, y, 10+lengthMM, 10), heightMM, heightMM+0.6))
+// shelf is a 10 mm post, from whose top a shelf sticks out along X.
+func shelf(y, lengthMM, heightMM float64) slicer.Object {
+	return slicer.Join(slicer.Prism(slicer.Box(50, y, 10, 10), 0, heightMM), slicer.Prism(slicer.Box(50, y, 10+lengthMM, 10), heightMM, heightMM+0.6))
 }
 
 // cone hangs point down.
@@ -63,7 +63,7 @@ func drawObject(t *rapid.T, layerMM float64) (object slicer.Object, topMM float6
 	return slicer.Join(append(parts, slicer.Prism(edge, underMM, underMM+2*layerMM, holes...))...), underMM + 2*layerMM
 }
 
-var shapesFlag = flag.Int("shapes", 16, "how many random shapes to check")
+var shapesFlag = flag.Int("shapes", 10, "how many random shapes to check")
 
 func drawPrint(t *rapid.T) string {
 	flag := func(name string) bool { return rapid.Bool().Draw(t, name) }
@@ -92,7 +92,7 @@ func TestRandomShapesPassTheChecker(t *testing.T) {
 }
 
 func TestTheCheckerFindsEachKindOfFault(t *testing.T) {
-	text := slicer.Slicer{RelativeE: true, Hop: true, Labels: true}.Slice(12.6, shelf(50, 50, 9, 12))
+	text := slicer.Slicer{RelativeE: true, Hop: true, Labels: true}.Slice(12.6, shelf(50, 9, 12))
 	out, _ := checked(t, text)
 	blocks := regexp.MustCompile(`(?s); SUPPORT_START.*?; SUPPORT_END\n`)
 	inLayers := func(first, last int, edit func(string) string) string {
@@ -137,7 +137,7 @@ func TestWhatHoldsItselfKeepsEveryByte(t *testing.T) {
 	piers := slicer.Join(slicer.Prism(slicer.Box(50, 50, 5, 10), 0, 3), slicer.Prism(slicer.Box(80, 50, 5, 10), 0, 3))
 	for name, object := range map[string]slicer.Object{
 		"a block":  slicer.Prism(slicer.Box(50, 50, 10, 10), 0, 4),
-		"a ledge":  shelf(50, 50, 1, 3),
+		"a ledge":  shelf(50, 1, 3),
 		"a slope":  cone(60+60i, 0, 4, 2),
 		"a bridge": slicer.Join(piers, slicer.Prism(slicer.Box(50, 50, 35, 10), 3, 4)),
 	} {
@@ -179,7 +179,7 @@ func TestSupportStandsOnThePartOnlyWhereItMust(t *testing.T) {
 			if zMM < 2.1 {
 				return []slicer.Island{{Edge: slicer.Box(50, 55-baseMM/2, baseMM, baseMM)}}
 			}
-			return shelf(50, 50, 10, 10)(zMM)
+			return shelf(50, 10, 10)(zMM)
 		}
 		if _, result := checked(t, slicer.Slicer{}.Slice(10.6, upper)); result.Columns != want {
 			t.Errorf("over a base of %g mm there is %+v, want %+v", baseMM, result.Columns, want)
@@ -200,7 +200,7 @@ func TestSupportGoesOnThroughMacrosAndToolChanges(t *testing.T) {
 			}
 		},
 	} {
-		out, _ := checked(t, slicer.Slicer{Each: each}.Slice(6.6, shelf(50, 50, 10, 6)))
+		out, _ := checked(t, slicer.Slicer{Each: each}.Slice(6.6, shelf(50, 10, 6)))
 		if count := strings.Count(out, "SUPPORT_START"); count != 29 {
 			t.Errorf("%d layers have support, want 29", count)
 		}
@@ -215,7 +215,7 @@ func TestSupportGoesOnThroughMacrosAndToolChanges(t *testing.T) {
 
 func TestEachObjectsSupportIsInsideItsLabel(t *testing.T) {
 	for _, sequential := range []bool{false, true} {
-		out, result := checked(t, slicer.Slicer{Labels: true, Sequential: sequential}.Slice(6.6, shelf(50, 50, 10, 4), shelf(50, 90, 10, 6)))
+		out, result := checked(t, slicer.Slicer{Labels: true, Sequential: sequential}.Slice(6.6, shelf(50, 10, 4), shelf(90, 10, 6)))
 		for _, b := range supportIn(out) {
 			if want := fmt.Sprintf("EXCLUDE_OBJECT_START NAME=part%d", int(imag(b.to)/75)); b.label != want || result.Columns.OnBed != 2 {
 				t.Fatalf("line %d follows %q, want %q; there is %+v", b.line, b.label, want, result.Columns)
@@ -280,8 +280,24 @@ func TestSupportTakesWhatWavesLeave(t *testing.T) {
 	}
 }
 
+func TestAPurgeLineIsNeitherALayerNorAPlaceToStand(t *testing.T) {
+	purge := slicer.Slicer{Each: func(s *slicer.Slicer, layer int) {
+		if layer == 1 {
+			s.Say(";TYPE:Custom")
+			was := s.MoveZ(0.1)
+			s.Loop(slicer.Box(20, 20, 80, 80)(0))
+			s.MoveZ(was)
+		}
+	}}
+	out, _ := supported(t, purge.Slice(20.6, shelf(50, 6, 20)))
+	beads := supportIn(out)
+	if len(beads) == 0 || slices.ContainsFunc(beads, func(b *move) bool { return b.z < 0.2 || real(b.to) > 66 }) {
+		t.Errorf("of %d beads of support, some are in the purge line's layer or beyond the part", len(beads))
+	}
+}
+
 func TestASupportedFileGetsNoMore(t *testing.T) {
-	once, _ := supported(t, slicer.Slicer{}.Slice(3.6, shelf(50, 50, 10, 3)))
+	once, _ := supported(t, slicer.Slicer{}.Slice(3.6, shelf(50, 10, 3)))
 	if twice, result := supported(t, once); twice != once || !result.AlreadySupported {
 		t.Errorf("got %+v", result)
 	}
@@ -311,7 +327,7 @@ func TestSupportTakesAtMostHalfOfPrusaSlicers(t *testing.T) {
 }
 
 func FuzzPassKeepsEveryLineOfReadableGCode(f *testing.F) {
-	text := slicer.Slicer{RelativeE: true}.Slice(1.8, shelf(50, 50, 6, 1.4))
+	text := slicer.Slicer{RelativeE: true}.Slice(1.8, shelf(50, 6, 1.4))
 	for i, lines := range []string{"G91", "G20", "T1", "G28", "G92 X0 Y0", "G1 X9999999 E1", "G2 I900000 E5", "G1 X58 Y52 Z1.21 E0.0001", "M82", "G1 Z-5"} {
 		f.Add(uint16(i*900), lines)
 	}

@@ -68,7 +68,7 @@ func TestWidthSpacingAndFlowFollowTheNozzleUnlessSet(t *testing.T) {
 	for setMM, widthMM := range map[float64]float64{0: 0.6, 0.5: 0.5} {
 		out, _ := run(t, newPass(inOrder(wave.Monotonic), func(p *wave.Pass) { p.WidthMM, p.SpacingMM, p.Weight = setMM, 0, 1 }), text)
 		s, next := waves(out)[3], waves(out)[4]
-		if spacing, flow := real(next.at-s.at)/widthMM, s.filament/s.length()*math.Pow(1.75/widthMM, 2); math.Abs(spacing-0.875) > 0.01 || math.Abs(flow-1.2) > 0.01 {
+		if spacing, flow := real(next.at-s.at)/widthMM, s.filament/s.length()*1.75*1.75/widthMM/widthMM; math.Abs(spacing-0.875) > 0.01 || math.Abs(flow-1.2) > 0.01 {
 			t.Errorf("for a width of %g, the spacing is %.3f of it and the flow %.3f", widthMM, spacing, flow)
 		}
 	}
@@ -99,8 +99,8 @@ func TestTheSpeedComesBackLayerByLayerAboveWaves(t *testing.T) {
 			t.Errorf("the path at Z %g has changed", z)
 		}
 		for _, s := range after {
-			over, clear := max(real(s.from), real(s.at)) > 67, max(real(s.from), real(s.at)) < 65
-			if over && (math.Abs(s.feed/60-wantMMS) > 0.01 || layer < 4 && s.fan != 255) || clear && s.feed != 4800 {
+			over, beside := max(real(s.from), real(s.at)) > 67, max(real(s.from), real(s.at)) < 65
+			if over && (math.Abs(s.feed/60-wantMMS) > 0.01 || layer < 4 && s.fan != 255) || beside && s.feed != 4800 {
 				t.Fatalf("at Z %g, %q runs at %g mm/s and fan %g", z, s.line, s.feed/60, s.fan)
 			}
 		}
