@@ -106,7 +106,7 @@ func (l *Line) nextEdit(from int32, motion bool, words []Word) (at span, index i
 		if !l.Has(word.Letter) {
 			continue
 		}
-		if s := l.words[(word.Letter-'A')&31]; s.start >= from && (at.end == 0 || s.start < at.start) {
+		if s := l.word(word.Letter).span; s.start >= from && (at.end == 0 || s.start < at.start) {
 			at, index = s, i
 		}
 	}

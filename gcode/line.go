@@ -61,9 +61,19 @@ type Line struct {
 	command   span
 	star      int32 // where the checksum starts
 	motion    span  // the G0-G3 word; empty if there is none
-	values    [32]float64
-	words     [32]span
+	// Words are kept in the order that they came, so that a usual line stays within a few cache lines.
+	count uint8
+	place [32]uint8 // in words, by letter
+	words [26]lineWord
 }
+
+type lineWord struct {
+	value float64
+	span
+}
+
+// word returns the word with a letter that the line has.
+func (l *Line) word(letter byte) *lineWord { return &l.words[l.place[(letter-'A')&31]] }
 
 // Has reports whether the line has a word with this upper-case letter.
 func (l *Line) Has(letter byte) bool { return l.Letters&bit(letter) != 0 }
@@ -73,7 +83,7 @@ func (l *Line) Value(letter byte) (float64, bool) {
 	if l.valued&bit(letter) == 0 {
 		return 0, false
 	}
-	return l.values[(letter-'A')&31], true
+	return l.word(letter).value, true
 }
 
 // Text returns a word's number as it was written, or nil if it has none.
@@ -81,7 +91,7 @@ func (l *Line) Text(letter byte) []byte {
 	if l.valued&bit(letter) == 0 {
 		return nil
 	}
-	word := l.words[(letter-'A')&31]
+	word := l.word(letter)
 	return bytes.TrimLeft(l.Raw[word.start+1:word.end], " \t")
 }
 

@@ -16,7 +16,7 @@ func isLetter(c byte) bool { return c|0x20-'a' < 26 }
 func (l *Line) Parse(raw []byte) {
 	l.Raw, l.Code, l.Number, l.Numbered = raw, Blank, 0, false
 	l.Checksum, l.Fault, l.Letters, l.valued = ChecksumNone, FaultNone, 0, 0
-	l.commented, l.more, l.motion = false, 0, span{}
+	l.commented, l.more, l.count, l.motion = false, 0, 0, span{}
 
 	i := 0
 	if len(raw) > 0 && raw[0] > 'z' && bytes.HasPrefix(raw, byteOrderMark) {
@@ -114,13 +114,16 @@ func (l *Line) addWord(letter byte, value float64, valued bool, at span) bool {
 	}
 	if l.Has(letter) {
 		l.Fault = FaultRepeated
+	} else {
+		l.Letters |= bit(letter)
+		l.place[(letter-'A')&31] = l.count
+		l.count++
 	}
-	l.Letters |= bit(letter)
-	if valued {
+	word := l.word(letter)
+	if word.span = at; valued {
 		l.valued |= bit(letter)
-		l.values[(letter-'A')&31] = value
+		word.value = value
 	}
-	l.words[(letter-'A')&31] = at
 	return false
 }
 

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"math/bits"
 )
 
 // MaxLineBytes bounds a line in a file. Slicers put whole scripts in one comment.
@@ -33,64 +32,86 @@ type Scanner struct {
 	Ending       string // of the first line
 	Unterminated bool   // the last line read has no ending
 
-	lines *bufio.Scanner
+	blocks *bufio.Scanner // of whole lines
+	block  []byte         // what is left of the last
+	hasCR  bool           // in that block
 }
 
 // NewScanner returns a Scanner that refuses binary files and overlong lines.
 func NewScanner(r io.Reader) *Scanner {
-	lines := bufio.NewScanner(textReader{r})
-	lines.Buffer(make([]byte, readBytes), MaxLineBytes)
-	lines.Split(splitKeepingEnding)
-	return &Scanner{Ending: "\n", lines: lines}
+	blocks := bufio.NewScanner(textReader{r})
+	blocks.Buffer(make([]byte, readBytes), MaxLineBytes)
+	blocks.Split(splitAfterLastEnding)
+	return &Scanner{Ending: "\n", blocks: blocks}
 }
 
 // Scan returns the next line with its ending, valid until the next call, or nil at the end.
 func (s *Scanner) Scan() []byte {
-	if !s.lines.Scan() {
-		return nil
+	if len(s.block) == 0 {
+		if !s.blocks.Scan() {
+			return nil
+		}
+		s.block = s.blocks.Bytes()
+		s.hasCR = bytes.IndexByte(s.block, '\r') >= 0
 	}
-	raw := s.lines.Bytes()
+	var length int
+	if s.hasCR {
+		length = lineLength(s.block)
+	} else {
+		length = bytes.IndexByte(s.block, '\n') + 1
+	}
+	if s.Unterminated = length == 0; s.Unterminated {
+		length = len(s.block)
+	}
+	raw := s.block[:length]
+	s.block = s.block[length:]
 	if s.Count++; s.Count == 1 {
 		s.Ending = endingOf(raw)
 	}
-	s.Unterminated = raw[len(raw)-1] != '\n' && raw[len(raw)-1] != '\r'
 	return raw
 }
 
 // Err returns what stopped Scan, or nil at the end of the file.
 func (s *Scanner) Err() error {
-	err := s.lines.Err()
+	err := s.blocks.Err()
 	if errors.Is(err, bufio.ErrTooLong) {
 		return &LineError{s.Count + 1, fmt.Errorf("longer than the limit of %d bytes", MaxLineBytes)}
 	}
 	return err
 }
 
-func splitKeepingEnding(data []byte, atEOF bool) (int, []byte, error) {
+func splitAfterLastEnding(data []byte, atEOF bool) (int, []byte, error) {
+	length := len(data)
+	if !atEOF {
+		// An LF may yet follow a last CR.
+		length = bytes.LastIndexAny(bytes.TrimSuffix(data, []byte("\r")), "\r\n") + 1
+	}
+	if length == 0 {
+		return 0, nil, nil
+	}
+	return length, data[:length], nil
+}
+
+// lineLength returns that of the first line with its ending, or 0 if it has none.
+func lineLength(text []byte) int {
 	// A window keeps a file without any LF from being searched over and over.
 	const window = 256
-	for from := 0; from < len(data); from += window {
-		part := data[from:min(from+window, len(data))]
+	for from := 0; from < len(text); from += window {
+		part := text[from:min(from+window, len(text))]
 		end := bytes.IndexByte(part, '\n')
 		if end >= 0 {
 			part = part[:end]
 		}
 		if cr := bytes.IndexByte(part, '\r'); cr >= 0 {
-			end = cr
-			if next := from + cr + 1; next == len(data) {
-				break // an LF may follow
-			} else if data[next] == '\n' {
+			if end = cr; from+cr+1 < len(text) && text[from+cr+1] == '\n' {
 				end++
 			}
 		}
 		if end >= 0 {
-			return from + end + 1, data[:from+end+1], nil
+			return from + end + 1
 		}
 	}
-	if atEOF && len(data) > 0 {
-		return len(data), data, nil
-	}
-	return 0, nil, nil
+	return 0
 }
 
 // textReader fails at the first sign of a binary file.
@@ -167,8 +188,8 @@ func (l *Line) Check() error {
 	case !l.Readable():
 		return l.errorf("cannot be read, want a plain number after each letter")
 	}
-	for rest := uint32(l.valued); rest != 0; rest &= rest - 1 {
-		if math.Abs(l.values[bits.TrailingZeros32(rest)&31]) > MaxCoordinateMM {
+	for i := range l.count {
+		if math.Abs(l.words[i].value) > MaxCoordinateMM {
 			return l.errorf("has a number beyond the limit of ±%.0f", MaxCoordinateMM)
 		}
 	}
@@ -178,7 +199,7 @@ func (l *Line) Check() error {
 // hasExponent tells 1.2e-05, as scripts print it, from the two words of X10E5:
 // by a small e among capitals, or by a sign and a padded power.
 func (l *Line) hasExponent() bool {
-	at := l.words['E'-'A'].start
+	at := l.word('E').start
 	if !l.Has('E') || at == 0 || !isDigit(l.Raw[at-1]) {
 		return false
 	}

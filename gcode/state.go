@@ -180,7 +180,8 @@ func (s *State) move(code Code, l *Line) Effect {
 	}
 	unitMM := s.UnitMM()
 	m := &s.Move
-	*m = Move{Code: code, From: s.Position, Known: s.Known, Measured: true}
+	*m = Move{}
+	m.Code, m.From, m.Known, m.Measured = code, s.Position, s.Known, true
 	s.setFeed(l, unitMM)
 	if code == Blank {
 		if l.Letters&axisLetters != 0 {
@@ -199,7 +200,8 @@ func (s *State) move(code Code, l *Line) Effect {
 		s.Position, s.EMM = m.From, 0
 		return s.lose()
 	}
-	m.To = s.Position
+	// One by one: a wide load of what narrow stores have just written stalls the processor.
+	m.To.X, m.To.Y, m.To.Z = s.Position.X, s.Position.Y, s.Position.Z
 	if code <= G1 {
 		if m.Measured {
 			m.LengthMM = m.To.Sub(m.From).Norm()

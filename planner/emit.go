@@ -18,19 +18,19 @@ var splitLetters = gcode.LettersOf("XYZEFIJ")
 func (p *Planner) emitMove(dst []byte, line *gcode.Line) []byte {
 	d := &p.decision
 	if p.observe || len(d.Stretches) == 0 {
-		return p.emitLast(dst, line, Stretch{}, parts{})
+		return p.emitLast(dst, line, &Stretch{}, &parts{})
 	}
 	if len(d.Stretches) > 1 && !CanSplit(&p.state, line) {
 		p.flatten()
 	}
 	done := parts{end: p.state.Move.From}
 	last := len(d.Stretches) - 1
-	for i, stretch := range d.Stretches[:last] {
-		if next := d.Stretches[i+1]; stretch.Cut || p.feedFor(next) != p.feedFor(stretch) || p.fanFor(next) != p.fanFor(stretch) {
+	for i := range last {
+		if stretch, next := &d.Stretches[i], &d.Stretches[i+1]; stretch.Cut || p.feedFor(next) != p.feedFor(stretch) || p.fanFor(next) != p.fanFor(stretch) {
 			dst = p.emitPart(dst, line, stretch, &done)
 		}
 	}
-	return p.emitLast(dst, line, d.Stretches[last], done)
+	return p.emitLast(dst, line, &d.Stretches[last], &done)
 }
 
 // CanSplit reports whether the move is a plain line, or an arc about a given centre, between known points.
@@ -55,7 +55,7 @@ func (p *Planner) flatten() {
 	}
 }
 
-func (p *Planner) feedFor(stretch Stretch) float64 {
+func (p *Planner) feedFor(stretch *Stretch) float64 {
 	if stretch.FeedMMS != 0 {
 		return stretch.FeedMMS
 	}
@@ -63,14 +63,14 @@ func (p *Planner) feedFor(stretch Stretch) float64 {
 }
 
 // fanFor returns the level to send, or 0 for the job's own.
-func (p *Planner) fanFor(stretch Stretch) float64 {
+func (p *Planner) fanFor(stretch *Stretch) float64 {
 	if p.state.FanKnown && stretch.Fan > p.state.Fan {
 		return stretch.Fan
 	}
 	return 0
 }
 
-func (p *Planner) emitFan(dst []byte, line *gcode.Line, stretch Stretch) []byte {
+func (p *Planner) emitFan(dst []byte, line *gcode.Line, stretch *Stretch) []byte {
 	fan := p.fanFor(stretch)
 	if fan == p.sentFan {
 		return dst
@@ -93,7 +93,7 @@ func (done *parts) appendCentre(words []gcode.Word, m *gcode.Move) []gcode.Word 
 }
 
 // emitPart appends a new line that runs the move up to the end of stretch.
-func (p *Planner) emitPart(dst []byte, line *gcode.Line, stretch Stretch, done *parts) []byte {
+func (p *Planner) emitPart(dst []byte, line *gcode.Line, stretch *Stretch, done *parts) []byte {
 	s := &p.state
 	dst = p.emitFan(dst, line, stretch)
 	var buffer [7]gcode.Word
@@ -126,7 +126,7 @@ func (p *Planner) emitPart(dst []byte, line *gcode.Line, stretch Stretch, done *
 }
 
 // emitLast appends the line itself, edited only as far as needed.
-func (p *Planner) emitLast(dst []byte, line *gcode.Line, stretch Stretch, done parts) []byte {
+func (p *Planner) emitLast(dst []byte, line *gcode.Line, stretch *Stretch, done *parts) []byte {
 	s := &p.state
 	dst = p.emitFan(dst, line, stretch)
 	var buffer [4]gcode.Word
@@ -158,7 +158,7 @@ func (p *Planner) emitLast(dst []byte, line *gcode.Line, stretch Stretch, done p
 }
 
 // needsFeed reports whether the line must be given an F, and records the feed that it leaves in force.
-func (p *Planner) needsFeed(line *gcode.Line, motion gcode.Code, stretch Stretch) bool {
+func (p *Planner) needsFeed(line *gcode.Line, motion gcode.Code, stretch *Stretch) bool {
 	s := &p.state
 	if s.Move.Code == gcode.G0 && s.Dialect.Rapid == dialect.RapidSeparate {
 		lost := p.lostRapidFeed

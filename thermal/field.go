@@ -133,12 +133,12 @@ func (f *Field) Full() bool { return f.tiles.full }
 func (f *Field) Travel(from, to geom.Point, seconds float64) {
 	const mostSamples = 64
 	samples := 1
-	if !f.Empty() && from != to {
+	if seconds >= jetSampleS && !f.Empty() && from != to {
 		samples += int(min(seconds/jetSampleS, mostSamples))
 	}
-	way := geom.Segment{A: from, B: to}
+	way := to.Sub(from)
 	for i := range samples {
-		f.nozzle = way.At((float64(i) + 0.5) / float64(samples))
+		f.nozzle = from.Add(way.Scale((float64(i) + 0.5) / float64(samples)))
 		f.pass(seconds / float64(samples))
 	}
 	f.rest()

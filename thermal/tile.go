@@ -75,12 +75,16 @@ type jetDose [3][3]float32
 
 // add counts time with the nozzle at a place, measured from the tile's low corner.
 func (j *jetDose) add(x, y, sideMM, seconds float64) {
+	const radiusSq = jetRadiusMM * jetRadiusMM
 	for row := range j {
 		dy := y - float64(row)*sideMM/2
+		if dy*dy >= radiusSq {
+			continue
+		}
 		for column := range j[row] {
 			dx := x - float64(column)*sideMM/2
-			if share := 1 - (dx*dx+dy*dy)/(jetRadiusMM*jetRadiusMM); share > 0 {
-				j[row][column] += float32(share * seconds)
+			if distanceSq := dx*dx + dy*dy; distanceSq < radiusSq {
+				j[row][column] += float32((1 - distanceSq/radiusSq) * seconds)
 			}
 		}
 	}

@@ -108,7 +108,8 @@ func (m *Map) Add(move *gcode.Move) *Step {
 		kind = classify.Unknown
 	}
 	if len(step.Stretches) == 0 {
-		step.Stretches = append(step.Stretches, Stretch{End: 1, Kind: kind})
+		step.Stretches = append(step.Stretches, Stretch{})
+		step.Stretches[0].End, step.Stretches[0].Kind = 1, kind
 	}
 	if m.surveyor.busy() {
 		step.Regions = append(step.Regions, m.stubs.sort(m.surveyor.work(m.Unhurried))...)

@@ -46,8 +46,14 @@ func (l *layer) searchTile(t *tile, p vec, best *nearness, enoughMM, beforeMM fl
 	for at := t.head; at >= 0; at = l.links[at].next {
 		index := l.links[at].strand
 		s := &l.strands[index]
+		within := best.gapMM + s.halfMM
+		// Most strands fail by their line alone, which takes no division and no guess at a branch.
+		const roundingMM = 0.01
+		if d := p.sub(s.from); square(d.x*s.along.y-d.y*s.along.x) > square(within+roundingMM)*s.along.square() {
+			continue
+		}
 		away, share := s.toward(p)
-		if within := best.gapMM + s.halfMM; away.square() >= within*within || s.odometerMM+share*s.along.norm() > beforeMM {
+		if away.square() >= within*within || s.odometerMM+share*s.along.norm() > beforeMM {
 			continue
 		}
 		*best = nearness{away.norm() - s.halfMM, away, l, index}
@@ -57,6 +63,8 @@ func (l *layer) searchTile(t *tile, p vec, best *nearness, enoughMM, beforeMM fl
 	}
 	return false
 }
+
+func square(x float32) float32 { return x * x }
 
 // strandsIn yields, once each, the strands that cross the tiles under a box.
 func (l *layer) strandsIn(box geom.Box) iter.Seq[int32] {

@@ -21,8 +21,10 @@ func (c *cli) tuneCollector(command string) {
 	if !large {
 		debug.SetMemoryLimit(heapLimitBytes)
 	}
-	// Collecting sooner keeps a daemon small. It would cost a file command a tenth of its time.
+	// Collecting sooner keeps a daemon small, and collecting later saves a file command a tenth of its time.
 	if large || !strings.HasPrefix(command, "rewrite") && !strings.HasPrefix(command, "analyze") {
 		debug.SetGCPercent(50)
+	} else {
+		debug.SetGCPercent(300)
 	}
 }

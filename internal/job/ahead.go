@@ -91,6 +91,9 @@ func (r *source) fill(full chan<- *batch, free <-chan *batch) {
 		var b *batch
 		if len(free) == 0 && made < batchesAhead {
 			b = &batch{text: make([]byte, 0, batchBytes), lines: make([]gcode.Line, 0, batchLines)}
+			if r.support != nil {
+				b.steps, b.stretches = make([]support.Step, 0, batchLines), make([]support.Stretch, 0, batchLines*5/4)
+			}
 			made++
 		} else if b = <-free; b == nil {
 			return
@@ -119,10 +122,9 @@ func (r *source) take(b *batch, raw []byte) bool {
 		return true
 	}
 	if move := r.presumer.See(&r.state, r.state.Apply(line), line); move != nil {
-		step := *r.support.Add(move)
-		b.stretches = append(b.stretches, step.Stretches...)
-		step.Stretches = b.stretches[len(b.stretches)-len(step.Stretches):]
-		b.steps = append(b.steps, step)
+		step := r.support.Add(move)
+		b.stretches, b.steps = append(b.stretches, step.Stretches...), append(b.steps, *step)
+		b.steps[len(b.steps)-1].Stretches = b.stretches[len(b.stretches)-len(step.Stretches):]
 	}
 	return true
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"gproxy/gcode"
@@ -24,18 +23,19 @@ var materialKeys = []string{"filament_type", "filament type", "material_type", "
 
 // readHeader looks for the marker, and for the material.
 func (p *printer) readHeader(j *Job) error {
-	ends, err := readEnds(j.source)
+	text, err := j.open(j.source)
 	if err != nil {
 		return err
 	}
 	var named []string
-	for rest, found := ends, true; found; {
-		_, rest, found = bytes.Cut(rest, []byte(";"))
-		comment := rest
-		if end := bytes.IndexAny(rest, "\r\n"); end >= 0 {
-			comment = rest[:end]
+	// A file that cannot be scanned is refused by the run, which knows the line.
+	lines := gcode.NewScanner(ends(text))
+	for raw := lines.Scan(); raw != nil; raw = lines.Scan() {
+		_, comment, found := bytes.Cut(raw, []byte(";"))
+		if !found {
+			continue
 		}
-		comment, rest = bytes.TrimSpace(comment), rest[len(comment):]
+		comment = bytes.TrimSpace(comment)
 		p.marked = p.marked || bytes.HasPrefix(comment, []byte(marker))
 		if named == nil {
 			named = materialNames(comment)
@@ -53,29 +53,12 @@ func (p *printer) readHeader(j *Job) error {
 	return err
 }
 
-// readEnds returns the start and the end of a file, with a line break between.
-func readEnds(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
+// ends returns the start and the end of a file, with a line break between.
+func ends(text *io.SectionReader) io.Reader {
+	if text.Size() <= 2*headerBytes {
+		return text
 	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
-	if info.Size() <= 2*headerBytes {
-		ends := make([]byte, info.Size())
-		_, err := io.ReadFull(file, ends)
-		return ends, err
-	}
-	ends := make([]byte, 2*headerBytes)
-	if _, err := file.ReadAt(ends[:headerBytes], 0); err != nil {
-		return nil, err
-	}
-	_, err = file.ReadAt(ends[headerBytes:], info.Size()-headerBytes)
-	ends[headerBytes] = '\n'
-	return ends, err
+	return io.MultiReader(io.LimitReader(text, headerBytes), strings.NewReader("\n"), io.NewSectionReader(text, text.Size()-headerBytes, headerBytes))
 }
 
 // materialNames returns the filaments that a comment such as "filament_type = PLA;PETG" names, or nil.

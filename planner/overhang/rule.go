@@ -178,7 +178,9 @@ func (r *Rule) pass(d *planner.Decision, m *gcode.Move, kind classify.Kind) {
 		fan = min(r.fan.level, r.FanCeiling(s))
 	}
 	r.heat.travel(s, m.From, m.To, fan, seconds)
-	d.Stretches = append(d.Stretches, planner.Stretch{End: 1, Kind: kind, Fan: fan})
+	d.Stretches = append(d.Stretches, planner.Stretch{})
+	whole := &d.Stretches[len(d.Stretches)-1] // filled in place, which is several times quicker than a copy
+	whole.End, whole.Kind, whole.Fan = 1, kind, fan
 }
 
 func (r *Rule) measure(d *planner.Decision, shapes []support.Region) {
