@@ -131,7 +131,8 @@ func (l *ptyListener) serveUntilHangUp(lane int, t *terminal) error {
 		case <-host.closed:
 		}
 		<-host.closed
-		if stop(); !host.gone.Load() {
+		stop()
+		if !host.gone.Load() {
 			return nil
 		}
 		_ = l.offer(lane, t.path)

@@ -55,7 +55,8 @@ func (t *terminal) unlock() error {
 
 func (t *terminal) configure() (err error) {
 	// A new pty would echo our replies back as commands.
-	if _, err = term.MakeRaw(t.master); err != nil {
+	_, err = term.MakeRaw(t.master)
+	if err != nil {
 		return err
 	}
 	t.raw, err = unix.IoctlGetTermios(t.master, unix.TCGETS)

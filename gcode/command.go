@@ -100,7 +100,8 @@ func (s *State) gCommand(code Code, l *Line) Effect {
 func (s *State) dwell(l *Line) Effect {
 	seconds, ok := l.Value('S')
 	if !ok {
-		if seconds, _ = l.Value('P'); !s.Dialect.DwellPSeconds {
+		seconds, _ = l.Value('P')
+		if !s.Dialect.DwellPSeconds {
 			seconds /= 1000
 		}
 	}
@@ -132,7 +133,8 @@ func (s *State) setPosition(l *Line) Effect {
 	for i, position := range positions {
 		value, ok := l.Value("XYZE"[i])
 		axis := AxisX << i
-		switch value *= s.UnitMM(); {
+		value *= s.UnitMM()
+		switch {
 		case !ok:
 			continue
 		case math.Abs(value) > MaxCoordinateMM:

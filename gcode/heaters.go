@@ -49,7 +49,8 @@ func (l *Line) Heating(tool int) (heaters Heaters, targetC float64) {
 	case M | 141, M | 191:
 		heaters = Chamber
 	case M | 303:
-		if heaters = named('E'); heaters == 0 {
+		heaters = named('E')
+		if heaters == 0 {
 			heaters = Bed // E-1
 		}
 		return heaters, math.NaN()

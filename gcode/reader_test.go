@@ -38,7 +38,8 @@ func TestWhatIsNotGCodeIsRefusedByName(t *testing.T) {
 
 func TestAVendorsOwnCommandIsNotTakenForABadMove(t *testing.T) {
 	var line Line
-	if line.Parse([]byte("Q603 MINX-37.50 MAXX109.20 Z2.10 T0")); line.Check() != nil {
+	line.Parse([]byte("Q603 MINX-37.50 MAXX109.20 Z2.10 T0"))
+	if line.Check() != nil {
 		t.Error(line.Check())
 	}
 }

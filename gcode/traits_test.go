@@ -30,7 +30,8 @@ func TestACommandsTraitsFollowItsWords(t *testing.T) {
 		"$Bye":                         WritesEEPROM | Restarts,
 	} {
 		var l Line
-		if l.Parse([]byte(text)); l.Traits() != want {
+		l.Parse([]byte(text))
+		if l.Traits() != want {
 			t.Errorf("%s has traits %b, want %b", text, l.Traits(), want)
 		}
 	}

@@ -20,7 +20,8 @@ func (a *accelSent) emit(dst []byte, ending string, next Accel) []byte {
 		return dst
 	}
 	word := a.changed.Own
-	if a.changed = next; next != (Accel{}) {
+	a.changed = next
+	if next != (Accel{}) {
 		word, a.lastOwn = next.Want, next.Own
 	}
 	return gcode.AppendLine(dst, gcode.M|204, ending, word)

@@ -87,7 +87,8 @@ func (p *Planner) Cued() bool { return p.cued }
 // Observe makes the planner decide without acting, or act again. What is
 // changed at that moment is put back before the next move.
 func (p *Planner) Observe(on bool) {
-	if p.observe = on; on && p.cued {
+	p.observe = on
+	if on && p.cued {
 		p.sentFan = unsure
 	}
 }
@@ -171,7 +172,8 @@ func (p *Planner) restore(dst []byte, ending string, job asked) []byte {
 }
 
 func (p *Planner) noteMotion(sent, job gcode.Code) {
-	if p.sentMotion = sent; sent == job {
+	p.sentMotion = sent
+	if sent == job {
 		p.sentMotion = gcode.Blank
 	}
 }

@@ -22,7 +22,8 @@ var ErrInUse = errors.New("a host is connected or a job is running; disconnect t
 func (s *Session) SetLimits(limits motion.Limits) {
 	s.intake.Pace.MaxSpeedMMS = cmp.Or(max(limits.MaxSpeedMMS[0], limits.MaxSpeedMMS[1]), limits.SpeedMMS)
 	s.intake.Pace.AccelMMS2 = cmp.Or(max(limits.MaxAccelMMS2[0], limits.MaxAccelMMS2[1]), limits.AccelMMS2)
-	if s.queue.Planner.Blocks = limits.PlannerBlocks; s.ctl.id.Dialect.Acks.DeepBuffer {
+	s.queue.Planner.Blocks = limits.PlannerBlocks
+	if s.ctl.id.Dialect.Acks.DeepBuffer {
 		s.queue.Planner.Blocks = 0
 	}
 }
@@ -45,7 +46,8 @@ func (s *Session) SetRelay(on bool) error {
 	case s.host.Attached() && s.host.Mode() != host.Waiting || c.phase == Ready && !s.Quiet():
 		return ErrInUse
 	}
-	switch c.relays = on; {
+	c.relays = on
+	switch {
 	case c.phase == Detached:
 	case on:
 		c.relay()
@@ -65,7 +67,8 @@ func (s *Session) Preempt(on bool) {
 	if id, identifying := c.link.(*identify.Identifier); identifying {
 		id.BreaksWaits = on
 	}
-	if c.preempted = on; on {
+	c.preempted = on
+	if on {
 		c.breakWait()
 	}
 	s.step()
@@ -132,7 +135,8 @@ func (s *Session) Hold(on bool) {
 	if c.phase != Ready || c.grbl != nil && c.grbl.Emptying() {
 		return
 	}
-	switch s.queue.Held, c.disguised = on, false; {
+	s.queue.Held, c.disguised = on, false
+	switch {
 	case c.grbl != nil && on:
 		c.grbl.Realtime(grbl.FeedHold)
 	case c.grbl != nil:
@@ -152,7 +156,8 @@ func (s *Session) Abort() {
 	}
 	s.ctl.Discard(queue.JobWork)
 	s.queue.Held = false
-	if s.queue.Unpark(); s.ctl.grbl != nil {
+	s.queue.Unpark()
+	if s.ctl.grbl != nil {
 		s.ctl.grbl.Abort()
 	}
 	s.step()
@@ -177,7 +182,8 @@ func (s *Session) Restart() bool {
 
 // Stop begins a shutdown, in any phase: it takes no more lines from the host, and drops the held ones that could block.
 func (s *Session) Stop() {
-	if s.host.SetMode(host.Stopping); s.ctl.phase == Ready {
+	s.host.SetMode(host.Stopping)
+	if s.ctl.phase == Ready {
 		s.ctl.Discard(func(c *queue.Command) bool {
 			return queue.JobWork(c) || c.From == queue.FromHost && c.Class == queue.Barrier && !c.Stored && !c.Traits.Has(gcode.SetsHeater)
 		})

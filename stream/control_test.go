@@ -22,7 +22,8 @@ func TestWithTheMachinesLimitsAZigzagIsNotHeldForLong(t *testing.T) {
 	}
 	r.wait(5 * time.Second)
 	held, before := r.oks()-int(r.s.Counters().Lines), len(r.ran.Moves)
-	if r.wait(3 * time.Second); held < 2 || held > len(r.ran.Moves)-before {
+	r.wait(3 * time.Second)
+	if held < 2 || held > len(r.ran.Moves)-before {
 		t.Errorf("%d moves are held, and three seconds run %d", held, len(r.ran.Moves)-before)
 	}
 }
@@ -40,7 +41,8 @@ func TestTheOwnersLinesPassAHoldAndEarnTheHostNoOK(t *testing.T) {
 		r.fatalf("the host has had %d more oks", r.oks()-oks)
 	}
 	r.s.Hold(false)
-	if r.stream(r.host); !slices.Contains(r.ran.Commands, "M117 behind") {
+	r.stream(r.host)
+	if !slices.Contains(r.ran.Commands, "M117 behind") {
 		r.fatalf("the queued line never ran")
 	}
 }
@@ -59,7 +61,8 @@ func TestRelayModeIsSwitchedOnlyBetweenHosts(t *testing.T) {
 		r.ask("M110 N0")
 		r.ask(numbered(1, "G1 X1 F600"))
 		r.ask(numbered(2, "G1 X2.50"))
-		if r.wait(time.Second); slices.Contains(r.ran.Commands, "G1 X2.50") != relay {
+		r.wait(time.Second)
+		if slices.Contains(r.ran.Commands, "G1 X2.50") != relay {
 			r.fatalf("with relay %v, the controller ran %q", relay, r.ran.Commands)
 		}
 		r.ran.Commands = nil

@@ -57,7 +57,8 @@ func (c *controller) use(l link, phase Phase) {
 
 func (c *controller) opened() {
 	c.lines.Clear()
-	if c.id.Greeting = ""; c.relays {
+	c.id.Greeting = ""
+	if c.relays {
 		c.relay()
 	} else {
 		c.identify().Start()
@@ -166,7 +167,8 @@ func (c *controller) connected() {
 		Dialect: c.id.Dialect, Replies: c.replies, Nozzles: c.id.Extruders, NoNozzle: c.id.NoExtruder, NoCard: c.id.NoCard,
 		Held: grbl.ParseStatus(c.id.Status).State == grbl.Held,
 	}})
-	if c.replies = nil; c.grbl != nil {
+	c.replies = nil
+	if c.grbl != nil {
 		c.grbl.Found(c.id.Status)
 	}
 }
@@ -182,7 +184,8 @@ func (c *controller) receive(p []byte) {
 			c.overhear(bytes.TrimPrefix(line, []byte("ok ")))
 		}
 	}
-	if c.unended = 0; c.marlin != nil && wire.HasPrefix(c.lines.Partial, "ok") {
+	c.unended = 0
+	if c.marlin != nil && wire.HasPrefix(c.lines.Partial, "ok") {
 		c.unended = c.After(c.marlin.UnendedOK())
 	}
 }
@@ -193,7 +196,8 @@ func (c *controller) overhear(line []byte) bool {
 	if !isNews {
 		e = event.Event{Kind: event.Temperatures, Readings: marlin.ParseTemperatures(line)}
 	}
-	if isNews = isNews || e.Readings != nil; isNews {
+	isNews = isNews || e.Readings != nil
+	if isNews {
 		c.Events.Push(e)
 	}
 	return isNews

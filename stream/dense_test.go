@@ -25,7 +25,8 @@ func TestLittleTimeIsLostToTheLink(t *testing.T) {
 		}
 		ideal := dense.Span(unlimited)
 		ours, bare := dense.Span(r.ran.Moves)-ideal, dense.Span(dense.SendAndWait(board, job, think))-ideal
-		if t.Logf("%v lost, and %v on the bare cable", ours, bare); bare < time.Second/2 || ours > bare*3/10 {
+		t.Logf("%v lost, and %v on the bare cable", ours, bare)
+		if bare < time.Second/2 || ours > bare*3/10 {
 			t.Error("want at most 30% of a loss that shows")
 		}
 	}

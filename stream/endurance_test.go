@@ -78,7 +78,8 @@ func TestStagingAddsNoSilentError(t *testing.T) {
 	total := 20_000
 	if text := os.Getenv(enduranceVariable); text != "" {
 		var err error
-		if total, err = strconv.Atoi(text); err != nil {
+		total, err = strconv.Atoi(text)
+		if err != nil {
 			t.Fatalf("%s is %q, want a number", enduranceVariable, text)
 		}
 	}
@@ -119,7 +120,8 @@ func everyFault() []func(byte) []byte {
 func damageAt(offset int, fault func(byte) []byte) func([]byte) []byte {
 	return func(p []byte) []byte {
 		at := offset
-		if offset -= len(p); at < 0 || at >= len(p) {
+		offset -= len(p)
+		if at < 0 || at >= len(p) {
 			return p
 		}
 		return slices.Concat(p[:at], fault(p[at]), p[at+1:])
@@ -140,7 +142,8 @@ func TestEachFaultIsAsHarmlessStagedAsNot(t *testing.T) {
 	var tried, silent int
 	compare := func(build uint64, where string, offset int, damage func(*rig)) {
 		staged, plain := wrongInSilence(build, stream.Config{}, damage), wrongInSilence(build, stream.Config{NoStaging: true}, damage)
-		if tried++; staged && !plain {
+		tried++
+		if staged && !plain {
 			t.Errorf("build %d: damage to byte %d %s is silent only with staging", build, offset, where)
 		} else if staged {
 			silent++

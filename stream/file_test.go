@@ -92,7 +92,8 @@ func TestAHeldTableStandsAndThenFinishes(t *testing.T) {
 		r.s.Hold(true)
 		r.run(2*time.Second, f.feed)
 		before := r.machine.State().Position
-		if r.run(10*time.Minute, f.feed); r.machine.State().Position != before {
+		r.run(10*time.Minute, f.feed)
+		if r.machine.State().Position != before {
 			r.fatalf("the table moved during the hold")
 		}
 		r.s.Hold(false)

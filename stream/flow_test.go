@@ -24,7 +24,8 @@ func TestStagingHidesTheRoundTrip(t *testing.T) {
 	staged := virtualRate(t, board, stream.Config{})
 	board.Build.NoBackspace = true
 	plain := virtualRate(t, board, stream.Config{})
-	if t.Logf("%.0f lines a second staged, %.0f not", staged, plain); staged < 1.6*plain {
+	t.Logf("%.0f lines a second staged, %.0f not", staged, plain)
+	if staged < 1.6*plain {
 		t.Error("staging gains less than 60%")
 	}
 }
@@ -68,7 +69,8 @@ func TestAControllerThatStallsAndLosesOKsIsNeverOverfilled(t *testing.T) {
 		lines[i] = "G4 S40"
 	}
 	r.stream(&sender{lines: lines, numbered: true})
-	if r.ranExactly(lines); r.machine.Stats().LostBytes > 0 || r.oks() != len(lines)+1 {
+	r.ranExactly(lines)
+	if r.machine.Stats().LostBytes > 0 || r.oks() != len(lines)+1 {
 		r.fatalf("%d oks, and %+v", r.oks(), r.machine.Stats())
 	}
 }
@@ -106,7 +108,8 @@ func TestADeadControllerIsReported(t *testing.T) {
 		for due, ok := r.s.Deadline(); ok && due < start+90*time.Second; due, ok = r.s.Deadline() {
 			r.s.Advance(due)
 		}
-		if r.flush(); !r.saw(event.Failed) {
+		r.flush()
+		if !r.saw(event.Failed) {
 			r.fatalf("the events are %v", r.events)
 		}
 	}

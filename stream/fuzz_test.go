@@ -38,7 +38,8 @@ func FuzzSession(f *testing.F) {
 			if part != "" {
 				c.fuzz(part[0], []byte(part[1:]))
 			}
-			if c.collect(); !utf8.Valid(c.toHost) {
+			c.collect()
+			if !utf8.Valid(c.toHost) {
 				t.Fatalf("the host was sent %q", c.toHost)
 			}
 		}
@@ -66,7 +67,8 @@ func (c *conversation) fuzz(turn byte, p []byte) {
 	case 'j':
 		var l gcode.Line
 		for line := range bytes.Lines(p) {
-			if l.Parse(line); stream.CheckLine(&l, 1, dialect.GRBL) == nil {
+			l.Parse(line)
+			if stream.CheckLine(&l, 1, dialect.GRBL) == nil {
 				s.Push(&l, 1)
 			}
 		}

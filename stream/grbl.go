@@ -44,7 +44,8 @@ func (c grblReplies) Reported(status grbl.Status, line []byte) {
 func (c grblReplies) Stood(status grbl.Status) {
 	shifted := c.intake.Shifted && status.Placed
 	c.host.Release()
-	if c.empty(grbl.SoftReset); shifted {
+	c.empty(grbl.SoftReset)
+	if shifted {
 		x, y := gcode.Word{Letter: 'X', Value: status.Position.X, Decimals: 3}, gcode.Word{Letter: 'Y', Value: status.Position.Y, Decimals: 3}
 		c.intake.Insert(string(gcode.AppendLine(nil, gcode.G|92, "", x, y)), queue.FromOwner, queue.InOrder)
 	}
@@ -100,7 +101,8 @@ func (c grblReplies) failWaiting(reply string) {
 }
 
 func (c grblReplies) Alarmed(line []byte) {
-	if c.Heard(line, nil); c.phase == Ready && !c.grbl.Emptying() {
+	c.Heard(line, nil)
+	if c.phase == Ready && !c.grbl.Emptying() {
 		c.Notify(event.Alarm, string(line))
 		c.failWaiting("error:9")
 	}

@@ -136,7 +136,8 @@ func (l *Loop) awaitRoom() {
 	for {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		err := l.Until(ctx, func(s *Session) bool { return !l.full(s) })
-		if cancel(); err == nil {
+		cancel()
+		if err == nil {
 			return
 		}
 	}

@@ -35,7 +35,8 @@ func newLiveRig(t *testing.T, board sim.Config, phase stream.Phase) *liveRig {
 	t.Helper()
 	r := &liveRig{ran: board.Record(), ended: make(chan error, 1)}
 	var err error
-	if r.board, err = sim.Open(board, 10); err != nil {
+	r.board, err = sim.Open(board, 10)
+	if err != nil {
 		t.Fatal(err)
 	}
 	r.loop = stream.NewLoop(stream.NewSession(stream.Config{}), dropEvents)

@@ -85,7 +85,8 @@ func (c marlinReplies) refused(command *queue.Command, problem string) {
 	case command.From == queue.FromFile || command.From == queue.FromOwner && command.Class == queue.Move:
 		c.refuseFile(command, problem)
 	case command.Class == queue.Move:
-		if c.intake.Lose(); !command.Owed() && c.queue.Parking == queue.NotParked {
+		c.intake.Lose()
+		if !command.Owed() && c.queue.Parking == queue.NotParked {
 			c.host.Park(queue.Refusing)
 		}
 	}

@@ -47,7 +47,8 @@ func TestAFirmwareLeftPackingIsReturnedToText(t *testing.T) {
 		r.machine.Write(append(commands, packed[:min(cut, len(packed))]...))
 		r.until("the controller is connected", 10*time.Second, func() bool { return r.s.Phase() == stream.Ready })
 		r.ask("G1 X1 F600")
-		if r.ask("M400"); len(r.ran.Moves) != 1 {
+		r.ask("M400")
+		if len(r.ran.Moves) != 1 {
 			r.fatalf("cut at byte %d, the moves were %v", cut, r.ran.Moves)
 		}
 		r.machine.Close()

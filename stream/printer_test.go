@@ -22,7 +22,8 @@ type spy struct {
 }
 
 func (r *spy) Rewrite(dst []byte, line *gcode.Line) []byte {
-	if r.seen = append(r.seen, strings.TrimSpace(string(line.Raw))); len(r.seen)%10 == 0 {
+	r.seen = append(r.seen, strings.TrimSpace(string(line.Raw)))
+	if len(r.seen)%10 == 0 {
 		dst = append(dst, "M106 S9 ; inserted\r\n"...)
 	}
 	return append(dst, line.Raw...)
@@ -212,7 +213,8 @@ func TestM112HaltsAPrinterWhoseEveryBufferIsFull(t *testing.T) {
 		r.machine.Reset()
 		r.until("the link is back", time.Minute, func() bool { return r.s.Phase() == stream.Ready })
 		before := r.movesRun()
-		if r.wait(time.Minute); r.movesRun() != before {
+		r.wait(time.Minute)
+		if r.movesRun() != before {
 			r.fatalf("the job went on after the reset")
 		}
 	})
@@ -252,7 +254,8 @@ func TestAStagedMoveNeverRunsInPlaceOfAnotherProgramsLine(t *testing.T) {
 		for _, line := range []string{"M104 S0", "", numbered(0, "M110 N0"), numbered(1, "M105")} {
 			r := stagedRig(t, n)
 			r.machine.Write([]byte(line + "\n"))
-			if r.wait(time.Second); len(r.ran.Commands) > 0 {
+			r.wait(time.Second)
+			if len(r.ran.Commands) > 0 {
 				r.fatalf("%q ran %q", line, r.ran.Commands)
 			}
 		}

@@ -46,7 +46,8 @@ func anyMarlin(t *rapid.T) sim.Config {
 func anyHost(t *rapid.T, lines []string) *sender {
 	host := &sender{lines: lines, numbered: rapid.Bool().Draw(t, "numbered")}
 	host.think = rapid.SampledFrom([]time.Duration{0, time.Millisecond, 20 * time.Millisecond}).Draw(t, "think")
-	if host.likePrintcore = host.numbered && rapid.Bool().Draw(t, "printcore"); !host.likePrintcore {
+	host.likePrintcore = host.numbered && rapid.Bool().Draw(t, "printcore")
+	if !host.likePrintcore {
 		host.window = rapid.SampledFrom([]int{0, 0, 7}).Draw(t, "window")
 	}
 	return host

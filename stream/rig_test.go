@@ -57,7 +57,8 @@ func connectedRig(t tester, board sim.Config, config stream.Config) *rig {
 	t.Helper()
 	r := newRig(t, board, config)
 	r.until("the controller is connected", 5*time.Minute, func() bool { return r.s.Phase() == stream.Ready })
-	if r.heard = nil; r.ran != nil {
+	r.heard = nil
+	if r.ran != nil {
 		r.ran.Commands = nil
 	}
 	return r
@@ -101,7 +102,8 @@ func (r *rig) flush() {
 		}
 		text := strings.TrimSuffix(string(line), "\r")
 		r.log("<H", []byte(text))
-		if r.partial = rest; r.host != nil {
+		r.partial = rest
+		if r.host != nil {
 			r.host.hear(text, r.machine.Now())
 		}
 		if r.ran != nil {
@@ -300,7 +302,8 @@ func (h *sender) speak() string {
 	default:
 		h.next++
 	}
-	if h.begun = true; h.noise != nil {
+	h.begun = true
+	if h.noise != nil {
 		return string(h.noise.Append(nil, []byte(line+"\n")))
 	}
 	if h.packer != nil {
@@ -356,7 +359,8 @@ func printJob(moves int) []string {
 	lines := []string{"M302 P1", "M83", "M201 X9000 Y9000", "M204 P9000 T9000", "M205 B0"}
 	others := []string{"M106 S128", "M73 P5", "M204 P8000", "M114", "G92 E0", "M117 layer 2", "M400", "M107"}
 	for i, move := range curve(moves, 0.3, 150, true) {
-		if lines = append(lines, move); i%61 == 60 {
+		lines = append(lines, move)
+		if i%61 == 60 {
 			lines = append(lines, others[i/61%len(others)])
 		}
 	}

@@ -136,7 +136,8 @@ func (s *Session) FromController(p []byte) {
 
 // HostOpened starts on a host that has just connected.
 func (s *Session) HostOpened() {
-	if s.host.Opened(); s.ctl.phase == Halted {
+	s.host.Opened()
+	if s.ctl.phase == Halted {
 		s.ctl.identify().Start() // it may have been reset without a word
 	}
 }

@@ -27,7 +27,8 @@ func instantSession(t testing.TB, board string) func() {
 		for range bytes.Count(s.ToController(), ok[2:]) {
 			s.FromController(ok)
 		}
-		if dropEvents(s); !bytes.HasPrefix(s.ToHost(), ok[:2]) || s.Phase() != stream.Ready {
+		dropEvents(s)
+		if !bytes.HasPrefix(s.ToHost(), ok[:2]) || s.Phase() != stream.Ready {
 			t.Fatalf("line %d was not acknowledged", next)
 		}
 	}

@@ -121,7 +121,8 @@ func newConversation(t testing.TB, board string) *conversation {
 	c := &conversation{t: t, s: stream.NewSession(stream.Config{}), board: answers}
 	c.s.HostOpened()
 	c.s.ControllerOpened()
-	if c.collect(); answers != nil {
+	c.collect()
+	if answers != nil {
 		c.connect()
 		c.toHost = nil
 	}
@@ -195,7 +196,8 @@ func (c *conversation) bytesOf(text string) []byte {
 	if body, staged := strings.CutSuffix(text, "<staged>"); staged {
 		text, c.withheld, unended = body[:len(body)-1], body[len(body)-1:], true
 	}
-	if text = strings.ReplaceAll(text, "<erase>", strings.Repeat("\b", 100)); !unended {
+	text = strings.ReplaceAll(text, "<erase>", strings.Repeat("\b", 100))
+	if !unended {
 		text += "\n"
 	}
 	return []byte(text)

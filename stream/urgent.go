@@ -50,7 +50,8 @@ func (c *controller) Realtime(b byte) {
 		c.Send(string(rune(b)))
 		c.identify().AwaitBoot()
 	case identifying:
-		if c.ToController = append(c.ToController, b); b == grbl.FeedHold {
+		c.ToController = append(c.ToController, b)
+		if b == grbl.FeedHold {
 			id.FeedHeld()
 		}
 	case c.grbl == nil:
@@ -69,7 +70,8 @@ func (c *controller) Realtime(b byte) {
 func (c *controller) empty(with byte) {
 	c.queue.Clear()
 	c.grbl.Empty(with)
-	if c.disguised = false; with == grbl.SoftReset {
+	c.disguised = false
+	if with == grbl.SoftReset {
 		c.intake.Reset(c.id.Dialect, false)
 	} else {
 		c.intake.Lose()

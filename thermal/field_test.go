@@ -354,10 +354,12 @@ func TestBuriedOverhangsAreForgottenAndSetOnesCostNothing(t *testing.T) {
 	f := NewField(DefaultCellMM)
 	waveShelf().lay(f)
 	f.Wait(60)
-	if f.pass(1e7); f.work != 0 || f.Empty() {
+	f.pass(1e7)
+	if f.work != 0 || f.Empty() {
 		t.Errorf("a set overhang took %d tile steps; empty: %v", f.work, f.Empty())
 	}
-	if f.NextLayer(baseZMM + DepthMM + 0.2); !f.Empty() {
+	f.NextLayer(baseZMM + DepthMM + 0.2)
+	if !f.Empty() {
 		t.Error("a buried overhang is still held")
 	}
 }
@@ -369,7 +371,8 @@ func TestWorkAndMemoryAreBoundedOnAHugeHotPlate(t *testing.T) {
 	}
 	f.pass(1e7)
 	work := f.work
-	if f.rest(); !f.Full() || len(f.tiles.all) > maxTiles || work > maxTileSteps+maxTiles || heatJ(f) > 1e-6 {
+	f.rest()
+	if !f.Full() || len(f.tiles.all) > maxTiles || work > maxTileSteps+maxTiles || heatJ(f) > 1e-6 {
 		t.Errorf("full: %v, %d tiles, %d tile steps, %g J left", f.Full(), len(f.tiles.all), work, heatJ(f))
 	}
 }

@@ -85,7 +85,8 @@ func TestTheScoreKeepsItsOrder(t *testing.T) {
 				continue // a bridge is pulled taut, and its soft length does not count
 			}
 			changed := base
-			if c.change(&changed); (changed.risk()-base.risk())*c.sign <= 0 {
+			c.change(&changed)
+			if (changed.risk()-base.risk())*c.sign <= 0 {
 				t.Fatalf("more %s takes the risk from %g to %g", name, base.risk(), changed.risk())
 			}
 		}
@@ -106,7 +107,8 @@ func TestTheScoreOfMergedStrandsIsTheMeanOfTheirs(t *testing.T) {
 		return DefaultWeights().Score(classify.Slope, &Features{Strands: s, Polymer: pla})
 	}
 	want := (score(a) + 3*score(b)) / 4
-	if a.Merge(b); !near(score(a), want, 1e-9) {
+	a.Merge(b)
+	if !near(score(a), want, 1e-9) {
 		t.Errorf("got %g, want %g", score(a), want)
 	}
 }

@@ -71,7 +71,8 @@ func (w *walls) AppendWay(dst []geom.Point, a, b geom.Point) []geom.Point {
 		corner, step = corner+n-1, n-1
 	}
 	for range n {
-		if corner %= n; math.Abs(shorterWay(fromMM, w.startMM[corner], w.LapMM())) >= math.Abs(wayMM) {
+		corner %= n
+		if math.Abs(shorterWay(fromMM, w.startMM[corner], w.LapMM())) >= math.Abs(wayMM) {
 			break
 		}
 		dst, a = w.appendStep(dst, a, w.corners[corner]), w.corners[corner]

@@ -40,7 +40,8 @@ func (t *Table) AppendStroke(dst []geom.Point, motors, ball geom.Point) []geom.P
 	// More than the sag of an outline's chord, which so stays one move along the rim.
 	const strayMM = 1.5 * traceSagMM
 	place := t.Disc().Ball(ball)
-	if place.Rho = min(place.Rho, 1); place.Rho*t.Disc().RadiusMM < roundingMM {
+	place.Rho = min(place.Rho, 1)
+	if place.Rho*t.Disc().RadiusMM < roundingMM {
 		place.ThetaRad = t.Kinematics.Ball(motors).ThetaRad // any angle will do at the centre
 	}
 	end := t.Kinematics.Motors(place)

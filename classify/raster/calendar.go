@@ -42,7 +42,8 @@ func (c *calendar) pop() int {
 		list := c.list(c.today)
 		for c.next < len(*list) {
 			a := (*list)[c.next]
-			if c.next++; a.day == c.today {
+			c.next++
+			if a.day == c.today {
 				c.count--
 				return int(a.at)
 			}
@@ -50,7 +51,8 @@ func (c *calendar) pop() int {
 			c.kept++
 		}
 		*list, c.next, c.kept = (*list)[:c.kept], 0, 0
-		if c.today++; idle == len(c.days) {
+		c.today++
+		if idle == len(c.days) {
 			c.today = c.earliest()
 		}
 	}

@@ -129,7 +129,8 @@ func TestTheStudysFlatOverhangsAreFound(t *testing.T) {
 			regions = append(regions, step.Regions...)
 			for _, s := range step.Stretches {
 				lengthMM, truth := (s.End-start)*move.LengthMM, move.Extrudes() && (inWave || overhangWall)
-				if start = s.End; truth {
+				start = s.End
+				if truth {
 					trueMM += lengthMM
 				}
 				if s.Kind.Hangs() {

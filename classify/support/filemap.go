@@ -135,7 +135,8 @@ func (f *FileMap) Footing(r *Region, box geom.Box) (footing Footing) {
 		}
 		before := len(footing.Lines)
 		footing.Lines = l.appendLines(footing.Lines, box, f.loose.in(l.number))
-		if bare.AndNot(raster.Stroked(bare.Grid, footing.Lines[before:], nearMM)); bare.Count() < bareCells {
+		bare.AndNot(raster.Stroked(bare.Grid, footing.Lines[before:], nearMM))
+		if bare.Count() < bareCells {
 			zMM = l.z
 		}
 	}
@@ -158,7 +159,8 @@ func (l *layer) appendLines(lines []geom.Segment, box geom.Box, loose *plane) []
 			add(l.strands[n].from, l.strands[n+1].from)
 			continue
 		}
-		if add(l.strands[n].from, end); l.strands[first].from.sub(end).norm() < mostSeamMM {
+		add(l.strands[n].from, end)
+		if l.strands[first].from.sub(end).norm() < mostSeamMM {
 			add(end, l.strands[first].from)
 		}
 		first = n + 1

@@ -29,7 +29,8 @@ type ground struct {
 func (g *ground) reset(top *layer, below []*layer) {
 	g.layers, g.contact, g.last, g.searches = below, 0, nearness{}, 4
 	g.outline.drawn, g.outline.hasNear = false, false
-	if g.blind = top.z <= BedMM || top.dropped || len(below) == 0; g.blind {
+	g.blind = top.z <= BedMM || top.dropped || len(below) == 0
+	if g.blind {
 		return
 	}
 	const leastGapMM = 0.25
@@ -78,7 +79,8 @@ func (g *ground) holdsLine(from, to vec, samples int) bool {
 	step := to.sub(from).scale(1 / float32(samples))
 	for n := 0; n <= samples; n++ {
 		if g.outline.drawn {
-			if n = g.outline.nextDoubt(from, step, n, samples); n > samples {
+			n = g.outline.nextDoubt(from, step, n, samples)
+			if n > samples {
 				break
 			}
 		}
@@ -112,7 +114,8 @@ func (g *ground) followsLast(p vec) bool {
 
 // searchFor is beadUnder, unless the outline has become the cheaper way to settle p.
 func (g *ground) searchFor(p vec) bool {
-	if g.searches--; g.searches < 0 && !g.shape().doubt.has(p) {
+	g.searches--
+	if g.searches < 0 && !g.shape().doubt.has(p) {
 		return false
 	}
 	return g.beadUnder(p)
@@ -122,7 +125,8 @@ func (g *ground) searchFor(p vec) bool {
 func (g *ground) beadUnder(p vec) bool {
 	var found nearness
 	for _, l := range g.layers {
-		if l.search(p, &found, 0, never); found.layer != nil {
+		l.search(p, &found, 0, never)
+		if found.layer != nil {
 			g.last = found
 			return true
 		}
@@ -171,7 +175,8 @@ func (g *ground) propped(p vec, ownMM float32) bool {
 	const nearerMM = 0.15
 	for _, l := range g.layers[g.contact:] {
 		prop := nearness{gapMM: max(ownMM-nearerMM, 0)}
-		if l.search(p, &prop, 0, never); prop.layer == nil {
+		l.search(p, &prop, 0, never)
+		if prop.layer == nil {
 			continue
 		}
 		if prop.gapMM <= 0 || !l.inLoop(prop.index) || g.nearestOwn(p.sub(prop.away), chamferMM).layer == nil {

@@ -57,7 +57,8 @@ func (p *looseParts) follow(top *layer, g *ground) {
 	}
 	loose.copy(pieces, false)
 	loose.TakeTouching(nil, &doubtful.Mask)
-	if pieces.AndNot(&loose.Mask); !pieces.Empty() {
+	pieces.AndNot(&loose.Mask)
+	if !pieces.Empty() {
 		*p = append(*p, looseLayer{top.number, pieces})
 	}
 }

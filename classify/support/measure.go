@@ -63,7 +63,8 @@ func (s *survey) measure(r *Region, zone *plane, sum *tally) {
 	r.Anchor = mask.Clone()
 	r.Anchor.Grow(1)
 	r.Anchor.And(support)
-	if r.Anchored = !r.Anchor.Empty() && sum.nearestMM < FarMM; !r.Anchored {
+	r.Anchored = !r.Anchor.Empty() && sum.nearestMM < FarMM
+	if !r.Anchored {
 		r.SpanMM = math.Hypot(r.Box.Max.X-r.Box.Min.X, r.Box.Max.Y-r.Box.Min.Y)
 		r.AnchorMM = r.SpanMM
 		return

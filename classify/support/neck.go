@@ -29,14 +29,16 @@ func (s *survey) measureNeck(r *Region, support *raster.Mask, ways *raster.Field
 	var runs []raster.Run
 	for worn := 1; float64(2*worn-1)*sizeMM < widestNeckMM; worn++ {
 		wide := core(worn + max(int(math.Round(widerMM/sizeMM)), 1))
-		if loose.Copy(wide); !keepAny(loose, r.Mask) {
+		loose.Copy(wide)
+		if !keepAny(loose, r.Mask) {
 			return
 		}
 		held.Grow(1)
 		held.AndNot(open)
 		loose.Copy(core(worn))
 		loose.Or(held)
-		if runs = loose.TakeTouching(runs, support); !keepAny(loose, wide) {
+		runs = loose.TakeTouching(runs, support)
+		if !keepAny(loose, wide) {
 			continue
 		}
 		if i, j, ok := firstReached(loose, ways); ok {

@@ -64,7 +64,8 @@ func (o *outline) draw(layers []*layer, contact int) {
 func (o *outline) keepCavities(layers []*layer) {
 	o.seeds.copy(&o.cavity, false)
 	o.seeds.Shrink(cavityCells - closingCells)
-	if o.keepTouching(&o.cavity, &o.seeds); o.cavity.Empty() {
+	o.keepTouching(&o.cavity, &o.seeds)
+	if o.cavity.Empty() {
 		return
 	}
 	// Walls are loops. An open path that borders a void is infill or a support structure.
@@ -75,7 +76,8 @@ func (o *outline) keepCavities(layers []*layer) {
 		}
 	}
 	o.seeds.Grow(closingCells + 1)
-	if o.runs = o.cavity.TakeTouching(o.runs, &o.seeds.Mask); o.cavity.Empty() {
+	o.runs = o.cavity.TakeTouching(o.runs, &o.seeds.Mask)
+	if o.cavity.Empty() {
 		return
 	}
 	// A loop that stands free inside the part is concentric infill.

@@ -193,7 +193,8 @@ func (m *Map) name(s *span, bridges bool) {
 		hung.kind, m.path.midAirMM = classify.Bridge, 0
 	default:
 		top.hasLedge = top.hasLedge || inCavity && !bridges
-		if hung.midAirMM, stretch.MidAir = m.followNeighbours(s.course, s.from, s.to); slow && !stretch.MidAir {
+		hung.midAirMM, stretch.MidAir = m.followNeighbours(s.course, s.from, s.to)
+		if slow && !stretch.MidAir {
 			hung.kind = classify.Wave
 		}
 		stretch.Loose = !m.path.held && (fat || stretch.MidAir && hung.nearestMM >= FarMM)
@@ -201,10 +202,12 @@ func (m *Map) name(s *span, bridges bool) {
 	}
 	stretch.Brief = m.path.longestMM < leastRunMM && hung.kind == classify.Slope
 	hung.wave = slow && !stretch.MidAir
-	if stretch.Kind = hung.kind; bridges && !hung.wave {
+	stretch.Kind = hung.kind
+	if bridges && !hung.wave {
 		stretch.Kind = classify.Bridge
 	}
-	if m.path.gapLeftMM = breakMM; stretch.Kind == classify.Slope {
+	m.path.gapLeftMM = breakMM
+	if stretch.Kind == classify.Slope {
 		m.recordSlope(s, hung, stretch)
 	} else {
 		m.record(s, hung, stretch)
@@ -230,7 +233,8 @@ func (m *Map) recordSlope(s *span, hung hungStretch, stretch Stretch) {
 		if n > 0 && min(max(part.farthestMM, gapMM), s.halfMM)-min(leastMM, gapMM, s.halfMM) <= alikeMM {
 			leastMM, part.farthestMM = min(leastMM, gapMM), max(part.farthestMM, gapMM)
 		} else {
-			if part.to = start; n > 0 {
+			part.to = start
+			if n > 0 {
 				m.record(&part, hung, stretch)
 			}
 			part.from, leastMM, part.farthestMM = start, gapMM, gapMM

@@ -106,7 +106,8 @@ func (w *watchedStub) joins(l *layer) bool {
 		}
 	}
 	if grown != geom.EmptyBox() {
-		if w.box, w.topZMM = grown, l.z; walled {
+		w.box, w.topZMM = grown, l.z
+		if walled {
 			w.storeys++
 		}
 	}

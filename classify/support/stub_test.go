@@ -99,7 +99,8 @@ func TestAShelfThatPointsAtAnotherPartIsNoBridge(t *testing.T) {
 	s.layers(10, func() { s.slab(0, 0, 10, 10); s.slab(30, 0, 40, 10) })
 	s.layers(1, func() { s.slab(0, 0, 20, 10) })
 	p := s.print(t)
-	if wantOneRegion(t, p, classify.Cantilever); p.lengthMM[classify.Bridge] > 10 {
+	wantOneRegion(t, p, classify.Cantilever)
+	if p.lengthMM[classify.Bridge] > 10 {
 		t.Errorf("lengths %v, want at most the first strand taken for a bridge", p.lengthMM)
 	}
 }

@@ -113,7 +113,8 @@ func (c *demoCmd) show(ctx context.Context, d demo, dir string, log zerolog.Logg
 	if err != nil {
 		return err
 	}
-	if running, err = playOne(ctx, machine, start, newProgressBar(d.file, os.Stderr, log)); err != nil {
+	running, err = playOne(ctx, machine, start, newProgressBar(d.file, os.Stderr, log))
+	if err != nil {
 		return err
 	}
 	if err := summarise(ctx, path, machine); err != nil {

@@ -64,7 +64,8 @@ func (r reader) localise(args []string, isTable bool) []string {
 			args[i] = r.file(arg, []byte(`device = "sim:marlin"`))
 		case arg == "patterns/":
 			folder := reader{r.t, r.t.TempDir()}
-			if args[i] = folder.dir; strings.Contains(strings.Join(args, " "), "dune-weaver") {
+			args[i] = folder.dir
+			if strings.Contains(strings.Join(args, " "), "dune-weaver") {
 				folder.file("spiral.thr", spiral)
 			} else {
 				folder.file(star, must(os.ReadFile(star)))

@@ -53,7 +53,8 @@ func (c *doctorCmd) examineMoonrakers(ctx context.Context) (found []*doctor.Cont
 		found, problems = doctor.FindMoonrakers(ctx, c.Link, doctor.LocalMoonrakers)
 	case config.IsMoonraker(c.Link.Device):
 		controller, err := doctor.ExamineMoonraker(ctx, c.Link)
-		if problems = []error{err}; controller != nil {
+		problems = []error{err}
+		if controller != nil {
 			found = append(found, controller)
 		}
 	}
@@ -69,7 +70,8 @@ func (c *doctorCmd) examineMoonrakers(ctx context.Context) (found []*doctor.Cont
 func (c *doctorCmd) examinePorts(ctx context.Context) (found []*doctor.Controller, problems []error) {
 	ports := []string{c.Link.Device}
 	if c.Link.Device == "" {
-		if ports = doctor.FindPorts("/dev"); len(ports) == 0 {
+		ports = doctor.FindPorts("/dev")
+		if len(ports) == 0 {
 			return nil, []error{errors.New("no USB serial port is present, and no Moonraker: switch the machine on, use a cable that carries data, " +
 				"and look at dmesg; name any other port, or moonraker://HOST, with --device")}
 		}

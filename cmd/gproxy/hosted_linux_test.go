@@ -166,7 +166,8 @@ func checkGating(t *testing.T, beads, sliced []sim.Move) {
 			case offLineMM > 1e-3:
 				t.Fatalf("%+v is not on %+v", got, want)
 			case heightMM > 0.1 && heightMM < 0.3 && min(got.From.X, got.To.X) > rootMM+1:
-				if gated++; got.FeedMMS >= want.FeedMMS || got.Fan <= want.Fan {
+				gated++
+				if got.FeedMMS >= want.FeedMMS || got.Fan <= want.Fan {
 					t.Fatalf("the overhang %+v is not slower and cooler than %+v", got, want)
 				}
 			case !sameFeed && (heightMM < 0.1 || heightMM > 0.3 || min(got.From.X, got.To.X) < rootMM-4), !sameFan && heightMM < 0.1:
@@ -211,7 +212,8 @@ func TestObserveAndRelayChangeNothing(t *testing.T) {
 		h := connect(t, p.pty)
 		must(0, <-h.stream(star))
 		sameMotion(t, drawn(t, b), movesOf(star))
-		if _ = h.Close(); mode == "observe" {
+		_ = h.Close()
+		if mode == "observe" {
 			p.await("nothing was changed; in active mode")
 		}
 	}

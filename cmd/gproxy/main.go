@@ -82,7 +82,8 @@ type configFlag string
 
 // BeforeResolve loads the file in time for it to supply the other flags.
 func (configFlag) BeforeResolve(ctx *kong.Context, trace *kong.Path, c *cli) (err error) {
-	if c.file, err = config.Load(string(ctx.FlagValue(trace.Flag).(configFlag))); err != nil {
+	c.file, err = config.Load(string(ctx.FlagValue(trace.Flag).(configFlag)))
+	if err != nil {
 		return err
 	}
 	ctx.AddResolver(kong.ResolverFunc(c.file.Resolve))
@@ -124,7 +125,8 @@ func run(args []string) int {
 	defer stop()
 	command.BindTo(ctx, (*context.Context)(nil))
 	command.BindTo(stderr, (*io.Writer)(nil))
-	if err = command.Run(newLogger(stderr, c.LogLevel)); err == nil {
+	err = command.Run(newLogger(stderr, c.LogLevel))
+	if err == nil {
 		return 0
 	}
 	c.complain(stderr, err)

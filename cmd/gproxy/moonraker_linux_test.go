@@ -29,7 +29,8 @@ func TestAPrintThroughMoonrakerOutlivesEveryGproxy(t *testing.T) {
 	flags := []string{"--device", config.MoonrakerDevice(printer.Address) + "/", "--state", dir, "--material=PLA"}
 
 	refused := start(t, append([]string{"serve", "--http=off"}, flags...)...)
-	if refused.await("refuses gproxy"); refused.wait() != 1 {
+	refused.await("refuses gproxy")
+	if refused.wait() != 1 {
 		t.Error("without the key, it did not fail")
 	}
 	flags = append(flags, "--moonraker-api-key-file", keyFile)

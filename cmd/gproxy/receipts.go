@@ -137,7 +137,8 @@ type receiptsOutcomeCmd struct {
 func (c *receiptsOutcomeCmd) entry() (*receipts.Entry, error) {
 	e := &receipts.Entry{Label: c.Geometry, CoolingDuct: c.CoolingDuct, Clear: c.Clear}
 	e.Outcome = receipts.Outcome{CurlMM: c.Curl, Detached: c.Detached, BeadBreak: c.BeadBreak, RoughnessUM: c.Roughness, Note: c.Note}
-	if e.Passed = receipts.ParseVerdict(c.Verdict); e.Passed == nil && c.Verdict != "" {
+	e.Passed = receipts.ParseVerdict(c.Verdict)
+	if e.Passed == nil && c.Verdict != "" {
 		return nil, usageError{fmt.Errorf("the verdict is %q, want pass or fail", c.Verdict)}
 	}
 	if c.Photo != "" {
@@ -168,7 +169,8 @@ func (c *receiptsOutcomeCmd) Run(store *receipts.Store, log zerolog.Logger) erro
 	if err := store.Record(r.ID, entry); err != nil {
 		return err
 	}
-	if r, err = store.Get(r.ID); err != nil {
+	r, err = store.Get(r.ID)
+	if err != nil {
 		return err
 	}
 	return receipts.WriteTable(os.Stdout, []*receipts.Receipt{r})

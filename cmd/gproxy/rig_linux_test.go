@@ -157,7 +157,8 @@ func launch(t *testing.T, cmd *exec.Cmd) *process {
 		close(p.exited)
 	}()
 	t.Cleanup(func() {
-		if p.stop(syscall.SIGKILL); t.Failed() {
+		p.stop(syscall.SIGKILL)
+		if t.Failed() {
 			t.Logf("%s:\n%s", cmd, p.output())
 		}
 	})
@@ -264,7 +265,8 @@ func (h *host) send(lines ...string) error {
 			if !h.replies.Scan() {
 				return errors.Join(io.EOF, h.replies.Err())
 			}
-			if reply = h.replies.Text(); strings.HasPrefix(strings.ToLower(reply), "error") {
+			reply = h.replies.Text()
+			if strings.HasPrefix(strings.ToLower(reply), "error") {
 				return errors.New(reply)
 			}
 		}
@@ -321,7 +323,8 @@ func printcore(t *testing.T, pty, path string, damage float64) {
 		t.Fatalf("printcore: %v\n%s", err, output)
 	}
 	if damage > 0 {
-		if <-done; noise.Count == 0 {
+		<-done
+		if noise.Count == 0 {
 			t.Fatal("the cable damaged nothing")
 		}
 	}

@@ -99,7 +99,8 @@ func TestAResetInMidPrintStopsTheHost(t *testing.T) {
 		t.Fatal("the host finished")
 	}
 	p.await("job_failed")
-	if p.awaitStatus(status.Idle); len(b.ran().Moves) > moves+1 {
+	p.awaitStatus(status.Idle)
+	if len(b.ran().Moves) > moves+1 {
 		t.Errorf("%d moves ran on a board that has not homed", len(b.ran().Moves)-moves)
 	}
 }
@@ -191,7 +192,8 @@ func TestAStopCoolsAPrinterThatIsWaiting(t *testing.T) {
 				must(0, h.send("M140 S60", "M104 S200", "M400"))
 				must(h.Write([]byte(wait + "\n")))
 				eventually(t, "it waits", func() bool { return slices.Contains(b.ran().Commands, wait) && len(markers(p.dir)) == 1 })
-				if p.stop(signal); signal == syscall.SIGKILL {
+				p.stop(signal)
+				if signal == syscall.SIGKILL {
 					serveIn(t, p.dir, b)
 				}
 				eventually(t, "it is cold", b.cold)
@@ -231,7 +233,8 @@ func TestHeatersStayOursUntilTheLineThatEndsThemHasRun(t *testing.T) {
 	b.unplug()
 	p.awaitStatus(status.Disconnected)
 	b.plugIn()
-	if p.await("heaters_off"); !b.cold() {
+	p.await("heaters_off")
+	if !b.cold() {
 		t.Errorf("the board is %+v", b.state())
 	}
 }

@@ -102,7 +102,8 @@ func (c *sendCmd) play(ctx context.Context, machine player, files []string, stde
 	starts := make([]func(context.Context) error, len(files))
 	for i, path := range files {
 		var report *job.Report
-		if report, starts[i], err = machine.prepare(ctx, path); err != nil {
+		report, starts[i], err = machine.prepare(ctx, path)
+		if err != nil {
 			return false, err
 		}
 		logReport(log, report)
@@ -115,7 +116,8 @@ func (c *sendCmd) play(ctx context.Context, machine player, files []string, stde
 	}
 	for round := rounds(0); round < max(c.Repeat, 1) || c.Repeat < 0; round++ {
 		for i, start := range starts {
-			if running, err = playOne(ctx, machine, start, newProgressBar(filepath.Base(files[i]), stderr, log)); err != nil {
+			running, err = playOne(ctx, machine, start, newProgressBar(filepath.Base(files[i]), stderr, log))
+			if err != nil {
 				return running, err
 			}
 		}

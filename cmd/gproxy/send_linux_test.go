@@ -65,7 +65,8 @@ func TestAPausedPrintParksAndResumesExactly(t *testing.T) {
 		})
 		press("pause", "")
 		eventually(t, "the nozzle parks", func() bool { s := b.state(); return s.Position.X == 10 && s.Position.Y == 20 && !s.Moving })
-		if p.awaitStatus(status.Paused); b.state().Position.Z < heightMM+4 {
+		p.awaitStatus(status.Paused)
+		if b.state().Position.Z < heightMM+4 {
 			t.Fatalf("%s at %v", p.state().Status, b.state().Position)
 		}
 		press("resume", "")

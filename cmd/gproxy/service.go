@@ -60,7 +60,8 @@ func openService(ctx context.Context, cfg daemon.Config, broker config.MQTT, log
 	s := &service{daemon: d, log: log}
 	s.reporting, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	if broker.Enabled() {
-		if s.publisher, err = telemetry.New(broker, cfg.Machine.Name, d, log); err != nil {
+		s.publisher, err = telemetry.New(broker, cfg.Machine.Name, d, log)
+		if err != nil {
 			return nil, errors.Join(err, s.close())
 		}
 	}

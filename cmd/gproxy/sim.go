@@ -100,7 +100,8 @@ func openRunLog(path string, machine *sim.Config) (log *runLog, err error) {
 	case "-":
 		log.file = os.Stdout
 	default:
-		if log.file, err = os.Create(path); err != nil {
+		log.file, err = os.Create(path)
+		if err != nil {
 			return nil, fmt.Errorf("--log: %w", err)
 		}
 	}

@@ -55,7 +55,8 @@ func (d Dialer) lookUp(ctx context.Context, name string) (netip.Addr, error) {
 	system := make(chan error, 1)
 	go func() {
 		_, err := d.resolver.LookupHost(ctx, name)
-		if system <- err; err == nil {
+		system <- err
+		if err == nil {
 			cancel()
 		}
 	}()

@@ -73,7 +73,8 @@ type Server struct {
 
 // Server answers whether or not Klipper is there.
 func (c *Client) Server(ctx context.Context) (server Server, err error) {
-	if err = c.get(ctx, "/server/info", nil, &server); err == nil && len(server.Components) == 0 {
+	err = c.get(ctx, "/server/info", nil, &server)
+	if err == nil && len(server.Components) == 0 {
 		err = errors.New("what answers is not Moonraker")
 	}
 	return server, err

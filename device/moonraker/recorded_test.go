@@ -110,7 +110,8 @@ func (c *conversation) upload(name, content string) error {
 // print starts a file. The real Klipper goes on with it by itself, and the stand-in has to be told.
 func (c *conversation) print(name, content string, tell func(*moonrakertest.Server)) {
 	c.want(c.upload(name, content), nil)
-	if c.want(c.client.Start(c.t.Context(), name), nil); c.standIn != nil {
+	c.want(c.client.Start(c.t.Context(), name), nil)
+	if c.standIn != nil {
 		tell(c.standIn)
 	}
 }
@@ -161,7 +162,8 @@ func (c *conversation) shutdown() {
 	c.want(c.client.RestartFirmware(ctx), nil)
 	for err == nil {
 		var m message
-		if m, err = read(ctx, c.socket); err == nil {
+		m, err = read(ctx, c.socket)
+		if err == nil {
 			_, err = new(Status).apply(m, true)
 		}
 	}
@@ -170,7 +172,8 @@ func (c *conversation) shutdown() {
 		c.standIn.SetOutage(moonrakertest.NoKlipper)
 	}
 	_, err = c.client.Klipper(ctx)
-	if c.want(err, ErrNoKlipper); c.standIn != nil {
+	c.want(err, ErrNoKlipper)
+	if c.standIn != nil {
 		c.standIn.SetOutage(moonrakertest.None)
 	}
 	for said := len(c.exchanges); ; time.Sleep(100 * time.Millisecond) {
@@ -283,7 +286,8 @@ func FuzzMessages(f *testing.F) {
 		}
 		before := Status{Heaters: map[string]Heater{Bed: {60, 60}}}
 		after := before
-		if _, _ = after.apply(m, true); !maps.Equal(before.Heaters, map[string]Heater{Bed: {60, 60}}) {
+		_, _ = after.apply(m, true)
+		if !maps.Equal(before.Heaters, map[string]Heater{Bed: {60, 60}}) {
 			t.Error("an earlier copy has changed")
 		}
 	})

@@ -111,7 +111,8 @@ func (s *Status) update(changes map[string]json.RawMessage) error {
 			err = json.Unmarshal(fields, part)
 		} else if name == Bed || strings.HasPrefix(name, "extruder") {
 			heater, exists := heaters[name]
-			if err = json.Unmarshal(fields, &heater); exists || heater != (Heater{}) {
+			err = json.Unmarshal(fields, &heater)
+			if exists || heater != (Heater{}) {
 				heaters[name] = heater
 			}
 		}

@@ -124,7 +124,8 @@ func (g *grbl) add(c byte) {
 }
 
 func (g *grbl) endLine() {
-	if g.poll(); g.resetAsked {
+	g.poll()
+	if g.resetAsked {
 		return
 	}
 	line, overflow := string(g.line), g.overflow

@@ -146,7 +146,8 @@ func (g *grbl) endProgram(code int) {
 	if code < 0 || code == 1 {
 		return
 	}
-	if g.synchronize(); code == 0 {
+	g.synchronize()
+	if code == 0 {
 		g.hold(modeHold)
 		g.poll()
 		return

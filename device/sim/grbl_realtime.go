@@ -154,11 +154,13 @@ func (g *grbl) reportStatus() {
 // occasionalFields returns the parts of a status report that come only every so often, and never together.
 func (g *grbl) occasionalFields() (fields string) {
 	busy := digit(g.stepper.blocks() > 0 || g.mode >= modeHold)
-	if g.untilOffset--; g.untilOffset < 0 {
+	g.untilOffset--
+	if g.untilOffset < 0 {
 		g.untilOffset, g.untilRates = 9+20*busy, max(g.untilRates, 1)
 		fields = "|WCO:" + coordinates(g.origin())
 	}
-	if g.untilRates--; g.untilRates < 0 {
+	g.untilRates--
+	if g.untilRates < 0 {
 		g.untilRates = 9 + 10*busy
 		fields = fmt.Sprintf("|Ov:%d,%d,100", g.overrides[0], g.overrides[1])
 		if on := map[int]string{3: "S", 4: "C"}[g.modal.spindle] + map[int]string{8: "F"}[g.modal.coolant]; on != "" {

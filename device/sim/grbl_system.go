@@ -110,7 +110,8 @@ func (g *grbl) home() grblError {
 		return errorDisabled
 	}
 	g.mode = modeHome
-	if g.dwell(grblHomingTime); !g.resetAsked {
+	g.dwell(grblHomingTime)
+	if !g.resetAsked {
 		g.mode, g.position, g.stepper.position = modeReady, geom.Point{}, geom.Point{}
 	}
 	return 0

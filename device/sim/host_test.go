@@ -58,7 +58,8 @@ func (h *host) until(prefix string) (said string) {
 	h.t.Helper()
 	for limit := h.Now() + time.Hour; ; {
 		line := h.next().text
-		if said += line; strings.HasPrefix(line, prefix) {
+		said += line
+		if strings.HasPrefix(line, prefix) {
 			return said
 		} else if line == "" || h.Now() > limit {
 			h.t.Fatalf("no %q after %.300q", prefix, said)

@@ -40,7 +40,8 @@ type marlinLine struct {
 type ticker struct{ every, at time.Duration }
 
 func (t *ticker) restart(now time.Duration) {
-	if t.at = now + t.every; t.every == 0 {
+	t.at = now + t.every
+	if t.every == 0 {
 		t.at = Never
 	}
 }
@@ -124,7 +125,8 @@ func (m *marlin) nextMessageAt() time.Duration {
 // waitWhile idles until the condition fails or the deadline comes.
 func (m *marlin) waitWhile(condition func() bool, deadline time.Duration) {
 	for condition() && m.now < deadline {
-		if m.idle(); condition() {
+		m.idle()
+		if condition() {
 			m.await(min(deadline, m.nextMessageAt()))
 		}
 	}

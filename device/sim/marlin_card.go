@@ -74,7 +74,8 @@ func (m *marlin) cardCommand(c *marlinCommand) bool {
 
 func (m *marlin) selectFile(name string) {
 	lines, found := m.card[name]
-	if m.sd = (marlinSD{selected: lines}); !found {
+	m.sd = (marlinSD{selected: lines})
+	if !found {
 		m.printf("open failed, File: %s.\n", name)
 		return
 	}

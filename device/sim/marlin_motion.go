@@ -84,7 +84,8 @@ func (m *marlin) move(c *marlinCommand) {
 	path := gcode.Move{From: s.position, To: c.target(s.position, s.origin, s.relative, s.unitMM)}
 	if c.code >= gcode.G2 {
 		var ok bool
-		if path, ok = c.arc(c.code, path.From, path.To, s.unitMM); !ok {
+		path, ok = c.arc(c.code, path.From, path.To, s.unitMM)
+		if !ok {
 			m.printf("Error:G2/G3 bad parameters\n")
 			return
 		}
@@ -103,7 +104,8 @@ func (m *marlin) extrusion(c *marlinCommand) float64 {
 		return 0
 	}
 	before := s.eMM
-	if eMM *= s.unitMM; s.relativeE {
+	eMM *= s.unitMM
+	if s.relativeE {
 		s.eMM += eMM
 	} else {
 		s.eMM, eMM = eMM, eMM-before
@@ -191,12 +193,14 @@ func (m *marlin) limitCommand(c *marlinCommand) bool {
 		set("J", &s.limits.JunctionDeviationMM)
 		s.minSegmentµs = c.or('B', s.minSegmentµs)
 	case gcode.M | 220:
-		if set("S", &s.feedPercent); c.seen == 0 {
+		set("S", &s.feedPercent)
+		if c.seen == 0 {
 			m.printf("FR:%.0f%%\n", s.feedPercent)
 		}
 		return true
 	case gcode.M | 221:
-		if set("S", &m.flowPercent); c.seen == 0 {
+		set("S", &m.flowPercent)
+		if c.seen == 0 {
 			m.printf("echo:E0 Flow: %.0f%%\n", m.flowPercent)
 		}
 		return true

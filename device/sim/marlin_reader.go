@@ -49,7 +49,8 @@ func (m *marlin) emergency(line string) {
 		line = strings.TrimLeft(numbered, "0123456789- ")
 	}
 	code, ok := strings.CutPrefix(line, "M")
-	switch code = strings.TrimLeft(code, " "); {
+	code = strings.TrimLeft(code, " ")
+	switch {
 	case !ok:
 	case strings.HasPrefix(code, "108"):
 		m.waitingForHeat, m.waitingForUser = false, false
@@ -213,7 +214,8 @@ func parseMarlin(line string) marlinCommand {
 		}
 		line = strings.TrimLeft(rest, " ")
 	}
-	if c.text = line; line == "" {
+	c.text = line
+	if line == "" {
 		return c
 	}
 	if before, _, ok := strings.Cut(line[1:], "*"); ok {

@@ -21,11 +21,13 @@ func TestMeatPackIsOfferedAnsweredAndHiddenFromTheEmergencyParser(t *testing.T) 
 		t.Fatalf("it said %q", said)
 	}
 	h.Write(e.Append(nil, []byte("G1X10Y5E0F600\nM112\n")))
-	if h.wait(5 * time.Second); h.State().Halted || h.State().Position.Y != 5 {
+	h.wait(5 * time.Second)
+	if h.State().Halted || h.State().Position.Y != 5 {
 		t.Errorf("want the move run and M112 missed, got %+v", h.State())
 	}
 	h.Write(e.Append(e.AppendCommand(nil, meatpack.Reset), []byte("\nM112\n")))
-	if h.wait(time.Second); !h.State().Halted {
+	h.wait(time.Second)
+	if !h.State().Halted {
 		t.Error("M112 as text was missed too")
 	}
 }

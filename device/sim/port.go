@@ -57,7 +57,8 @@ func (p *Port) Do(f func(*Machine)) {
 func (p *Port) catchUp() {
 	now := time.Duration(float64(time.Since(p.start)) * p.speed)
 	for !p.closed {
-		if p.unread.Write(p.machine.Step(now)); p.machine.Now() >= now {
+		p.unread.Write(p.machine.Step(now))
+		if p.machine.Now() >= now {
 			return
 		}
 	}
@@ -91,7 +92,8 @@ func (p *Port) tryRead(buffer []byte) (int, error) {
 	if p.closed {
 		return 0, os.ErrClosed
 	}
-	if p.catchUp(); p.unread.Len() > 0 {
+	p.catchUp()
+	if p.unread.Len() > 0 {
 		return p.unread.Read(buffer)
 	}
 	p.setAlarm()

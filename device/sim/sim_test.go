@@ -80,7 +80,8 @@ func TestEightBitBoardsAreAsFastAsTheEmulatedOnes(t *testing.T) {
 		}
 		got := h.stream(lines, window, config.RXBytes)
 		t.Logf("%v: %.0f lines/s", row, got)
-		if compared++; math.Abs(got/want-1) > 0.12 {
+		compared++
+		if math.Abs(got/want-1) > 0.12 {
 			t.Errorf("%v: got %.0f lines/s", row, got)
 		}
 	}
@@ -254,7 +255,8 @@ func FuzzNoInputHangsOrPanicsAFirmware(f *testing.F) {
 			h.wait(30 * time.Second)
 			h.Reset()
 			h.wait(time.Second)
-			if h.lines = nil; h.State().Moving && len(input) < 1000 {
+			h.lines = nil
+			if h.State().Moving && len(input) < 1000 {
 				t.Error("still moving after a reset")
 			}
 		}
@@ -292,7 +294,8 @@ func TestPipeliningRunsACutLineWhereRealMarlinDoes(t *testing.T) {
 			h.wait(time.Minute)
 			ran += h.Stats().Moves
 		}
-		if t.Logf("%v: %d", row, ran); (ran > 0) != (want > 0) {
+		t.Logf("%v: %d", row, ran)
+		if (ran > 0) != (want > 0) {
 			t.Errorf("%v: a cut line ran in %d trials", row, ran)
 		}
 	}

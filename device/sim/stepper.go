@@ -90,11 +90,13 @@ func (s *stepper) advance() {
 			s.queue.Pop()
 		}
 	}
-	if s.running = s.blocks() > 0; !s.running {
+	s.running = s.blocks() > 0
+	if !s.running {
 		s.endAt, s.dryAt = Never, now
 		return
 	}
-	if s.profile = s.queue.Profile(); !s.replans() {
+	s.profile = s.queue.Profile()
+	if !s.replans() {
 		s.queue.Pop()
 	}
 	s.pending.all()[0].Start, s.since, s.doneS = now, now, 0
@@ -161,7 +163,8 @@ func (s *stepper) hold(now time.Duration) time.Duration {
 
 func (s *stepper) release(now time.Duration) {
 	s.since, s.held = now, false
-	if s.schedule(); !s.running && s.blocks() > 0 {
+	s.schedule()
+	if !s.running && s.blocks() > 0 {
 		s.endAt = now
 	}
 	s.excuse()

@@ -58,7 +58,8 @@ func openBinary(file *io.SectionReader) (Archive, error) {
 func (f *binaryFile) findBlocks(hasCRC bool) error {
 	for at, total := int64(binaryHeaderBytes), int64(0); at < f.file.Size(); {
 		b, err := readBlock(f.file, at, hasCRC)
-		switch at, total = b.end(), total+b.size; {
+		at, total = b.end(), total+b.size
+		switch {
 		case err != nil:
 			return err
 		case total > MaxBytes:
@@ -158,7 +159,8 @@ func (f *binaryFile) writeGCode(blocks *blockWriter, text []byte, lines *gcode.S
 				return err
 			}
 		}
-		if text = append(text, line...); !bytes.HasSuffix(line, []byte("\n")) {
+		text = append(text, line...)
+		if !bytes.HasSuffix(line, []byte("\n")) {
 			text = append(text, '\n')
 		}
 	}

@@ -86,7 +86,8 @@ func readBlock(file *io.SectionReader, start int64, hasCRC bool) (block, error) 
 	if b.kind == thumbnail {
 		b.dataStart += 4 // its width and height
 	}
-	switch b.dataEnd = b.dataStart + storedSize; {
+	b.dataEnd = b.dataStart + storedSize
+	switch {
 	case b.kind > thumbnail:
 		return b, damaged(BinaryGCode, "%v has type %d, which version 1 of the format lacks", &b, b.kind)
 	case b.compression > heatshrink12:
@@ -122,7 +123,8 @@ func (b *block) unpack(w io.Writer, file *io.SectionReader, buffer []byte) (err 
 	data := io.Reader(io.NewSectionReader(file, b.dataStart, b.dataEnd-b.dataStart))
 	switch b.compression {
 	case deflate:
-		if data, err = zlib.NewReader(data); err != nil {
+		data, err = zlib.NewReader(data)
+		if err != nil {
 			return damaged(BinaryGCode, "%v: %w", b, err)
 		}
 	case heatshrink11, heatshrink12:
@@ -145,7 +147,8 @@ type blockWriter struct {
 
 func (bw *blockWriter) write(s style, data []byte) error {
 	out := le.AppendUint16(le.AppendUint16(bw.out[:0], uint16(s.kind)), uint16(s.compression))
-	if out = le.AppendUint32(out, uint32(len(data))); s.compression == stored {
+	out = le.AppendUint32(out, uint32(len(data)))
+	if s.compression == stored {
 		out = append(le.AppendUint16(out, s.encoding), data...)
 	} else {
 		out = le.AppendUint16(le.AppendUint32(out, 0), s.encoding)

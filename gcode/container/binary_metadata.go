@@ -31,7 +31,8 @@ func (m *metadata) read(file *io.SectionReader, b *block) error {
 	if b.kind == thumbnail || b.encoding != iniEncoding {
 		return nil
 	}
-	if m.sizeBytes += b.size; m.sizeBytes > maxMetadataBytes {
+	m.sizeBytes += b.size
+	if m.sizeBytes > maxMetadataBytes {
 		return fmt.Errorf("has more than the limit of %d MiB of metadata", maxMetadataBytes>>20)
 	}
 	var table bytes.Buffer

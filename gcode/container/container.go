@@ -38,7 +38,8 @@ func (f Format) String() string { return [...]string{"text", "gzip", "binary G-c
 func Detect(file *io.SectionReader) (Format, error) {
 	head := make([]byte, 512)
 	n, err := file.ReadAt(head, 0)
-	switch head = head[:n]; {
+	head = head[:n]
+	switch {
 	case err != nil && !errors.Is(err, io.EOF):
 		return Text, err
 	case isSTL(head, file.Size()):

@@ -16,7 +16,8 @@ func Copy(w io.Writer, r io.Reader) error {
 	if err != nil && err != io.EOF { //nolint:errorlint // readers return it unwrapped
 		return err
 	}
-	if w = (&limited{w, MaxBytes}); formatOf(head) == Text {
+	w = (&limited{w, MaxBytes})
+	if formatOf(head) == Text {
 		w = &textOnly{w: w}
 	}
 	_, err = io.Copy(w, content)
@@ -30,7 +31,8 @@ type limited struct {
 }
 
 func (l *limited) Write(p []byte) (int, error) {
-	if l.left -= int64(len(p)); l.left < 0 {
+	l.left -= int64(len(p))
+	if l.left < 0 {
 		return 0, ErrTooLarge
 	}
 	return l.w.Write(p)

@@ -49,7 +49,8 @@ func CheckSum(text *io.SectionReader) (hasSum bool, err error) {
 func RenewSum(w io.Writer, text *io.SectionReader) (err error) {
 	offset, sum, covered := findSum(text)
 	if covered != nil {
-		if sum, err = hexSum(covered, sum); err != nil {
+		sum, err = hexSum(covered, sum)
+		if err != nil {
 			return err
 		}
 	}

@@ -39,7 +39,8 @@ type threeMF struct {
 func openThreeMF(file *io.SectionReader) (Archive, error) {
 	index := &rationed{file, maxIndexBytes}
 	archive, err := zip.NewReader(index, file.Size())
-	switch index.left = math.MaxInt64; {
+	index.left = math.MaxInt64
+	switch {
 	case errors.Is(err, errLongIndex):
 		return nil, err
 	case err != nil && !errors.Is(err, zip.ErrInsecurePath): // no member is ever written under its name
@@ -67,7 +68,8 @@ type rationed struct {
 }
 
 func (r *rationed) ReadAt(p []byte, offset int64) (int, error) {
-	if r.left -= int64(len(p)); r.left < 0 {
+	r.left -= int64(len(p))
+	if r.left < 0 {
 		return 0, errLongIndex
 	}
 	return r.r.ReadAt(p, offset)
@@ -77,7 +79,8 @@ func (f *threeMF) findPlates() error {
 	total, hasModel := uint64(0), false
 	for _, member := range f.zip.File {
 		// The zip package holds each member to its stated size.
-		if total += member.UncompressedSize64; max(total, member.UncompressedSize64) > MaxBytes {
+		total += member.UncompressedSize64
+		if max(total, member.UncompressedSize64) > MaxBytes {
 			return ErrTooLarge
 		}
 		hasModel = hasModel || strings.HasSuffix(strings.ToLower(member.Name), ".model")

@@ -36,7 +36,8 @@ func passesAltered(received []byte, sent *gcode.Line) bool {
 	}
 	text, _, ended := bytes.Cut(text, []byte("\n"))
 	var l gcode.Line
-	if l.Parse(text); !ended || l.Checksum != gcode.ChecksumGood || l.Number != sent.Number || !l.Code.IsMove() {
+	l.Parse(text)
+	if !ended || l.Checksum != gcode.ChecksumGood || l.Number != sent.Number || !l.Code.IsMove() {
 		return false
 	}
 	return slices.ContainsFunc([]byte("XYE"), func(letter byte) bool {
@@ -70,7 +71,8 @@ func TestPackingLetsOneDamagedBytePassTheChecksum(t *testing.T) {
 			for at, c := range wire {
 				for _, damaged := range faults[fault](c) {
 					d := Decoder{mode: mode}
-					if tried++; passesAltered(d.Append(nil, slices.Concat(wire[:at], damaged, wire[at+1:])), &sent) {
+					tried++
+					if passesAltered(d.Append(nil, slices.Concat(wire[:at], damaged, wire[at+1:])), &sent) {
 						passed++
 					}
 				}

@@ -44,7 +44,8 @@ func (d *Decoder) Append(dst, packed []byte) []byte {
 
 func (d *Decoder) obey(c Command) {
 	d.mode.obey(c)
-	if d.signals = 0; c == Reset {
+	d.signals = 0
+	if c == Reset {
 		d.Reset()
 	}
 	if d.OnCommand != nil {
@@ -59,7 +60,8 @@ func (d *Decoder) appendByte(dst []byte, chars *[16]byte, b byte) []byte {
 		return append(dst, b)
 	case d.wholes > 0:
 		d.wholes--
-		if dst = append(dst, b); d.second != 0 {
+		dst = append(dst, b)
+		if d.second != 0 {
 			dst, d.second = append(dst, d.second), 0
 		}
 		return dst

@@ -75,7 +75,8 @@ func parseNumbers(line []byte) (theta, rho float64, ok bool) {
 }
 
 func parseNumber(text []byte) (float64, error) {
-	if text = bytes.TrimSpace(text); bytes.IndexByte(text, ',') >= 0 {
+	text = bytes.TrimSpace(text)
+	if bytes.IndexByte(text, ',') >= 0 {
 		text = bytes.Replace(text, []byte(","), []byte("."), 1)
 	}
 	return strconv.ParseFloat(string(text), 64)

@@ -128,7 +128,8 @@ func (c *converter) line(line []byte) error {
 	c.drawing = !c.atRim(c.at, to, 0)
 	c.cut(c.at, to, math.Ceil(sweepRad/widestRad))
 	c.at = to
-	if c.points++; c.moves-c.points > MaxAddedMoves {
+	c.points++
+	if c.moves-c.points > MaxAddedMoves {
 		return fmt.Errorf("by here the spirals need more than the limit of %d added moves; the angle is wanted in radians", MaxAddedMoves)
 	}
 	return nil
@@ -139,7 +140,8 @@ func (c *converter) cut(from, to motion.Polar, pieces float64) {
 	if pieces <= 1 {
 		end := c.Kinematics.Motors(to)
 		// A chord's sag falls with the square of its length.
-		if pieces = math.Ceil(math.Sqrt(c.strayMM(from, to, end) / sagMM)); pieces <= 1 {
+		pieces = math.Ceil(math.Sqrt(c.strayMM(from, to, end) / sagMM))
+		if pieces <= 1 {
 			mark := Unmarked
 			if c.drawing && c.atRim(from, to, roundingMM) {
 				mark = Drawing

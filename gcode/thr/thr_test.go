@@ -56,7 +56,8 @@ func TestSpiralsStayWithinATenthOfAMillimetre(t *testing.T) {
 			for f := 0.0; f <= 1; f += 0.125 {
 				ball := sand.Motors(k.Ball(path[i-1].Add(path[i].Sub(path[i-1]).Scale(f))))
 				for sand.Motors(from.Toward(to, min(along, 1))).Sub(ball).NormXY() > 0.1 {
-					if along += step; along > 1+step {
+					along += step
+					if along > 1+step {
 						t.Fatalf("move %d strays at %v", i, ball)
 					}
 				}

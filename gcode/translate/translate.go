@@ -96,7 +96,8 @@ func (t *Translator) Copy(w io.Writer, r io.Reader) error {
 		if err != nil {
 			return &gcode.LineError{Line: lines.Count, Err: fmt.Errorf("%.80q %w", line.Command(), err)}
 		}
-		if out = append(out[:0], line.Raw...); said != same {
+		out = append(out[:0], line.Raw...)
+		if said != same {
 			out = append(append(out[:0], said...), line.Ending()...)
 		}
 		if _, err := w.Write(out); err != nil {
@@ -135,7 +136,8 @@ func (t *Translator) forGRBL(line *gcode.Line) (string, error) {
 // homeGRBL homes every axis at the first of "G28 X" and "G28 Y".
 func (t *Translator) homeGRBL(line *gcode.Line) (string, error) {
 	before := t.last
-	switch t.last = homed; {
+	t.last = homed
+	switch {
 	case t.HomingIsOff:
 		return same, errors.New("homes the table, and this GRBL has homing off ($22=0): take it out of the file's start code")
 	case before == homed:
@@ -204,7 +206,8 @@ func (t *Translator) dwell(line *gcode.Line) (string, error) {
 			return same, nil
 		}
 	case t.Author == ForGRBL && !looksLikeMS, t.Author == Anyone && p != math.Trunc(p):
-		if seconds = p; toGRBL {
+		seconds = p
+		if toGRBL {
 			return same, nil
 		}
 	case !toGRBL:

@@ -34,7 +34,8 @@ func Write(path string, fill func(w io.Writer) error) error {
 		// A FAT card has no permissions to keep.
 		_ = file.Chmod(old.Mode().Perm())
 	}
-	if err = fill(file); err == nil {
+	err = fill(file)
+	if err == nil {
 		err = file.Sync()
 	}
 	if closeErr := file.Close(); err == nil {
@@ -63,7 +64,8 @@ func writeThrough(path string, fill func(w io.Writer) error) error {
 	if err != nil {
 		return err
 	}
-	if err = fill(file); errors.Is(err, Keep) {
+	err = fill(file)
+	if errors.Is(err, Keep) {
 		err = nil
 	}
 	return errors.Join(err, file.Close())

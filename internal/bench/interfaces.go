@@ -41,7 +41,8 @@ func dryRuns(b *bench) {
 		begun := time.Now()
 		response, err := http.Post(r.page+"/api/uploads?name=print.gcode", "text/plain", must(os.Open(input)))
 		check(err)
-		if _ = response.Body.Close(); response.StatusCode != http.StatusOK {
+		_ = response.Body.Close()
+		if response.StatusCode != http.StatusOK {
 			b.Fatalf("the upload got %s", response.Status)
 		}
 		return time.Since(begun).Seconds()

@@ -127,7 +127,8 @@ func (b *bench) withFreezes(config sim.Config, via route, job []string) (stats s
 		begun, frozen := time.Now(), 0
 		for _, command := range job {
 			if time.Since(begun) > time.Duration(frozen+1)*2*time.Second {
-				if frozen++; frozen > freezes {
+				frozen++
+				if frozen > freezes {
 					break
 				}
 				time.Sleep(500 * time.Millisecond)

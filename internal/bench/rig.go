@@ -196,7 +196,8 @@ func (h *host) awaitOK(within time.Duration) error {
 }
 
 func (h *host) frame(command string) []byte {
-	if h.line = h.line[:0]; !h.numbered {
+	h.line = h.line[:0]
+	if !h.numbered {
 		h.line = append(append(h.line, command...), '\n')
 		return h.line
 	}

@@ -85,10 +85,12 @@ func (r *Result) fitDeviations(set *Set, w *thermal.Weights) {
 	if others == nil && w.Fit != nil && slices.ContainsFunc(w.Fit.Kinds, func(kind string) bool { return !isWave(kind) }) {
 		others = &w.Formula // version 1 had one formula for all kinds
 	}
-	if r.OtherDeviation = fit("other overhangs", false, others); r.OtherDeviation.accepted() {
+	r.OtherDeviation = fit("other overhangs", false, others)
+	if r.OtherDeviation.accepted() {
 		w.Others = r.OtherDeviation.formula
 	}
-	if r.Deviation = fit("waves", true, &w.Formula); !r.Deviation.accepted() {
+	r.Deviation = fit("waves", true, &w.Formula)
+	if !r.Deviation.accepted() {
 		return
 	}
 	changed := *r.Deviation.formula

@@ -183,7 +183,8 @@ func TestAFitThatOrdersPrintsAsTheWeightsInUseDoTiesWithThem(t *testing.T) {
 	if d.New.Spearman != d.InUse.Spearman || d.Refused != "" || pooled >= d.InUse.Spearman {
 		t.Errorf("%+v against %+v, pooled %g, refused %q", d.New, d.InUse, pooled, d.Refused)
 	}
-	if d.New.Spearman -= 0.001; !strings.Contains(d.objection(), "ranks these prints worse") {
+	d.New.Spearman -= 0.001
+	if !strings.Contains(d.objection(), "ranks these prints worse") {
 		t.Error("a slightly worse ranking would be installed")
 	}
 }

@@ -60,7 +60,8 @@ func regress(f *thermal.Formula, samples []Sample, fitFilled bool) {
 
 // nonNegativeLine returns the least squares line with neither figure below 0. No x or y is negative.
 func nonNegativeLine(x, y, weights []float64) (intercept, slope float64) {
-	switch intercept, slope = stat.LinearRegression(x, y, weights, false); {
+	intercept, slope = stat.LinearRegression(x, y, weights, false)
+	switch {
 	case slices.Min(x) == slices.Max(x) || !(slope > 0) || math.IsInf(slope, 0):
 		return stat.Mean(y, weights), 0
 	case intercept < 0:

@@ -68,7 +68,8 @@ func ReadTable(r io.Reader, fromGCode bool) (*Set, error) {
 	}
 	set := &Set{Measure: "curl"}
 	if table.Has("rms_mm") {
-		if set.Measure = "rms"; table.Has("curl_mm") {
+		set.Measure = "rms"
+		if table.Has("curl_mm") {
 			return nil, errors.New("has both rms_mm and curl_mm, want one")
 		}
 	}
@@ -80,10 +81,12 @@ func ReadTable(r io.Reader, fromGCode bool) (*Set, error) {
 	seen := map[string]int{}
 	for _, row := range table.Rows {
 		s, err := readSample(row, set.Measure, fromGCode)
-		if err = cmp.Or(row.CheckVersion(), err); err != nil {
+		err = cmp.Or(row.CheckVersion(), err)
+		if err != nil {
 			return nil, err
 		}
-		if seen[s.ID]++; seen[s.ID] > 1 {
+		seen[s.ID]++
+		if seen[s.ID] > 1 {
 			s.ID += "/" + strconv.Itoa(seen[s.ID])
 		}
 		set.Samples = append(set.Samples, s)
@@ -129,7 +132,8 @@ func (s *Sample) readRisk(row sheet.Row) error {
 	midAir, midAirErr := row.Bool("mid_air", nil, nil)
 	s.Features.MidAir = midAir != nil && *midAir
 	var err error
-	if s.Risk, err = row.Number("risk"); s.Risk != nil && !isRisk(*s.Risk) {
+	s.Risk, err = row.Number("risk")
+	if s.Risk != nil && !isRisk(*s.Risk) {
 		return row.Errorf("risk is %g, want 0 to 100", *s.Risk)
 	}
 	return cmp.Or(err, midAirErr)
@@ -140,7 +144,8 @@ func (s *Sample) readOutcome(row sheet.Row, measure string) error {
 	s.Features.Polymer.Filled = filled != nil && *filled
 	var passedErr, err error
 	s.Passed, passedErr = receipts.ReadPassed(row)
-	if s.MeasuredMM, err = row.Number(measure+"_mm", "mm"); s.MeasuredMM != nil && (*s.MeasuredMM < 0 || *s.MeasuredMM > receipts.MaxCurlMM) {
+	s.MeasuredMM, err = row.Number(measure+"_mm", "mm")
+	if s.MeasuredMM != nil && (*s.MeasuredMM < 0 || *s.MeasuredMM > receipts.MaxCurlMM) {
 		return row.Errorf("%s_mm is %g, want 0 to %d", measure, *s.MeasuredMM, receipts.MaxCurlMM)
 	}
 	return cmp.Or(err, passedErr, filledErr)

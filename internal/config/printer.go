@@ -97,7 +97,8 @@ func (p *Printer) Gates() overhang.GateSettings {
 
 // NewRule returns the printer's Rule. The caller gives only the options that are not settings.
 func (p *Printer) NewRule(options overhang.Options) (rule *overhang.Rule, err error) {
-	if options.Filament, err = p.NewFilament(); err != nil {
+	options.Filament, err = p.NewFilament()
+	if err != nil {
 		return nil, err
 	}
 	options.Gates, options.FilamentMM, options.CellMM = p.Gates(), valueOr(p.FilamentMM, 1.75), p.CellMM

@@ -129,7 +129,8 @@ func (t *Table) settings() (s table.Settings, err error) {
 	s.EdgeAccelMMS2 = valueOr(t.EdgeAccelMMS2, 0)
 	s.Table.ToleranceMM = valueOr(t.ToleranceMM, DefaultToleranceMM)
 	if t.IsSet() && !t.IsAuto() {
-		if s.Table.Shape, err = parseShape("table", t.Shape); err != nil {
+		s.Table.Shape, err = parseShape("table", t.Shape)
+		if err != nil {
 			return s, err
 		}
 	}
@@ -147,7 +148,8 @@ func (t *Table) settings() (s table.Settings, err error) {
 		}
 		s.Home = &home
 	}
-	if s.Table.Kinematics, err = t.kinematics(); s.Table.Kinematics != nil {
+	s.Table.Kinematics, err = t.kinematics()
+	if s.Table.Kinematics != nil {
 		if _, round := s.Table.Shape.(edge.Circle); !round {
 			return s, Invalid("table", t.Shape, "round:RADIUS with --kinematics "+t.Kinematics)
 		}

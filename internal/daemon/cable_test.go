@@ -64,7 +64,8 @@ func (u *user) print(job int) bool {
 	u.send("M110 N0", "M302 P1", "M104 S200", "G28", "G90", "M83")
 	at, what := u.random.IntN(beadsInAJob-1), u.random.IntN(7)
 	for i := range beadsInAJob {
-		if u.send(bead(job, i, " E0.05")); i == at && !u.interrupt(what) {
+		u.send(bead(job, i, " E0.05"))
+		if i == at && !u.interrupt(what) {
 			return false
 		}
 	}
@@ -112,11 +113,13 @@ func (u *user) interrupt(what int) bool {
 }
 
 func (u *user) pause(resume func()) bool {
-	if u.rest(); u.random.IntN(2) == 0 {
+	u.rest()
+	if u.random.IntN(2) == 0 {
 		u.does("jog")
 		u.send("M105", "G91", "G1 Z1 F600", "G1 Z-1", "G90", "M83", "G1 E5 F300", "M400")
 	}
-	if u.rest(); u.random.IntN(2) == 0 {
+	u.rest()
+	if u.random.IntN(2) == 0 {
 		u.does("resume at the host")
 	} else {
 		resume()
@@ -149,10 +152,12 @@ func (u *user) draw(job int) bool {
 	u.send("G21", "G90")
 	at, what := u.random.IntN(beadsInAJob-1), u.random.IntN(6)
 	for i := range beadsInAJob {
-		if u.send(bead(job, i, "")); i != at {
+		u.send(bead(job, i, ""))
+		if i != at {
 			continue
 		}
-		switch u.does(fmt.Sprint("GRBL ", what)); what {
+		u.does(fmt.Sprint("GRBL ", what))
+		switch what {
 		case 0:
 			must(u.Write([]byte("!")))
 			u.rest()
@@ -186,7 +191,8 @@ func (u *user) day(family dialect.Family) (ends []geom.Point) {
 			run = u.draw
 		}
 		done := run(job)
-		if time.Sleep(time.Minute); !done {
+		time.Sleep(time.Minute)
+		if !done {
 			continue
 		}
 		for _, move := range u.board.ran().Moves[before:] {

@@ -34,7 +34,8 @@ func (d *Daemon) Command(name, payload string) error {
 	case "play", "skip", "home":
 		return d.tableCommand(name, payload)
 	case "draw_speed", "edge_speed":
-		if err = d.setSpeed(name, payload); err == nil {
+		err = d.setSpeed(name, payload)
+		if err == nil {
 			d.keepSpeeds()
 		}
 		return err
@@ -147,7 +148,8 @@ func (d *Daemon) setMode(mode string) error {
 			}
 		}
 		dr.record.keepUp(dr.machine)
-		if dr.pipeline.setMode(mode); mode != config.ModeActive && !dr.machine.Parked() {
+		dr.pipeline.setMode(mode)
+		if mode != config.ModeActive && !dr.machine.Parked() {
 			s.Restore()
 		}
 		if dr.file != nil {

@@ -91,7 +91,8 @@ func (c *controller) reopen(ctx context.Context, complain func(error)) device.Po
 func (c *controller) hold(port device.Port) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.port = port; c.released && port != nil {
+	c.port = port
+	if c.released && port != nil {
 		_ = port.Close()
 	}
 }
@@ -100,7 +101,8 @@ func (c *controller) hold(port device.Port) {
 func (c *controller) release(released bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.released = released; released && c.port != nil {
+	c.released = released
+	if released && c.port != nil {
 		_ = c.port.Close()
 	}
 	select {
@@ -143,7 +145,8 @@ func (d *Daemon) serveController(port device.Port) {
 	complain := func(err error) { d.Warn("waiting for the controller: %v", err) }
 	for {
 		if port == nil {
-			if port = d.controller.reopen(d.ctx, complain); port == nil {
+			port = d.controller.reopen(d.ctx, complain)
+			if port == nil {
 				return
 			}
 		}

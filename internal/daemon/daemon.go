@@ -77,7 +77,8 @@ func New(ctx context.Context, cfg Config, log zerolog.Logger) (*Daemon, error) {
 		return nil, err
 	}
 	d.controller = newController(cfg)
-	if d.controller.port, err = d.controller.openFirst(ctx); err != nil && !cfg.WaitForDevice {
+	d.controller.port, err = d.controller.openFirst(ctx)
+	if err != nil && !cfg.WaitForDevice {
 		return nil, err
 	}
 	if err := os.MkdirAll(stateDir, 0o777); err != nil {

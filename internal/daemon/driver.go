@@ -182,7 +182,8 @@ func (d *driver) obey(order machine.Order) {
 
 // dropHost also stops listening at once, since more of the host's lines are on their way.
 func (d *driver) dropHost() {
-	if d.hangUp(); d.session.HostAttached() {
+	d.hangUp()
+	if d.session.HostAttached() {
 		d.session.HostClosed()
 	}
 }

@@ -75,7 +75,8 @@ func (d *Daemon) start(ctx context.Context, name string, open func() (*uploads.F
 	file := &playing{File: f, name: name, settings: f.Settings, timeline: f.Timeline, cues: f.Report.Cues}
 	content, err := f.Job.Lines()
 	if err == nil {
-		if err = d.begin(ctx, file); err != nil {
+		err = d.begin(ctx, file)
+		if err != nil {
 			_ = content.Close()
 		}
 	}
@@ -170,7 +171,8 @@ func (d *Daemon) feed(file *playing, content io.Reader) (ending receipts.Ending)
 	lines := gcode.NewScanner(content)
 	var batch [][]byte
 	for buffer := make([]byte, 0, 2*batchBytes); ; {
-		if batch = readBatch(lines, batch[:0], buffer); len(batch) == 0 {
+		batch = readBatch(lines, batch[:0], buffer)
+		if len(batch) == 0 {
 			break
 		}
 		if rest := batch; !whileWanted(func() bool { rest = d.driver.push(file, rest); return len(rest) == 0 }) {

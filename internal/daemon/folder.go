@@ -119,7 +119,8 @@ func (d *Daemon) startHoming(ctx context.Context) (*playing, error) {
 		}
 	}
 	var file *playing
-	if err = os.WriteFile(path, []byte(script), 0o600); err == nil {
+	err = os.WriteFile(path, []byte(script), 0o600)
+	if err == nil {
 		file, err = d.playPath(ctx, path, "homing", nil, done)
 	}
 	if err != nil {

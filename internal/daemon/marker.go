@@ -143,7 +143,8 @@ func (m *marker) adopt() (hot machine.Hot) {
 				continue
 			}
 			if found, name := readMarker(path); name != "" && device.Same(name, m.device) {
-				if hot = merged(hot, found); m.store(merged(hot, m.read())) == nil {
+				hot = merged(hot, found)
+				if m.store(merged(hot, m.read())) == nil {
 					_ = os.Remove(path)
 					_ = os.Remove(spareMarker(folder, name))
 				}

@@ -56,7 +56,8 @@ func (t *times) describe() string {
 func (r *recordKeeper) open(m *machine.Machine, file *playing, firmware string) {
 	p := r.pipeline
 	r.isOpen, r.recorder, r.times = true, nil, times{}
-	if r.times.clockOwnS, r.times.clockActiveS = p.clock.Seconds(); p.isTable() {
+	r.times.clockOwnS, r.times.clockActiveS = p.clock.Seconds()
+	if p.isTable() {
 		p.trail.Restart()
 		return
 	}
@@ -108,7 +109,8 @@ func (r *recordKeeper) close(m *machine.Machine, file *playing, ending receipts.
 		p.planner.EndJob()
 	}
 	p.clock.Stop()
-	if r.times.count(p); file != nil && ending == receipts.Done && !r.times.observed {
+	r.times.count(p)
+	if file != nil && ending == receipts.Done && !r.times.observed {
 		r.times.ownS = file.Report.SecondsBefore // before waves and trimming too
 	}
 	r.isOpen, r.recorder = false, nil

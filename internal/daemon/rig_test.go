@@ -161,7 +161,8 @@ func (b *simBoard) do(f func(*sim.Machine)) {
 			b.say(string(reply))
 		}
 	}
-	if f(b.machine); b.machine == nil || b.machine.Next() == sim.Never {
+	f(b.machine)
+	if b.machine == nil || b.machine.Next() == sim.Never {
 		b.alarm.Stop()
 	} else {
 		b.alarm.Reset(max(b.machine.Next()-now, time.Microsecond))

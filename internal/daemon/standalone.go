@@ -11,10 +11,12 @@ func (d *Daemon) servesTable() bool { return d.cfg.Playlist != nil && d.cfg.Mach
 
 // openTable finds the folder, and returns the settings with the speeds that were stored.
 func (d *Daemon) openTable() (settings config.Machine, err error) {
-	if settings = d.cfg.Machine; !d.servesTable() {
+	settings = d.cfg.Machine
+	if !d.servesTable() {
 		return settings, nil
 	}
-	if settings.Table, err = playlist.LoadSpeeds(settings.StateDir(), settings.Table); err != nil {
+	settings.Table, err = playlist.LoadSpeeds(settings.StateDir(), settings.Table)
+	if err != nil {
 		d.log.Warn().Msg(err.Error())
 	}
 	if d.cfg.Playlist.Patterns == "" {

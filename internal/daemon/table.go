@@ -63,7 +63,8 @@ func (p *pipeline) clearAfterWipe(line *gcode.Line, d *planner.Decision) {
 		return
 	}
 	wasWiping := p.wiping
-	if p.wiping = thr.MarkOf(line) == thr.Erasing; wasWiping && !p.wiping {
+	p.wiping = thr.MarkOf(line) == thr.Erasing
+	if wasWiping && !p.wiping {
 		p.trail.Restart()
 	}
 }
@@ -100,7 +101,8 @@ func (d *Daemon) awaitStart(ctx context.Context, wipe *config.Wipe) (start *conf
 	d.awaitRest(ctx)
 	isMarlin := false
 	d.loop.Do(func(s *stream.Session) {
-		switch isMarlin = dr.pipeline.state().Dialect.Family == dialect.FamilyMarlin; {
+		isMarlin = dr.pipeline.state().Dialect.Family == dialect.FamilyMarlin
+		switch {
 		case dr.ball.at != nil || s.Phase() != stream.Ready:
 		case !isMarlin:
 			s.Check()

@@ -83,8 +83,10 @@ func (b *scripted) receive(p []byte) {
 		var raw []byte
 		raw, b.partial, _ = bytes.Cut(b.partial, []byte("\n"))
 		var l gcode.Line
-		if l.Parse(raw); l.Code != gcode.Blank && !bytes.ContainsAny(raw, "\b?") {
-			if b.queued = append(b.queued, string(l.Command())); l.Code == gcode.M|108 && b.blocked {
+		l.Parse(raw)
+		if l.Code != gcode.Blank && !bytes.ContainsAny(raw, "\b?") {
+			b.queued = append(b.queued, string(l.Command()))
+			if l.Code == gcode.M|108 && b.blocked {
 				b.blocked = false
 				b.say("ok\n")
 			}
@@ -101,7 +103,8 @@ func (b *scripted) run() {
 				answer, longest = text, len(start)
 			}
 		}
-		if b.ran, b.blocked = append(b.ran, command), answer == ""; !b.blocked {
+		b.ran, b.blocked = append(b.ran, command), answer == ""
+		if !b.blocked {
 			b.say(answer + "\n")
 		}
 	}
@@ -143,7 +146,8 @@ func listen(port plug) *listener {
 	l := &listener{plug: port, replies: make(chan string, 1024)}
 	go func() {
 		for lines := bufio.NewScanner(port); lines.Scan(); {
-			if l.note(lines.Text()); strings.HasPrefix(lines.Text(), "ok") || strings.HasPrefix(lines.Text(), "error:") {
+			l.note(lines.Text())
+			if strings.HasPrefix(lines.Text(), "ok") || strings.HasPrefix(lines.Text(), "error:") {
 				l.replies <- lines.Text()
 			}
 		}

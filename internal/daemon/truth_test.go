@@ -86,7 +86,8 @@ func steerTable(t *testing.T, config sim.Config, source string) {
 		t.Helper()
 		r.awaitStatus(want, 3*time.Second)
 		at := b.state().Position
-		if time.Sleep(time.Minute); b.state().Position != at {
+		time.Sleep(time.Minute)
+		if b.state().Position != at {
 			t.Fatalf("the ball moved on after the status said %s", want)
 		}
 	}
@@ -119,7 +120,8 @@ func TestATableFoundInAFeedHoldDropsItsOldPattern(t *testing.T) {
 		r := startDaemon(t, t.TempDir(), func() plug { return b.open(b) }, "--table=500x500")
 		must(0, r.send("G1 X20 Y20 F6000\n"))
 		r.awaitStatus(status.Idle, time.Minute)
-		if time.Sleep(time.Minute); b.state().Position != (geom.Point{X: 20, Y: 20}) {
+		time.Sleep(time.Minute)
+		if b.state().Position != (geom.Point{X: 20, Y: 20}) {
 			t.Errorf("the ball is at %v", b.state().Position)
 		}
 	})
@@ -168,7 +170,8 @@ func TestPositionAndPercentFollowThePrinter(t *testing.T) {
 			}
 			percent = *state.Percent
 		}
-		if r.awaitStatus(status.Idle, time.Second); *r.State().Percent != 100 {
+		r.awaitStatus(status.Idle, time.Second)
+		if *r.State().Percent != 100 {
 			t.Errorf("it ended at %v%%", *r.State().Percent)
 		}
 	})

@@ -28,12 +28,14 @@ func (d *Daemon) state(s *stream.Session) status.State {
 			Resends: counters.Resends, Probes: counters.Probes, LinesPerSecond: dr.link.linesPerS, HeldS: gcode.Round(s.Unconfirmed().Seconds(), 2),
 		},
 	}
-	if state.Host = s.HostAttached(); dr.file != nil {
+	state.Host = s.HostAttached()
+	if dr.file != nil {
 		state.Upload = dr.file.UploadID
 	}
 	dr.machine.Show(&state, s.Now(), time.Now())
 	if d.folder != nil {
-		if state.FolderState = d.folder.State(); *state.Playlist == status.Held && state.Status == status.Idle {
+		state.FolderState = d.folder.State()
+		if *state.Playlist == status.Held && state.Status == status.Idle {
 			state.Status = status.Paused
 		}
 	}
@@ -78,7 +80,8 @@ func (p *pipeline) position(lag geom.Point) status.Position {
 	motors, known := s.Position.Add(lag), s.Known
 	at := motors
 	if p.table != nil {
-		if at = p.table.Table().Ball(motors); !known.Has(gcode.AxesXY) {
+		at = p.table.Table().Ball(motors)
+		if !known.Has(gcode.AxesXY) {
 			known &^= gcode.AxesXY
 		}
 	}
@@ -95,7 +98,8 @@ func (p *pipeline) position(lag geom.Point) status.Position {
 func (d *Daemon) Risk() (risk status.Risk) {
 	d.loop.Do(func(*stream.Session) {
 		p := d.driver.pipeline
-		if risk = status.RiskOf(p.overhang); p.applies() || p.overhang == nil {
+		risk = status.RiskOf(p.overhang)
+		if p.applies() || p.overhang == nil {
 			return
 		}
 		would := risk

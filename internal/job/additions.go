@@ -63,7 +63,8 @@ func (a *additions) apply(j *Job, pass func(w io.Writer, r io.Reader) (*splice.C
 		j.source = source
 		return err
 	}
-	if a.change.Then(change); waves != nil {
+	a.change.Then(change)
+	if waves != nil {
 		for i := range waves.Regions {
 			waves.Regions[i].Line = change.Moved(waves.Regions[i].Line)
 		}

@@ -60,10 +60,12 @@ func openFile(ctx context.Context, blank Job, allowSeveral bool) (*File, error) 
 	err = named(f.Path, err)
 	for i := 0; i < len(f.plates) && err == nil; i++ {
 		j := blank
-		if j.scratch = f.scratch; hasSeveral {
+		j.scratch = f.scratch
+		if hasSeveral {
 			j.plate = f.plates[i]
 		}
-		if j.text, err = f.extract(f.plates[i]); err == nil {
+		j.text, err = f.extract(f.plates[i])
+		if err == nil {
 			j.source = j.text
 			err = j.prepare()
 		}
@@ -78,7 +80,8 @@ func openFile(ctx context.Context, blank Job, allowSeveral bool) (*File, error) 
 
 func (f *File) unpack() error {
 	info, err := os.Stat(f.Path)
-	switch f.unpacked = f.Path; {
+	f.unpacked = f.Path
+	switch {
 	case err != nil:
 		return err
 	case info.IsDir():
@@ -101,19 +104,22 @@ func (f *File) openContainer() error {
 	if err != nil {
 		return err
 	}
-	switch f.Format, err = container.Detect(content); {
+	f.Format, err = container.Detect(content)
+	switch {
 	case err != nil || f.Format == container.Text:
 		return err
 	case f.Format == container.Gzip && f.Gzipped:
 		return errors.New("is gzipped twice: unpack it once")
 	case f.Format == container.Gzip:
 		f.Gzipped = true
-		if f.unpacked, err = f.spool(func(w io.Writer) error { return container.Gunzip(w, content) }); err != nil {
+		f.unpacked, err = f.spool(func(w io.Writer) error { return container.Gunzip(w, content) })
+		if err != nil {
 			return err
 		}
 		return f.openContainer()
 	}
-	if f.archive, err = container.Open(content, f.Format); err == nil {
+	f.archive, err = container.Open(content, f.Format)
+	if err == nil {
 		f.plates = f.archive.Plates()
 	}
 	return err
@@ -157,7 +163,8 @@ func (f *File) Rewrite(w io.Writer) ([]*Report, error) {
 		if err != nil {
 			return nil, err
 		}
-		if reports[i].Plate = j.plate; reports[i].Rewritten {
+		reports[i].Plate = j.plate
+		if reports[i].Rewritten {
 			changes[f.plates[i]] = container.Change{Text: text, AddedS: reports[i].SecondsAfter - reports[i].SecondsBefore}
 		}
 	}

@@ -67,7 +67,8 @@ func (j *Job) prepare() error {
 	if err != nil {
 		return err
 	}
-	if j.hasSum, err = container.CheckSum(text); err != nil {
+	j.hasSum, err = container.CheckSum(text)
+	if err != nil {
 		return err
 	}
 	j.thetaRho = strings.EqualFold(filepath.Ext(j.Name()), ".thr") || thr.Detect(io.NewSectionReader(text, 0, text.Size()))

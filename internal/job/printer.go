@@ -23,7 +23,8 @@ type printer struct {
 func preparePrinter(j *Job) (machine, error) {
 	p := &printer{sliced: j.source}
 	var err error
-	if p.weights, err = j.Machine.Weights(); err != nil {
+	p.weights, err = j.Machine.Weights()
+	if err != nil {
 		return nil, err
 	}
 	if err := p.readHeader(j); err != nil {

@@ -58,7 +58,8 @@ func fullPlate() []byte {
 		for y := pitchMM; y < sideMM; y += pitchMM {
 			line(pitchMM, y, widthMM-pitchMM, y, 300)
 		}
-		if line(1, 1, widthMM-1, sideMM-1, 2); layer == 9 {
+		line(1, 1, widthMM-1, sideMM-1, 2)
+		if layer == 9 {
 			text = append(text, "G4 S3600\n"...)
 		}
 	}

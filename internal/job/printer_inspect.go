@@ -28,7 +28,8 @@ func (p *printer) inspect(j *Job, options Analysis) (report *Report, err error) 
 		rows, count := bufio.NewWriterSize(field, bufferBytes), 0
 		rows.WriteString(fieldHeader) //nolint:errcheck // Flush reports it
 		report, _, err = p.run(j, overhang.Options{Compare: options.Compare, Inspect: func(r *overhang.Region, laid, buried *thermal.Map) {
-			if count++; laid == nil || buried == nil {
+			count++
+			if laid == nil || buried == nil {
 				return
 			}
 			if options.Picture != "" {
@@ -56,7 +57,8 @@ func (p *printer) inspect(j *Job, options Analysis) (report *Report, err error) 
 	recording, err := j.spool(func(w io.Writer) error {
 		recorder := shape.NewPrint(w, j.firmware())
 		sketch = func(line *gcode.Line, d *planner.Decision) error {
-			if sheets.Sketch(d); line != nil {
+			sheets.Sketch(d)
+			if line != nil {
 				recorder.Add(line, d)
 			}
 			return nil

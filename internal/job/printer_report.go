@@ -88,7 +88,8 @@ func newPrinterReport(rule *overhang.Rule, compared, changed bool) PrinterReport
 		RegionCount: total.Regions, Observables: observablesOf(total), Model: new(rule.Model()),
 	}
 	round(&report.Risk, &report.RiskBefore, &report.SlowedMM)
-	if report.Verdict = thermal.VerdictOf(report.Risk, changed); compared {
+	report.Verdict = thermal.VerdictOf(report.Risk, changed)
+	if compared {
 		report.ObservablesBefore = observablesOf(total.Ungated())
 	}
 	for _, r := range rule.Regions() {

@@ -366,7 +366,8 @@ func TestAnEarlyFanStaysUnderWhatAnUnknownMaterialHasHadSoFar(t *testing.T) {
 	_, out := gated(t, text, "--material", "unknown")
 	own, next, usedFan := printedMoves(text), 0, 0.0
 	for _, m := range printedMoves(out) {
-		if usedFan = max(usedFan, own[next].fan); m.fan > usedFan+1e-6 {
+		usedFan = max(usedFan, own[next].fan)
+		if m.fan > usedFan+1e-6 {
 			t.Fatalf("the fan is at %v at %v, where the job has used %v", m.fan, m.To, usedFan)
 		}
 		if m.To == own[next].To {

@@ -97,7 +97,8 @@ func (p *progress) appendCorrected(dst, raw []byte, offset int64) []byte {
 	case bytes.HasPrefix(raw, []byte("; estimated printing time")), bytes.HasPrefix(raw, []byte("; model printing time")):
 		return append(dst, durationPattern().ReplaceAllFunc(raw, p.lengthen)...)
 	case raw[0] != ';':
-		if p.line.Parse(raw); p.line.Code == gcode.M|73 && p.line.Readable() {
+		p.line.Parse(raw)
+		if p.line.Code == gcode.M|73 && p.line.Readable() {
 			return p.appendM73(dst)
 		}
 	}

@@ -60,7 +60,8 @@ func (s *scratch) spool(fill func(w io.Writer) error) (string, error) {
 	}
 	s.temporary = append(s.temporary, file.Name())
 	buffered := bufio.NewWriterSize(file, bufferBytes)
-	if err = fill(buffered); err == nil {
+	err = fill(buffered)
+	if err == nil {
 		err = buffered.Flush()
 	}
 	return file.Name(), errors.Join(err, file.Close())

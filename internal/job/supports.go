@@ -16,7 +16,8 @@ func (a *additions) addSupports(j *Job) (err error) {
 		return nil
 	}
 	pass := scaffold.Pass{SpanMM: m.Printer.SpanMM, BridgeSpanMM: m.Printer.BridgeSpanMM, Firmware: &a.firmware, Survey: a.survey}
-	if a.supports, err = pass.Plan(j.read); err != nil || a.supports.Columns.Count() == 0 {
+	a.supports, err = pass.Plan(j.read)
+	if err != nil || a.supports.Columns.Count() == 0 {
 		return err
 	}
 	return a.apply(j, a.supports.Write)
@@ -24,7 +25,8 @@ func (a *additions) addSupports(j *Job) (err error) {
 
 // reportSupports adds what the support pass did and found.
 func (a *additions) reportSupports(r *Report) {
-	if r.Supports = a.supports; a.supports == nil {
+	r.Supports = a.supports
+	if a.supports == nil {
 		return
 	}
 	if a.supports.AlreadySupported {

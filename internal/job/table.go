@@ -43,7 +43,8 @@ func prepareTable(j *Job) (machine, error) {
 	if err != nil {
 		return nil, err
 	}
-	if t.origin, err = j.findTable(header); err != nil {
+	t.origin, err = j.findTable(header)
+	if err != nil {
 		return nil, err
 	}
 	rule, err := j.Machine.NewTableRule()

@@ -123,7 +123,8 @@ func (j *Job) readHeader() (sandifyHeader, error) {
 			}
 			key, value, _ := strings.Cut(strings.ToLower(string(line[:min(len(line), 100)])), ":")
 			// The machine comes first. A layer may use the same words.
-			if key = strings.Join(strings.Fields(strings.TrimLeft(key, ";#")), " "); header[key] == "" {
+			key = strings.Join(strings.Fields(strings.TrimLeft(key, ";#")), " ")
+			if header[key] == "" {
 				header[key] = strings.TrimSpace(value)
 			}
 		}

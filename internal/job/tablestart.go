@@ -63,7 +63,8 @@ func (t *pattern) readOpening(j *Job) (*opening, error) {
 		return nil, nil
 	}
 	move := &o.state.Move
-	if o.first = move.To; o.state.Relative || move.IsArc() {
+	o.first = move.To
+	if o.state.Relative || move.IsArc() {
 		o.first = move.From
 	}
 	// Most tables home to the origin, and those that turn to the centre.
@@ -134,7 +135,8 @@ func (t *pattern) leadIn(j *Job, start *config.Start) error {
 			if lines == 0 {
 				added = before.Text
 			}
-			if lines++; lines == o.lines+1 {
+			lines++
+			if lines == o.lines+1 {
 				added, homings = append(added, lead.Text...), rule.Bearings().Homings
 			}
 			if _, err := w.Write(added); err != nil {
@@ -170,7 +172,8 @@ func writePath(w *gcode.Writer, geometry *edge.Table, from geom.Point, path []ge
 	if w.State.InverseTime {
 		w.Say("G94")
 	}
-	if w.State.FeedMMS = 0; geometry.Holds(from) {
+	w.State.FeedMMS = 0
+	if geometry.Holds(from) {
 		writeMove(w, geometry, from, thr.Unmarked, feedMMS)
 	}
 	for _, to := range path {

@@ -50,7 +50,8 @@ func SuggestTable(ctx context.Context, files []string, m config.Machine) *Sugges
 	}
 	if shape == nil {
 		// One straight line encloses nothing.
-		if shape, _ = edge.ParseShape(enclose(patterns).String()); shape == nil {
+		shape, _ = edge.ParseShape(enclose(patterns).String())
+		if shape == nil {
 			return nil
 		}
 	}

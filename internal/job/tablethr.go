@@ -18,11 +18,13 @@ func (t *pattern) convertThetaRho(j *Job, geometry *edge.Table, header sandifyHe
 	target := thr.Machine{Kinematics: geometry.Kinematics, ToleranceMM: geometry.ToleranceMM, FeedMMS: t.statedFeedMMS(j, geometry)}
 	if _, round := geometry.Shape.(edge.Circle); !round || j.Machine.Table.Fit {
 		var err error
-		if disc, err = t.placeDisc(j, geometry, header); err != nil {
+		disc, err = t.placeDisc(j, geometry, header)
+		if err != nil {
 			return err
 		}
 	}
-	switch target.RadiusMM = disc.RadiusMM; {
+	target.RadiusMM = disc.RadiusMM
+	switch {
 	case disc.RadiusMM <= 0:
 		return fmt.Errorf("the middle of the table %s lies outside it, so there is no circle to draw a .thr pattern in: add --fit", geometry.Shape)
 	case geometry.Kinematics == nil:

@@ -102,12 +102,14 @@ func (p *measured) widen(shape edge.Shape, toleranceMM float64) (w widening) {
 		case kind != classify.Drawing:
 			last, nearMM, level = nil, 0, levelRun{}
 		case taken && depthMM <= insetMM+clipMM:
-			if wall.clippedMM += ballMM; last != wall {
+			wall.clippedMM += ballMM
+			if last != wall {
 				wall.visits++
 			}
 			last, nearMM, level = wall, 0, levelRun{}
 		default:
-			if last, nearMM = nil, nearMM+ballMM; !taken {
+			last, nearMM = nil, nearMM+ballMM
+			if !taken {
 				nearMM = 0
 			}
 			parallel := level.add(shape.DepthMM(m.At(0.4)), depthMM, ballMM) >= parallelMM

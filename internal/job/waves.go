@@ -26,7 +26,8 @@ func (a *additions) addWaves(j *Job) error {
 	pass := wave.Pass{Settings: m.Waves.Settings(), Gates: m.Printer.Gates(), Filament: filament, Firmware: &a.firmware, Survey: a.survey}
 	pass.WallMMS = m.Printer.OverhangMMS
 	if err := a.apply(j, func(w io.Writer, r io.Reader) (_ *splice.Change, err error) {
-		if a.waves, err = pass.Run(w, r); err != nil {
+		a.waves, err = pass.Run(w, r)
+		if err != nil {
 			return nil, err
 		}
 		return &a.waves.Change, nil
@@ -40,7 +41,8 @@ func (a *additions) addWaves(j *Job) error {
 
 // reportWaves adds what the wave pass did and found.
 func (a *additions) reportWaves(r *Report) {
-	if r.Waves = a.waves; a.waves == nil {
+	r.Waves = a.waves
+	if a.waves == nil {
 		return
 	}
 	if a.waves.AlreadyWaved {

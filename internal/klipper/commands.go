@@ -26,7 +26,8 @@ func (m *Machine) Command(name, payload string) error {
 	switch name {
 	case "pause", "resume", "cancel", "cool":
 		var answer <-chan error
-		if m.locked(func() { answer, err = m.press(name) }); err != nil {
+		m.locked(func() { answer, err = m.press(name) })
+		if err != nil {
 			return err
 		}
 		return m.awaitAnswer(answer)

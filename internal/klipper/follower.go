@@ -61,7 +61,8 @@ func (f *follower) nextTrail() trail.Trail {
 // reach says how far the print has come, for the model to catch up.
 func (f *follower) reach(p printRun) {
 	f.mu.Lock()
-	if f.print = p; p.phase == over {
+	f.print = p
+	if p.phase == over {
 		f.endedAt = time.Now()
 	}
 	f.mu.Unlock()
@@ -86,7 +87,8 @@ func (f *follower) run() {
 	f.load()
 	for f.ctx.Err() == nil {
 		p := f.current()
-		if f.advance(&p); p.phase == over {
+		f.advance(&p)
+		if p.phase == over {
 			f.end(&p)
 			break
 		}
@@ -117,7 +119,8 @@ func (f *follower) load() {
 		return
 	}
 	f.mu.Lock()
-	if f.model, f.gated = loaded, new(err == nil && loaded.gated); err == nil {
+	f.model, f.gated = loaded, new(err == nil && loaded.gated)
+	if err == nil {
 		f.record.Rule = loaded.Rule
 	}
 	f.mu.Unlock()

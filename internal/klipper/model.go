@@ -136,7 +136,8 @@ type download struct {
 
 func (d *download) Read(p []byte) (int, error) {
 	n, err := d.r.Read(p)
-	if d.size += int64(n); err != io.EOF {
+	d.size += int64(n)
+	if err != io.EOF {
 		d.err = err
 	}
 	return n, err

@@ -56,7 +56,8 @@ func (r *record) observe(line *gcode.Line, d *planner.Decision) {
 // snapshot describes the file as it stands. What the gates would do to a gated file has not happened, and is left out.
 func (r *record) snapshot(ending receipts.Ending, at time.Time, gated bool) *receipts.Receipt {
 	receipt := r.Snapshot(ending, at)
-	if receipt.Simulation.Gated = gated; gated {
+	receipt.Simulation.Gated = gated
+	if gated {
 		receipt.Changes, receipt.Simulation.RiskBefore = []receipts.Change{}, nil
 		if known := cmp.Or(r.rewrite, r.earlier); known != nil {
 			receipt.TakeChanges(known, r.topMM)

@@ -114,10 +114,12 @@ func (m *Machine) upload(ctx context.Context, f *uploads.File) (*sentFile, error
 		err = copyLines(spool, f.Job)
 	}
 	size, seekErr := spool.Seek(0, io.SeekCurrent)
-	if err = errors.Join(err, seekErr); err != nil {
+	err = errors.Join(err, seekErr)
+	if err != nil {
 		return nil, err
 	}
-	if sent.name, err = m.client.Upload(ctx, sent.name, io.NewSectionReader(spool, 0, size)); err != nil {
+	sent.name, err = m.client.Upload(ctx, sent.name, io.NewSectionReader(spool, 0, size))
+	if err != nil {
 		return nil, fmt.Errorf("cannot upload %s to %s: %s", sent.name, m.cfg.Link.Device, firstLine(err.Error()))
 	}
 	return sent, nil

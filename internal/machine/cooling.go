@@ -22,7 +22,8 @@ func (m *Machine) coolAll() {
 	switch {
 	case m.heat.phase > coolingDue:
 	case m.link.state != ready:
-		if m.heat.phase = coolingDue; m.link.state == relaying && m.host.attached {
+		m.heat.phase = coolingDue
+		if m.link.state == relaying && m.host.attached {
 			m.out.do(HangUp) // gproxy must have the port to itself
 		}
 	case m.job.isOpen() || m.link.running != 0 || m.card.absent:
@@ -34,7 +35,8 @@ func (m *Machine) coolAll() {
 }
 
 func (m *Machine) switchOffUnlessCardPrints() {
-	if m.heat.phase = steady; m.card.state == cardPrinting || m.link.dialect.Family != dialect.FamilyMarlin {
+	m.heat.phase = steady
+	if m.card.state == cardPrinting || m.link.dialect.Family != dialect.FamilyMarlin {
 		m.heat.disown()
 	} else {
 		m.switchOff()
@@ -73,7 +75,8 @@ func (m *Machine) coolOnRequest() error {
 
 // stopHostsJob keeps a print from going on cold.
 func (m *Machine) stopHostsJob(how receipts.Ending, why string) {
-	if m.out.do(Abort); m.job.isOpen() {
+	m.out.do(Abort)
+	if m.job.isOpen() {
 		m.out.do(TellHost("// action:cancel"), FailHost(why))
 		m.cool()
 		m.endJob(how, why)
@@ -120,13 +123,15 @@ func (m *Machine) reheatCommands(before targets) []string {
 		case heater == gcode.Chamber:
 			set = append(set, fmt.Sprintf("M141 S%g", targetC))
 		case heater == gcode.Bed:
-			if set = append(set, fmt.Sprintf("M140 S%g", targetC)); cooled {
+			set = append(set, fmt.Sprintf("M140 S%g", targetC))
+			if cooled {
 				wait = slices.Insert(wait, 0, fmt.Sprintf("M190 S%g", targetC))
 			}
 		case i != m.heat.tool:
 			set = append(set, fmt.Sprintf("M104 T%d S%g", i, targetC))
 		default:
-			if set = append(set, fmt.Sprintf("M104 S%g", targetC)); cooled {
+			set = append(set, fmt.Sprintf("M104 S%g", targetC))
+			if cooled {
 				wait = append(wait, fmt.Sprintf("M109 S%g", targetC))
 			}
 		}

@@ -103,10 +103,12 @@ func (h *heat) off(heaters gcode.Heaters) {
 // reported takes one heater of a report. In a job, whatever is on is the job's.
 func (h *heat) reported(heater gcode.Heaters, targetC float64, inJob, inMacro bool) {
 	wasOn := h.reportedOn&heater != 0
-	switch h.known |= heater; {
+	h.known |= heater
+	switch {
 	case math.IsNaN(targetC):
 	case targetC > 0:
-		if h.reportedOn |= heater; inJob || !wasOn && (h.commanded || inMacro) || h.guessed&heater != 0 {
+		h.reportedOn |= heater
+		if inJob || !wasOn && (h.commanded || inMacro) || h.guessed&heater != 0 {
 			h.ours |= heater
 		}
 		for i := range each(heater) {
@@ -125,7 +127,8 @@ func (h *heat) disown() { h.ours, h.guessed = 0, 0 }
 // release leaves on what a job that is done has left on, except a nozzle that it has printed with.
 func (h *heat) release(printed bool) {
 	if h.phase == steady {
-		if h.guessed = 0; printed {
+		h.guessed = 0
+		if printed {
 			h.ours &= gcode.Nozzles
 		} else {
 			h.ours = 0
@@ -135,7 +138,8 @@ func (h *heat) release(printed bool) {
 
 // interrupt takes the loss of the link, and so of any commands on their way.
 func (h *heat) interrupt() {
-	if h.reportedOn = 0; h.phase != steady {
+	h.reportedOn = 0
+	if h.phase != steady {
 		h.phase = coolingDue
 	}
 }

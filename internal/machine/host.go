@@ -61,7 +61,8 @@ func (m *Machine) takeFromHost(l *gcode.Line, d *planner.Decision) {
 	h := &m.host
 	works := d.Effect == gcode.Moved && d.State.Move.Extrudes()
 	if m.config.Table {
-		if works = len(d.Stretches) > 0; works && !m.job.isOpen() {
+		works = len(d.Stretches) > 0
+		if works && !m.job.isOpen() {
 			m.beginJob(fromHost)
 			h.polledAt = 0
 		}
@@ -111,7 +112,8 @@ func (m *Machine) patternEnding() receipts.Ending {
 
 func (m *Machine) attachHost(attached bool) {
 	m.progress.mark()
-	if m.host.attached, m.host.restarts = attached, false; attached {
+	m.host.attached, m.host.restarts = attached, false
+	if attached {
 		return
 	}
 	switch {
@@ -126,7 +128,8 @@ func (m *Machine) attachHost(attached bool) {
 		m.endJob(m.patternEnding(), "")
 	default:
 		// Its heaters stay on for a while, as on a bare cable: it may come back.
-		if m.endJob(m.hostsEnding(), "the host disconnected"); m.job.ending != receipts.Done && m.heat.ours&gcode.Nozzles != 0 {
+		m.endJob(m.hostsEnding(), "the host disconnected")
+		if m.job.ending != receipts.Done && m.heat.ours&gcode.Nozzles != 0 {
 			m.out.alarm("warning", "the host disconnected in the middle of a print, and has left the heaters on")
 		}
 	}
@@ -153,7 +156,8 @@ func (m *Machine) askHost(button Press) {
 		return
 	}
 	m.out.do(TellHost("// action:" + button)) // Pronterface needs the space
-	if m.host.request = (request{button, m.now}); button == Resume {
+	m.host.request = (request{button, m.now})
+	if button == Resume {
 		m.host.request = request{} // it has resumed once it prints again
 	}
 }
@@ -219,7 +223,8 @@ func (m *Machine) noteRest() {
 	if !m.config.Table || m.job.phase != running || m.job.source != fromHost || h.polledAt <= h.drewOnAt || m.now-h.polledAt > tickEvery {
 		return
 	}
-	if h.signedOff = true; !h.alwaysAsks && m.pause.by != byOwner && !m.progress.short() {
+	h.signedOff = true
+	if !h.alwaysAsks && m.pause.by != byOwner && !m.progress.short() {
 		m.endJob(receipts.Done, "")
 	}
 }

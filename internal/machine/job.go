@@ -56,8 +56,10 @@ func (m *Machine) take(l *Line) {
 	if !m.job.isFile() {
 		m.takeFromHost(l.Line, d)
 	}
-	if m.job.state = d.State; d.Effect == gcode.Moved && d.State.Move.Extrudes() && !m.draws() {
-		if m.job.beads++; m.job.beads == 1 {
+	m.job.state = d.State
+	if d.Effect == gcode.Moved && d.State.Move.Extrudes() && !m.draws() {
+		m.job.beads++
+		if m.job.beads == 1 {
 			m.job.firstBead = d.State.Move.To
 		}
 		m.job.topMM = max(m.job.topMM, d.State.Move.To.Z)
@@ -105,7 +107,8 @@ func (m *Machine) concludeJob() {
 	if j.phase != ending {
 		return
 	}
-	switch j.phase = noJob; j.ending {
+	j.phase = noJob
+	switch j.ending {
 	case receipts.Done:
 		m.progress.finish()
 		m.heat.release(j.beads > 0)
@@ -133,7 +136,8 @@ func (m *Machine) stopJob(how receipts.Ending, why string) {
 			m.out.send(leave)
 		}
 		// Also when paused, since the way to the park position may just have been dropped.
-		if m.out.send("M107"); m.job.beads > 0 {
+		m.out.send("M107")
+		if m.job.beads > 0 {
 			m.out.send(liftCommands()...)
 		}
 	}
@@ -155,7 +159,8 @@ func (m *Machine) cancelledAtDisplay() {
 		return
 	}
 	// The host has heard it too, and has its own script.
-	if m.endJob(receipts.Cancelled, why); m.host.attached {
+	m.endJob(receipts.Cancelled, why)
+	if m.host.attached {
 		m.host.request = request{Cancel, m.now}
 	}
 }
@@ -197,7 +202,8 @@ func (m *Machine) endFile(err error) {
 		if !m.draws() && m.job.beads > 0 {
 			commands = append(commands, "M105") // to see what an end macro has left on
 		}
-		if m.job.phase = allSent; m.pause.phase == wanted {
+		m.job.phase = allSent
+		if m.pause.phase == wanted {
 			m.pause = pause{}
 		}
 		m.out.do(Restore, Queue{Mark: fileRan, Commands: commands})

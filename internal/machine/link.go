@@ -168,9 +168,11 @@ func (m *Machine) follow(command string, finished bool) {
 	traits := l.Traits()
 	if !finished {
 		m.link.running, m.link.runningAt = traits, m.now
-		if m.heat.started(&l, traits); m.heat.heats(&l) {
+		m.heat.started(&l, traits)
+		if m.heat.heats(&l) {
 			// The next job is heating up, so the last one and its alarm are over.
-			if m.concludeJob(); m.job.phase == noJob {
+			m.concludeJob()
+			if m.job.phase == noJob {
 				m.out.problem = ""
 			}
 		}
@@ -196,7 +198,8 @@ func (m *Machine) reach(mark event.Mark) {
 	case polled:
 		m.readings.asked = false
 	case cardAsked:
-		if m.card.asking = false; m.heat.phase == askingCard {
+		m.card.asking = false
+		if m.heat.phase == askingCard {
 			m.switchOffUnlessCardPrints()
 		}
 	case cold:

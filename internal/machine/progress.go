@@ -85,7 +85,8 @@ func (p *progress) count(line *gcode.Line, now time.Duration) {
 			p.report(line, now)
 		}
 	}
-	if p.sinceMark++; !p.over {
+	p.sinceMark++
+	if !p.over {
 		p.lines++
 	}
 }

@@ -43,7 +43,8 @@ func (m *Machine) noteTemperatures(report []event.Reading) {
 	if m.draws() {
 		return
 	}
-	if m.readings.at = m.now; m.readings.nowC == nil {
+	m.readings.at = m.now
+	if m.readings.nowC == nil {
 		m.readings.nowC = map[gcode.Heaters]float64{}
 	}
 	numbered := slices.ContainsFunc(report, func(r event.Reading) bool { return r.Heater == gcode.Nozzle(m.heat.tool) })

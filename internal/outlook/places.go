@@ -55,7 +55,8 @@ func placesOf(f *Facts) []Place {
 }
 
 func (s *spot) add(r overhang.Region) {
-	if s.last = r; r.Risk > s.worst.Risk {
+	s.last = r
+	if r.Risk > s.worst.Risk {
 		s.worst = r
 	}
 	s.incurable, s.suitsWaves = s.incurable || r.Trouble != overhang.NoTrouble, s.suitsWaves || r.SuitsWaves

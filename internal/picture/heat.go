@@ -83,7 +83,8 @@ func (h *HeatSheets) Sketch(d *planner.Decision) {
 	for _, stretch := range d.Stretches {
 		style := uint8(strokeSupported)
 		if stretch.Kind.Hangs() {
-			if style = strokeHanging; stretch.FeedMMS != 0 {
+			style = strokeHanging
+			if stretch.FeedMMS != 0 {
 				style = strokeSlowed
 			}
 		}
@@ -109,7 +110,8 @@ func (h *HeatSheets) Add(r *overhang.Region, status string, heat *thermal.Map) {
 		sheet.number = h.count
 	}
 	sheet.addCells(heat)
-	if sheet.gates |= r.Gates; r.Risk >= sheet.worst.Risk {
+	sheet.gates |= r.Gates
+	if r.Risk >= sheet.worst.Risk {
 		sheet.worst, sheet.status = *r, status
 	}
 	if !slices.Contains(h.chosen, sheet) {

@@ -20,7 +20,8 @@ func (p page) writePNG(w io.Writer) error {
 	}
 	faces := map[float64]font.Face{}
 	for _, sizePx := range []float64{textPx, smallTextPx} {
-		if faces[sizePx], err = opentype.NewFace(typeface, &opentype.FaceOptions{Size: sizePx, DPI: 72}); err != nil {
+		faces[sizePx], err = opentype.NewFace(typeface, &opentype.FaceOptions{Size: sizePx, DPI: 72})
+		if err != nil {
 			return err
 		}
 	}

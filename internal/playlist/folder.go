@@ -42,7 +42,8 @@ func (f folder) path(name string) string { return filepath.Join(string(f), filep
 func (f folder) scan() (patterns []pattern, err error) {
 	entries := 0
 	err = fs.WalkDir(os.DirFS(string(f)), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch entries++; {
+		entries++
+		switch {
 		case err != nil && name == ".":
 			return fmt.Errorf("the folder %s cannot be read: %w", f, errors.Unwrap(err))
 		case entries > mostEntries:
@@ -82,7 +83,8 @@ func compareNames(a, b string) int {
 			m, n := strings.TrimLeft(x[:i], "0"), strings.TrimLeft(y[:j], "0")
 			order = cmp.Or(cmp.Compare(len(m), len(n)), cmp.Compare(m, n))
 		}
-		if x, y = x[i:], y[j:]; order != 0 || (x == "") != (y == "") {
+		x, y = x[i:], y[j:]
+		if order != 0 || (x == "") != (y == "") {
 			return cmp.Or(order, cmp.Compare(len(x), len(y)))
 		}
 	}

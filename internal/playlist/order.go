@@ -67,7 +67,8 @@ func (o *order) reject(p pattern) {
 
 func (o *order) pick() {
 	good := slices.DeleteFunc(slices.Clone(o.patterns), func(p pattern) bool { return o.bad[p] })
-	if o.next, o.chosen = "", false; len(good) == 0 {
+	o.next, o.chosen = "", false
+	if len(good) == 0 {
 		return
 	}
 	if !o.shuffle {

@@ -167,7 +167,8 @@ func (p *Playlist) Stop() (wasPlaying bool) {
 // Hold keeps the next pattern from starting, until Release. It is the pause of a table that has no job to pause.
 func (p *Playlist) Hold() (held bool) {
 	_ = p.change(func() error {
-		if held = p.phase != status.Stopped; held {
+		held = p.phase != status.Stopped
+		if held {
 			p.phase = status.Held
 			p.endTurn()
 		}
@@ -181,7 +182,8 @@ func (p *Playlist) Release() bool { return p.shift(status.Playing, status.Held) 
 
 func (p *Playlist) shift(to status.Phase, from ...status.Phase) (shifted bool) {
 	_ = p.change(func() error {
-		if shifted = slices.Contains(from, p.phase); shifted {
+		shifted = slices.Contains(from, p.phase)
+		if shifted {
 			p.phase = to
 		}
 		return nil
@@ -208,7 +210,8 @@ func (p *Playlist) scan() {
 	p.mu.Lock()
 	changed, told := !slices.Equal(patterns, p.order.patterns), p.trouble
 	p.order.update(patterns)
-	if p.trouble = ""; err != nil {
+	p.trouble = ""
+	if err != nil {
 		p.trouble = err.Error()
 	}
 	p.mu.Unlock()

@@ -39,7 +39,8 @@ func (f *table) Homed() (homed bool) {
 
 func (f *table) Home(context.Context) (err error) {
 	f.with(func() {
-		if err = f.refusal; err == nil {
+		err = f.refusal
+		if err == nil {
 			f.homed, f.did = true, append(f.did, "home")
 		}
 	})
@@ -56,7 +57,8 @@ func (f *table) Check(_ context.Context, path string) error {
 func (f *table) Play(ctx context.Context, path, name string, _ *config.Wipe) error {
 	err := f.Check(ctx, path)
 	f.with(func() {
-		if err = errors.Join(err, f.refusal); err == nil {
+		err = errors.Join(err, f.refusal)
+		if err == nil {
 			f.did = append(f.did, name)
 		}
 	})
@@ -151,7 +153,8 @@ func TestAShuffleDrawsEachOnceInARoundAndNoneTwiceInARow(t *testing.T) {
 		drawn := strings.Fields(e.after(80*time.Minute - time.Second))[1:]
 		rounds := map[string]bool{}
 		for round := range slices.Chunk(drawn, len(names)) {
-			if rounds[strings.Join(round, " ")] = true; !slices.Equal(slices.Sorted(slices.Values(round)), names) {
+			rounds[strings.Join(round, " ")] = true
+			if !slices.Equal(slices.Sorted(slices.Values(round)), names) {
 				t.Errorf("a round is %v", round)
 			}
 		}

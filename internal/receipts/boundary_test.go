@@ -164,7 +164,8 @@ func TestEachSlicedFileSentTwiceIsTwoFinishedJobs(t *testing.T) {
 		}
 		var content io.Reader = file
 		if filepath.Ext(path) == ".gz" {
-			if content, err = gzip.NewReader(file); err != nil {
+			content, err = gzip.NewReader(file)
+			if err != nil {
 				t.Fatal(err)
 			}
 		}

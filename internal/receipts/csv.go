@@ -102,7 +102,8 @@ func Import(content io.Reader, index Index) (*Imported, error) {
 	var problems []error
 	for _, row := range s.Rows {
 		if err := imported.add(row, index); err != nil {
-			if problems = append(problems, err); len(problems) == maxProblems {
+			problems = append(problems, err)
+			if len(problems) == maxProblems {
 				break
 			}
 		}
@@ -112,11 +113,13 @@ func Import(content io.Reader, index Index) (*Imported, error) {
 
 func (m *Imported) add(row sheet.Row, index Index) error {
 	e, err := readEntry(row)
-	if err = cmp.Or(row.CheckVersion(), err); err != nil || *e == (Entry{}) {
+	err = cmp.Or(row.CheckVersion(), err)
+	if err != nil || *e == (Entry{}) {
 		return err
 	}
 	r, err := index.Find(cmp.Or(row.Text("id"), row.Text("job")))
-	if err = cmp.Or(err, e.Check()); err != nil {
+	err = cmp.Or(err, e.Check())
+	if err != nil {
 		return row.Errorf("%w", err)
 	}
 	switch earlier := m.Entries[r.ID]; {

@@ -123,7 +123,8 @@ func HashPhoto(path string) (string, error) {
 
 // ParseVerdict returns true for "pass", false for "fail", and nil for any other word.
 func ParseVerdict(word string) *bool {
-	if word = strings.ToLower(strings.TrimSpace(word)); word == "pass" || word == "fail" {
+	word = strings.ToLower(strings.TrimSpace(word))
+	if word == "pass" || word == "fail" {
 		return new(word == "pass")
 	}
 	return nil

@@ -10,7 +10,8 @@ func (r *Receipt) TakeChanges(rewrite *Receipt, topMM float64) {
 	r.Changes = slices.DeleteFunc(slices.Clone(rewrite.Changes), func(c Change) bool { return c.ZMM[0] > topMM })
 	r.Waves = slices.DeleteFunc(slices.Clone(rewrite.Waves), func(w Waved) bool { return w.ZMM > topMM })
 	r.judge()
-	if r.SecondsAdded = rewrite.SecondsAdded; len(r.Changes) == len(rewrite.Changes) && len(r.Waves) == len(rewrite.Waves) {
+	r.SecondsAdded = rewrite.SecondsAdded
+	if len(r.Changes) == len(rewrite.Changes) && len(r.Waves) == len(rewrite.Waves) {
 		return
 	}
 	addedS := 0.0

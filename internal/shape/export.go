@@ -75,7 +75,8 @@ func (pa *painter) paint(p *point) {
 	if int(p.z) != pa.z {
 		pa.z = int(p.z)
 		// A vase's bead rises through its layer.
-		if pa.findLevel(sameLayerMM); len(pa.level) == 0 {
+		pa.findLevel(sameLayerMM)
+		if len(pa.level) == 0 {
 			pa.findLevel(spiralMM)
 		}
 	}

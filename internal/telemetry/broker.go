@@ -26,18 +26,21 @@ type broker struct {
 }
 
 func newBroker(cfg config.MQTT) (b broker, err error) {
-	if b.Broker, err = cfg.Broker(); err != nil {
+	b.Broker, err = cfg.Broker()
+	if err != nil {
 		return broker{}, err
 	}
 	if b.TLS {
-		if b.tls, err = loadTLS(cfg); err != nil {
+		b.tls, err = loadTLS(cfg)
+		if err != nil {
 			return broker{}, err
 		}
 		b.tls.ServerName, _, _ = net.SplitHostPort(b.Address) // Broker has joined them
 	}
 	b.Username = cmp.Or(cfg.Username, b.Username, os.Getenv(usernameVariable))
 	if b.Password == "" || cfg.PasswordFile != "" {
-		if b.Password, err = config.ReadSecret("mqtt-password-file", cfg.PasswordFile, passwordVariable); err != nil {
+		b.Password, err = config.ReadSecret("mqtt-password-file", cfg.PasswordFile, passwordVariable)
+		if err != nil {
 			return broker{}, err
 		}
 	}

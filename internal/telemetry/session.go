@@ -132,7 +132,8 @@ func (s *session) run(stop <-chan struct{}) error {
 			greet, err = nil, s.announce()
 		case seen := <-s.owner.sightings:
 			var overwritten bool
-			if overwritten, err = s.owner.defend(seen); overwritten {
+			overwritten, err = s.owner.defend(seen)
+			if overwritten {
 				err = s.announce()
 			}
 		case <-s.owner.markedOffline:

@@ -109,9 +109,11 @@ func (p *Publisher) stay(ctx context.Context, stop <-chan struct{}) error {
 	defer conn.drop(nil)
 
 	s := newSession(p, conn, at)
-	if err = s.open(); err == nil {
+	err = s.open()
+	if err == nil {
 		p.log.Info().Str("topics", at.of("#")).Msg("connected to the MQTT broker")
-		if err = s.run(stop); err != nil {
+		err = s.run(stop)
+		if err != nil {
 			err = droppedError{err}
 		}
 	}

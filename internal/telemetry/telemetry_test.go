@@ -70,7 +70,8 @@ func prepare(t *testing.T, cfg config.MQTT, name, kind string) *daemon {
 	t.Helper()
 	d := &daemon{Machine: statustest.New(kind)}
 	var err error
-	if d.publisher, err = New(cfg, name, d.Machine, zerolog.New(d)); err != nil {
+	d.publisher, err = New(cfg, name, d.Machine, zerolog.New(d))
+	if err != nil {
 		t.Fatal(err)
 	}
 	return d

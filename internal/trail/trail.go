@@ -38,10 +38,12 @@ func (t *Trail) SetOutline(corners edge.Polygon) {
 
 func (t *Trail) add(to geom.Point, kind classify.Kind, risk float64) {
 	point := status.Point{X: float32(to.X), Y: float32(to.Y), Kind: kind, Risk: uint8(risk)}
-	if t.skipped++; t.skipped < t.stride && len(t.points) > 0 && continues(t.points[len(t.points)-1], point) {
+	t.skipped++
+	if t.skipped < t.stride && len(t.points) > 0 && continues(t.points[len(t.points)-1], point) {
 		return
 	}
-	if t.skipped = 0; len(t.points) == status.MaxPathPoints {
+	t.skipped = 0
+	if len(t.points) == status.MaxPathPoints {
 		t.thin()
 	}
 	t.points = append(t.points, point)
@@ -59,7 +61,8 @@ func (t *Trail) thin() {
 	kept := make([]status.Point, 0, status.MaxPathPoints)
 	for pair := range slices.Chunk(t.points, 2) {
 		first, merged := pair[0], pair[len(pair)-1]
-		if merged.Risk = max(merged.Risk, first.Risk); first.Kind == classify.Travel || first.Kind == classify.Unknown {
+		merged.Risk = max(merged.Risk, first.Risk)
+		if first.Kind == classify.Travel || first.Kind == classify.Unknown {
 			merged.Kind = first.Kind
 		}
 		kept = append(kept, merged)

@@ -39,7 +39,8 @@ func newChecker(machine *config.Machine) *checker {
 func (c *checker) check(line *gcode.Line, d *planner.Decision) error {
 	switch {
 	case line != nil:
-		if c.commands++; !c.machine.Table.IsSet() {
+		c.commands++
+		if !c.machine.Table.IsSet() {
 			c.follow(line, d)
 		}
 		return stream.CheckLine(line, c.commands, c.dialect)
@@ -67,7 +68,8 @@ func (c *checker) follow(line *gcode.Line, d *planner.Decision) {
 		c.woundDown, c.beadZMM, c.onlyTravel = false, move.To.Z, false
 	default:
 		c.woundDown = c.woundDown || move.To.Z >= c.beadZMM+liftMM
-		if c.onlyTravel = c.onlyTravel && (c.travels == 0 || move.From.Z == move.To.Z); line.Has('X') || line.Has('Y') {
+		c.onlyTravel = c.onlyTravel && (c.travels == 0 || move.From.Z == move.To.Z)
+		if line.Has('X') || line.Has('Y') {
 			c.travels++
 			c.least = geom.Point{X: min(c.least.X, move.To.X), Y: min(c.least.Y, move.To.Y)}
 			c.most = geom.Point{X: max(c.most.X, move.To.X), Y: max(c.most.Y, move.To.Y)}

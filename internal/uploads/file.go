@@ -108,7 +108,8 @@ func (f *File) dryRunRecorded(shapePath string) error {
 	if err != nil {
 		return errors.Join(err, recording.Close())
 	}
-	if err = f.dryRun(recorder); errors.Join(recorder.Flush(), recording.Close()) != nil {
+	err = f.dryRun(recorder)
+	if errors.Join(recorder.Flush(), recording.Close()) != nil {
 		_ = os.Remove(shapePath)
 	}
 	return err

@@ -65,7 +65,8 @@ func (t *timer) add(line *gcode.Line, d *planner.Decision) {
 	t.clock.Add(d, line)
 	ownS, activeS := t.clock.Seconds()
 	if d.Effect == gcode.Moved {
-		if t.planned.Push(t.lines); t.planned.Len() > t.blocks {
+		t.planned.Push(t.lines)
+		if t.planned.Len() > t.blocks {
 			t.ran = t.planned.Pop()
 		}
 	} else if ownS != beforeS { // it has waited for every move

@@ -219,7 +219,8 @@ func (s *Store) add(u *upload) {
 }
 
 func (u *upload) remove() {
-	if u.removed = true; u.file != nil {
+	u.removed = true
+	if u.file != nil {
 		u.file.Close()
 	}
 	if u.path != "" {
@@ -238,7 +239,8 @@ func (s *Store) find(id string) *upload {
 
 // checkOut keeps an upload from being dropped, and hands over its dry run if it has one.
 func (s *Store) checkOut(id string) (u *upload, f *File, err error) {
-	if u = s.find(id); u == nil {
+	u = s.find(id)
+	if u == nil {
 		return nil, nil, status.ErrNoUpload
 	}
 	s.mu.Lock()
@@ -253,7 +255,8 @@ func (s *Store) checkOut(id string) (u *upload, f *File, err error) {
 func (s *Store) checkIn(u *upload, f *File) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if u.file, u.playing = f, false; u.removed {
+	u.file, u.playing = f, false
+	if u.removed {
 		u.remove()
 	}
 }
@@ -267,7 +270,8 @@ func (s *Store) Remove(id string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.list = slices.DeleteFunc(s.list, func(other *upload) bool { return other == u })
-	if u.removed = true; !u.playing {
+	u.removed = true
+	if !u.playing {
 		u.remove()
 	}
 	return nil

@@ -60,7 +60,8 @@ func openJournal(stateDir string) *journal {
 func (j *journal) record(event status.Event, jobName func() string) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.events = append(j.events, event); len(j.events) > recentEvents {
+	j.events = append(j.events, event)
+	if len(j.events) > recentEvents {
 		// Gates close all through a print, and must not push out an alarm.
 		routine := func(e status.Event) bool { return strings.HasPrefix(e.Type, "gate_") && !e.Alarm }
 		oldest := max(slices.IndexFunc(j.events, routine), 0)

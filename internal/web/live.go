@@ -150,7 +150,8 @@ func (s *stream) addPoints(update pathUpdate, points []status.Point) {
 		count := min(len(points), piecePoints)
 		update.Points, points = pack(points[:count]), points[count:]
 		// A connection that fails stays broken, so run finds out.
-		if s.add("path", update); s.flush() != nil || len(points) == 0 {
+		s.add("path", update)
+		if s.flush() != nil || len(points) == 0 {
 			return
 		}
 		update = pathUpdate{}

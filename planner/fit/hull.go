@@ -18,7 +18,8 @@ type Hull struct {
 // Add takes a point in plan.
 func (h *Hull) Add(p geom.Point) {
 	const spare = 4096
-	if h.points = append(h.points, geom.Point{X: p.X, Y: p.Y}); len(h.points) > 2*h.corners+spare {
+	h.points = append(h.points, geom.Point{X: p.X, Y: p.Y})
+	if len(h.points) > 2*h.corners+spare {
 		h.Corners()
 	}
 }
@@ -26,7 +27,8 @@ func (h *Hull) Add(p geom.Point) {
 // Corners returns the hull in order, until the next Add.
 func (h *Hull) Corners() edge.Polygon {
 	slices.SortFunc(h.points, func(p, q geom.Point) int { return cmp.Or(cmp.Compare(p.X, q.X), cmp.Compare(p.Y, q.Y)) })
-	if h.points = slices.Compact(h.points); len(h.points) > 2 {
+	h.points = slices.Compact(h.points)
+	if len(h.points) > 2 {
 		lower := leftTurns(h.points)
 		slices.Reverse(h.points)
 		h.points = slices.Concat(lower, leftTurns(h.points))

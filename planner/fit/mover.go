@@ -62,7 +62,8 @@ func (m *Mover) Add(line *gcode.Line, d *planner.Decision) error {
 	if !m.placed {
 		m.shift = s.Shift
 	}
-	switch m.out = m.out[:0]; {
+	m.out = m.out[:0]
+	switch {
 	case line.Code == gcode.G|92 && m.placed && (line.Has('X') || line.Has('Y')):
 		// It only renumbers a place. The moves after it are written in the numbers of those before.
 		m.out = append(append(m.out, "; "...), line.Raw...)
@@ -114,7 +115,8 @@ func (m *Mover) move(line *gcode.Line, s *gcode.State) {
 			continue
 		}
 		x, y := m.step(p, s)
-		if motion = move.Code; move.FeedMMS > 0 && line.Has('F') {
+		motion = move.Code
+		if move.FeedMMS > 0 && line.Has('F') {
 			m.out = gcode.AppendLine(m.out, gcode.G1, line.Ending(), x, y, s.FeedWord(move.FeedMMS))
 		} else {
 			m.out = gcode.AppendLine(m.out, gcode.G1, line.Ending(), x, y)

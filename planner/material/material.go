@@ -151,7 +151,8 @@ func (t *Table) add(name, base string, given map[string]any) error {
 		m.Name = name
 	}
 	text, err := toml.Marshal(given)
-	if err = cmp.Or(err, toml.Unmarshal(text, &m), m.check()); err != nil {
+	err = cmp.Or(err, toml.Unmarshal(text, &m), m.check())
+	if err != nil {
 		return err
 	}
 	t.byName[strings.ToUpper(name)] = &m

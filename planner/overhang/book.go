@@ -202,7 +202,8 @@ func (b *regionBook) heatMap(r *Region) *thermal.Map {
 }
 
 func (b *regionBook) observe(r *liveRegion) {
-	if r.Observables = r.patches[asGated].Observe(); b.Compare {
+	r.Observables = r.patches[asGated].Observe()
+	if b.Compare {
 		r.Before = new(r.patches[asSliced].Observe())
 	}
 	r.score(b.Weights)
@@ -214,7 +215,8 @@ func (b *regionBook) close(r *liveRegion) {
 	if b.Inspect != nil {
 		b.Inspect(&r.Region, r.laid, b.heatMap(&r.Region))
 	}
-	if b.closed = append(b.closed, r.Region); len(b.closed) == 2*MaxRegions {
+	b.closed = append(b.closed, r.Region)
+	if len(b.closed) == 2*MaxRegions {
 		b.dropSafest()
 	}
 }

@@ -69,7 +69,8 @@ func (b *budget) allow(ceilingMMS, ownMMS, lengthMM float64, startsRun bool) (fe
 	if b.spentS+costS > b.share*max(b.freeS, shortJobS) {
 		return max(ownMMS, ceilingMMS)
 	}
-	if b.spentS += costS; startsRun {
+	b.spentS += costS
+	if startsRun {
 		b.rampS = costS * rampMM / lengthMM
 	}
 	return feedMMS
@@ -98,7 +99,8 @@ func (b *budget) nextLayer() {
 	// A reserve keeps a layer that wants a little more than the last from running out.
 	reserveS := b.share * min(spreadS, b.freeS/10)
 	rate := max(income+(dueS-b.spentS-reserveS)/spreadS, leastPace*income)
-	if b.factor = 1; r.slowS > 0 {
+	b.factor = 1
+	if r.slowS > 0 {
 		b.factor = max(r.slowS/(rate*r.freeS+r.fastS), 1)
 	}
 }

@@ -57,7 +57,8 @@ func fanHoldFor(d *dialect.Dialect) (seconds float64) {
 
 // idle lets time pass with no gate asking for the fan.
 func (f *fanHold) idle(seconds float64) {
-	if f.leftS -= seconds; f.leftS <= 0 {
+	f.leftS -= seconds
+	if f.leftS <= 0 {
 		f.drop()
 	}
 }

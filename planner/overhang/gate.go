@@ -59,7 +59,8 @@ type reading struct{ value, weight float64 }
 
 func (r *reading) add(value, lengthMM float64) {
 	keep := readingMM / (readingMM + lengthMM)
-	if r.weight = r.weight*keep + 1 - keep; r.weight > 0 {
+	r.weight = r.weight*keep + 1 - keep
+	if r.weight > 0 {
 		r.value += (value - r.value) * (1 - keep) / r.weight
 	}
 }
@@ -106,7 +107,8 @@ func (g *gatekeeper) sense(role thermal.Role, p *piece, met thermal.Contact, bea
 		return
 	}
 	g.hotS.add(met.HotS, met.OverhangMM)
-	if g.sensed = true; role == thermal.Overhang {
+	g.sensed = true
+	if role == thermal.Overhang {
 		g.gradientKMM.add(thermal.Gradient(beadK, met.ExcessK, thermal.Anchor(p.DistanceMM)), p.lengthMM)
 	}
 }
@@ -147,7 +149,8 @@ func (g *gatekeeper) act(p *piece, strand thermal.Strand, air thermal.Air, fanCe
 	if a.riskBefore < thermal.RoughRisk && !mustSlow {
 		return a
 	}
-	if a.gates = gates; helped.Fan > air.Fan {
+	a.gates = gates
+	if helped.Fan > air.Fan {
 		a.fan = helped.Fan
 	}
 	a.wanted = ceilingMMS < worthShare*ownMMS && (mustSlow || p.Kind != classify.Bridge && risk(ownMMS) >= thermal.RoughRisk)

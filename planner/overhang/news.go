@@ -81,7 +81,8 @@ func (n *news) lostBead(d *planner.Decision, m *gcode.Move, p *gcode.Presumer) {
 	if m.To.Z != n.lostZMM {
 		n.lostZMM, n.lostBeads = m.To.Z, 0
 	}
-	if n.lostBeads++; n.lostBeads == leastBeads && m.To.Z > support.BedMM {
+	n.lostBeads++
+	if n.lostBeads == leastBeads && m.To.Z > support.BedMM {
 		d.Events = append(d.Events, planner.Event{Type: "warning", Message: fmt.Sprintf(
 			"the layer at about Z %.4g is not gated, because the position is not known after %s", m.To.Z, cause(p))})
 	}

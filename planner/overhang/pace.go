@@ -37,7 +37,8 @@ type facets struct {
 func (f *facets) need() {
 	const longestMM, slack = 8, 1.3
 	if f.seen && f.gapMM > 0 {
-		if f.holdMM = 0; f.gapMM < min(longestMM, slack*f.lastGapMM) && f.lastGapMM < slack*f.gapMM {
+		f.holdMM = 0
+		if f.gapMM < min(longestMM, slack*f.lastGapMM) && f.lastGapMM < slack*f.gapMM {
 			f.holdMM = slack * f.gapMM
 		}
 		f.lastGapMM = f.gapMM
@@ -82,7 +83,8 @@ func (p *pace) advance(ceilingMMS, ownMMS, lengthMM float64) (feedMMS, forMM flo
 		*p = pace{facets: p.facets}
 		return 0, lengthMM
 	}
-	if forMM = max(untilMM, crumbMM); lengthMM-forMM < crumbMM {
+	forMM = max(untilMM, crumbMM)
+	if lengthMM-forMM < crumbMM {
 		forMM = lengthMM
 	}
 	p.sinceMM += forMM

@@ -44,7 +44,8 @@ func (r *Region) Place() string {
 
 // Ungated returns the region as it is without gating. Its observables stay the gated ones unless it has Before.
 func (r Region) Ungated() Region {
-	if r.Strands, r.Risk = r.slicedStrands, r.RiskBefore; r.Before != nil {
+	r.Strands, r.Risk = r.slicedStrands, r.RiskBefore
+	if r.Before != nil {
 		r.Observables = *r.Before
 	}
 	return r

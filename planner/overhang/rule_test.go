@@ -45,7 +45,8 @@ func (s shelfJob) text() string {
 	fmt.Fprintf(&out, "M109 S%g\nG28\nG90\n%s\nG92 E0\nM106 S%g\n", s.nozzleC, map[bool]string{true: "M82", false: "M83"}[s.absoluteE], s.fan*255)
 	line := func(x0, y0, x1, y1 float64) {
 		eMM := gcode.Round(shelfEPerMM*math.Hypot(x1-x0, y1-y0), 5)
-		if fedMM += eMM; s.absoluteE {
+		fedMM += eMM
+		if s.absoluteE {
 			eMM = fedMM
 		}
 		fmt.Fprintf(&out, "G0 X%.3f Y%.3f F9000\nG1 X%.3f Y%.3f E%.5f F%g ; bead\n", s.origin+x0, s.origin+y0, s.origin+x1, s.origin+y1, eMM, s.speedMMS*60)
@@ -75,7 +76,8 @@ func (s shelfJob) text() string {
 			fill(0, endMM, s.across)
 			continue
 		}
-		if pillar(0, layer); s.farPillar {
+		pillar(0, layer)
+		if s.farPillar {
 			pillar(endMM-10, layer)
 		}
 	}
@@ -281,7 +283,8 @@ func TestMaterialCanBeChangedInMidJob(t *testing.T) {
 	job.fan, job.nozzleC = 0, 225
 	var out []byte
 	for lines := gcode.NewReader(strings.NewReader(job.text())); lines.Next(); {
-		if out = p.Rewrite(out, &lines.Line); bytes.Contains(out, []byte("S255")) && o.Filament.Material().Name == "PLA" {
+		out = p.Rewrite(out, &lines.Line)
+		if bytes.Contains(out, []byte("S255")) && o.Filament.Material().Name == "PLA" {
 			_ = o.Filament.Set("ABS")
 			if gates, reasons := o.Reasons(); gates&planner.GateAnchor == 0 || !strings.Contains(reasons["anchor"], "10 mm/s") || o.Layer() != 11 {
 				t.Errorf("in layer %d the gates are %v: %v", o.Layer(), gates.Names(), reasons)
@@ -308,7 +311,8 @@ func TestASecondJobIsGatedLikeTheFirst(t *testing.T) {
 	p, text := planner.New(o, dialect.Marlin, nil), plaShelf().text()
 	first, firstEvents := gateText(p, text)
 	risk := o.Risk()
-	if gateText(p, "M105\nG28\nG0 X5 F600\n"); o.Risk() != risk || len(o.Regions()) != 1 {
+	gateText(p, "M105\nG28\nG0 X5 F600\n")
+	if o.Risk() != risk || len(o.Regions()) != 1 {
 		t.Error("polling and jogging lost the last job's figures")
 	}
 	if second, events := gateText(p, text); second != first || !slices.Equal(events, firstEvents) || len(o.Regions()) != 1 || o.Layer() != 14 {

@@ -73,7 +73,8 @@ func (j tubeJob) slowestMMS() float64 {
 func TestSpeedIsGradedByLean(t *testing.T) {
 	for degrees, want := range map[float64][2]float64{30: {150, 150}, 45: {150, 150}, 53: {30, 60}, 60: {17, 30}, 68: {10, 15}, 78: {10, 15}} {
 		job := plaTube(degrees)
-		if job.dwellS = 10; job.slowestMMS() < want[0] || job.slowestMMS() > want[1] {
+		job.dwellS = 10
+		if job.slowestMMS() < want[0] || job.slowestMMS() > want[1] {
 			t.Errorf("%g° runs at %g mm/s, want %v", degrees, job.slowestMMS(), want)
 		}
 	}

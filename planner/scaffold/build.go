@@ -123,7 +123,8 @@ func (b *builder) holdAll() {
 		if round > 0 || b.region.Columns.Count() == 0 {
 			break
 		}
-		if withinMM = coveredMM; b.need.cause != FarWall {
+		withinMM = coveredMM
+		if b.need.cause != FarWall {
 			spots = b.unbridged(b.uncovered(spots, withinMM))
 		}
 	}
@@ -175,7 +176,8 @@ func (b *builder) hold(p *patch) {
 			c.roofPitchMM /= 2
 		}
 		if head, fits := p.head(&c.unit); fits || p.lengthMM < leastSplitMM {
-			if why = b.raise(c, head); why == unobstructed {
+			why = b.raise(c, head)
+			if why == unobstructed {
 				return
 			}
 		}

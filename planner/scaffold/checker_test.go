@@ -143,7 +143,8 @@ func (c *checker) partStays(before []move) {
 	for i, g := range got[:min(len(got), len(want))] {
 		w := *want[i]
 		same := cmplx.Abs(g.from-w.from) < 1e-6 && math.Abs(g.fed-w.fed) < 1e-6 && math.Abs(g.backMM-w.backMM) < 1e-3
-		if w.from, w.fed, w.backMM, w.line = g.from, g.fed, g.backMM, g.line; !same || w != *g {
+		w.from, w.fed, w.backMM, w.line = g.from, g.fed, g.backMM, g.line
+		if !same || w != *g {
 			c.fault("part", g, g.to, "the bead is %+v, and was %+v", *g, *want[i])
 		}
 	}
@@ -195,7 +196,8 @@ func spanAt(path []sample, i int, held func(xy) bool) (span []sample) {
 			if !closed && (j < 0 || j >= n) || j <= i-n || j >= i+n {
 				return nil
 			}
-			if span = append(span, path[(j+n)%n]); held(span[len(span)-1].at) {
+			span = append(span, path[(j+n)%n])
+			if held(span[len(span)-1].at) {
 				break
 			}
 		}
@@ -348,7 +350,8 @@ func (c *checker) supportIsStout() {
 			onPart, under := false, map[*blob]bool{}
 			for _, p := range upper.points {
 				s.around(p, 1.1, func(b *move, mm float64) bool {
-					if onPart = onPart || !b.added(); b.added() && mm < 0.45 {
+					onPart = onPart || !b.added()
+					if b.added() && mm < 0.45 {
 						under[of[b]] = true
 					}
 					return false

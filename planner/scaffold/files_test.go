@@ -27,7 +27,8 @@ func load(t testing.TB, path string) string {
 	defer file.Close()
 	var r io.Reader = file
 	if strings.HasSuffix(path, ".gz") {
-		if r, err = gzip.NewReader(file); err != nil {
+		r, err = gzip.NewReader(file)
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

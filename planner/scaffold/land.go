@@ -13,7 +13,8 @@ const landStepMM = 0.6 * leastPathMM
 // still free of the wall goes on down, but only for about the ring's own size.
 func (s *search) land(c *column, k int) obstruction {
 	const mostDepth, spareMM = 1.3, 0.6
-	if c.landing, c.footing = k, OnPart; k > 0 && s.best != nil && s.costMM(c) >= s.best.costMM {
+	c.landing, c.footing = k, OnPart
+	if k > 0 && s.best != nil && s.costMM(c) >= s.best.costMM {
 		return noFooting // it can only get dearer
 	}
 	g := c.rings[len(c.rings)-1]

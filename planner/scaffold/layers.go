@@ -107,7 +107,8 @@ func (l *layers) finish(profile *splice.Profile) func(*course) *object {
 		}
 		c.print, c.sunkMM, p.courses, topMM = p, topMM-c.zMM, append(p.courses, c), max(topMM, c.zMM)
 		p.spiralMM, p.flatMM = p.spiralMM+l.extents[i].spiralMM, p.flatMM+c.lengthMM
-		if join(&p.box, l.extents[i].box); c.zMM <= support.BedMM {
+		join(&p.box, l.extents[i].box)
+		if c.zMM <= support.BedMM {
 			join(&p.bedBox, c.box)
 		}
 	}
@@ -143,7 +144,8 @@ func startsAgain(courses []*course, topMM float64) bool {
 		if c.zMM != zMM {
 			heights++
 		}
-		if zMM = c.zMM; heights == looked {
+		zMM = c.zMM
+		if heights == looked {
 			break
 		}
 	}
@@ -188,13 +190,15 @@ func newObject(p *printRun, label string, profile *splice.Profile) *object {
 	onRaft := true
 	for _, c := range own {
 		// Beside the part, the slicer's support may have layers of its own.
-		if onRaft = onRaft && !c.ofPart; !c.ofPart && !onRaft {
+		onRaft = onRaft && !c.ofPart
+		if !c.ofPart && !onRaft {
 			continue
 		}
 		tool, heightMM := &profile.Tools[c.tool], max(c.zMM, 0.1)
 		if n := len(o.levels); n > 0 {
 			below := &o.levels[n-1]
-			if heightMM = c.zMM - below.zMM; c.line < below.line || heightMM < max(leastShare*min(beadMM(c), beadMM(below.course)), 3*sameMM) {
+			heightMM = c.zMM - below.zMM
+			if c.line < below.line || heightMM < max(leastShare*min(beadMM(c), beadMM(below.course)), 3*sameMM) {
 				continue
 			}
 		}
@@ -217,7 +221,8 @@ func (o *object) setGaps() {
 		for gap < len(o.levels) && o.levels[gap].zMM-l.zMM < leastGapMM {
 			gap++
 		}
-		if l.clearMM = l.zMM + max(l.heightMM, leastGapMM) + l.heightMM; gap+1 < len(o.levels) {
+		l.clearMM = l.zMM + max(l.heightMM, leastGapMM) + l.heightMM
+		if gap+1 < len(o.levels) {
 			l.clearMM = o.levels[gap+1].zMM
 		}
 	}

@@ -47,7 +47,8 @@ func (p *Pass) Plan(source Source) (*Result, error) {
 		return result, nil
 	}
 	var err error
-	if result.profile, err = p.Survey(); err != nil {
+	result.profile, err = p.Survey()
+	if err != nil {
 		return nil, err
 	}
 	obstacles := newObstacles(result.profile, needs)

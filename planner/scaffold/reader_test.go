@@ -135,7 +135,8 @@ func (r *reader) travel(code string, words map[byte]float64) {
 		corners = append(corners, end)
 	}
 	if fed < 0 || from == end && len(corners) == 1 {
-		if r.backMM = max(r.backMM-fed, 0); r.backMM > 12 { // the filament is being changed
+		r.backMM = max(r.backMM-fed, 0)
+		if r.backMM > 12 { // the filament is being changed
 			r.backMM = 0
 		}
 	}

@@ -98,7 +98,8 @@ func (r *Result) sumUp() {
 	for i := range r.Regions {
 		g, c := &r.Regions[i], &r.Columns
 		*c = Columns{c.OnBed + g.Columns.OnBed, c.OnColumn + g.Columns.OnColumn, c.OnPart + g.Columns.OnPart, c.Pins + g.Columns.Pins}
-		switch g.ZMM = gcode.Round(g.ZMM, 4); {
+		g.ZMM = gcode.Round(g.ZMM, 4)
+		switch {
 		case g.why == unobstructed || g.Cause == Loose:
 			g.Outcome = Supported
 		case g.Columns.Count() > 0:

@@ -42,7 +42,8 @@ func (r *roles) of(job *splice.Job) role {
 		return r.role
 	}
 	name := strings.ToLower(job.Tags.Feature())
-	if r.tags, r.role = job.Tags, fill; name == "" {
+	r.tags, r.role = job.Tags, fill
+	if name == "" {
 		r.role = unnamed
 	}
 	for _, w := range roleWords {

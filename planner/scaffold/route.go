@@ -169,7 +169,8 @@ func (s *search) try(w way) bool {
 	s.spare = append(s.spare[:0], c.rings[0])
 	c.rings, c.landing = s.spare, -1
 	why := s.descend(&c, w)
-	if s.spare, s.why = c.rings, max(s.why, why); why != unobstructed {
+	s.spare, s.why = c.rings, max(s.why, why)
+	if why != unobstructed {
 		return false
 	}
 	c.costMM = s.costMM(&c)
@@ -214,7 +215,8 @@ func (s *search) descend(c *column, w way) obstruction {
 		}
 		if w.narrowsFirst {
 			goal := s.reach.confine(regular(upright, widthMM, &c.unit))
-			if w.narrowsFirst = g.offsetMM(&goal) > stepMM; w.narrowsFirst {
+			w.narrowsFirst = g.offsetMM(&goal) > stepMM
+			if w.narrowsFirst {
 				to = upright
 			}
 		}
@@ -261,7 +263,8 @@ func (s *search) step(c *column, zone zone, g, goal *ring, widthMM, stepMM float
 		}
 	}
 	for i := range ways {
-		if next = ways[i]; zone.blocker(&next) == nil {
+		next = ways[i]
+		if zone.blocker(&next) == nil {
 			return next, geom.Distance(next.centre(), c.rings[0].centre()) <= mostOffsetMM
 		}
 	}

@@ -98,7 +98,8 @@ func TestTheCheckerFindsEachKindOfFault(t *testing.T) {
 	inLayers := func(first, last int, edit func(string) string) string {
 		layer := 0
 		return blocks.ReplaceAllStringFunc(out, func(block string) string {
-			if layer++; layer >= first && layer <= last {
+			layer++
+			if layer >= first && layer <= last {
 				return edit(block)
 			}
 			return block
@@ -206,7 +207,8 @@ func TestSupportGoesOnThroughMacrosAndToolChanges(t *testing.T) {
 		}
 		topZ := 0.0
 		for _, b := range beadsOf(read(out), func(*move) bool { return true }) {
-			if topZ = max(topZ, b.z); b.added() && b.z < topZ {
+			topZ = max(topZ, b.z)
+			if b.added() && b.z < topZ {
 				t.Fatalf("line %d lays support at Z %g beside a part that has reached %g", b.line, b.z, topZ)
 			}
 		}
@@ -319,7 +321,8 @@ func TestSupportTakesAtMostHalfOfPrusaSlicers(t *testing.T) {
 			text := model.Prusa(t, "--gcode-label-objects")
 			out, _ := checked(t, text)
 			ours, theirs := filamentMM(out)-filamentMM(text), filamentMM(model.Prusa(t, "--support-material"))-filamentMM(text)
-			if t.Logf("%.0f mm of filament against %.0f", ours, theirs); ours <= 0 || ours > theirs/2 {
+			t.Logf("%.0f mm of filament against %.0f", ours, theirs)
+			if ours <= 0 || ours > theirs/2 {
 				t.Fail()
 			}
 		})
@@ -341,7 +344,8 @@ func FuzzPassKeepsEveryLineOfReadableGCode(f *testing.F) {
 		rest := out
 		for line := range strings.Lines(in) {
 			var found bool
-			if _, rest, found = strings.Cut(rest, line); !found || strings.Contains(out, "NaN") {
+			_, rest, found = strings.Cut(rest, line)
+			if !found || strings.Contains(out, "NaN") {
 				t.Fatalf("%q is lost, or a number is not one", line)
 			}
 		}

@@ -62,7 +62,8 @@ func (w *wallFinder) add(m *gcode.Move, role role, course *course, ground *suppo
 func (w *wallFinder) endPath() {
 	const seamMM = 1
 	points := w.points
-	if w.points = w.points[:0]; !slices.ContainsFunc(points, wallPoint.isFar) {
+	w.points = w.points[:0]
+	if !slices.ContainsFunc(points, wallPoint.isFar) {
 		return
 	}
 	closed, firstHeld := geom.Distance(points[0].at, points[len(points)-1].at) < seamMM, slices.IndexFunc(points, wallPoint.isHeld)

@@ -29,7 +29,8 @@ type Habits struct {
 type votes map[float64]int
 
 func (v *votes) add(value float64) {
-	if value = gcode.Round(value, 3); value > 0 {
+	value = gcode.Round(value, 3)
+	if value > 0 {
 		if *v == nil {
 			*v = votes{}
 		}
@@ -67,7 +68,8 @@ func (t *travel) add(m *gcode.Move) {
 	inPlace := m.From.X == m.To.X && m.From.Y == m.To.Y
 	switch {
 	case m.EMM < 0:
-		if t.retractedMM -= m.EMM; inPlace {
+		t.retractedMM -= m.EMM
+		if inPlace {
 			t.retractMMS = m.FeedMMS
 		}
 	case m.EMM > 0:

@@ -28,7 +28,8 @@ func parsePerTool(list string, least, most float64) (values perTool) {
 		if err != nil || !(value >= least && value <= most) {
 			value = 0
 		}
-		if values = append(values, value); len(values) == gcode.MaxTools {
+		values = append(values, value)
+		if len(values) == gcode.MaxTools {
 			break
 		}
 	}

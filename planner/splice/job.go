@@ -34,7 +34,8 @@ type Job struct {
 // Run takes the next line.
 func (j *Job) Run(line *gcode.Line) gcode.Effect {
 	effect := j.State.Apply(line)
-	if j.follow(line, effect, &j.State); effect == gcode.NoEffect {
+	j.follow(line, effect, &j.State)
+	if effect == gcode.NoEffect {
 		j.limits.Apply(line, j.State.Dialect)
 	}
 	return effect

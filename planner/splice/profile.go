@@ -93,7 +93,8 @@ func (s *surveyor) bead(m *gcode.Move, tool int) {
 		s.votes[tool].add(&s.travel, m.From.Z)
 	}
 	s.travel = rested
-	if s.fedE[tool] += m.EMM; m.Known.Has(gcode.AxesXYZ) && m.LengthMM > 0 {
+	s.fedE[tool] += m.EMM
+	if m.Known.Has(gcode.AxesXYZ) && m.LengthMM > 0 {
 		s.gauge.add(m, tool)
 	}
 }

@@ -157,7 +157,8 @@ func TestALaterPassMovesTheDelaysOfAnEarlierOne(t *testing.T) {
 	first, later := splice.Change{Delays: []splice.Delay{{Line: 5}, {Line: 20}}}, splice.Change{Delays: []splice.Delay{{Line: 12}}}
 	later.Insert(10, 3)
 	later.Insert(20, 7)
-	if first.Then(&later); first.Delays[0].Line != 5 || first.Delays[1].Line != 12 || first.Delays[2].Line != 30 {
+	first.Then(&later)
+	if first.Delays[0].Line != 5 || first.Delays[1].Line != 12 || first.Delays[2].Line != 30 {
 		t.Errorf("got %+v", first.Delays)
 	}
 }

@@ -48,7 +48,8 @@ func totalIn(raw []byte) (t total, ok bool) {
 	if at == nil {
 		return t, false
 	}
-	switch t.list = true; {
+	t.list = true
+	switch {
 	case at[2] >= 0:
 		t.unitMM = 1
 	case at[4] >= 0:

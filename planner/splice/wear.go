@@ -24,11 +24,13 @@ type wear struct {
 func (w *wear) note(effect gcode.Effect, s *gcode.State) {
 	was := w.retracted || w.byFirmware
 	if m := &s.Move; effect == gcode.Moved && m.EMM != 0 {
-		if w.retracted = m.EMM < 0; m.Extrudes() {
+		w.retracted = m.EMM < 0
+		if m.Extrudes() {
 			w.fedMM += m.EMM
 		}
 	}
-	if w.byFirmware = s.Retracted; !was && (w.retracted || w.byFirmware) {
+	w.byFirmware = s.Retracted
+	if !was && (w.retracted || w.byFirmware) {
 		w.atMM[w.count%mostRetractions] = w.fedMM
 		w.count++
 	}

@@ -34,7 +34,8 @@ func NewWriter(job *Job, profile *Profile, ending string) *Writer {
 
 func (w *Writer) ran(line *gcode.Line, effect gcode.Effect) {
 	w.follow(line, effect, &w.State)
-	if w.added.run(line, effect, &w.State); line.Code == gcode.M|73 {
+	w.added.run(line, effect, &w.State)
+	if line.Code == gcode.M|73 {
 		w.shownS = w.added.seconds()
 	}
 }
@@ -44,7 +45,8 @@ func (w *Writer) Skip(line *gcode.Line) { w.own.run(line, w.Job.Run(line), &w.Jo
 
 // Keep runs the job's next line and writes it as it is.
 func (w *Writer) Keep(line *gcode.Line) {
-	if w.Skip(line); line.Code == gcode.M|73 || line.Code == gcode.Blank { // either may state a time
+	w.Skip(line)
+	if line.Code == gcode.M|73 || line.Code == gcode.Blank { // either may state a time
 		w.noteDelay(1)
 	}
 	w.Raw(line.Raw)

@@ -20,7 +20,8 @@ type edgeAccel struct {
 // follow sees every line that is not a move.
 func (a *edgeAccel) follow(d *planner.Decision, line *gcode.Line) {
 	var set motion.Limits
-	if set.Apply(line, d.State.Dialect); line.Code != gcode.M|204 && set.AccelMMS2 == 0 {
+	set.Apply(line, d.State.Dialect)
+	if line.Code != gcode.M|204 && set.AccelMMS2 == 0 {
 		return
 	}
 	// The line may set only a part of what the edge has changed.
@@ -37,7 +38,8 @@ func (a *edgeAccel) follow(d *planner.Decision, line *gcode.Line) {
 
 // decide sets the acceleration of a move of this kind.
 func (a *edgeAccel) decide(d *planner.Decision, kind classify.Kind, s *Settings) {
-	if d.Accel = (planner.Accel{}); kind != classify.Edge || s.EdgeAccelMMS2 == 0 {
+	d.Accel = (planner.Accel{})
+	if kind != classify.Edge || s.EdgeAccelMMS2 == 0 {
 		return
 	}
 	dialect := d.State.Dialect

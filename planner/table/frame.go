@@ -43,7 +43,8 @@ func (r *Rule) SetBearings(b Bearings) {
 	r.frame.homings, r.frame.rho = b.Homings, b.Rho
 	learnt, _ := b.Kinematics.(motion.Rotary)
 	if own, polar := r.frame.configured.(motion.Rotary); polar {
-		if own.CentreY = learnt.CentreY; own == learnt {
+		own.CentreY = learnt.CentreY
+		if own == learnt {
 			r.settings.Table.Kinematics = learnt
 		}
 	}

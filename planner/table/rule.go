@@ -68,7 +68,8 @@ func (r *Rule) Speeds() (drawMMS, edgeMMS float64) {
 // SetSpeeds changes the speeds from the next line on.
 func (r *Rule) SetSpeeds(drawMMS, edgeMMS float64) {
 	r.settings.DrawMMS, r.settings.EdgeMMS = drawMMS, edgeMMS
-	if r.plainFeedMMS = drawMMS; drawMMS > 0 && r.settings.Table.Kinematics != nil {
+	r.plainFeedMMS = drawMMS
+	if drawMMS > 0 && r.settings.Table.Kinematics != nil {
 		r.plainFeedMMS = shortFeedMMS(drawMMS / r.rimMM)
 	}
 }
@@ -86,7 +87,8 @@ func (r *Rule) EndJob(*planner.Decision) {
 
 // Decide implements Rule.
 func (r *Rule) Decide(d *planner.Decision, line *gcode.Line) {
-	if d.DefaultFeedMMS = r.plainFeedMMS; r.isPrint(d) {
+	d.DefaultFeedMMS = r.plainFeedMMS
+	if r.isPrint(d) {
 		d.Accel = planner.Accel{}
 		return
 	}
@@ -105,7 +107,8 @@ func (r *Rule) Decide(d *planner.Decision, line *gcode.Line) {
 	if m := &d.State.Move; !MovesBall(line, d) {
 		// A feed on its own, or another axis, which must not inherit the edge speed.
 		if line.Has('Z') || line.Has('E') {
-			if d.Accel = (planner.Accel{}); m.FeedMMS == 0 && !d.State.InverseTime {
+			d.Accel = (planner.Accel{})
+			if m.FeedMMS == 0 && !d.State.InverseTime {
 				d.Stretches = append(d.Stretches, planner.Stretch{End: 1, FeedMMS: r.plainFeedMMS})
 			}
 		}
@@ -179,7 +182,8 @@ func (r *Rule) classify(d *planner.Decision) (kind classify.Kind, ballMM float64
 	if r.isPolar() && kind != classify.Outside {
 		r.frame.rho = table.Kinematics.Ball(s.Move.To).Rho
 	}
-	if r.frame.pastWall = kind == classify.Outside; r.frame.pastWall && !wasPastWall {
+	r.frame.pastWall = kind == classify.Outside
+	if r.frame.pastWall && !wasPastWall {
 		r.reportOutside(d)
 	}
 	return kind, ballMM
@@ -201,7 +205,8 @@ func (r *Rule) reportOutside(d *planner.Decision) {
 // warnOfPosition speaks up when a drawing goes on without a known position. Homing by hand takes a few moves.
 func (r *Rule) warnOfPosition(d *planner.Decision) {
 	const homingMoves = 10
-	if r.frame.blindMoves++; r.frame.blindMoves > homingMoves && !r.warnedPosition {
+	r.frame.blindMoves++
+	if r.frame.blindMoves > homingMoves && !r.warnedPosition {
 		r.warnedPosition = true
 		d.Events = append(d.Events, planner.Event{Type: eventTableWarning, Message: "the ball's position is not known, so no move is sped up: " +
 			"home first and give --home X,Y, or start with an absolute G1 move"})

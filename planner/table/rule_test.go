@@ -134,7 +134,8 @@ func TestAPolarTablesCentreOutlivesARestartOfItsController(t *testing.T) {
 			var line gcode.Line
 			for text := range strings.SplitSeq(lines, "|") {
 				line.Parse([]byte(text))
-				if p.Rewrite(nil, &line); len(p.Decision().Events) > 0 {
+				p.Rewrite(nil, &line)
+				if len(p.Decision().Events) > 0 {
 					t.Errorf("%s: %v", c.claim, p.Decision().Events)
 				}
 			}
@@ -143,7 +144,8 @@ func TestAPolarTablesCentreOutlivesARestartOfItsController(t *testing.T) {
 		p.Reset(dialect.GRBL)
 		rule.Restarted(geom.Point{Y: c.reportedY})
 		rule.Locate(p.Decision().State, geom.Point{Y: c.reportedY})
-		if run(c.after); rule.Bearings().Rho != c.wantRho {
+		run(c.after)
+		if rule.Bearings().Rho != c.wantRho {
 			t.Errorf("%s: the ball is at %v of the radius", c.claim, rule.Bearings().Rho)
 		}
 	}
@@ -171,7 +173,8 @@ func movesOf(d *dialect.Dialect, lines string) (moves []gcode.Move) {
 	state := gcode.NewState(d)
 	var line gcode.Line
 	for text := range strings.SplitSeq(lines, "|") {
-		if line.Parse([]byte(text)); state.Apply(&line) == gcode.Moved && (line.Has('X') || state.Move.IsArc()) {
+		line.Parse([]byte(text))
+		if state.Apply(&line) == gcode.Moved && (line.Has('X') || state.Move.IsArc()) {
 			moves = append(moves, state.Move)
 		}
 	}

@@ -104,7 +104,8 @@ func (r *ring) trail(times []uint8) []visit {
 			times[before]--
 			stack = append(stack, step{position: before})
 		default:
-			if stack = stack[:len(stack)-1]; at.byStroke {
+			stack = stack[:len(stack)-1]
+			if at.byStroke {
 				visits = append(visits, visit{stroke, place%2 == 1})
 			}
 		}

@@ -26,7 +26,8 @@ func layOut(g *raster.Grid, beads []bead) (l layout) {
 	for c := range chains(len(beads), func(i int) geom.Segment { return geom.Segment{A: beads[i].From, B: beads[i].To} }) {
 		loop := int32(-1)
 		if c.seam != nil {
-			if loop = int32(c.start); reaches(g, *c.seam) {
+			loop = int32(c.start)
+			if reaches(g, *c.seam) {
 				l.lines, l.loops = append(l.lines, *c.seam), append(l.loops, loop)
 			}
 		}
@@ -78,7 +79,8 @@ func mostlyIn(m *raster.Mask, runs []raster.Run) bool {
 	margin := 0
 	for _, run := range runs {
 		for i := run.From; i < run.To; i++ {
-			if margin--; m.At(i, run.Row) {
+			margin--
+			if m.At(i, run.Row) {
 				margin += 2
 			}
 		}
@@ -97,7 +99,8 @@ func (l *layout) encircles(lines *support.Index, g *raster.Grid, gap []raster.Ru
 			if id < 0 {
 				continue
 			}
-			if all++; l.loops[id] >= 0 {
+			all++
+			if l.loops[id] >= 0 {
 				votes[l.loops[id]]++
 				most = max(most, votes[l.loops[id]])
 			}

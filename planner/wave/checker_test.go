@@ -54,7 +54,8 @@ func interpret(text string) (strands []strand) {
 	for line := range strings.Lines(text) {
 		line = strings.TrimSpace(line)
 		command, comment, _ := strings.Cut(line, ";")
-		switch comment = strings.TrimSpace(comment); {
+		comment = strings.TrimSpace(comment)
+		switch {
 		case strings.HasPrefix(comment, "TYPE:"):
 			m.feature = comment[5:]
 		case strings.HasPrefix(comment, "WAVE_OVERHANG_"):
@@ -344,7 +345,8 @@ func (c check) coverage(v *verdict, old, layer []strand, below, part section) {
 			}
 		}
 	}
-	if v.covered = coveredMM2 / (v.regionMM2 - c.prunedMM2); v.covered < 0.97 {
+	v.covered = coveredMM2 / (v.regionMM2 - c.prunedMM2)
+	if v.covered < 0.97 {
 		v.fault("%.1f%% of the region is covered, want 97%%", 100*v.covered)
 	}
 }

@@ -47,7 +47,8 @@ func levelSets(f *raster.Field, first, step float64) iter.Seq[[]path] {
 	return func(yield func([]path) bool) {
 		tracer := tracer{Field: f, next: map[int32]int32{}}
 		for k, crossings := range levels {
-			if levels[k] = nil; !yield(tracer.trace(crossings, value(k))) {
+			levels[k] = nil
+			if !yield(tracer.trace(crossings, value(k))) {
 				return
 			}
 		}
@@ -98,7 +99,8 @@ func (t *tracer) trace(crossings []crossing, level float32) (paths []path) {
 				p = append(p, t.point(edge, level))
 				edge, t.next[edge] = t.next[edge]&^entered-1, 0
 			}
-			if p = slices.Compact(p); len(p) > 1 {
+			p = slices.Compact(p)
+			if len(p) > 1 {
 				paths = append(paths, p)
 			}
 		}

@@ -66,7 +66,8 @@ func (r *Result) CoolAbove(w io.Writer, in io.Reader, firmware *splice.Firmware,
 		line := &lines.Line
 		rule.follow(line, lines.Count)
 		out = plan.Rewrite(out[:0], line)
-		if written++; plan.Decision().Changed {
+		written++
+		if plan.Decision().Changed {
 			added := bytes.Count(bytes.TrimRight(out, "\r\n"), []byte(line.Ending()))
 			change.Insert(lines.Count, added)
 			written += added
@@ -81,7 +82,8 @@ func (r *Result) CoolAbove(w io.Writer, in io.Reader, firmware *splice.Firmware,
 	}
 	clock.Stop()
 	noteDelay(0)
-	if out = plan.Restore(out[:0], lines.Ending); len(out) > 0 && lines.Unterminated {
+	out = plan.Restore(out[:0], lines.Ending)
+	if len(out) > 0 && lines.Unterminated {
 		out = append([]byte(lines.Ending), out...)
 	}
 	if _, err := w.Write(out); err != nil {
@@ -92,7 +94,8 @@ func (r *Result) CoolAbove(w io.Writer, in io.Reader, firmware *splice.Firmware,
 
 // follow sees each line before the Planner does, comments included.
 func (c *cooling) follow(line *gcode.Line, number int) {
-	if c.job.Run(line); planner.ExposesState(line) {
+	c.job.Run(line)
+	if planner.ExposesState(line) {
 		c.fanForS = 0
 	}
 	for ; len(c.ahead) > 0 && c.ahead[0].line <= number; c.ahead = c.ahead[1:] {
@@ -149,7 +152,8 @@ func (c *cooling) feedAt(m *gcode.Move, fraction float64) float64 {
 	p := m.At(fraction)
 	for _, f := range slices.Backward(c.under) {
 		if aboveMM := m.To.Z - f.zMM; aboveMM > sameMM && aboveMM < cooledMM-sameMM && holds(f.mask, p) {
-			if c.fan, c.fanForS = f.fan, fanHoldS; m.FeedMMS <= c.speedMMS {
+			c.fan, c.fanForS = f.fan, fanHoldS
+			if m.FeedMMS <= c.speedMMS {
 				return 0
 			}
 			back := max(aboveMM-slowestMM, 0) / (cooledMM - slowestMM)

@@ -55,7 +55,8 @@ func (s strands) areWaves(r *support.Region) bool {
 			break
 		}
 		if holds(r.Mask, strand.middle) {
-			if laidMM += strand.lengthMM; strand.midAir {
+			laidMM += strand.lengthMM
+			if strand.midAir {
 				midAirMM += strand.lengthMM
 			}
 		}

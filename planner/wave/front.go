@@ -27,7 +27,8 @@ func spread(s *site, settings *Settings) *front {
 	// An opening: what a disc of the least width can reach from the support, with its corners put back.
 	coreMM := max((settings.MinWidthMM-settings.WidthMM)/2, s.CellMM/2)
 	core := touching(f.room(coreMM), shore)
-	if f.domain = touching(both(room, grown(core, math.Sqrt2*coreMM+s.CellMM)), core); f.domain.Empty() {
+	f.domain = touching(both(room, grown(core, math.Sqrt2*coreMM+s.CellMM)), core)
+	if f.domain.Empty() {
 		return nil
 	}
 	f.arrival = sampled(both(f.domain, shore), s.hangMM)

@@ -29,7 +29,8 @@ func (l *layer) lines() iter.Seq2[int, *gcode.Line] {
 		start := int32(0)
 		for i, end := range l.ends {
 			line.Parse(l.text[start:end])
-			if start = end; !yield(i, &line) {
+			start = end
+			if !yield(i, &line) {
 				return
 			}
 		}
@@ -83,7 +84,8 @@ func (l *layer) beads() []bead {
 			Move: s.Move, owner: owner{s.Tool, job.Label}, line: i, fan: s.Fan, tags: current,
 			plain: plain, fenced: fenced || !plain,
 		})
-		if fenced = !plain; !s.Move.Known.Has(gcode.AxesXYZ) {
+		fenced = !plain
+		if !s.Move.Known.Has(gcode.AxesXYZ) {
 			beads[len(beads)-1].lostBy = job.LostBy()
 		}
 	}

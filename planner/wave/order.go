@@ -63,7 +63,8 @@ func order(tracks []track, g ground, s *Settings, p policy, from geom.Point) []s
 		for _, parent := range t.parents {
 			o.children[parent] = append(o.children[parent], int32(i))
 		}
-		if o.waiting[i] = len(t.parents); len(t.parents) == 0 {
+		o.waiting[i] = len(t.parents)
+		if len(t.parents) == 0 {
 			o.ready = append(o.ready, int32(i))
 		}
 	}
@@ -104,11 +105,13 @@ func (o *orderer) lay(id int32) {
 	if t.closed() {
 		s.path = t.startingNear(o.at)
 	}
-	if o.backward = o.runsBackward(t); o.backward {
+	o.backward = o.runsBackward(t)
+	if o.backward {
 		s.path = s.reversed()
 	}
 	speedMMS := o.TravelMMS
-	if s.joined = o.order == ZigZag && o.canJoin(s.first()); s.joined {
+	s.joined = o.order == ZigZag && o.canJoin(s.first())
+	if s.joined {
 		speedMMS = o.SpeedMMS
 	}
 	if len(o.strokes) > 0 {
@@ -121,7 +124,8 @@ func (o *orderer) lay(id int32) {
 	o.startS[id], o.nowS, o.at = s.startS, s.startS+s.lengthMM()/o.SpeedMMS, s.last()
 	o.strokes = append(o.strokes, s)
 	for _, child := range o.children[id] {
-		if o.waiting[child]--; o.waiting[child] == 0 {
+		o.waiting[child]--
+		if o.waiting[child] == 0 {
 			o.ready = append(o.ready, child)
 		}
 	}

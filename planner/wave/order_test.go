@@ -87,7 +87,8 @@ func TestCMonotonicCoolsZigZagTravelsLessAndSmartStartsOnSupport(t *testing.T) {
 		return min(startSupportMM(left), startSupportMM(right))
 	}
 	smartMM, monotonicMM := supportMM(wave.Smart), supportMM(wave.Monotonic)
-	if t.Logf("starts have %.2f mm of track beside them in smart order, and %.2f in monotonic", smartMM, monotonicMM); smartMM < 1.1*monotonicMM {
+	t.Logf("starts have %.2f mm of track beside them in smart order, and %.2f in monotonic", smartMM, monotonicMM)
+	if smartMM < 1.1*monotonicMM {
 		t.Error("want smart starts to be better supported")
 	}
 }

@@ -105,7 +105,8 @@ func (p *run) take(line *gcode.Line) error {
 			p.nozzles[state.Tool] = nozzle{p.Filament.Material(), p.Filament.FanCeiling(), p.Filament.NozzleC(), max(state.ChamberC, thermal.RoomC)}
 		}
 	}
-	if p.layer.add(line.Raw); len(p.layer.text) > maxLayerBytes || max(p.chords, len(p.hanging)) > maxLayerLines {
+	p.layer.add(line.Raw)
+	if len(p.layer.text) > maxLayerBytes || max(p.chords, len(p.hanging)) > maxLayerLines {
 		p.overlong, p.chords, p.hanging = true, 0, p.hanging[:0]
 		return p.flush()
 	}
@@ -118,7 +119,8 @@ func (p *run) nextLayer(regions []flat) error {
 	const mostRaisedMM = 0.25
 	_, zMM := p.support.Layer()
 	dropMM := p.zMM - zMM
-	if p.zMM = zMM; dropMM > 0 && dropMM < mostRaisedMM && p.raised == nil {
+	p.zMM = zMM
+	if dropMM > 0 && dropMM < mostRaisedMM && p.raised == nil {
 		p.raised = append([]flat{}, regions...)
 		return nil
 	}
@@ -146,7 +148,8 @@ func (p *run) endLayer(regions []flat) error {
 		}
 		if beads == nil && region.Anchored && region.Kind != classify.Bridge {
 			var err error
-			if p.profile, err = p.Survey(); err != nil {
+			p.profile, err = p.Survey()
+			if err != nil {
 				return err
 			}
 			beads = p.layer.beads()

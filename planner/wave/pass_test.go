@@ -150,7 +150,8 @@ func TestACommandThatNeedsTheNozzleFindsItWhereTheJobPutIt(t *testing.T) {
 	at := func(text string) (places []string) {
 		state := gcode.NewState(dialect.Unknown)
 		for lines := gcode.NewReader(strings.NewReader(text)); lines.Next(); {
-			if state.Apply(&lines.Line); lines.Line.Code == gcode.M|400 {
+			state.Apply(&lines.Line)
+			if lines.Line.Code == gcode.M|400 {
 				places = append(places, fmt.Sprintf("%.3f E%.5f F%g", state.Position, state.EMM, state.FeedMMS))
 			}
 		}
@@ -287,7 +288,8 @@ func TestDelaysAddUpToTheModelledTimeAtEveryProgressLine(t *testing.T) {
 	timesAt := func(text string) (lines []int, seconds []float64) {
 		state, clock, reader := gcode.NewState(dialect.Unknown), planner.NewClock(motion.PrinterLimits()), gcode.NewReader(strings.NewReader(text))
 		for reader.Next() {
-			if clock.Add(&planner.Decision{Effect: state.Apply(&reader.Line), State: &state}, &reader.Line); reader.Line.Code == gcode.M|73 {
+			clock.Add(&planner.Decision{Effect: state.Apply(&reader.Line), State: &state}, &reader.Line)
+			if reader.Line.Code == gcode.M|73 {
 				now, _ := clock.Seconds()
 				lines, seconds = append(lines, reader.Count), append(seconds, now)
 			}

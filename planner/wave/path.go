@@ -25,7 +25,8 @@ func chains(n int, line func(int) geom.Segment) iter.Seq[chain] {
 				end++
 			}
 			c := chain{start: start, end: end}
-			if seam = (geom.Segment{A: line(end - 1).B, B: line(start).A}); geom.Distance(seam.A, seam.B) < mostSeamMM {
+			seam = (geom.Segment{A: line(end - 1).B, B: line(start).A})
+			if geom.Distance(seam.A, seam.B) < mostSeamMM {
 				c.seam = &seam
 			}
 			if !yield(c) {
@@ -135,7 +136,8 @@ func (p path) where(slack func(geom.Point) float64) []path {
 			slackMM := slack(point)
 			switch {
 			case slackMM >= 0:
-				if goodMM = alongMM + min(slackMM, mostStepMM); part == nil || alongMM >= lengthMM {
+				goodMM = alongMM + min(slackMM, mostStepMM)
+				if part == nil || alongMM >= lengthMM {
 					part = append(part, point)
 				}
 			case part != nil:

@@ -94,7 +94,8 @@ func toolIn(region *support.Region, beads []bead) int {
 func usualZ(pieces []piece) (zMM float64) {
 	lengthsMM := map[float64]float64{}
 	for _, p := range pieces {
-		if lengthsMM[p.To.Z] += p.lengthMM(); lengthsMM[p.To.Z] > lengthsMM[zMM] {
+		lengthsMM[p.To.Z] += p.lengthMM()
+		if lengthsMM[p.To.Z] > lengthsMM[zMM] {
 			zMM = p.To.Z
 		}
 	}

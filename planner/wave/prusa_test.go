@@ -59,7 +59,8 @@ func TestStudyShapesGetAsMuchWaveAsFromTheSlicerFork(t *testing.T) {
 				p.OverlapMM = forkOverlapMM(t, testkit.Shared(t, "study", field("gcode")))
 				out, _ := run(t, p, text)
 				gotMM := totalLength(waves(out))
-				if t.Logf("%s: %.0f mm against %.0f, %+.1f%%", field("material"), gotMM, forkMM, 100*(gotMM/forkMM-1)); math.Abs(gotMM/forkMM-1) > 0.15 {
+				t.Logf("%s: %.0f mm against %.0f, %+.1f%%", field("material"), gotMM, forkMM, 100*(gotMM/forkMM-1))
+				if math.Abs(gotMM/forkMM-1) > 0.15 {
 					t.Error("want within 15%")
 				}
 			}

@@ -27,7 +27,8 @@ type Result struct {
 // add takes a region, and keeps the Paths of only as many as a picture has room for.
 func (r *Result) add(region Region) {
 	const mostDrawn = 6
-	if r.Regions = append(r.Regions, region); region.Waves == nil {
+	r.Regions = append(r.Regions, region)
+	if region.Waves == nil {
 		return
 	}
 	r.drawn = append(r.drawn, region.Waves)
@@ -128,7 +129,8 @@ func (p *plan) describe() *Waves {
 		WidthMM: p.WidthMM, SpacingMM: p.SpacingMM, Settings: p.Settings, Paths: p.paths(), warnings: p.warnings(),
 	}
 	for i, s := range p.strokes {
-		if w.LengthMM += s.lengthMM(); s.joined {
+		w.LengthMM += s.lengthMM()
+		if s.joined {
 			w.LengthMM += geom.Distance(p.strokes[i-1].last(), s.first())
 		}
 		w.Seconds = s.startS + s.lengthMM()/p.SpeedMMS

@@ -67,7 +67,8 @@ func drawPart(t *rapid.T, walls int) part {
 	radiusMM := float64(rapid.IntRange(70, 110).Draw(t, "radius")) / 10
 	p := part{plate: blob(middle, radiusMM, point(0.14, "ripple"), point(0.1, "ripple"), point(0.06, "ripple"))}
 	column := hole{middle + point(0.7*radiusMM-2.9, "column"), 2.9}
-	if p.columns = []outline{blob(column.centre, column.radiusMM)}; rapid.Bool().Draw(t, "square") {
+	p.columns = []outline{blob(column.centre, column.radiusMM)}
+	if rapid.Bool().Draw(t, "square") {
 		p.columns[0] = box(real(column.centre)-2, imag(column.centre)-2, 4, 4)
 	}
 	webMM := 2 * (float64(walls) + 0.35) * lineMM
@@ -146,7 +147,8 @@ func TestTheGapInsideTheWallOfANarrowLedgeIsNoHole(t *testing.T) {
 		var x, y, e float64
 		_, err := fmt.Sscanf(line, "G1 X%f Y%f E%f", &x, &y, &e)
 		if err == nil && y > 50 && y < 59 && strings.HasPrefix(sparse[strings.LastIndex(sparse, ";TYPE"):], ";TYPE:Solid") {
-			if count++; count%6 != 0 {
+			count++
+			if count%6 != 0 {
 				line = upTo(line, " E") + "\n"
 			}
 		}

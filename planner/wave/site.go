@@ -61,7 +61,8 @@ func survey(g raster.Grid, region *raster.Mask, beads []bead, below support.Foot
 	}
 	// A few walls, with one missing between them, would give twice the pitch.
 	const mostTimes = 1.7
-	if s.pitchMM = splice.PitchMM(hanging); s.pitchMM == 0 || s.pitchMM > mostTimes*usualPitchMM {
+	s.pitchMM = splice.PitchMM(hanging)
+	if s.pitchMM == 0 || s.pitchMM > mostTimes*usualPitchMM {
 		s.pitchMM = usualPitchMM
 	}
 	s.below, s.solid = support.NewIndex(s.pitchMM/2+1, below.Lines...), below.Solid(g, 0.4*s.pitchMM)
@@ -111,7 +112,8 @@ func (s *site) sort() {
 func (s *site) sortPath(pieces []piece) {
 	besideAir, marginMM := make([]bool, len(pieces)), 0.0
 	for i, p := range pieces {
-		if besideAir[i] = s.besideAir(p); besideAir[i] {
+		besideAir[i] = s.besideAir(p)
+		if besideAir[i] {
 			marginMM += p.lengthMM()
 		} else {
 			marginMM -= p.lengthMM()

@@ -63,7 +63,8 @@ func (s *steering) plan(settings Settings) *plan {
 		Settings: *d.Settings, strokes: d.strokes, walls: s.walls, unreached: d.unreached(), pruned: d.pruned(),
 		below: s.below.Lines, fan: s.fan, heat: d.heat, tripped: tripped, material: s.material,
 	}
-	if p.Order = d.order; len(p.pruned) > 0 {
+	p.Order = d.order
+	if len(p.pruned) > 0 {
 		p.tripped |= planner.GateBranch
 	}
 	return p
@@ -121,7 +122,8 @@ func (s *steering) coolest(first draft) draft {
 			continue
 		}
 		d := s.reordered(first, policy{other, s.gates.Anchor > 0})
-		if d.heat = s.model(d); excess(d) < least {
+		d.heat = s.model(d)
+		if excess(d) < least {
 			best, least = d, excess(d)
 		}
 	}
@@ -135,7 +137,8 @@ func (s *steering) model(d draft) thermal.Observables {
 	bead := thermal.Bead{AreaMM2: d.volumeMM3PerMM(), NozzleC: s.nozzleC, Polymer: &s.material.Polymer, Role: thermal.Overhang}
 	at := d.strokes[0].first()
 	for _, stroke := range d.strokes {
-		if field.Wait(stroke.waitS); !stroke.joined {
+		field.Wait(stroke.waitS)
+		if !stroke.joined {
 			field.Travel(at, stroke.first(), geom.Distance(at, stroke.first())/d.TravelMMS)
 			at = stroke.first()
 		}

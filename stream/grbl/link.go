@@ -147,7 +147,8 @@ func (g *Link) Pump() {
 	}
 	for c := g.queue.Peek(); c != nil && g.admits(c); c = g.queue.Peek() {
 		// A blank line is sent, since it is what clears an error in grblHAL.
-		if g.queue.Take(); len(c.Text) == 0 && (c.From == queue.FromFile || c.From == queue.FromOwner) {
+		g.queue.Take()
+		if len(c.Text) == 0 && (c.From == queue.FromFile || c.From == queue.FromOwner) {
 			g.queue.Finish(c)
 		} else {
 			g.transmit(c)
@@ -183,7 +184,8 @@ func (g *Link) Realtime(c byte) {
 // Empty sends SoftReset or Stop, which drop all that the controller holds. The queue has been cleared.
 func (g *Link) Empty(with byte) {
 	next := Link{Bus: g.Bus, queue: g.queue, listener: g.listener, capacity: g.capacity, offset: g.offset, lock: min(g.lock, Locked)}
-	if next.phase, next.timer = resetting, g.After(bootTime); with == Stop {
+	next.phase, next.timer = resetting, g.After(bootTime)
+	if with == Stop {
 		next.phase, next.timer = flushing, g.After(briefWait)
 	}
 	*g = next

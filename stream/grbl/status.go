@@ -81,11 +81,13 @@ func (g *Link) receiveStatus(report []byte) {
 	if offset, ok := point(report, "WCO:"); ok {
 		g.offset = offset
 	}
-	if status.Position, status.Placed = point(report, "WPos:"); !status.Placed {
+	status.Position, status.Placed = point(report, "WPos:")
+	if !status.Placed {
 		status.Position, status.Placed = point(report, "MPos:")
 		status.Position = status.Position.Sub(g.offset)
 	}
-	if g.follow(status.State); status.Placed {
+	g.follow(status.State)
+	if status.Placed {
 		g.position = status.Position
 	}
 	var relayed []byte

@@ -58,7 +58,8 @@ func (h *Host) keepForLater(p []byte) {
 		p = h.passRealtime(p, len(bytes.TrimLeft(b.text[from:], "?")) == 0)
 		from = min(from, len(b.text))
 	}
-	if b.text = append(b.text, p...); h.controller.MaySpeak(dialect.FamilyMarlin) {
+	b.text = append(b.text, p...)
+	if h.controller.MaySpeak(dialect.FamilyMarlin) {
 		h.passStops(from)
 	}
 	if b.spoiled || len(b.text) >= MaxBacklogBytes && !h.isFresh() {
@@ -110,7 +111,8 @@ func (h *Host) passStops(from int) {
 // welcome turns to a host that was waiting for the controller.
 func (h *Host) welcome() {
 	b, fresh := h.backlog, h.isFresh()
-	switch h.backlog, h.greet = (backlog{}), 0; {
+	h.backlog, h.greet = (backlog{}), 0
+	switch {
 	case b.spoiled:
 		h.refuse("its start was sent while there was no controller", resting)
 	case len(b.text) > 0 && h.attached:

@@ -24,7 +24,8 @@ func (h *Host) readGRBL(p []byte) {
 		case c >= '0' && c < ';' || c > grbl.StatusQuery && c < grbl.CycleStart:
 		case grbl.IsRealtime(c) && (!h.sequence.numbering || len(p) == 1):
 			h.readGRBLLines(p[start:i])
-			if start = i + 1; h.comment == 0 || len(p) == 1 || c == grbl.SoftReset {
+			start = i + 1
+			if h.comment == 0 || len(p) == 1 || c == grbl.SoftReset {
 				h.readRealtime(c)
 			}
 		case c == '\n' || c == '\r' || c == ')' && h.comment == '(':
@@ -33,7 +34,8 @@ func (h *Host) readGRBL(p []byte) {
 			h.comment = c
 		}
 	}
-	if h.readGRBLLines(p[start:]); h.sequence.numbering {
+	h.readGRBLLines(p[start:])
+	if h.sequence.numbering {
 		h.sequence.heard(h.lines.Partial)
 	}
 }

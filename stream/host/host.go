@@ -113,7 +113,8 @@ func (h *Host) SetMode(mode Mode) {
 	if (h.mode == Relayed) != (mode == Relayed) {
 		h.endPacking()
 	}
-	switch h.mode = mode; mode {
+	h.mode = mode
+	switch mode {
 	case Waiting:
 	case Stopping:
 		h.backlog = backlog{}
@@ -148,7 +149,8 @@ func (h *Host) Closed() {
 	h.endPacking()
 	h.visit = visit{spokeAt: h.Now, sequence: sequence{next: h.sequence.next}}
 	h.ToHost = h.ToHost[:0]
-	if h.queue.Forgive(); h.mode == Proxied {
+	h.queue.Forgive()
+	if h.mode == Proxied {
 		h.leaveParking()
 		h.intake.EndUpload()
 		h.intake.Restore()
@@ -195,7 +197,8 @@ func (h *Host) read(p []byte) {
 // Greet gives the host the line that a controller starts with.
 func (h *Host) Greet() {
 	h.greet, h.greeted = 0, true
-	if h.Tell(h.greeting); h.controller.Locked() {
+	h.Tell(h.greeting)
+	if h.controller.Locked() {
 		h.Tell("[MSG:'$H'|'$X' to unlock]")
 	}
 }
@@ -288,7 +291,8 @@ func isCutShort(l *gcode.Line) bool {
 // admit queues a host's line, and owes it the reply.
 func (h *Host) admit(l *gcode.Line, lane queue.Lane) {
 	c := h.intake.Admit(l, queue.FromHost, lane)
-	if h.queue.Owe(c); c.Class == queue.Move {
+	h.queue.Owe(c)
+	if c.Class == queue.Move {
 		h.movedAt, h.restarts = h.Now, false
 	} else if !c.Stored {
 		h.noteHabits(l, c.Traits)
@@ -312,7 +316,8 @@ func (h *Host) passOn(p, text []byte) {
 		h.line.Parse(line)
 		h.packing.binary = h.packing.binary || IsBinaryUpload(&h.line)
 		traits := h.line.Traits()
-		if h.noteHabits(&h.line, traits); traits&^(gcode.Reports|gcode.Setting) != 0 {
+		h.noteHabits(&h.line, traits)
+		if traits&^(gcode.Reports|gcode.Setting) != 0 {
 			h.Notify(event.Started, string(h.line.Command()))
 			h.Notify(event.Finished, string(h.line.Command()))
 		}

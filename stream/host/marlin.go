@@ -104,7 +104,8 @@ func (h *Host) acceptMarlinLine(l *gcode.Line) {
 		h.complain("a line is too long or holds control bytes, and was not sent")
 		h.queue.Answer("")
 	case h.mode == Halted:
-		if h.noteHabits(l, traits); !h.controller.Forward(l) {
+		h.noteHabits(l, traits)
+		if !h.controller.Forward(l) {
 			h.queue.Answer(HaltedReply + "\nok")
 		}
 	case h.intake.Storing:
@@ -157,7 +158,8 @@ func (h *Host) overtake(l *gcode.Line) {
 	if stops || !bytes.Equal(line, h.overtook) {
 		h.controller.Interrupt(queue.AppendSpelled(nil, l, h.dialect))
 	}
-	if h.overtook = bytes.Clone(line); stops && h.mode == Proxied {
+	h.overtook = bytes.Clone(line)
+	if stops && h.mode == Proxied {
 		h.controller.Discard(queue.Motion)
 		h.Notify(event.HostStopped, "the host sent M410")
 	}

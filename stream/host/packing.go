@@ -43,7 +43,8 @@ func (h *Host) endPacking() {
 	if h.packing.decoder.Mode() == (meatpack.Mode{}) {
 		return
 	}
-	if h.packing.decoder.Reset(); h.mode == Relayed {
+	h.packing.decoder.Reset()
+	if h.mode == Relayed {
 		h.Send(meatpack.Undo)
 	}
 	h.reportPacking(meatpack.Reset)

@@ -40,7 +40,8 @@ func (h *Host) Park(why queue.Parking) {
 			h.parking.crossesUntil = h.Now + crossingTime
 		}
 	}
-	if h.queue.Parking, h.parking.patience = why, 0; why == queue.Refusing {
+	h.queue.Parking, h.parking.patience = why, 0
+	if why == queue.Refusing {
 		h.parking.patience = h.After(refusalPatience)
 	}
 }

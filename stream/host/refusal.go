@@ -73,7 +73,8 @@ func (h *Host) Break(reason string) {
 
 // Fail refuses the rest of the job in any case, and tells the host at once, in the kind of line that makes it stop.
 func (h *Host) Fail(reason string) {
-	if h.Refuse(reason); h.isGRBL() {
+	h.Refuse(reason)
+	if h.isGRBL() {
 		h.Tell("[MSG:gproxy: " + reason + "]")
 		h.Tell("ALARM:3")
 	} else {
@@ -111,7 +112,8 @@ func (h *Host) ExpectsRestart() bool { return h.restarts }
 
 // StartOver says that the controller has restarted, and with it the host's line numbers. If the host asked for that, its job is over.
 func (h *Host) StartOver(asked bool) {
-	if h.sequence.mayStartOver(); asked {
+	h.sequence.mayStartOver()
+	if asked {
 		h.refusal, h.movedAt = refusal{}, 0
 	}
 	h.restarts = false
@@ -124,7 +126,8 @@ func (h *Host) Retract(reply, problem string) {
 	if h.refusal.reply != "" || !h.attached {
 		return
 	}
-	switch h.refusal = (refusal{reply: reply, until: resuming}); {
+	h.refusal = (refusal{reply: reply, until: resuming})
+	switch {
 	case h.queue.PendingAcks() == 0:
 		h.refusal.untold = h.After(silence)
 	case h.queue.Due() == nil:

@@ -188,7 +188,8 @@ func (q *sequence) heard(partial []byte) {
 	if q.timer != 0 {
 		q.timer = q.After(silence)
 	}
-	if q.stalled = 0; len(partial) > 1 && partial[0] == 'N' && (wire.IsDigit(partial[1]) || partial[1] == '-') {
+	q.stalled = 0
+	if len(partial) > 1 && partial[0] == 'N' && (wire.IsDigit(partial[1]) || partial[1] == '-') {
 		q.stalled = q.After(silence)
 	}
 }

@@ -121,7 +121,8 @@ func (id *Identifier) ask(q question) {
 	switch q {
 	case askStatus:
 		id.Send("?")
-		if wait = 2 * quietTime << min(id.silences, 3); id.isGRBL() {
+		wait = 2 * quietTime << min(id.silences, 3)
+		if id.isGRBL() {
 			wait = 2 * marlin.AnswerTime
 		}
 	case askBuild:
@@ -176,7 +177,8 @@ func (id *Identifier) Receive(line []byte) {
 	if len(line) == 0 {
 		return
 	}
-	if id.listener.Overheard(line); id.mayBe(dialect.FamilyGRBL) && id.receiveGRBL(line) {
+	id.listener.Overheard(line)
+	if id.mayBe(dialect.FamilyGRBL) && id.receiveGRBL(line) {
 		return
 	}
 	r := marlin.ParseReply(line)
@@ -397,7 +399,8 @@ func (id *Identifier) afterBlank() {
 
 func (id *Identifier) silence() {
 	const warnAfter = 4
-	if id.silences++; id.silences == warnAfter {
+	id.silences++
+	if id.silences == warnAfter {
 		id.Notify(event.Warning, "the controller does not answer; check the baud rate, and that it is powered")
 	}
 	id.Start()

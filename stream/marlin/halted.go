@@ -95,7 +95,8 @@ func (h *Halted) Tick() {
 	}
 	if h.Fired(&h.repeat) {
 		h.Send("\nM112\n")
-		if h.stops--; h.stops > 0 {
+		h.stops--
+		if h.stops > 0 {
 			h.repeat = h.After(stopRepeat)
 		}
 	}

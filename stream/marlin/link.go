@@ -173,7 +173,8 @@ func (m *Link) transmit(number int) {
 		m.frame(number, nil)
 		m.queue.Drop(c)
 	}
-	if line.tries++; m.givesUp(line) {
+	line.tries++
+	if m.givesUp(line) {
 		return
 	}
 	m.SendLine(line.frame)

@@ -23,7 +23,8 @@ const (
 
 // locate finds out whether a command that earned no ok has run.
 func (m *Link) locate(c *queue.Command) {
-	if m.recovery.ran = unknown; !c.Shows {
+	m.recovery.ran = unknown
+	if !c.Shows {
 		m.located()
 		return
 	}

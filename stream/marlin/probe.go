@@ -42,7 +42,8 @@ func (m *Link) probeSent(number int) {
 func (m *Link) countProbe(number int) {
 	d := &m.recovery
 	d.lastProbe = number
-	if d.probes++; d.probes == 1 {
+	d.probes++
+	if d.probes == 1 {
 		d.firstProbe, d.probedAt, d.answers, d.unsure = number, m.Now, 0, false
 	}
 }
@@ -80,7 +81,8 @@ func (m *Link) receiveOKWhileProbing(answersProbe, explained bool) {
 	if d.renumbering {
 		m.timeouts.roundTrip = took
 	}
-	if d.answers++; d.answers >= due {
+	d.answers++
+	if d.answers >= due {
 		m.probeAnswered()
 		return
 	}

@@ -235,7 +235,8 @@ func (m *Link) storing() bool {
 // newRound counts a question, and reports whether it is still worth asking.
 func (m *Link) newRound() bool {
 	m.Counters.Probes++
-	switch m.recovery.rounds++; {
+	m.recovery.rounds++
+	switch {
 	case m.recovery.rounds > 1 && m.Now-m.heardAt >= wire.SilenceLimit && m.shouldHaveSpoken():
 		m.listener.Failed(wire.SilentFor(m.Now - m.heardAt))
 	case m.recovery.rounds > maxRounds || m.next-m.done > historyLines-maxRounds:

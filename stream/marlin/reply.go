@@ -43,7 +43,8 @@ func ParseReply(line []byte) Reply {
 	case string(line) == "ok" || wire.HasPrefix(line, "ok "):
 		return parseOK(bytes.TrimSpace(line[2:]))
 	case wire.HasPrefixFold(line, "resend") || wire.HasPrefix(line, "rs "):
-		if r.Kind, r.Number = ReplyResend, wire.FirstNumber(line); r.Number < 0 {
+		r.Kind, r.Number = ReplyResend, wire.FirstNumber(line)
+		if r.Number < 0 {
 			r.Kind = ReplyJunk
 		}
 	case wire.HasPrefix(line, "echo:busy:") || wire.HasPrefix(line, "busy:"):
@@ -146,7 +147,8 @@ func Action(line []byte) []byte {
 	if !found {
 		return nil
 	}
-	if rest, found = bytes.CutPrefix(bytes.TrimLeft(rest, " "), []byte("action:")); !found {
+	rest, found = bytes.CutPrefix(bytes.TrimLeft(rest, " "), []byte("action:"))
+	if !found {
 		return nil
 	}
 	verb, _, _ := bytes.Cut(bytes.TrimSpace(rest), []byte(" "))

@@ -22,7 +22,8 @@ var heaterReport = regexp.MustCompile(`(?:^|[ =])(TT?|BB?|CC?)(\d*)::? *(-?[\d.]
 
 // ParseTemperatures reads "T:210.0 /215.0 B:60.0 /60.0 @:0". It returns nil for any other line.
 func ParseTemperatures(line []byte) (readings []event.Reading) {
-	if line = bytes.TrimSpace(line); !isTemperatures(line) {
+	line = bytes.TrimSpace(line)
+	if !isTemperatures(line) {
 		return nil
 	}
 	for _, match := range heaterReport.FindAllSubmatch(line, -1) {

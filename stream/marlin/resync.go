@@ -15,7 +15,8 @@ func (m *Link) resync() {
 
 func (m *Link) eraseStaged() {
 	m.Send(Erase)
-	if m.staged = false; m.answersBlank {
+	m.staged = false
+	if m.answersBlank {
 		m.recovery.late++
 	}
 }
@@ -52,7 +53,8 @@ func (m *Link) endResync() {
 		m.resyncFailed()
 		return
 	}
-	if m.noteMissingOK(); !m.mayResumeAt(wanted) {
+	m.noteMissingOK()
+	if !m.mayResumeAt(wanted) {
 		return
 	}
 	// The erased move goes back, where a pause or a stop can reach it.

@@ -102,7 +102,8 @@ func (m *Link) mayResumeAt(wanted int) bool {
 			wanted, max(m.next-historyLines, startNumber)+1, m.next-1))
 	case wanted < m.done && !m.isRewind(wanted) && d.behind != wanted:
 		// A stale request may have come just as the answer was due.
-		if d.behind = wanted; m.phase == linkAsking {
+		d.behind = wanted
+		if m.phase == linkAsking {
 			m.resync()
 		} else {
 			m.probe()

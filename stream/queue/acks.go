@@ -44,7 +44,8 @@ func (q *Queue) Due() *Command {
 func (q *Queue) Settle() {
 	c := q.pendingAcks.Pop()
 	c.owed = false
-	if q.acknowledged = max(q.acknowledged, c.through); c.stage == done {
+	q.acknowledged = max(q.acknowledged, c.through)
+	if c.stage == done {
 		q.retire(c)
 	}
 }

@@ -110,7 +110,8 @@ func (in *Intake) Admit(l *gcode.Line, from Origin, lane Lane) *Command {
 	} else {
 		last = in.pushAllButLast(in.replaced, from, lane)
 	}
-	if in.JobPosition = in.state.Position; l.Code != gcode.Blank {
+	in.JobPosition = in.state.Position
+	if l.Code != gcode.Blank {
 		last.share = 1
 	}
 	if from == FromFile && len(last.Text) == 0 && last.share == 0 {
@@ -125,7 +126,8 @@ func (in *Intake) pushAllButLast(lines []byte, from Origin, lane Lane) *Command 
 	var last *Command
 	plain := true
 	for line := range bytes.Lines(lines) {
-		if in.piece.Parse(line); in.piece.Code == gcode.Blank {
+		in.piece.Parse(line)
+		if in.piece.Code == gcode.Blank {
 			continue
 		}
 		if last != nil {
@@ -144,7 +146,8 @@ func (in *Intake) pushAllButLast(lines []byte, from Origin, lane Lane) *Command 
 
 // Restore queues the lines that undo the rewriter's changes.
 func (in *Intake) Restore() {
-	if in.replaced = in.rewriter.Restore(in.replaced[:0], "\n"); len(in.replaced) > 0 {
+	in.replaced = in.rewriter.Restore(in.replaced[:0], "\n")
+	if len(in.replaced) > 0 {
 		in.queue.Push(in.pushAllButLast(in.replaced, FromOwner, InOrder), InOrder)
 	}
 }
@@ -177,7 +180,8 @@ func (in *Intake) EndUpload() bool {
 func (in *Intake) build(l *gcode.Line, from Origin) *Command {
 	s, c := &in.state, in.queue.NewCommand(from)
 	d := s.Dialect
-	if c.Code, c.FileLine = l.Code, in.FileLine; l.Code == gcode.Blank {
+	c.Code, c.FileLine = l.Code, in.FileLine
+	if l.Code == gcode.Blank {
 		c.Class, c.Plain, c.cost = Setting, true, byteTime
 		return c
 	}
@@ -186,7 +190,8 @@ func (in *Intake) build(l *gcode.Line, from Origin) *Command {
 		c.Class, c.Plain, c.Duration = Move, isPlainMove(l, s), in.Pace.duration(s)
 		c.Repeatable = !s.Relative && !s.Move.IsArc() && (!l.Has('E') || !s.RelativeE())
 		c.Shows = !s.Relative && !s.Inches && (s.Move.From != s.Move.To || !s.Move.Measured)
-		if c.stroke = in.strokeOf(c, l); s.Move.EMM < 0 && s.Move.LengthMM == 0 {
+		c.stroke = in.strokeOf(c, l)
+		if s.Move.EMM < 0 && s.Move.LengthMM == 0 {
 			in.retractMM = -s.Move.EMM
 		}
 	case l.Code.IsMove() || l.Code == gcode.Bare && effect == gcode.Lost || isJog(l):
@@ -215,7 +220,8 @@ func isJog(l *gcode.Line) bool {
 // classify reads any command but a move.
 func (in *Intake) classify(c *Command, l *gcode.Line, effect gcode.Effect) {
 	d := in.state.Dialect
-	if c.Traits = l.Traits(); effect == gcode.Dwelled {
+	c.Traits = l.Traits()
+	if effect == gcode.Dwelled {
 		c.Duration = seconds(in.state.DwellS)
 	}
 	if d.Family == dialect.FamilyGRBL {

@@ -46,7 +46,8 @@ func (p *Planner) blocks() int {
 }
 
 func (p *Planner) add(c *Command, now time.Duration) {
-	if p.advance(now); p.moves.Len() == 0 {
+	p.advance(now)
+	if p.moves.Len() == 0 {
 		p.began, p.reached = now, max(p.reached, float64(p.lines))
 	}
 	p.moves.Push(planned{c.Duration, c.To, float64(p.lines) + c.share})

@@ -82,7 +82,8 @@ func (q *Queue) Push(c *Command, lane Lane) {
 }
 
 func (q *Queue) count(c *Command, change int) {
-	if q.open += change; c.isWork() {
+	q.open += change
+	if c.isWork() {
 		q.work += change
 	}
 	if c.share == 1 {
@@ -142,7 +143,8 @@ func (q *Queue) Take() *Command {
 		lane = Ahead
 	}
 	c := q.lanes[lane].Pop()
-	if c.stage = inFlight; c.isWork() {
+	c.stage = inFlight
+	if c.isWork() {
 		q.flyingWork++
 	}
 	if c.isNews() {
@@ -157,7 +159,8 @@ func (q *Queue) GiveBack(c *Command) {
 		q.Drop(c)
 		return
 	}
-	if c.stage = waiting; c.isWork() {
+	c.stage = waiting
+	if c.isWork() {
 		q.flyingWork--
 	}
 	q.lanes[InOrder].PushFront(c)
@@ -203,7 +206,8 @@ func (q *Queue) Drop(c *Command) {
 
 func (q *Queue) retire(c *Command) {
 	const maxSpare = 1024
-	if c.stage = done; !c.owed && len(q.spare) < maxSpare {
+	c.stage = done
+	if !c.owed && len(q.spare) < maxSpare {
 		q.spare = append(q.spare, c)
 	}
 }

@@ -36,7 +36,8 @@ func (s *Server) Set(object string, changes map[string]any) {
 func (s *Server) Print(name string) (exists bool) {
 	s.locked(func() {
 		f, has := s.files[name]
-		if exists, s.objects["print_stats"] = has, freshObjects()["print_stats"]; has {
+		exists, s.objects["print_stats"] = has, freshObjects()["print_stats"]
+		if has {
 			s.started = time.Now()
 			maps.Copy(s.objects["print_stats"], fields{"filename": name, "state": "printing"})
 			s.objects["virtual_sdcard"] = fields{"file_position": 0, "file_size": len(f.content)}

@@ -146,7 +146,8 @@ func (s *Server) handler() http.Handler {
 func (s *Server) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var away Outage
-		switch s.locked(func() { away = s.away }); {
+		s.locked(func() { away = s.away })
+		switch {
 		case away == NoMoonraker:
 			panic(http.ErrAbortHandler)
 		case s.key != "" && r.Header.Get("X-Api-Key") != s.key:

@@ -76,7 +76,8 @@ func (r *Reader) unpackChunk() error {
 			return io.ErrUnexpectedEOF
 		}
 	}
-	if r.left -= int64(len(out) - maxWindowBytes); r.left < 0 {
+	r.left -= int64(len(out) - maxWindowBytes)
+	if r.left < 0 {
 		return errors.New("heatshrink: more data than the stated size")
 	}
 	r.out, r.next = out, maxWindowBytes
@@ -88,7 +89,8 @@ func (r *Reader) refill() error {
 	for _, b := range ahead {
 		r.bits, r.count = r.bits<<8|uint64(b), r.count+8
 	}
-	if _, _ = r.in.Discard(len(ahead)); errors.Is(err, io.EOF) {
+	_, _ = r.in.Discard(len(ahead))
+	if errors.Is(err, io.EOF) {
 		return nil // the caller knows whether it has enough
 	}
 	return err

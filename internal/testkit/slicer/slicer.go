@@ -36,7 +36,8 @@ func (s *Slicer) Say(format string, args ...any) {
 
 func (s *Slicer) feed(mm float64) string {
 	mm = math.Round(mm*1e5) / 1e5
-	if s.e += mm; s.RelativeE {
+	s.e += mm
+	if s.RelativeE {
 		return fmt.Sprintf("E%.5f", mm)
 	}
 	return fmt.Sprintf("E%.5f", s.e)
@@ -124,7 +125,8 @@ func (s *Slicer) fill(edge Outline, holes []Hole) {
 				}
 			}
 		}
-		if slices.Sort(cuts); row%2 == 0 {
+		slices.Sort(cuts)
+		if row%2 == 0 {
 			slices.Reverse(cuts)
 		}
 		for ends := range slices.Chunk(cuts, 2) {
@@ -140,7 +142,8 @@ func (s *Slicer) island(edge Outline, holes []Hole) {
 	if s.InfillFirst {
 		s.fill(edge, holes)
 	}
-	if s.walls(edge, holes); !s.InfillFirst {
+	s.walls(edge, holes)
+	if !s.InfillFirst {
 		s.fill(edge, holes)
 	}
 }
@@ -163,7 +166,8 @@ func (s Slicer) Slice(topMM float64, objects ...Object) string {
 		}
 		for layer := 1; float64(layer)*s.LayerMM < topMM+0.01; layer++ {
 			s.MoveZ(s.LayerMM * float64(layer))
-			if s.Say("M73 P%d R%d", min(layer*10, 99), max(10-layer, 0)); s.Each != nil {
+			s.Say("M73 P%d R%d", min(layer*10, 99), max(10-layer, 0))
+			if s.Each != nil {
 				s.Each(&s, layer)
 			}
 			for i := first; i < first+count; i++ {
