@@ -50,6 +50,9 @@ type Host struct {
 	// Flushed signals that the host has thrown away its input, and so perhaps a greeting.
 	// It is nil on TCP.
 	Flushed <-chan struct{}
+	// Retracted signals that it has thrown away its output. A pty, unlike a cable, may then lose
+	// what the host had just written. It is nil on TCP.
+	Retracted <-chan struct{}
 }
 
 type conn interface {

@@ -127,7 +127,7 @@ func (l *ptyListener) serveUntilHangUp(lane int, t *terminal) error {
 		_ = l.offer(lane, "")
 		stop := context.AfterFunc(l.ctx, func() { _ = host.Close() })
 		select {
-		case l.hosts <- &Host{conn: host, Name: l.link.path, Flushed: host.flushed}:
+		case l.hosts <- &Host{conn: host, Name: l.link.path, Flushed: host.flushed, Retracted: host.retracted}:
 		case <-host.closed:
 		}
 		<-host.closed

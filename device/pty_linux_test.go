@@ -149,8 +149,13 @@ func TestAFlushIsReported(t *testing.T) {
 	}
 	withFD(client, func(fd int) error { return unix.IoctlSetInt(fd, unix.TCFLSH, unix.TCIFLUSH) })
 	converse(t, client, host)
-	if len(host.Flushed) == 0 {
-		t.Fatal("the flush was not reported")
+	if len(host.Flushed) == 0 || len(host.Retracted) > 0 {
+		t.Fatal("the flush was not reported as one of the input")
+	}
+	withFD(client, func(fd int) error { return unix.IoctlSetInt(fd, unix.TCFLSH, unix.TCOFLUSH) })
+	converse(t, client, host)
+	if len(host.Retracted) == 0 {
+		t.Fatal("a flush of the output was not reported")
 	}
 }
 

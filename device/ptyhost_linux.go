@@ -14,9 +14,10 @@ import (
 // master, so that nothing it does after Close can reach the next host.
 type ptyHost struct {
 	polled
-	buffer  [4096]byte
-	unread  []byte
-	flushed chan struct{}
+	buffer [4096]byte
+	unread []byte
+
+	flushed, retracted chan struct{}
 
 	gone   atomic.Bool // the host has closed its end
 	once   sync.Once
@@ -24,7 +25,7 @@ type ptyHost struct {
 }
 
 func newPTYHost(master *os.File) *ptyHost {
-	return &ptyHost{polled: newPolled(master), closed: make(chan struct{})}
+	return &ptyHost{polled: newPolled(master), retracted: make(chan struct{}, 1), closed: make(chan struct{})}
 }
 
 // fill waits for data. In packet mode each read starts with a status byte, and one that is not zero comes alone.
@@ -38,15 +39,23 @@ func (h *ptyHost) fill() error {
 			return io.EOF
 		case err != nil:
 			return err
-		case h.buffer[0]&unix.TIOCPKT_FLUSHREAD != 0:
-			select {
-			case h.flushed <- struct{}{}:
-			default:
-			}
+		}
+		if h.buffer[0]&unix.TIOCPKT_FLUSHREAD != 0 {
+			signal(h.flushed)
+		}
+		if h.buffer[0]&unix.TIOCPKT_FLUSHWRITE != 0 {
+			signal(h.retracted)
 		}
 		h.unread = h.buffer[1:n]
 	}
 	return nil
+}
+
+func signal(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
 }
 
 func (h *ptyHost) Read(p []byte) (int, error) {

@@ -145,6 +145,9 @@ func (s *Session) HostOpened() {
 // HostFlushed says that the host has thrown its input away.
 func (s *Session) HostFlushed() { s.host.Flushed() }
 
+// HostRetracted says that the host has thrown its output away.
+func (s *Session) HostRetracted() { s.host.Retracted() }
+
 // HostClosed says that the host has gone.
 func (s *Session) HostClosed() {
 	s.host.Closed()

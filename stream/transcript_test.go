@@ -84,13 +84,14 @@ var boards = map[string]map[string]string{
 }
 
 var actions = map[string]func(*stream.Session){
-	"unplug": func(s *stream.Session) { s.ControllerClosed(os.ErrClosed) },
-	"plug":   (*stream.Session).ControllerOpened,
-	"close":  (*stream.Session).HostClosed,
-	"open":   (*stream.Session).HostOpened,
-	"flush":  (*stream.Session).HostFlushed,
-	"stop":   (*stream.Session).Stop,
-	"cut":    func(s *stream.Session) { s.SetLimits(motion.Limits{PlannerBlocks: 13}); s.CutStrokes(true) },
+	"unplug":  func(s *stream.Session) { s.ControllerClosed(os.ErrClosed) },
+	"plug":    (*stream.Session).ControllerOpened,
+	"close":   (*stream.Session).HostClosed,
+	"open":    (*stream.Session).HostOpened,
+	"flush":   (*stream.Session).HostFlushed,
+	"retract": (*stream.Session).HostRetracted,
+	"stop":    (*stream.Session).Stop,
+	"cut":     func(s *stream.Session) { s.SetLimits(motion.Limits{PlannerBlocks: 13}); s.CutStrokes(true) },
 	"faster": func(s *stream.Session) {
 		s.ChangeFeeds(func(_ queue.StrokeKind, feedMMS float64) float64 { return 2 * feedMMS })
 	},

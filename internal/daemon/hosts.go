@@ -71,7 +71,7 @@ func (d *Daemon) acceptHosts(listener device.Listener) {
 		host, err := listener.Accept()
 		switch {
 		case err == nil:
-			d.workers.Go(func() { d.serveHost(host.Name, host, host.Flushed) })
+			d.workers.Go(func() { d.serveHost(host.Name, host, host.Flushed, host.Retracted) })
 		case errors.Is(err, net.ErrClosed):
 			return
 		default:
@@ -83,7 +83,7 @@ func (d *Daemon) acceptHosts(listener device.Listener) {
 	}
 }
 
-func (d *Daemon) serveHost(name string, host io.ReadWriteCloser, flushed <-chan struct{}) {
+func (d *Daemon) serveHost(name string, host io.ReadWriteCloser, flushed, retracted <-chan struct{}) {
 	defer host.Close()
 	connected, leave := context.WithCancel(d.ctx)
 	defer leave()
@@ -96,7 +96,7 @@ func (d *Daemon) serveHost(name string, host io.ReadWriteCloser, flushed <-chan 
 	defer d.hosts.leave()
 	d.prepareForHost()
 	d.log.Info().Str("host", name).Msg("host connected")
-	go d.forwardFlushes(connected, flushed)
+	go d.forwardFlushes(connected, flushed, retracted)
 	_ = d.loop.ServeHost(host) // however it ended, the host has gone
 	_ = d.ask(machine.HostAttached(false))
 	d.log.Info().Str("host", name).Msg("host disconnected")
@@ -126,11 +126,13 @@ func (d *Daemon) refuse(name string, host io.Writer, err error) {
 	d.Warn("refused a host on %s: %v", name, err)
 }
 
-func (d *Daemon) forwardFlushes(ctx context.Context, flushed <-chan struct{}) {
+func (d *Daemon) forwardFlushes(ctx context.Context, flushed, retracted <-chan struct{}) {
 	for {
 		select {
 		case <-flushed:
 			d.loop.Do((*stream.Session).HostFlushed)
+		case <-retracted:
+			d.loop.Do((*stream.Session).HostRetracted)
 		case <-ctx.Done():
 			return
 		}

@@ -219,7 +219,7 @@ func (r *rig) close() error {
 
 func (r *rig) connectHost() plug {
 	near, far := newPlugs()
-	r.workers.Go(func() { r.serveHost("test", far, nil) })
+	r.workers.Go(func() { r.serveHost("test", far, nil, nil) })
 	return near
 }
 

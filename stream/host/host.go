@@ -60,9 +60,10 @@ type Host struct {
 	intake     *queue.Intake
 	controller Controller
 
-	mode     Mode
-	dialect  *dialect.Dialect
-	greeting string
+	mode      Mode
+	dialect   *dialect.Dialect
+	greeting  string
+	retracted wire.Timer // see Retracted, which may be called just before Opened
 	visit
 }
 
@@ -205,13 +206,16 @@ func (h *Host) Greet() {
 
 // Deadline returns when Tick is next due.
 func (h *Host) Deadline() wire.Timer {
-	return wire.Earliest(h.greet, h.keepAlive, h.refusal.untold, h.parking.patience, h.sequence.timer, h.sequence.stalled)
+	return wire.Earliest(h.greet, h.keepAlive, h.refusal.untold, h.parking.patience, h.sequence.timer, h.sequence.stalled, h.retracted)
 }
 
 // Tick acts on the timers that are due.
 func (h *Host) Tick() {
 	if h.Fired(&h.greet) && h.mode == Proxied {
 		h.Greet()
+	}
+	if h.Fired(&h.retracted) {
+		h.repeatPacking()
 	}
 	if h.Fired(&h.keepAlive) && h.queue.PendingAcks() > 0 {
 		if h.queue.Parking == queue.Blocked {

@@ -2,6 +2,7 @@ package host
 
 import (
 	"bytes"
+	"time"
 
 	"gproxy/gcode"
 	"gproxy/gcode/meatpack"
@@ -16,6 +17,7 @@ const binarySync = "\xad\xb5"
 type packing struct {
 	decoder meatpack.Decoder
 	text    []byte
+	told    bool // the host has been told the mode
 	binary  bool // it has begun a binary file transfer, so its bytes are neither text nor MeatPack
 }
 
@@ -33,7 +35,30 @@ func (h *Host) unpack(p []byte) []byte {
 func (h *Host) reportPacking(meatpack.Command) {
 	if h.mode != Relayed {
 		h.greet, h.greeted = 0, true // "start" would undo the command
-		h.Tell(h.packing.decoder.Mode().Report())
+		h.tellPacking()
+	}
+}
+
+func (h *Host) tellPacking() {
+	h.packing.told = true
+	h.Tell(h.packing.decoder.Mode().Report())
+}
+
+// Retracted says that the host has thrown its output away. OctoPrint's MeatPack plugin does so right after each
+// command, which on a pty often loses the command. It sends nothing else until it has heard the mode that it wants,
+// and asks again whenever it hears another.
+func (h *Host) Retracted() {
+	const soon = 20 * time.Millisecond
+	if h.packing.told {
+		h.retracted = h.After(soon)
+	} else if !h.spoke {
+		h.retracted = h.After(greetingDelay + soon)
+	}
+}
+
+func (h *Host) repeatPacking() {
+	if h.packing.told || !h.spoke && h.mode == Proxied && !h.isGRBL() {
+		h.tellPacking()
 	}
 }
 
