@@ -5,8 +5,6 @@ import (
 	"sync"
 
 	"gproxy/geom"
-
-	"gonum.org/v1/gonum/stat/distuv"
 )
 
 // Role is what holds a bead up.
@@ -65,9 +63,10 @@ const (
 // profileSteps+1 offsets, evenly spaced across it.
 var profile = sync.OnceValue(func() *[profileSteps + 1]float64 {
 	var shares [profileSteps + 1]float64
-	tail := distuv.UnitNormal.CDF(-reachSigmas)
+	normalCDF := func(x float64) float64 { return math.Erfc(-x/math.Sqrt2) / 2 }
+	tail := normalCDF(-reachSigmas)
 	for i := range shares {
-		shares[i] = (distuv.UnitNormal.CDF(reachSigmas*(2*float64(i)/profileSteps-1)) - tail) / (1 - 2*tail)
+		shares[i] = (normalCDF(reachSigmas*(2*float64(i)/profileSteps-1)) - tail) / (1 - 2*tail)
 	}
 	return &shares
 })

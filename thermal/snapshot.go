@@ -1,22 +1,26 @@
 package thermal
 
 import (
-	"math"
+	"cmp"
+	"iter"
+	"slices"
 
 	"gproxy/geom"
-
-	"gonum.org/v1/gonum/mat"
 )
 
-// Map is a copy of part of the field. Rows run up Y and columns along X, and
-// a cell without plastic is NaN.
+// Map is a copy of part of the field.
 type Map struct {
-	Origin       geom.Point // the low corner of the first cell
-	CellMM       float64
-	TemperatureC *mat.Dense
-	HotS         *mat.Dense
-	Reheats      *mat.Dense // how many times the layers above have softened the cell
-	Cover        *mat.Dense // the share of the cell that is overhang
+	CellMM float64
+	Cells  []MapCell // those with plastic, in rows that run along X and follow each other up Y
+}
+
+// MapCell is one cell of a Map.
+type MapCell struct {
+	X, Y         float64 // its middle
+	TemperatureC float64
+	HotS         float64
+	Reheats      float64 // how many times the layers above have softened it
+	Cover        float64 // the share of it that is overhang
 }
 
 // Map copies the cells in a box whose plastic was laid within DepthMM of zMM,
@@ -28,23 +32,16 @@ func (f *Field) Map(box geom.Box, zMM float64) *Map {
 	if rows <= 0 || columns <= 0 || float64(rows)*float64(columns) > maxTiles*tileCells {
 		return nil
 	}
-	blank := func() *mat.Dense {
-		values := make([]float64, rows*columns)
-		for i := range values {
-			values[i] = math.NaN()
-		}
-		return mat.NewDense(rows, columns, values)
-	}
-	m := &Map{geom.Point{X: float64(lowX), Y: float64(lowY)}.Scale(f.cellMM), f.cellMM, blank(), blank(), blank(), blank()}
+	m := &Map{CellMM: f.cellMM}
 	for y := lowY; y <= highY; y++ {
 		for x := lowX; x <= highX; x++ {
-			f.copyCell(m, y-lowY, x-lowX, x, y, zMM)
+			f.copyCell(m, x, y, zMM)
 		}
 	}
 	return m
 }
 
-func (f *Field) copyCell(m *Map, row, column, x, y int, zMM float64) {
+func (f *Field) copyCell(m *Map, x, y int, zMM float64) {
 	tileX, tileY, i := locate(x, y)
 	t := f.tiles.find(tileX, tileY)
 	if t == nil || t.plastic&(1<<i) == 0 {
@@ -57,20 +54,23 @@ func (f *Field) copyCell(m *Map, row, column, x, y int, zMM float64) {
 	if t.flow == nil {
 		excessK *= decay(c.folds(f.stepped.since(t.slept), 1/float64(c.capacityJK)))
 	}
-	m.TemperatureC.Set(row, column, f.air.C+excessK)
-	m.HotS.Set(row, column, t.hotS(i, f.far.sum)-float64(c.laidHotS))
-	m.Reheats.Set(row, column, float64(c.reheats-c.laidReheats))
-	m.Cover.Set(row, column, float64(c.coverMM2)/(f.cellMM*f.cellMM))
+	m.Cells = append(m.Cells, MapCell{
+		X: (float64(x) + 0.5) * f.cellMM, Y: (float64(y) + 0.5) * f.cellMM,
+		TemperatureC: f.air.C + excessK,
+		HotS:         t.hotS(i, f.far.sum) - float64(c.laidHotS),
+		Reheats:      float64(c.reheats - c.laidReheats),
+		Cover:        float64(c.coverMM2) / (f.cellMM * f.cellMM),
+	})
 }
 
-// Dims returns the size of the map.
-func (m *Map) Dims() (columns, rows int) {
-	rows, columns = m.HotS.Dims()
-	return columns, rows
+// Shared yields the cells that two maps of one field both have.
+func Shared(a, b *Map) iter.Seq2[MapCell, MapCell] {
+	return func(yield func(MapCell, MapCell) bool) {
+		for _, cell := range a.Cells {
+			i, found := slices.BinarySearchFunc(b.Cells, cell, func(p, q MapCell) int { return cmp.Or(cmp.Compare(p.Y, q.Y), cmp.Compare(p.X, q.X)) })
+			if found && !yield(cell, b.Cells[i]) {
+				return
+			}
+		}
+	}
 }
-
-// X returns the middle of a column.
-func (m *Map) X(column int) float64 { return m.Origin.X + (float64(column)+0.5)*m.CellMM }
-
-// Y returns the middle of a row.
-func (m *Map) Y(row int) float64 { return m.Origin.Y + (float64(row)+0.5)*m.CellMM }

@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 
 	"gproxy/classify"
 	"gproxy/thermal"
@@ -115,26 +113,29 @@ func risingWithin(samples []Sample, by grouping, risk func(*Sample) float64) (ri
 // logistic fits by Newton's method. A weak prior keeps the slope finite when the score parts the outcomes perfectly.
 func logistic(x, y []float64) (intercept, slope float64) {
 	const priorPrecision, rounds = 0.16, 50 // the slope per standard deviation is 0 ± 2.5
-	mean, spread := stat.MeanStdDev(x, nil)
+	m, n := momentsOf(x, y, nil), float64(len(x))
+	mean, spread := m.meanX, math.Sqrt(m.xx*n/(n-1))
 	if spread == 0 {
 		spread = 1
 	}
 	var curve thermal.Failure
 	for range rounds {
-		gradient := mat.NewVecDense(2, []float64{0, -priorPrecision * curve.Slope})
-		curvature := mat.NewSymDense(2, []float64{0, 0, 0, priorPrecision})
+		byIntercept, bySlope := 0.0, -priorPrecision*curve.Slope // the gradient
+		a, b, d := 0.0, 0.0, priorPrecision                      // the curvature, [a b; b d]
 		for i := range x {
-			row := mat.NewVecDense(2, []float64{1, (x[i] - mean) / spread})
-			chance := curve.Chance(row.AtVec(1))
-			gradient.AddScaledVec(gradient, y[i]-chance, row)
-			curvature.SymRankOne(curvature, chance*(1-chance), row)
+			z := (x[i] - mean) / spread
+			chance := curve.Chance(z)
+			miss, weight := y[i]-chance, chance*(1-chance)
+			byIntercept, bySlope = byIntercept+miss, bySlope+miss*z
+			a, b, d = a+weight, b+weight*z, d+weight*z*z
 		}
-		var step mat.VecDense
-		if step.SolveVec(curvature, gradient) != nil {
+		determinant := a*d - b*b
+		if !(determinant > 0) {
 			break
 		}
-		step.ScaleVec(1/math.Max(1, step.Norm(2)), &step)
-		curve.Intercept, curve.Slope = curve.Intercept+step.AtVec(0), curve.Slope+step.AtVec(1)
+		stepIntercept, stepSlope := (d*byIntercept-b*bySlope)/determinant, (a*bySlope-b*byIntercept)/determinant
+		damping := max(1, math.Hypot(stepIntercept, stepSlope))
+		curve.Intercept, curve.Slope = curve.Intercept+stepIntercept/damping, curve.Slope+stepSlope/damping
 	}
 	return curve.Intercept - curve.Slope*mean/spread, curve.Slope / spread
 }

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/floats"
 
 	"gproxy/thermal"
 )
@@ -60,12 +60,13 @@ func regress(f *thermal.Formula, samples []Sample, fitFilled bool) {
 
 // nonNegativeLine returns the least squares line with neither figure below 0. No x or y is negative.
 func nonNegativeLine(x, y, weights []float64) (intercept, slope float64) {
-	intercept, slope = stat.LinearRegression(x, y, weights, false)
+	m := momentsOf(x, y, weights)
+	intercept, slope = m.line()
 	switch {
 	case slices.Min(x) == slices.Max(x) || !(slope > 0) || math.IsInf(slope, 0):
-		return stat.Mean(y, weights), 0
+		return m.meanY, 0
 	case intercept < 0:
-		return stat.LinearRegression(x, y, weights, true)
+		return 0, m.slopeFromOrigin()
 	}
 	return intercept, slope
 }
@@ -77,7 +78,8 @@ func fibreExcess(f *thermal.Formula, samples []Sample) float64 {
 		s := &samples[i]
 		excess[s.Features.Polymer.Filled] = append(excess[s.Features.Polymer.Filled], measuredMM(s)/predictMM(f, s))
 	}
-	return stat.Mean(excess[true], nil) / stat.Mean(excess[false], nil)
+	mean := func(values []float64) float64 { return floats.Sum(values) / float64(len(values)) }
+	return mean(excess[true]) / mean(excess[false])
 }
 
 // spell writes a fitted formula for a person.

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 )
 
 // Interval is a statistic with its 95% bootstrap interval.
@@ -38,7 +37,8 @@ func bootstrap(statistic func(xRanks, yRanks []float64) float64, x, y []float64)
 // quantiles sorts the values, and returns those that cut a share off each end.
 func quantiles(values []float64, share float64) (low, high float64) {
 	slices.Sort(values)
-	return stat.Quantile(share, stat.Empirical, values, nil), stat.Quantile(1-share, stat.Empirical, values, nil)
+	at := func(share float64) float64 { return values[max(int(math.Ceil(share*float64(len(values))))-1, 0)] }
+	return at(share), at(1 - share)
 }
 
 // ranks counts from 0, and gives tied values the mean of their places.
@@ -76,7 +76,7 @@ func rerank(drawn []float64) []float64 {
 func spearman(x, y []float64) float64 { return spearmanOfRanks(ranks(x), ranks(y)) }
 
 func spearmanOfRanks(x, y []float64) float64 {
-	if correlation := stat.Correlation(x, y, nil); !math.IsNaN(correlation) {
+	if correlation := momentsOf(x, y, nil).correlation(); !math.IsNaN(correlation) {
 		return correlation
 	}
 	return 0

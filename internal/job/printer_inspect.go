@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 
 	"gproxy/gcode"
@@ -76,14 +75,8 @@ func (p *printer) inspect(j *Job, options Analysis) (report *Report, err error) 
 }
 
 func writeCells(w io.Writer, region int, zMM float64, laid, buried *thermal.Map) {
-	columns, rows := laid.Dims()
-	for row := range rows {
-		for column := range columns {
-			temperatureC, hotS := laid.TemperatureC.At(row, column), buried.HotS.At(row, column)
-			if !math.IsNaN(temperatureC + hotS) {
-				fmt.Fprintf(w, "1,%d,%.3f,%.2f,%.2f,%g,%.3f,%.1f,%.2f,%.2f\n", region, zMM, laid.X(column), laid.Y(row), laid.CellMM,
-					laid.Cover.At(row, column), temperatureC, hotS, buried.Reheats.At(row, column))
-			}
-		}
+	for first, last := range thermal.Shared(laid, buried) {
+		fmt.Fprintf(w, "1,%d,%.3f,%.2f,%.2f,%g,%.3f,%.1f,%.2f,%.2f\n", region, zMM, first.X, first.Y, laid.CellMM,
+			first.Cover, first.TemperatureC, last.HotS, last.Reheats)
 	}
 }

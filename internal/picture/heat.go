@@ -156,12 +156,9 @@ func (h *HeatSheets) Panels(name string) []Panel {
 // addCells keeps the cells of a map that are overhang.
 func (s *heatSheet) addCells(m *thermal.Map) {
 	s.cellMM = m.CellMM
-	columns, rows := m.Dims()
-	for row := range rows {
-		for column := range columns {
-			if m.Cover.At(row, column) >= thermal.LeastCover && len(s.cells) < mostCells {
-				s.cells = append(s.cells, heatCell{narrow(geom.Point{X: m.X(column), Y: m.Y(row)}), float32(m.HotS.At(row, column))})
-			}
+	for _, cell := range m.Cells {
+		if cell.Cover >= thermal.LeastCover && len(s.cells) < mostCells {
+			s.cells = append(s.cells, heatCell{narrow(geom.Point{X: cell.X, Y: cell.Y}), float32(cell.HotS)})
 		}
 	}
 }
