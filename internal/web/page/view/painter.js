@@ -20,6 +20,10 @@ const beadMm = 0.46;
 const grooveMm = 0.5;
 const gridMm = 10;
 const sameLayerMm = 0.01;
+// A draft leaves out layers, and thickens the rest up to this. With fewer layers than this, it leaves out runs of points.
+const thickestDraftPx = 4;
+const fewLayers = 16;
+const runPoints = 256;
 
 export class Painter {
   #scene;
@@ -33,7 +37,7 @@ export class Painter {
   /**
    * @param {Scene} scene
    * @param {Surface} surface
-   * @param {number} [stride] for a draft, which has one in so many layers or points
+   * @param {number} [stride] for a draft, which is meant to cost so many times less
    */
   constructor(scene, surface, stride = 1) {
     const { camera } = scene;
@@ -56,7 +60,7 @@ export class Painter {
    * @param {number} untilMs
    */
   work(untilMs) {
-    const [chunk, { model }] = [2000 * this.#stride, this.#scene];
+    const [chunk, { model }] = [8 * runPoints, this.#scene];
     for (; this.#next < model.count && performance.now() < untilMs; this.#next = Math.min(this.#next + chunk, model.count)) {
       this.paint(this.#next, this.#next + chunk);
     }
@@ -65,7 +69,7 @@ export class Painter {
 
   /** @param {Uint32Array} palette */
   picture(palette) {
-    return this.surface.compose(palette, this.#scene.flat ? Infinity : 1.5 * this.#pxPerMm + 4 * this.#stride);
+    return this.surface.compose(palette, this.#scene.flat ? Infinity : 1.5 * this.#pxPerMm + (this.#stride > 1 ? 4 * thickestDraftPx : 4));
   }
 
   /**
@@ -75,28 +79,33 @@ export class Painter {
   paint(from, to) {
     const { model, camera, layerZ } = this.#scene;
     const { layers } = model;
-    const [layerStride, pointStride] = layers.length > 8 * this.#stride ? [this.#stride, 1] : [1, this.#stride];
+    const layerPx = (layers[layers.length >> 1]?.heightMm ?? 1) * this.#pxPerMm;
+    const [layerStride, runStride] = layers.length < fewLayers ? [1, this.#stride] : [Math.max(Math.min(this.#stride, Math.floor(thickestDraftPx / layerPx)), 1), 1];
     for (let n = Math.max(layers.findLastIndex((layer) => layer.start <= from), 0); layers[n]?.start < to; n++) {
       const { start, z, heightMm } = layers[n];
       const chosen = layerZ !== null && Math.abs(z - layerZ) < sameLayerMm;
       if ((layers.length - 1 - n) % layerStride !== 0 && !chosen) continue;
       const widthMm = chosen ? beadMm : Math.max(beadMm, 1.1 * heightMm * layerStride * Math.cos(camera.pitch));
       const ink = layerZ === null || chosen ? Ink.none : z < layerZ ? Ink.below : Ink.faint;
-      this.#paintLayer(Math.max(from, start), Math.min(to, layers[n + 1]?.start ?? model.count), pointStride, widthMm, ink, chosen ? 2 * this.#stride : 0);
+      this.#paintLayer(Math.max(from, start), Math.min(to, layers[n + 1]?.start ?? model.count), runStride, widthMm, ink, chosen ? 2 + layerStride * layerPx : 0);
     }
   }
 
-  /** @type {(from: number, to: number, stride: number, widthMm: number, onlyInk: number, liftPx: number) => void} */
-  #paintLayer(from, to, stride, widthMm, onlyInk, liftPx) {
+  /** @type {(from: number, to: number, runStride: number, widthMm: number, onlyInk: number, liftPx: number) => void} */
+  #paintLayer(from, to, runStride, widthMm, onlyInk, liftPx) {
     const { model: { xyz, inks }, camera, flat, done } = this.#scene;
     const { surface } = this;
     const [ax, ay, az, a, bx, by, bz, b, cx, cy, cz, c] = this.#toPx;
     const radius = flat ? Math.max((grooveMm / 2) * this.#pxPerMm, 0.5 * this.#density, 0.6) : Math.max((widthMm / 2) * this.#pxPerMm, 0.75);
     const [sinYaw, cosYaw] = [Math.sin(camera.yaw), Math.cos(camera.yaw)];
-    for (let i = Math.max(from, stride); i < to; i += stride) {
-      if (inks[i] === Ink.none) continue;
+    // Strokes too short to tell apart are laid as one.
+    const shortMm2 = ((this.#stride > 1 ? thickestDraftPx : 1) / this.#pxPerMm) ** 2;
+    for (let i = from; i < to; i++) {
+      if (inks[i] === Ink.none || (runStride > 1 && Math.floor(i / runPoints) % runStride !== 0)) continue;
+      const x0 = xyz[3 * i - 3], y0 = xyz[3 * i - 2], z0 = xyz[3 * i - 1];
+      while (i + 1 < to && i + 1 !== done && inks[i + 1] === inks[i] && (xyz[3 * i + 3] - x0) ** 2 + (xyz[3 * i + 4] - y0) ** 2 < shortMm2) i++;
+      const x1 = xyz[3 * i], y1 = xyz[3 * i + 1], z1 = xyz[3 * i + 2];
       const ink = i >= done ? Ink.faint : onlyInk || inks[i];
-      const p = 3 * (i - stride), x0 = xyz[p], y0 = xyz[p + 1], z0 = xyz[p + 2], x1 = xyz[3 * i], y1 = xyz[3 * i + 1], z1 = xyz[3 * i + 2];
       const u0 = ax * x0 + ay * y0 + az * z0 + a, v0 = bx * x0 + by * y0 + bz * z0 + b;
       const u1 = ax * x1 + ay * y1 + az * z1 + a, v1 = bx * x1 + by * y1 + bz * z1 + b;
       if (flat) {

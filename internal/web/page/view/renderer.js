@@ -7,10 +7,10 @@ import { paletteOf, Surface } from "./surface.js";
 
 /** @import {Scene} from "./painter.js" */
 
-const frameMs = 14;
+const frameMs = 12;
 const restMs = 120;
 const mostPixels = 2.5e6;
-const firstDraftPoints = 40_000;
+const coarsestStride = 32;
 
 export class Renderer {
   #canvas;
@@ -18,8 +18,8 @@ export class Renderer {
   /** @type {Partial<Record<"draft" | "sharp", Surface>>} */ #surfaces = {};
   /** @type {Painter | null} The sharp picture, once it is on the canvas. */ #shown = null;
   /** @type {Uint32Array | null} */ #palette = null;
-  /** What a draft's point has cost, in ms. */
-  #pointMs = frameMs / firstDraftPoints;
+  /** How much cheaper than the whole a draft has to be, by the time that the last ones took. */
+  #stride = 4;
   /** The scene has changed since the sharp picture was begun. */
   #outdated = false;
   #frame = 0;
@@ -97,12 +97,11 @@ export class Renderer {
   }
 
   #draft() {
-    const { count } = this.#scene.model;
-    const stride = Math.max(1, Math.round((count * this.#pointMs) / frameMs));
-    const painter = new Painter(this.#scene, this.#surface("draft", stride > 4 ? 0.7 : 1), stride);
+    const stride = Math.round(this.#stride);
+    const painter = new Painter(this.#scene, this.#surface("draft", stride > coarsestStride / 2 ? 0.5 : 1), stride);
     const startMs = performance.now();
     painter.work(Infinity);
-    this.#pointMs = (this.#pointMs + ((performance.now() - startMs) * stride) / Math.max(count, firstDraftPoints)) / 2;
+    this.#stride = Math.min(Math.max(this.#stride * Math.sqrt((performance.now() - startMs) / frameMs), 1), coarsestStride);
     this.#show(painter);
   }
 
