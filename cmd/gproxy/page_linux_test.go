@@ -12,7 +12,9 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"gproxy/device/moonraker/moonrakertest"
 	"gproxy/device/sim"
+	"gproxy/internal/config"
 	"gproxy/internal/status"
 	"gproxy/internal/web/webtest"
 )
@@ -23,6 +25,7 @@ func TestPageOnABoard(t *testing.T) {
 	for name, test := range map[string]func(context.Context, *testing.T){
 		"a print's dry run follows the settings": dryRunFollowsTheSettings,
 		"it says how a print ended":              saysHowAPrintEnded,
+		"a print goes through Moonraker":         printGoesThroughMoonraker,
 		"a table shows the speeds in force":      tableShowsTheSpeedsInForce,
 	} {
 		t.Run(name, func(t *testing.T) { t.Parallel(); test(browser, t) })
@@ -39,9 +42,13 @@ type site struct {
 
 func serveSite(t *testing.T, b *board, flags ...string) *site {
 	s := &site{proxy: serve(t, b, append(flags, "--http=auto")...), board: b, flags: flags}
-	s.address = regexp.MustCompile(`http://([\d.:]+)/`).FindStringSubmatch(s.output())[1]
+	s.address = pageAddress(s.process)
 	s.awaitStatus(status.Idle)
 	return s
+}
+
+func pageAddress(daemon *process) string {
+	return regexp.MustCompile(`http://([\d.:]+)/`).FindStringSubmatch(daemon.output())[1]
 }
 
 func (s *site) open(browser context.Context) webtest.Tab {
@@ -130,6 +137,19 @@ func saysHowAPrintEnded(browser context.Context, t *testing.T) {
 	page.Lacks("cut off")
 }
 
+func printGoesThroughMoonraker(browser context.Context, t *testing.T) {
+	printer := moonrakertest.New(t, "")
+	daemon := start(t, "serve", "--device", config.MoonrakerDevice(printer.Address), "--material=PLA")
+	daemon.await("the page is up")
+	page := webtest.Open(browser, t, "http://"+pageAddress(daemon))
+	page.Upload(cantilever)
+	page.Click("#waves")
+	page.Shows("as waves")
+	page.Lacks("Relay")
+	page.Click("#start")
+	page.Shows("From Moonraker · gated by gproxy", "Should print cleanly", "Still to come", "Waves")
+}
+
 func tableShowsTheSpeedsInForce(browser context.Context, t *testing.T) {
 	s := serveSite(t, newBoard(t, sim.GRBL(), 1), tableFlags...)
 	page := s.open(browser)
@@ -142,6 +162,7 @@ func tableShowsTheSpeedsInForce(browser context.Context, t *testing.T) {
 	page.Upload(star)
 	page.Shows("Will draw in")
 	page.Inked("dry-view", "edge")
+	page.Inked("dry-view", "plain")
 	page.Lacks("risk", "fan", "--")
 
 	headline := `document.getElementById("headline").textContent`

@@ -72,7 +72,7 @@ func Basis(status string) string {
 	if status == thermal.Uncalibrated {
 		return "Modelled, not measured. " + status + ": the risk has not been checked against real prints of this kind."
 	}
-	return "Modelled, not measured. Calibration: " + status + "."
+	return "Modelled, not measured. " + status + ": the risk is fitted to real prints of this kind."
 }
 
 // headline names the worst of the places that have the job's verdict.

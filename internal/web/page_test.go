@@ -79,7 +79,7 @@ func drawing() *statustest.Machine {
 func tableShowsItsPathAndProgress(browser context.Context, t *testing.T) {
 	machine := drawing()
 	page := webtest.Open(browser, t, serve(t, machine, config.Web{}).url)
-	page.Shows("flower.thr", "64%", "1 h 15 min", "7 min 56 s", "640 of 999 lines", "Edge speed")
+	page.Shows("flower.thr", "64%", "1 h 15 min", "7 min 56 s", "line 640 of 999", "Edge speed")
 	page.Lacks("risk", "Risk", "fan", "Material", "Nozzle")
 	for _, scheme := range []string{"dark", "light"} {
 		page.Prefer(scheme)

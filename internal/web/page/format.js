@@ -59,6 +59,12 @@ export const words = (name) => name.charAt(0).toUpperCase() + name.slice(1).repl
 export const withoutFlags = (message) =>
   message.replace(/(?<=^|[\s(])--([a-z]+(?:-[a-z]+)*)(?![\w.-]*\.\w)/g, (_, name) => `the “${name.replaceAll("-", " ")}” setting`);
 
+/**
+ * Lets a calibration status such as CALIBRATED_ENGINEERING_DELTA wrap between its words.
+ * @param {string} text
+ */
+export const spaced = (text) => text.replaceAll("_", " ");
+
 /** @param {unknown} error */
 export const reasonOf = (error) => withoutFlags(error instanceof Error ? error.message : String(error));
 

@@ -10,6 +10,8 @@ import { showGates, showObservables } from "./terms.js";
 import { Model } from "./view/model.js";
 import { Viewer } from "./view/viewer.js";
 
+/** @import {Point} from "./view/model.js" */
+
 const viewer = new Viewer(byId("job-view"));
 const trail = new Model();
 /** @type {{id: string, report?: api.Report, model?: Model} | null} The upload that is running. */
@@ -80,21 +82,22 @@ function showView() {
   model.outline = trail.outline;
   const { x, y, z } = state.position;
   const head = x === null || y === null ? null : { x, y, z: flat ? 0 : (z ?? 0) };
-  viewer.show(model, { flat, done: countDone(model, state, head) });
+  viewer.show(model, { flat, ...progressOf(model, state, head) });
   viewer.showHead(running ? head : null);
 }
 
 /**
  * Lines are sent ahead of the machine. That hardly shows on a print, but a table's ball may be metres behind.
- * @type {(model: Model, state: api.State, head: {x: number, y: number} | null) => number}
+ * @type {(model: Model, state: api.State, head: Point | null) => {done: number, ball?: Point | null}}
  */
-function countDone(model, state, head) {
+function progressOf(model, state, head) {
   const share = state.total_lines ? state.lines / state.total_lines : 1;
   const sent = model === trail ? model.count : model.countAt(share * (upload?.report?.lines ?? 0));
-  if (state.machine !== "table" || !head || !hasJob(state)) return sent;
+  if (state.machine !== "table" || !head || !hasJob(state)) return { done: sent };
   if (behind.model !== model || behind.edition !== model.edition || behind.count > sent) behind = { model, edition: model.edition, count: 0 };
-  behind.count = model.countBehind(head, behind.count, sent) ?? (model === trail ? sent : behind.count);
-  return behind.count;
+  const found = model.countBehind(head, behind.count, sent);
+  behind.count = found ?? (model === trail ? sent : behind.count);
+  return { done: behind.count, ball: found === undefined ? null : head };
 }
 
 function showVerdict() {
@@ -107,5 +110,5 @@ function showVerdict() {
   setNote("job-warning", outlook?.warning);
   setText("job-headline", outlook?.headline ?? (risk.job_risk < 35 ? `${risk.headline}, so far` : risk.headline));
   byId("job-verdict").dataset.tone = outlook?.verdict ?? risk.verdict;
-  setText("job-basis", format.joined(`Risk now ${Math.floor(risk.risk)} of 100, highest so far ${Math.floor(risk.job_risk)}`, "modelled", risk.status));
+  setText("job-basis", format.joined(`Risk now ${Math.floor(risk.risk)} of 100, highest so far ${Math.floor(risk.job_risk)}`, "modelled", format.spaced(risk.status)));
 }

@@ -85,7 +85,7 @@ function describeJob(state) {
     phases[state.status],
     sources[state.source ?? ""],
     state.gated === undefined ? state.mode !== "active" && `${state.mode} mode, so nothing is changed` : state.gated ? "gated by gproxy" : "not gated by gproxy",
-    state.source !== "sd" && `${format.count(state.lines)}${total} lines`,
+    state.source !== "sd" && `line ${format.count(state.lines)}${total}`,
   );
 }
 

@@ -16,7 +16,7 @@ export async function loadReceipts(retries = 0) {
 /** @param {api.Receipt} receipt */
 function row(receipt) {
   const job = receipt.job || "Unnamed job";
-  const facts = [format.moment(receipt.started), receipt.ended, receipt.risk !== null && `risk ${Math.round(receipt.risk)}${receipt.old_scale ? " on the old scale" : ""}, ${receipt.status}`];
+  const facts = [format.moment(receipt.started), receipt.ended, receipt.risk !== null && `risk ${Math.floor(receipt.risk)}${receipt.old_scale ? " on the old scale" : ""}, ${format.spaced(receipt.status)}`];
   const buttons = [true, false].map((passed) => {
     const label = passed ? "Pass" : "Fail";
     const button = make("button", { tone: passed ? "good" : "bad" }, label);
@@ -29,5 +29,5 @@ function row(receipt) {
     });
     return button;
   });
-  return make("li", {}, make("div", {}, make("b", {}, job), make("p", { class: "quiet" }, facts.filter(Boolean).join(" · "))), ...buttons);
+  return make("li", {}, make("div", {}, make("b", {}, job), make("p", { class: "quiet" }, format.joined(...facts))), ...buttons);
 }

@@ -25,7 +25,7 @@ export function showReport(report, applied, visit) {
   const outlook = report.outlook ?? outlookOfPattern(report, applied);
   setNote("warning", outlook.warning);
   setText("headline", outlook.headline);
-  setText("basis", outlook.basis);
+  setText("basis", format.spaced(outlook.basis));
   byId("verdict").dataset.tone = outlook.verdict;
   byId("places").replaceChildren(...firstOf(outlook.places, mostPlaces, (place, i) => placeButton(place, i + 1, visit)));
   setText("more-places", `Show all ${outlook.places.length} places`);

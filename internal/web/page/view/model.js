@@ -2,7 +2,7 @@
 // A job's path, as the view draws it.
 
 /** What a stroke is drawn with. Each has its --ink-NAME in the style sheet, and a later one shows over an earlier. */
-export const inkNames = ["none", "faint", "below", "plain", "support", "waves", "fine", "edge", "outside", "rough", "fails"];
+export const inkNames = ["none", "faint", "below", "plain", "support", "fine", "edge", "outside", "waves", "rough", "fails"];
 export const Ink = Object.fromEntries(inkNames.map((name, index) => [name, index]));
 
 /** @param {number} risk */

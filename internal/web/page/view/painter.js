@@ -13,6 +13,7 @@ import { Ink } from "./model.js";
  * @property {Camera} camera
  * @property {boolean} flat it is a pattern in sand
  * @property {number} done the points from here on are still to come
+ * @property {Point | null} ball where it is on the next stroke
  * @property {number | null} layerZ the one layer to show
  */
 
@@ -91,12 +92,25 @@ export class Painter {
     }
   }
 
+  /** Paints as much of the next stroke as a table's ball has drawn. */
+  paintToBall() {
+    const { model: { xyz, inks }, done, ball } = this.#scene;
+    if (ball && done > 0 && inks[done]) this.#paintInSand({ x: xyz[3 * done - 3], y: xyz[3 * done - 2] }, ball, inks[done]);
+  }
+
+  /** @type {(from: {x: number, y: number}, to: {x: number, y: number}, ink: number) => void} */
+  #paintInSand(from, to, ink) {
+    const m = this.#toPx;
+    const radius = Math.max((grooveMm / 2) * this.#pxPerMm, 0.6 * this.#density, 0.6) + (ink >= Ink.edge ? this.#density : 0);
+    this.surface.stroke(m[0] * from.x + m[1] * from.y + m[3], m[4] * from.x + m[5] * from.y + m[7], ink, m[0] * to.x + m[1] * to.y + m[3], m[4] * to.x + m[5] * to.y + m[7], ink, radius, ink, 0);
+  }
+
   /** @type {(from: number, to: number, runStride: number, widthMm: number, onlyInk: number, liftPx: number) => void} */
   #paintLayer(from, to, runStride, widthMm, onlyInk, liftPx) {
     const { model: { xyz, inks }, camera, flat, done } = this.#scene;
     const { surface } = this;
     const [ax, ay, az, a, bx, by, bz, b, cx, cy, cz, c] = this.#toPx;
-    const radius = flat ? Math.max((grooveMm / 2) * this.#pxPerMm, 0.5 * this.#density, 0.6) : Math.max((widthMm / 2) * this.#pxPerMm, 0.75);
+    const radius = Math.max((widthMm / 2) * this.#pxPerMm, 0.75);
     const [sinYaw, cosYaw] = [Math.sin(camera.yaw), Math.cos(camera.yaw)];
     // Strokes too short to tell apart are laid as one.
     const shortMm2 = ((this.#stride > 1 ? thickestDraftPx : 1) / this.#pxPerMm) ** 2;
@@ -106,16 +120,16 @@ export class Painter {
       while (i + 1 < to && i + 1 !== done && inks[i + 1] === inks[i] && (xyz[3 * i + 3] - x0) ** 2 + (xyz[3 * i + 4] - y0) ** 2 < shortMm2) i++;
       const x1 = xyz[3 * i], y1 = xyz[3 * i + 1], z1 = xyz[3 * i + 2];
       const ink = i >= done ? Ink.faint : onlyInk || inks[i];
-      const u0 = ax * x0 + ay * y0 + az * z0 + a, v0 = bx * x0 + by * y0 + bz * z0 + b;
-      const u1 = ax * x1 + ay * y1 + az * z1 + a, v1 = bx * x1 + by * y1 + bz * z1 + b;
       if (flat) {
-        surface.stroke(u0, v0, ink, u1, v1, ink, ink >= Ink.edge ? radius + this.#density : radius, ink, 0);
+        this.#paintInSand({ x: x0, y: y0 }, { x: x1, y: y1 }, ink);
         continue;
       }
+      const u0 = ax * x0 + ay * y0 + az * z0 + a, v0 = bx * x0 + by * y0 + bz * z0 + b;
+      const u1 = ax * x1 + ay * y1 + az * z1 + a, v1 = bx * x1 + by * y1 + bz * z1 + b;
       // A wall is lit from the viewer's left, by the way that its beads run.
       const across = (x1 - x0) * cosYaw + (y1 - y0) * sinYaw, away = (y1 - y0) * cosYaw - (x1 - x0) * sinYaw;
       const facing = (0.7 * Math.abs(across) - 0.7 * (across < 0 ? -away : away)) / (Math.sqrt(across * across + away * away) + 1e-9);
-      const light = ink > Ink.waves ? 0.9 + 0.1 * facing : 0.73 + 0.27 * facing;
+      const light = ink >= Ink.fine ? 0.9 + 0.1 * facing : 0.73 + 0.27 * facing;
       surface.stroke(u0, v0, cx * x0 + cy * y0 + cz * z0 + c + liftPx, u1, v1, cx * x1 + cy * y1 + cz * z1 + c + liftPx, radius, ink, light);
     }
   }
@@ -123,15 +137,15 @@ export class Painter {
   /** Paints a table's limit, or a grid on the bed under the part. */
   #paintGround() {
     const { model, flat } = this.#scene;
+    if (flat) {
+      model.outline.forEach((from, i, all) => this.#paintInSand(from, all[(i + 1) % all.length], Ink.below));
+      return;
+    }
     const [ax, ay, , a, bx, by, , b] = this.#toPx;
     /** @type {(x0: number, y0: number, x1: number, y1: number) => void} */
     const line = (x0, y0, x1, y1) => {
-      this.surface.stroke(ax * x0 + ay * y0 + a, bx * x0 + by * y0 + b, 0, ax * x1 + ay * y1 + a, bx * x1 + by * y1 + b, 0, 0.6 * this.#density, flat ? Ink.below : Ink.faint, 0);
+      this.surface.stroke(ax * x0 + ay * y0 + a, bx * x0 + by * y0 + b, 0, ax * x1 + ay * y1 + a, bx * x1 + by * y1 + b, 0, 0.6 * this.#density, Ink.faint, 0);
     };
-    if (flat) {
-      model.outline.forEach((from, i, all) => line(from.x, from.y, all[(i + 1) % all.length].x, all[(i + 1) % all.length].y));
-      return;
-    }
     const { min, max } = model.bounds;
     const stepMm = gridMm * Math.ceil(Math.max(max.x - min.x, max.y - min.y, 1) / (40 * gridMm));
     const [left, front] = [min.x, min.y].map((mm) => stepMm * Math.floor(mm / stepMm - 0.5));

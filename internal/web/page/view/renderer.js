@@ -17,7 +17,6 @@ export class Renderer {
   #scene;
   /** @type {Partial<Record<"draft" | "sharp", Surface>>} */ #surfaces = {};
   /** @type {Painter | null} The sharp picture, once it is on the canvas. */ #shown = null;
-  /** @type {Uint32Array | null} */ #palette = null;
   /** How much cheaper than the whole a draft has to be, by the time that the last ones took. */
   #stride = 4;
   /** The scene has changed since the sharp picture was begun. */
@@ -34,10 +33,7 @@ export class Renderer {
   constructor(canvas, scene) {
     this.#canvas = canvas;
     this.#scene = scene;
-    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
-      this.#palette = null;
-      this.refresh();
-    });
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.refresh());
   }
 
   /** Follows a change that somebody is making, at once. */
@@ -80,12 +76,13 @@ export class Renderer {
 
   /** Adds the strokes that have been done since the last picture. */
   advance() {
-    if (this.#shown && this.#scene.done > this.#paintedDone) this.#addDone(this.#shown);
+    if (this.#shown && (this.#scene.done > this.#paintedDone || this.#scene.ball)) this.#addDone(this.#shown);
   }
 
   /** @param {Painter} painter */
   #addDone(painter) {
     painter.paint(this.#paintedDone, this.#scene.done);
+    painter.paintToBall();
     this.#paintedDone = this.#scene.done;
     this.#show(painter);
   }
@@ -115,7 +112,7 @@ export class Renderer {
 
   /** @param {Painter} painter */
   #show(painter) {
-    const picture = painter.picture((this.#palette ??= paletteOf(this.#canvas)));
+    const picture = painter.picture(paletteOf(this.#canvas));
     if (this.#canvas.width !== picture.width || this.#canvas.height !== picture.height) Object.assign(this.#canvas, { width: picture.width, height: picture.height });
     this.#canvas.getContext("2d")?.putImageData(picture, 0, 0);
   }

@@ -57,7 +57,7 @@ export class Surface {
     if (Math.max(v0, v0 + dv) < -radius || Math.min(v0, v0 + dv) > vLast + radius) return;
     const slope = du === 0 ? 0 : dv / du, reach = radius * Math.sqrt(1 + slope * slope);
     const perLength2 = 1 / (du * du + dv * dv + 1e-9), perRadius2 = 1 / (radius * radius), dd = d1 - d0;
-    const solid = ink !== Ink.faint, showsThrough = !solid || ink >= Ink.rough;
+    const solid = ink !== Ink.faint, showsThrough = !solid || ink >= Ink.waves;
     const colour = ink * shades, shade = (light || 1) * (shades - 1);
     // A rounded edge on a bead of a few pixels would only be moiré.
     const rounding = light === 0 ? 0 : shade * Math.min(Math.max((radius - 2) / 8, 0), 0.6), bulge = light === 0 ? 0 : radius;
@@ -99,7 +99,7 @@ export class Surface {
       if (at >= first && at < last && (depths[at - 2] > hidden || depths[at + 2] > hidden || depths[at - first] > hidden || depths[at + first] > hidden)) {
         colour -= (colour % shades) >> 2;
       }
-      const tinted = ghosts[at] >= Ink.rough && colour < ghosts[at] * shades;
+      const tinted = ghosts[at] >= Ink.waves && colour < ghosts[at] * shades;
       pixels[at] = tinted ? ((palette[colour] & 0xfefefefe) >>> 1) + ((palette[ghost] & 0xfefefefe) >>> 1) + 0x01000000 : palette[colour];
     }
     return this.image;

@@ -23,7 +23,7 @@ const middleOf = ({ box: [left, front, right, back], z }) => ({ x: (left + right
 export class Viewer {
   #camera = new Camera();
   /** @type {import("./painter.js").Scene} */
-  #scene = { model: new Model(), camera: this.#camera, flat: false, done: 0, layerZ: null };
+  #scene = { model: new Model(), camera: this.#camera, flat: false, done: 0, ball: null, layerZ: null };
   #root;
   #canvas;
   #slider;
@@ -58,12 +58,12 @@ export class Viewer {
   /**
    * Shows a model, or what has changed in the one that is shown.
    * @param {Model} model
-   * @param {{flat: boolean, done?: number}} how
+   * @param {{flat: boolean, done?: number, ball?: Point | null}} how
    */
-  show(model, { flat, done = model.count }) {
+  show(model, { flat, done = model.count, ball = null }) {
     const scene = this.#scene;
     const [isOther, wentBack] = [model !== scene.model, done < scene.done];
-    Object.assign(scene, { model, flat, done });
+    Object.assign(scene, { model, flat, done, ball });
     this.#root.classList.toggle("flat", flat);
     const state = JSON.stringify([model.edition, model.bounds, model.layers.length, model.usedInks.size, flat]);
     if (!isOther && !wentBack && state === this.#painted) {
