@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
+
+	"gproxy/internal/wait"
 )
 
 // ptyHost is one host's stay on a terminal. It has its own descriptor of the
@@ -52,10 +54,7 @@ func (h *ptyHost) fill() error {
 }
 
 func signal(c chan struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
+	wait.Wake(c)
 }
 
 func (h *ptyHost) Read(p []byte) (int, error) {

@@ -150,8 +150,11 @@ func (m *Mask) Stroke(x0, y0, x1, y1, radiusMM float64) int {
 	if dx, dy := x1-x0, y1-y0; dy > 1e-9 {
 		k := radius / math.Sqrt(dx*dx+dy*dy)
 		nx, ny, slope = dy*k, dx*k, dx/dy
-	} else if ny = radius; dx < 0 {
-		x0, x1 = x1, x0
+	} else {
+		ny = radius
+		if dx < 0 {
+			x0, x1 = x1, x0
+		}
 	}
 	side := func(y, sign float64) float64 {
 		switch shifted := y + sign*ny; {

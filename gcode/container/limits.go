@@ -50,7 +50,10 @@ func (t *textOnly) Write(p []byte) (int, error) {
 	}
 	if end := bytes.LastIndexAny(p, "\r\n"); end >= 0 {
 		t.lineBytes = len(p) - end
-	} else if t.lineBytes += len(p); t.lineBytes > gcode.MaxLineBytes {
+		return t.w.Write(p)
+	}
+	t.lineBytes += len(p)
+	if t.lineBytes > gcode.MaxLineBytes {
 		return 0, fmt.Errorf("has a line longer than the limit of %d bytes", gcode.MaxLineBytes)
 	}
 	return t.w.Write(p)

@@ -179,8 +179,11 @@ func writeMember(out *zip.Writer, member *zip.File, content io.Reader) (err erro
 			Name: header.Name, Comment: header.Comment, Method: header.Method, ExternalAttrs: header.ExternalAttrs, CreatorVersion: header.CreatorVersion,
 			ModifiedDate: header.ModifiedDate, ModifiedTime: header.ModifiedTime, //nolint:staticcheck // Modified would add an extra field
 		})
-	} else if content, err = member.OpenRaw(); err == nil {
-		w, err = out.CreateRaw(&header)
+	} else {
+		content, err = member.OpenRaw()
+		if err == nil {
+			w, err = out.CreateRaw(&header)
+		}
 	}
 	if err != nil || strings.HasSuffix(header.Name, "/") {
 		return err

@@ -106,7 +106,10 @@ func (r *Result) fitFailure(set *Set, w *thermal.Weights) {
 	judged := where(set.Samples, func(s *Sample) bool { return s.Passed != nil && s.scored() })
 	if lack := orLackOfKind(evidence(judged, byRiskKind), lackForFailure(judged)); lack != nil {
 		r.Missing = append(r.Missing, "the probability of failure needs "+strings.Join(lack, ", "))
-	} else if r.Failure = fitFailure(judged, w); r.Failure.Refused == "" {
+		return
+	}
+	r.Failure = fitFailure(judged, w)
+	if r.Failure.Refused == "" {
 		w.Failure, r.Withdrawn = &r.Failure.Failure, ""
 	} else if w.Failure != nil {
 		w.Failure, r.Withdrawn = nil, "these prints do not bear it out"

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"gproxy/internal/optional"
 	"gproxy/internal/receipts"
 	"gproxy/planner/material"
 	"gproxy/thermal"
@@ -61,7 +62,7 @@ func (s *Sample) describe(regions []receipts.Region, oldScale bool) {
 		s.Risk = new(significant(riskiest.Risk))
 	}
 	// A wave's risk is worked out anew from these features, which must then be the riskiest one's.
-	s.Features.MidAir = riskiest.Kind == subject.Kind && riskiest.MidAir != nil && *riskiest.MidAir
+	s.Features.MidAir = riskiest.Kind == subject.Kind && optional.OrZero(riskiest.MidAir)
 	for _, column := range s.featureColumns() {
 		*column.field = significant(*column.field)
 	}

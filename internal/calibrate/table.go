@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"gproxy/gcode"
+	"gproxy/internal/optional"
 	"gproxy/internal/receipts"
 	"gproxy/internal/sheet"
 )
@@ -130,7 +131,7 @@ func (s *Sample) readRisk(row sheet.Row) error {
 		return nil // it had no such column, and one that was added holds the old scale
 	}
 	midAir, midAirErr := row.Bool("mid_air", nil, nil)
-	s.Features.MidAir = midAir != nil && *midAir
+	s.Features.MidAir = optional.OrZero(midAir)
 	var err error
 	s.Risk, err = row.Number("risk")
 	if s.Risk != nil && !isRisk(*s.Risk) {
@@ -141,7 +142,7 @@ func (s *Sample) readRisk(row sheet.Row) error {
 
 func (s *Sample) readOutcome(row sheet.Row, measure string) error {
 	filled, filledErr := row.Bool("filled", nil, nil)
-	s.Features.Polymer.Filled = filled != nil && *filled
+	s.Features.Polymer.Filled = optional.OrZero(filled)
 	var passedErr, err error
 	s.Passed, passedErr = receipts.ReadPassed(row)
 	s.MeasuredMM, err = row.Number(measure+"_mm", "mm")

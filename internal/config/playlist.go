@@ -3,6 +3,8 @@ package config
 import (
 	"cmp"
 	"errors"
+
+	"gproxy/internal/optional"
 )
 
 // Playlist describes the folder that a table plays by itself.
@@ -33,5 +35,5 @@ func (p *Playlist) Wipe() *Wipe {
 	if p.NoErase {
 		return nil
 	}
-	return &Wipe{SpeedMMS: valueOr(p.EraseSpeedMMS, 0), PitchMM: p.ErasePitchMM}
+	return &Wipe{SpeedMMS: optional.OrZero(p.EraseSpeedMMS), PitchMM: p.ErasePitchMM}
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"gproxy/classify/support"
+	"gproxy/internal/optional"
 	"gproxy/planner/material"
 	"gproxy/planner/overhang"
 	"gproxy/thermal"
@@ -47,7 +48,7 @@ func (p *Printer) Check() error {
 }
 
 // GivenFilamentMM returns --filament-diameter, or 0 if it was not given.
-func (p *Printer) GivenFilamentMM() float64 { return valueOr(p.FilamentMM, 0) }
+func (p *Printer) GivenFilamentMM() float64 { return optional.OrZero(p.FilamentMM) }
 
 // NewFilament returns a tracker that starts from --material.
 func (p *Printer) NewFilament() (*material.Filament, error) {
@@ -101,7 +102,7 @@ func (p *Printer) NewRule(options overhang.Options) (rule *overhang.Rule, err er
 	if err != nil {
 		return nil, err
 	}
-	options.Gates, options.FilamentMM, options.CellMM = p.Gates(), valueOr(p.FilamentMM, 1.75), p.CellMM
+	options.Gates, options.FilamentMM, options.CellMM = p.Gates(), optional.Or(p.FilamentMM, 1.75), p.CellMM
 	options.Cooling = p.Cooling
 	return overhang.New(options), nil
 }

@@ -8,6 +8,7 @@ import (
 	"gproxy/classify/edge"
 	"gproxy/gcode/motion"
 	"gproxy/geom"
+	"gproxy/internal/optional"
 	"gproxy/planner/table"
 )
 
@@ -81,14 +82,7 @@ func (t *Table) IsCartesian() bool {
 
 // Speeds returns the ball's speeds, with 0 for the job's own.
 func (t *Table) Speeds() (drawMMS, edgeMMS float64) {
-	return valueOr(t.DrawSpeedMMS, 0), valueOr(t.EdgeSpeedMMS, 0)
-}
-
-func valueOr(value *float64, fallback float64) float64 {
-	if value == nil {
-		return fallback
-	}
-	return *value
+	return optional.OrZero(t.DrawSpeedMMS), optional.OrZero(t.EdgeSpeedMMS)
 }
 
 // Check returns the first setting that cannot be used.
@@ -126,8 +120,8 @@ func (m *Machine) NewTableRule() (*table.Rule, error) {
 // settings leaves the shape nil where a file has yet to supply it.
 func (t *Table) settings() (s table.Settings, err error) {
 	s.DrawMMS, s.EdgeMMS = t.Speeds()
-	s.EdgeAccelMMS2 = valueOr(t.EdgeAccelMMS2, 0)
-	s.Table.ToleranceMM = valueOr(t.ToleranceMM, DefaultToleranceMM)
+	s.EdgeAccelMMS2 = optional.OrZero(t.EdgeAccelMMS2)
+	s.Table.ToleranceMM = optional.Or(t.ToleranceMM, DefaultToleranceMM)
 	if t.IsSet() && !t.IsAuto() {
 		s.Table.Shape, err = parseShape("table", t.Shape)
 		if err != nil {
@@ -175,7 +169,7 @@ func (t *Table) kinematics() (motion.Kinematics, error) {
 	case t.IsCartesian():
 		return nil, nil
 	case name == KinematicsSCARA:
-		return motion.SCARA{UnitsPerTurn: valueOr(t.UnitsPerTurn, sandifyUnitsPerTurn)}, nil
+		return motion.SCARA{UnitsPerTurn: optional.Or(t.UnitsPerTurn, sandifyUnitsPerTurn)}, nil
 	case name != KinematicsPolar:
 		return nil, Invalid("kinematics", t.Kinematics, "cartesian, scara or polar")
 	case t.UnitsPerTurn == nil || t.UnitsPerRadius == nil:

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"gproxy/gcode/motion"
+	"gproxy/internal/optional"
 	"gproxy/internal/status"
 )
 
@@ -58,7 +59,7 @@ func (m *Machine) SpeedWarnings() (warnings []string) {
 			warn("the controller's limit holds the ball to %.4g mm/s, below --%s %g", topMMS, speed.key, speed.asked)
 		}
 	}
-	if asked, most := valueOr(m.Table.EdgeAccelMMS2, 0), leastLimit(reported.MaxAccelMMS2[:2]...); asked > most && m.Dialect().TravelAccel != 0 {
+	if asked, most := optional.OrZero(m.Table.EdgeAccelMMS2), leastLimit(reported.MaxAccelMMS2[:2]...); asked > most && m.Dialect().TravelAccel != 0 {
 		warn("the controller's limit (M201) holds the acceleration to %.6g, below --edge-accel %g", most, asked)
 	}
 	return warnings

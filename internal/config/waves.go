@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"gproxy/internal/optional"
 	"gproxy/planner/wave"
 )
 
@@ -41,7 +42,7 @@ func (w *Waves) Check() error {
 		between("wave-speed", w.SpeedMMS, 0.1, 100),
 		between("wave-travel-speed", w.TravelMMS, 1, 1000),
 		between("wave-fan", w.FanPercent, 0, 100),
-		between("wave-overlap", w.OverlapMM, 0, valueOr(w.WidthMM, 1.5)/2),
+		between("wave-overlap", w.OverlapMM, 0, optional.Or(w.WidthMM, 1.5)/2),
 		between("wave-min-width", w.MinWidthMM, 0, 20),
 		between("wave-min-time", w.MinTimeS, 0, 120),
 		between("wave-corner-weight", w.Weight, 0.5, 1))
@@ -53,7 +54,7 @@ func (w *Waves) SparesAbove() bool { return w.On && !w.CoolAbove }
 // Settings returns the settings for a wave.Pass.
 func (w *Waves) Settings() wave.Settings {
 	return wave.Settings{
-		Order: w.order(), SpacingMM: valueOr(w.SpacingMM, 0), WidthMM: valueOr(w.WidthMM, 0), Flow: w.Flow, SpeedMMS: w.SpeedMMS, TravelMMS: w.TravelMMS,
+		Order: w.order(), SpacingMM: optional.OrZero(w.SpacingMM), WidthMM: optional.OrZero(w.WidthMM), Flow: w.Flow, SpeedMMS: w.SpeedMMS, TravelMMS: w.TravelMMS,
 		Fan: w.FanPercent / 100, OverlapMM: w.OverlapMM, MinWidthMM: w.MinWidthMM, MinTimeS: w.MinTimeS, Weight: w.Weight,
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"gproxy/device/sim"
 	"gproxy/internal/config"
 	"gproxy/internal/machine"
+	"gproxy/internal/wait"
 )
 
 const (
@@ -58,7 +59,7 @@ func OpenPort(ctx context.Context, link config.Link, limits config.Limits) (devi
 func (c *controller) openFirst(ctx context.Context) (device.Port, error) {
 	for deadline := time.Now().Add(enumerationGrace); ; {
 		port, err := c.open(ctx)
-		if !errors.Is(err, device.ErrMissing) || time.Now().After(deadline) || !sleep(ctx, retryFirst) {
+		if !errors.Is(err, device.ErrMissing) || time.Now().After(deadline) || !wait.Sleep(ctx, retryFirst) {
 			return port, err
 		}
 	}
@@ -67,7 +68,7 @@ func (c *controller) openFirst(ctx context.Context) (device.Port, error) {
 // reopen opens the port again under its stable name, and returns nil if ctx ends first.
 func (c *controller) reopen(ctx context.Context, complain func(error)) device.Port {
 	lastComplaint := ""
-	for delay := retryFirst; sleep(ctx, delay); delay = min(2*delay, retryMost) {
+	for delay := retryFirst; wait.Sleep(ctx, delay); delay = min(2*delay, retryMost) {
 		for c.isReleased() {
 			select {
 			case <-c.wake:
@@ -105,10 +106,7 @@ func (c *controller) release(released bool) {
 	if released && c.port != nil {
 		_ = c.port.Close()
 	}
-	select {
-	case c.wake <- struct{}{}:
-	default:
-	}
+	wait.Wake(c.wake)
 }
 
 func (c *controller) isReleased() bool {
@@ -167,15 +165,5 @@ func (d *Daemon) servePort(port device.Port) {
 	err := d.loop.ServeController(port)
 	if d.ctx.Err() == nil && !d.controller.closedOnPurpose() {
 		d.Tell("disconnected", "lost %s: %v", d.cfg.Link.Device, err)
-	}
-}
-
-// sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-time.After(duration):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"gproxy/device"
 	"gproxy/internal/machine"
 	"gproxy/internal/status"
+	"gproxy/internal/wait"
 	"gproxy/stream"
 )
 
@@ -76,7 +77,7 @@ func (d *Daemon) acceptHosts(listener device.Listener) {
 			return
 		default:
 			d.Warn("cannot take a host on %s: %v", listener.Addr(), err)
-			if !sleep(d.ctx, retryMost) {
+			if !wait.Sleep(d.ctx, retryMost) {
 				return
 			}
 		}

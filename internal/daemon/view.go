@@ -6,6 +6,7 @@ import (
 	"gproxy/gcode"
 	"gproxy/geom"
 	"gproxy/internal/machine"
+	"gproxy/internal/optional"
 	"gproxy/internal/status"
 	"gproxy/stream"
 )
@@ -22,7 +23,7 @@ func (d *Daemon) state(s *stream.Session) status.State {
 	dr, counters := d.driver, s.Counters()
 	p, times := dr.pipeline, &dr.record.times
 	state := status.State{
-		Status: d.status(s), Machine: "printer", Device: d.cfg.Link.Device, Mode: p.mode, Firmware: unlessZero(dr.link.firmware),
+		Status: d.status(s), Machine: "printer", Device: d.cfg.Link.Device, Mode: p.mode, Firmware: optional.UnlessZero(dr.link.firmware),
 		SecondsSaved: gcode.Round(times.ownS-times.runS, 0), Position: p.position(s.Lag()),
 		Link: status.Link{
 			Resends: counters.Resends, Probes: counters.Probes, LinesPerSecond: dr.link.linesPerS, HeldS: gcode.Round(s.Unconfirmed().Seconds(), 2),
@@ -45,23 +46,16 @@ func (d *Daemon) state(s *stream.Session) status.State {
 	}
 	if p.table != nil {
 		drawMMS, edgeMMS := next.table.Speeds()
-		state.Machine, state.DrawSpeedMMS, state.EdgeSpeedMMS = "table", unlessZero(drawMMS), unlessZero(edgeMMS)
+		state.Machine, state.DrawSpeedMMS, state.EdgeSpeedMMS = "table", optional.UnlessZero(drawMMS), optional.UnlessZero(edgeMMS)
 		state.SpeedLimitMMS = p.topSpeedMMS
 	} else {
 		if material := next.overhang.Filament.Material(); material.Known() {
 			state.Material = new(material.Name)
 		}
 		state.MaterialDoubt = status.Printable(next.overhang.Filament.Contradiction())
-		state.Layer = unlessZero(p.overhang.Layer())
+		state.Layer = optional.UnlessZero(p.overhang.Layer())
 	}
 	return state
-}
-
-func unlessZero[T comparable](value T) *T {
-	if value == *new(T) {
-		return nil
-	}
-	return &value
 }
 
 func (d *Daemon) status(s *stream.Session) status.Status {

@@ -95,7 +95,10 @@ func (r *source) fill(full chan<- *batch, free <-chan *batch) {
 				b.steps, b.stretches = make([]support.Step, 0, batchLines), make([]support.Stretch, 0, batchLines*5/4)
 			}
 			made++
-		} else if b = <-free; b == nil {
+		} else {
+			b = <-free
+		}
+		if b == nil {
 			return
 		}
 		b.text, b.lines, b.steps, b.stretches = b.text[:0], b.lines[:0], b.steps[:0], b.stretches[:0]

@@ -8,9 +8,11 @@ import (
 	"time"
 
 	"gproxy/device/moonraker"
+	"gproxy/internal/optional"
 	"gproxy/internal/receipts"
 	"gproxy/internal/status"
 	"gproxy/internal/trail"
+	"gproxy/internal/wait"
 	"gproxy/planner"
 )
 
@@ -66,10 +68,7 @@ func (f *follower) reach(p printRun) {
 		f.endedAt = time.Now()
 	}
 	f.mu.Unlock()
-	select {
-	case f.wake <- struct{}{}:
-	default:
-	}
+	wait.Wake(f.wake)
 }
 
 func (f *follower) current() printRun {
@@ -112,7 +111,7 @@ func (f *follower) run() {
 func (f *follower) load() {
 	p := f.current()
 	loaded, err := f.m.loadModel(f.ctx, &p, f.sent)
-	for errors.Is(err, errFetch) && f.current().phase != over && sleep(f.ctx, retryEvery) {
+	for errors.Is(err, errFetch) && f.current().phase != over && wait.Sleep(f.ctx, retryEvery) {
 		loaded, err = f.m.loadModel(f.ctx, &p, f.sent)
 	}
 	if err != nil && f.ctx.Err() != nil {
@@ -208,5 +207,5 @@ func (f *follower) save() {
 	if f.print.phase == over {
 		ending, at = f.print.ending, f.endedAt
 	}
-	f.m.receipts.Save(f.record.snapshot(ending, at, f.gated != nil && *f.gated))
+	f.m.receipts.Save(f.record.snapshot(ending, at, optional.OrZero(f.gated)))
 }

@@ -10,6 +10,7 @@ import (
 	"gproxy/device/moonraker"
 	"gproxy/internal/receipts"
 	"gproxy/internal/status"
+	"gproxy/internal/wait"
 )
 
 const (
@@ -24,18 +25,9 @@ func (m *Machine) stayConnected(ctx context.Context) {
 		if err != nil && ctx.Err() == nil {
 			m.locked(func() { m.lose(err) })
 		}
-		if !sleep(ctx, retryEvery) {
+		if !wait.Sleep(ctx, retryEvery) {
 			return
 		}
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) (woke bool) {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"gproxy/device/moonraker"
 	"gproxy/gcode"
+	"gproxy/internal/optional"
 	"gproxy/internal/receipts"
 	"gproxy/internal/status"
 )
@@ -20,9 +21,7 @@ func (m *Machine) State() status.State {
 	defer m.mu.Unlock()
 	s := &m.tracker.last
 	state := status.State{Status: m.tracker.status(), Machine: "printer", Device: m.cfg.Link.Device, Mode: m.mode}
-	if m.problem != "" {
-		state.Problem = new(m.problem)
-	}
+	state.Problem = optional.UnlessZero(m.problem)
 	if s.Klipper.Version != "" {
 		state.Firmware = new(firmware(s))
 	}
@@ -54,9 +53,7 @@ func (f *follower) show(state *status.State, speedFactor float64) {
 	switch model := f.model; {
 	case model != nil:
 		state.Lines, state.TotalLines = model.place.commands, new(model.report.Lines)
-		if layer := model.place.layer; layer > 0 {
-			state.Layer = &layer
-		}
+		state.Layer = optional.UnlessZero(model.place.layer)
 		if material := model.Rule.Filament.Material(); material.Known() && p.phase != over {
 			state.Material = new(material.Name)
 		}

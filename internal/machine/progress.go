@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"gproxy/gcode"
+	"gproxy/internal/optional"
 	"gproxy/internal/status"
 )
 
@@ -140,7 +141,7 @@ func (p *progress) follow(linesBehind float64, now time.Duration) {
 }
 
 func (p *progress) show(state *status.State, now time.Duration, wall time.Time) {
-	state.Job, state.Lines, state.TotalLines = unlessZero(p.name), p.lines, unlessZero(p.totalLines)
+	state.Job, state.Lines, state.TotalLines = optional.UnlessZero(p.name), p.lines, optional.UnlessZero(p.totalLines)
 	state.Percent, state.SecondsLeft = p.percent, p.leftS
 	if p.leftS != nil && !p.over && state.Status != status.Paused {
 		state.ETA = new(wall.Add(p.leftAt - now + time.Duration(*p.leftS)*time.Second).Round(time.Second))

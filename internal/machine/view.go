@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"gproxy/gcode"
+	"gproxy/internal/optional"
 	"gproxy/internal/receipts"
 	"gproxy/internal/status"
 )
@@ -38,7 +39,7 @@ func (m *Machine) Status() status.Status {
 
 // Show fills in the machine's part of a state, whose Status is set. Wall is the time of day at now.
 func (m *Machine) Show(state *status.State, now time.Duration, wall time.Time) {
-	state.Problem = unlessZero(m.out.problem)
+	state.Problem = optional.UnlessZero(m.out.problem)
 	t := &state.Temperatures
 	t.NozzleC, t.NozzleTargetC = m.reading(gcode.Nozzle(m.heat.tool))
 	t.BedC, t.BedTargetC = m.reading(gcode.Bed)
@@ -57,13 +58,6 @@ func (m *Machine) reading(heater gcode.Heaters) (nowC, targetC *float64) {
 		return &valueC, new(m.heat.targetC(heater))
 	}
 	return nil, nil
-}
-
-func unlessZero[T comparable](value T) *T {
-	if value == *new(T) {
-		return nil
-	}
-	return &value
 }
 
 // JobName returns the name of the job, if it has one.

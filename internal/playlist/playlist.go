@@ -13,6 +13,7 @@ import (
 
 	"gproxy/internal/config"
 	"gproxy/internal/status"
+	"gproxy/internal/wait"
 )
 
 const (
@@ -195,10 +196,7 @@ func (p *Playlist) change(apply func() error) error {
 	p.mu.Lock()
 	err := apply()
 	p.mu.Unlock()
-	select {
-	case p.wake <- struct{}{}:
-	default:
-	}
+	wait.Wake(p.wake)
 	p.table.Changed()
 	return err
 }
@@ -228,7 +226,7 @@ func (p *Playlist) Run(ctx context.Context) {
 	var watcher sync.WaitGroup
 	defer watcher.Wait()
 	watcher.Go(func() {
-		for sleep(ctx, scanEvery) {
+		for wait.Sleep(ctx, scanEvery) {
 			p.scan()
 		}
 	})
@@ -257,7 +255,7 @@ func (p *Playlist) takeTurn(ctx context.Context) {
 	next, found := p.order.find(p.order.next)
 	p.mu.Unlock()
 	if age := next.age(); !found || age >= 0 && age < settleTime {
-		sleep(ctx, retryEvery)
+		wait.Sleep(ctx, retryEvery)
 		return
 	}
 	if !p.table.Homed() {
@@ -272,7 +270,7 @@ func (p *Playlist) takeTurn(ctx context.Context) {
 	case errors.Is(err, ErrBusy), errors.Is(err, ErrInterrupted):
 		p.giveUp(ctx, err)
 	case err == nil && p.shift(status.Resting, status.Playing):
-		sleep(ctx, max(time.Duration(p.settings.RestS*float64(time.Second)), leastTurn-time.Since(began)))
+		wait.Sleep(ctx, max(time.Duration(p.settings.RestS*float64(time.Second)), leastTurn-time.Since(began)))
 		p.shift(status.Playing, status.Resting)
 	}
 }
@@ -311,18 +309,8 @@ func (p *Playlist) giveUp(ctx context.Context, err error) {
 	switch {
 	case ctx.Err() != nil:
 	case errors.Is(err, ErrBusy):
-		sleep(ctx, retryEvery)
+		wait.Sleep(ctx, retryEvery)
 	case p.Stop() && !errors.Is(err, ErrInterrupted):
 		p.table.Warn(err.Error() + "; the folder has stopped")
-	}
-}
-
-// sleep reports whether the time has passed before ctx ended.
-func sleep(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-time.After(duration):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"gproxy/internal/atomicfile"
 	"gproxy/internal/config"
+	"gproxy/internal/optional"
 )
 
 const (
@@ -28,13 +29,6 @@ type storedSpeeds struct {
 type storedSpeed struct {
 	SpeedMMS    float64 `json:"mm_per_s"` // either is 0 for the job's own
 	ReplacesMMS float64 `json:"replaces"`
-}
-
-func (s *storedSpeed) setting() *float64 {
-	if s.SpeedMMS == 0 {
-		return nil
-	}
-	return &s.SpeedMMS
 }
 
 // SaveSpeeds stores those of a table's speeds that differ from the configured ones.
@@ -71,10 +65,10 @@ func LoadSpeeds(stateDir string, configured config.Table) (config.Table, error) 
 	loaded := configured
 	drawMMS, edgeMMS := configured.Speeds()
 	if stored.Draw != nil && stored.Draw.ReplacesMMS == drawMMS {
-		loaded.DrawSpeedMMS = stored.Draw.setting()
+		loaded.DrawSpeedMMS = optional.UnlessZero(stored.Draw.SpeedMMS)
 	}
 	if stored.Edge != nil && stored.Edge.ReplacesMMS == edgeMMS {
-		loaded.EdgeSpeedMMS = stored.Edge.setting()
+		loaded.EdgeSpeedMMS = optional.UnlessZero(stored.Edge.SpeedMMS)
 	}
 	if err == nil {
 		err = loaded.Check()

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"gproxy/internal/optional"
 	"gproxy/internal/sheet"
 )
 
@@ -50,12 +51,12 @@ func exportRow(r *Receipt) []exportCell {
 		{"passed", sheet.Bool(o.Passed)}, {"curl_mm", sheet.Number(o.CurlMM)}, {"detached", sheet.Bool(o.Detached)},
 		{"bead_break", sheet.Bool(o.BeadBreak)}, {"roughness_um", sheet.Number(o.RoughnessUM)},
 		{"photo_sha256", textCell(o.PhotoSHA256)}, {"note", textCell(o.Note)},
-		{"risk_before", sheet.Number(r.Simulation.RiskBefore)}, {"verdict", sheet.Text(string(orZero(r.Simulation.Verdict)))},
+		{"risk_before", sheet.Number(r.Simulation.RiskBefore)}, {"verdict", sheet.Text(string(optional.OrZero(r.Simulation.Verdict)))},
 		{"risk_scale", scale}, {sheet.VersionColumn, sheet.Version},
 	}
 }
 
-func textCell(text *string) string { return sheet.Text(orZero(text)) }
+func textCell(text *string) string { return sheet.Text(optional.OrZero(text)) }
 
 func exportHeadings() (headings []string) {
 	for _, cell := range exportRow(&Receipt{}) {
@@ -133,7 +134,7 @@ func (m *Imported) add(row sheet.Row, index Index) error {
 }
 
 func readEntry(row sheet.Row) (*Entry, error) {
-	text := func(column string) *string { return unlessZero(row.Text(column)) }
+	text := func(column string) *string { return optional.UnlessZero(row.Text(column)) }
 	e := &Entry{Label: text("geometry"), CoolingDuct: text("cooling_duct")}
 	e.Note, e.PhotoSHA256 = text("note"), text("photo_sha256")
 	var errs [6]error

@@ -6,6 +6,7 @@ import (
 
 	"gproxy/classify"
 	"gproxy/geom"
+	"gproxy/internal/optional"
 	"gproxy/planner/material"
 	"gproxy/planner/overhang"
 	"gproxy/thermal"
@@ -49,7 +50,7 @@ func (r *Receipt) Add(f Findings, gated bool) {
 		worst := &f.Regions[0]
 		f.Material = worst.Material
 		r.Simulation.Risk, r.Simulation.Status = new(round(worst.Risk)), new(f.Weights.Status(worst.Kind))
-		r.Simulation.SourceW = unlessZero(round(sourceW(worst, f.Model.AirC)))
+		r.Simulation.SourceW = optional.UnlessZero(round(sourceW(worst, f.Model.AirC)))
 	}
 	r.judge()
 	r.addSetUp(f.Material, f.Model)

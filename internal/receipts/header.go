@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"gproxy/gcode"
+	"gproxy/internal/optional"
 )
 
 const (
@@ -80,18 +81,18 @@ func (h *header) addModel(label []byte) {
 }
 
 func (h *header) model() *string {
-	return unlessZero(strings.Join(slices.Sorted(slices.Values(h.models)), " + "))
+	return optional.UnlessZero(strings.Join(slices.Sorted(slices.Values(h.models)), " + "))
 }
 
 // slicer gives the wave settings only if waves were laid: slicers print them regardless.
 func (h *header) slicer(waves bool) Slicer {
 	s := Slicer{
-		Name:        unlessZero(h.generator),
+		Name:        optional.UnlessZero(h.generator),
 		LineWidthMM: h.number(keyLineWidth, keyExtrusionWidth),
 		FlowRatio:   h.number(keyFlowRatio, keyMultiplier),
 	}
 	if waves {
-		s.LineSpacingMM, s.Pattern = h.number(keyWaveSpacing), unlessZero(h.settings[keyWavePattern])
+		s.LineSpacingMM, s.Pattern = h.number(keyWaveSpacing), optional.UnlessZero(h.settings[keyWavePattern])
 		s.OverlapMM, s.MinWidthMM = h.number(keyWaveOverlap), h.number(keyWaveMinWidth)
 	}
 	return s

@@ -6,6 +6,8 @@ import (
 	"path"
 	"strings"
 	"time"
+
+	"gproxy/internal/optional"
 )
 
 // newID sorts by time, to within 2 ms. Its random end keeps apart the machines of a farm.
@@ -34,7 +36,7 @@ func NewIndex(list []*Receipt) Index {
 		}
 	}
 	for _, r := range list {
-		job := strings.ToLower(orZero(r.Job))
+		job := strings.ToLower(optional.OrZero(r.Job))
 		for _, name := range []string{r.ID, r.ID[strings.LastIndex(r.ID, "-")+1:], job, Stem(job)} {
 			add(name, r)
 		}

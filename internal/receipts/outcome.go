@@ -9,6 +9,8 @@ import (
 	"reflect"
 	"strings"
 	"unicode/utf8"
+
+	"gproxy/internal/optional"
 )
 
 // Bounds on what can be recorded.
@@ -40,10 +42,10 @@ type Entry struct {
 
 // Check refuses values that no print can have.
 func (e *Entry) Check() error {
-	if curl := orZero(e.CurlMM); !(curl >= 0 && curl <= MaxCurlMM) {
+	if curl := optional.OrZero(e.CurlMM); !(curl >= 0 && curl <= MaxCurlMM) {
 		return fmt.Errorf("curl is %g mm, want 0 to %d", curl, MaxCurlMM)
 	}
-	if roughness := orZero(e.RoughnessUM); !(roughness >= 0 && roughness <= MaxRoughnessUM) {
+	if roughness := optional.OrZero(e.RoughnessUM); !(roughness >= 0 && roughness <= MaxRoughnessUM) {
 		return fmt.Errorf("roughness is %g µm, want 0 to %d", roughness, MaxRoughnessUM)
 	}
 	if e.PhotoSHA256 != nil {
@@ -52,10 +54,10 @@ func (e *Entry) Check() error {
 		}
 	}
 	for _, text := range []*string{e.Note, e.Label, e.CoolingDuct} {
-		if !utf8.ValidString(orZero(text)) {
+		if !utf8.ValidString(optional.OrZero(text)) {
 			return fmt.Errorf("the text %.40q is not UTF-8", *text)
 		}
-		if len(orZero(text)) > MaxNoteBytes {
+		if len(optional.OrZero(text)) > MaxNoteBytes {
 			return fmt.Errorf("the text %.20q… has %d bytes, want at most %d", *text, len(*text), MaxNoteBytes)
 		}
 	}
@@ -103,7 +105,7 @@ func override[T any](field **T, value *T) {
 // overrideText stores text as a spreadsheet's cell gives it back. An empty one clears the field.
 func overrideText(field **string, text *string) {
 	if text != nil {
-		*field = unlessZero(strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(*text)))
+		*field = optional.UnlessZero(strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(*text)))
 	}
 }
 

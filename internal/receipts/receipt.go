@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"gproxy/internal/optional"
 	"gproxy/internal/status"
 	"gproxy/thermal"
 )
@@ -171,25 +172,10 @@ func (r *Receipt) OldScale() bool { return r.Version < 2 }
 // Summary returns the receipt's short form.
 func (r *Receipt) Summary() status.Receipt {
 	return status.Receipt{
-		ID: r.ID, Job: orZero(r.Job), Started: r.Started, Ended: r.Ended.String(),
-		Risk: r.Simulation.Risk, OldScale: r.OldScale(), Status: orZero(r.Simulation.Status), Passed: r.Outcome.Passed,
+		ID: r.ID, Job: optional.OrZero(r.Job), Started: r.Started, Ended: r.Ended.String(),
+		Risk: r.Simulation.Risk, OldScale: r.OldScale(), Status: optional.OrZero(r.Simulation.Status), Passed: r.Outcome.Passed,
 	}
 }
 
 // fileName drops the folders of a path from any operating system.
 func fileName(name string) string { return path.Base(strings.ReplaceAll(name, `\`, "/")) }
-
-func orZero[T any](p *T) (value T) {
-	if p != nil {
-		value = *p
-	}
-	return value
-}
-
-func unlessZero[T comparable](value T) *T {
-	var zero T
-	if value == zero {
-		return nil
-	}
-	return &value
-}

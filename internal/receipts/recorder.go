@@ -6,6 +6,7 @@ import (
 
 	"gproxy/classify"
 	"gproxy/gcode"
+	"gproxy/internal/optional"
 	"gproxy/planner"
 	"gproxy/planner/overhang"
 )
@@ -97,7 +98,7 @@ func (r *Recorder) Due(now time.Time) bool {
 func (r *Recorder) Snapshot(ended Ending, now time.Time) *Receipt {
 	r.savedAt = now
 	receipt := &Receipt{
-		Version: Version, ID: r.id, Source: r.source, Machine: unlessZero(r.Machine), Firmware: unlessZero(r.Firmware),
+		Version: Version, ID: r.id, Source: r.source, Machine: optional.UnlessZero(r.Machine), Firmware: optional.UnlessZero(r.Firmware),
 		Started: r.started.Round(time.Millisecond), Updated: now.Round(time.Millisecond), Ended: ended, Lines: r.lines,
 		Geometry:     Geometry{Model: r.header.model()},
 		Slicer:       r.header.slicer(r.waves.lengthMM > 0),
@@ -114,7 +115,7 @@ func (r *Recorder) Snapshot(ended Ending, now time.Time) *Receipt {
 		}
 	}
 	laid.describe(receipt)
-	receipt.Material.SlicedFor = unlessZero(r.header.settings[keyFilament])
+	receipt.Material.SlicedFor = optional.UnlessZero(r.header.settings[keyFilament])
 	r.waved.describe(receipt)
 	switch rule := r.Rule; {
 	case rule == nil:

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"gproxy/gcode"
+	"gproxy/internal/optional"
 	"gproxy/planner"
 	"gproxy/planner/material"
 	"gproxy/planner/overhang"
@@ -89,7 +90,7 @@ func TestALiveReceiptHoldsItsOwnJobsRegionsAndNoOthers(t *testing.T) {
 		t.Errorf("got %+v and %+v", r.Geometry, r.Material)
 	}
 	if r := next.Snapshot(Cancelled, noon); r.Geometry.Regions != nil || r.Simulation.Risk != nil ||
-		orZero(r.Material.Name) != "PETG-CF" || r.Simulation.Settings == nil {
+		optional.OrZero(r.Material.Name) != "PETG-CF" || r.Simulation.Settings == nil {
 		t.Errorf("a job that laid nothing has %+v", r.Geometry)
 	}
 }
@@ -115,7 +116,7 @@ func TestAReceiptListsOnlyTheWavesThatTheJobReached(t *testing.T) {
 	}, []splice.Delay{{Line: 4, Seconds: 70}, {Line: 901, Seconds: 500}})
 	feed(slowPastX{}, ledge, recorder.Observe)
 	r := recorder.Snapshot(Cancelled, noon)
-	if !slices.Equal(r.Waves, []Waved{{ZMM: 0.5, Order: "smart"}}) || r.SecondsAdded != 70 || orZero(r.Slicer.LineSpacingMM) != 0.35 {
+	if !slices.Equal(r.Waves, []Waved{{ZMM: 0.5, Order: "smart"}}) || r.SecondsAdded != 70 || optional.OrZero(r.Slicer.LineSpacingMM) != 0.35 {
 		t.Errorf("got %+v and %+v, adding %g s", r.Waves, r.Slicer, r.SecondsAdded)
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"gproxy/internal/optional"
 )
 
 var noon = time.Date(2027, 1, 2, 12, 0, 0, 0, time.UTC)
@@ -62,13 +64,13 @@ func TestSnapshotsNeverOverwriteAnOutcome(t *testing.T) {
 	})
 	for i := range 20 {
 		must(t, user.Record(recorder.id, &Entry{Outcome: Outcome{CurlMM: new(float64(i))}, Label: new("hook")}))
-		if r := get(t, user, recorder.id); orZero(r.Outcome.CurlMM) != float64(i) {
+		if r := get(t, user, recorder.id); optional.OrZero(r.Outcome.CurlMM) != float64(i) {
 			t.Errorf("outcome %d was lost", i)
 		}
 	}
 	saving.Wait()
 	must(t, daemon.Save(recorder.Snapshot(Done, noon)))
-	if r := get(t, user, recorder.id); orZero(r.Outcome.CurlMM) != 19 || orZero(r.Geometry.Label) != "hook" || r.Ended != Done {
+	if r := get(t, user, recorder.id); optional.OrZero(r.Outcome.CurlMM) != 19 || optional.OrZero(r.Geometry.Label) != "hook" || r.Ended != Done {
 		t.Errorf("got %+v", r)
 	}
 }

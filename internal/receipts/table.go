@@ -7,6 +7,8 @@ import (
 	"strings"
 	"text/tabwriter"
 	"unicode"
+
+	"gproxy/internal/optional"
 )
 
 // WriteTable lists receipts for a person.
@@ -15,12 +17,12 @@ func WriteTable(w io.Writer, list []*Receipt) error {
 	fmt.Fprintln(table, "ID\tJOB\tMATERIAL\tENDED\tOUTCOME\tRISK")
 	for _, r := range list {
 		risk := ""
-		if value, status := r.Simulation.Risk, orZero(r.Simulation.Status); value != nil && r.OldScale() {
+		if value, status := r.Simulation.Risk, optional.OrZero(r.Simulation.Status); value != nil && r.OldScale() {
 			risk = fmt.Sprintf("%.0f %s, old scale", *value, status)
 		} else if value != nil {
 			risk = fmt.Sprintf("%d %s", int(*value), status) // rounded up, it could cross into the next verdict
 		}
-		cells := []string{r.ID, cmp.Or(orZero(r.Job), orZero(r.Geometry.Model)), orZero(r.Material.Name), r.Ended.String(), r.Outcome.brief(), risk}
+		cells := []string{r.ID, cmp.Or(optional.OrZero(r.Job), optional.OrZero(r.Geometry.Model)), optional.OrZero(r.Material.Name), r.Ended.String(), r.Outcome.brief(), risk}
 		for i, cell := range cells {
 			cells[i] = cmp.Or(strings.Map(printable, cell), "-")
 		}
@@ -45,10 +47,10 @@ func (o *Outcome) brief() string {
 	if o.CurlMM != nil {
 		parts = append(parts, fmt.Sprintf("%g mm", *o.CurlMM))
 	}
-	if orZero(o.Detached) {
+	if optional.OrZero(o.Detached) {
 		parts = append(parts, "detached")
 	}
-	if orZero(o.BeadBreak) {
+	if optional.OrZero(o.BeadBreak) {
 		parts = append(parts, "bead break")
 	}
 	return strings.Join(parts, ", ")

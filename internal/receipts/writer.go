@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"gproxy/internal/wait"
 )
 
 // SnapshotEvery is how often a running job's receipt should be saved, and so how much of it a crash loses.
@@ -51,14 +53,14 @@ func (w *Writer) Save(r *Receipt) {
 	w.mu.Lock()
 	if i := slices.IndexFunc(w.pending, func(p *Receipt) bool { return p.ID == r.ID }); i >= 0 {
 		w.pending[i] = r
-	} else if w.pending = append(w.pending, r); len(w.pending) > maxPending {
+	} else {
+		w.pending = append(w.pending, r)
+	}
+	if len(w.pending) > maxPending {
 		w.pending, w.dropped = slices.Delete(w.pending, 0, 1), w.dropped+1
 	}
 	w.mu.Unlock()
-	select {
-	case w.wake <- struct{}{}:
-	default:
-	}
+	wait.Wake(w.wake)
 }
 
 // Close writes what is queued, waiting at most patience for the disk. Nothing may be saved after it.

@@ -89,7 +89,7 @@ func findHeader(reader *csv.Reader, columns []Column) (*Sheet, error) {
 				repeated = name
 			} else if name != "" {
 				s.positions[name] = position
-			} else if heading = strings.TrimSpace(heading); heading != "" {
+			} else if heading := strings.TrimSpace(heading); heading != "" {
 				s.Unknown = append(s.Unknown, heading)
 			}
 		}

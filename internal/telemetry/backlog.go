@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gproxy/internal/status"
+	"gproxy/internal/wait"
 )
 
 const maxBacklog = 128
@@ -73,7 +74,7 @@ func (b *backlog) insert(at int, event status.Event) {
 		victim := max(0, slices.IndexFunc(b.events, func(e status.Event) bool { return !e.Alarm }))
 		b.events = slices.Delete(b.events, victim, victim+1)
 	}
-	signal(b.ready)
+	wait.Wake(b.ready)
 }
 
 // send passes on the events held now, oldest first. One that fails stays for the next connection.
@@ -94,12 +95,4 @@ func (b *backlog) send(publish func(status.Event) error) error {
 		}
 	}
 	return nil
-}
-
-// signal wakes the reader of a channel with room for one, without waiting.
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
 }

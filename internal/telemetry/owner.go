@@ -14,6 +14,7 @@ import (
 	mqtt "github.com/eclipse/paho.mqtt.golang"
 
 	"gproxy/internal/config"
+	"gproxy/internal/wait"
 )
 
 // Two daemons with one name would overwrite each other's state and both obey
@@ -107,7 +108,7 @@ func (o *owner) onAvailability(m mqtt.Message) {
 	if m.Retained() {
 		o.wasOnline.Store(string(m.Payload()) == online)
 	} else if string(m.Payload()) != online {
-		signal(o.markedOffline)
+		wait.Wake(o.markedOffline)
 	}
 }
 

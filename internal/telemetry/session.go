@@ -13,6 +13,7 @@ import (
 	mqtt "github.com/eclipse/paho.mqtt.golang"
 
 	"gproxy/internal/status"
+	"gproxy/internal/wait"
 )
 
 const (
@@ -69,7 +70,7 @@ func (s *session) open() error {
 	}
 	return s.listen(s.discoveryPrefix+"/status", func(m mqtt.Message) {
 		if !m.Retained() && string(m.Payload()) == online {
-			signal(s.birth)
+			wait.Wake(s.birth)
 		}
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"strings"
 
+	"gproxy/internal/optional"
 	"gproxy/internal/outlook"
 	"gproxy/internal/status"
 )
@@ -89,10 +90,7 @@ func (a *API) Record(ctx context.Context) error {
 }
 
 func (a *API) jobName() string {
-	if name := a.machine.State().Job; name != nil {
-		return *name
-	}
-	return "the host's job"
+	return optional.Or(a.machine.State().Job, "the host's job")
 }
 
 func (a *API) info(w http.ResponseWriter, _ *http.Request) {

@@ -88,7 +88,10 @@ func (r *Rule) choose(d *planner.Decision, m *gcode.Move, p *piece) {
 		if bool(r.gates.hot) && !spared && fanCeiling > s.Fan && r.heat.above(m, p) {
 			p.action = action{gates: planner.GateHotTime, fan: fanCeiling}
 		}
-	} else if p.wave = r.waves.claims(m, p); !p.wave && !p.Loose && !r.slicer.leaves(m, p) {
+	} else {
+		p.wave = r.waves.claims(m, p)
+	}
+	if p.Kind.Hangs() && !p.wave && !p.Loose && !r.slicer.leaves(m, p) {
 		p.action = r.gates.act(p, r.heat.strand(p, asGated), r.heat.air(s, 0), fanCeiling, cmp.Or(m.FeedMMS, planner.AssumedFeedMMS), s.FeedFactor)
 		// What has been slowed already, by its slicer or an earlier rewrite, is not slowed again for a rung or two.
 		p.wanted = p.wanted && (m.FeedMMS >= r.slicer.pathMMS || m.FeedMMS > keepRatio*p.ceilingMMS)
