@@ -120,7 +120,8 @@ func (l *Line) addWord(letter byte, value float64, valued bool, at span) bool {
 		l.count++
 	}
 	word := l.word(letter)
-	if word.span = at; valued {
+	word.span = at
+	if valued {
 		l.valued |= bit(letter)
 		word.value = value
 	}

@@ -60,12 +60,14 @@ func (s *Scanner) Scan() []byte {
 	} else {
 		length = bytes.IndexByte(s.block, '\n') + 1
 	}
-	if s.Unterminated = length == 0; s.Unterminated {
+	s.Unterminated = length == 0
+	if s.Unterminated {
 		length = len(s.block)
 	}
 	raw := s.block[:length]
 	s.block = s.block[length:]
-	if s.Count++; s.Count == 1 {
+	s.Count++
+	if s.Count == 1 {
 		s.Ending = endingOf(raw)
 	}
 	return raw
@@ -103,7 +105,8 @@ func lineLength(text []byte) int {
 			part = part[:end]
 		}
 		if cr := bytes.IndexByte(part, '\r'); cr >= 0 {
-			if end = cr; from+cr+1 < len(text) && text[from+cr+1] == '\n' {
+			end = cr
+			if from+cr+1 < len(text) && text[from+cr+1] == '\n' {
 				end++
 			}
 		}

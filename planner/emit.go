@@ -162,7 +162,8 @@ func (p *Planner) needsFeed(line *gcode.Line, motion gcode.Code, stretch *Stretc
 	s := &p.state
 	if s.Move.Code == gcode.G0 && s.Dialect.Rapid == dialect.RapidSeparate {
 		lost := p.lostRapidFeed
-		if p.lostRapidFeed = motion != gcode.G0 && (lost || line.Has('F')); motion == gcode.G0 {
+		p.lostRapidFeed = motion != gcode.G0 && (lost || line.Has('F'))
+		if motion == gcode.G0 {
 			return lost && !line.Has('F') && s.Move.FeedMMS != 0
 		}
 	}
@@ -176,7 +177,8 @@ func (p *Planner) needsFeed(line *gcode.Line, motion gcode.Code, stretch *Stretc
 	if wantMMS == 0 {
 		return false
 	}
-	if p.sentFeedMMS = wantMMS; wantMMS == s.FeedMMS {
+	p.sentFeedMMS = wantMMS
+	if wantMMS == s.FeedMMS {
 		p.sentFeedMMS = 0
 	}
 	return wantMMS != inForceMMS

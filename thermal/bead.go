@@ -102,7 +102,8 @@ func (f *Field) Lay(b *Bead) Contact {
 	for range count {
 		to, metMM, metExcessK := from.Add(step), s.metMM, s.metExcessK
 		f.sweep(&s, from, to, pieceMM)
-		if f.nozzle = from.Add(step.Scale(0.5)); b.Role != Supported {
+		f.nozzle = from.Add(step.Scale(0.5))
+		if b.Role != Supported {
 			f.record(&s, f.nozzle, pieceMM, s.metMM-metMM, s.metExcessK-metExcessK)
 		}
 		f.pass(b.Seconds / float64(count))
@@ -249,7 +250,8 @@ func (s *source) mix(t *tile, i int, lengthMM, keptMM, cellMM2 float64) float64 
 // prepare readies a cell for an unsupported bead, emptying it of a buried one.
 func (f *Field) prepare(s *source, t *tile, tileX, tileY, i int) *tile {
 	if t == nil {
-		if t = f.tiles.create(tileX, tileY); t == nil {
+		t = f.tiles.create(tileX, tileY)
+		if t == nil {
 			return nil
 		}
 	}

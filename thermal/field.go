@@ -180,7 +180,8 @@ func (f *Field) untilStepS() float64 { return max(f.stepped.seconds+f.stepS-f.no
 func (f *Field) tick(seconds float64) {
 	f.now.seconds += seconds
 	f.now.airJMM2K = f.now.airJMM2K.plus(f.far, seconds)
-	if f.jetS += seconds * f.air.Fan; f.jetS >= jetSampleS {
+	f.jetS += seconds * f.air.Fan
+	if f.jetS >= jetSampleS {
 		f.blow()
 	}
 }
@@ -226,7 +227,8 @@ func (f *Field) conduct() {
 func (f *Field) cool() {
 	elapsed, awake := f.now.since(f.stepped), f.awake[:0]
 	for _, t := range f.awake {
-		if t.cool(elapsed, f.fullJet(), &t.flow.gainW, f.stepS); t.soft != 0 {
+		t.cool(elapsed, f.fullJet(), &t.flow.gainW, f.stepS)
+		if t.soft != 0 {
 			awake = append(awake, t)
 		} else {
 			f.spare = append(f.spare, t.flow)

@@ -129,7 +129,8 @@ func (m *Mask) Components() iter.Seq[[]Run] {
 		rest := m.Clone()
 		var runs []Run
 		for i, j, ok := rest.First(0); ok; i, j, ok = rest.First(j) {
-			if runs = rest.Take(runs[:0], i, j); !yield(runs) {
+			runs = rest.Take(runs[:0], i, j)
+			if !yield(runs) {
 				return
 			}
 		}

@@ -162,7 +162,8 @@ func (m *Map) extrude(move *gcode.Move) classify.Kind {
 	top, lengthMM := m.stack.top, float32(move.LengthMM)
 	half := beadHalfMM(move, top.pitchMM())
 	if !top.lay(m.corners, half+bendMM, lengthMM) {
-		if m.step.Past = TooDense; top.oversize {
+		m.step.Past = TooDense
+		if top.oversize {
 			m.step.Past = TooLarge
 		}
 		return classify.Unknown

@@ -82,7 +82,8 @@ func (l *layer) strandsIn(box geom.Box) iter.Seq[int32] {
 					if seen[n>>6]>>(n&63)&1 != 0 {
 						continue
 					}
-					if seen[n>>6] |= 1 << (n & 63); !yield(n) {
+					seen[n>>6] |= 1 << (n & 63)
+					if !yield(n) {
 						return
 					}
 				}

@@ -76,7 +76,10 @@ func (g *grbl) run(greet bool) {
 		for !g.resetAsked {
 			if g.rx.len() > 0 {
 				g.add(g.rx.pop())
-			} else if g.poll(); g.rx.len() == 0 && !g.resetAsked {
+				continue
+			}
+			g.poll()
+			if g.rx.len() == 0 && !g.resetAsked {
 				g.await(Never)
 			}
 		}

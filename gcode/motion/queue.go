@@ -97,7 +97,8 @@ func (q *Queue) Profile() Profile {
 func (p *Profile) At(seconds float64) (distanceMM, speedMMS float64) {
 	seconds = min(max(seconds, 0), p.Seconds)
 	leftS := p.Seconds - seconds
-	if speedMMS = p.ExitMMS + p.AccelMMS2*leftS; speedMMS < p.PeakMMS {
+	speedMMS = p.ExitMMS + p.AccelMMS2*leftS
+	if speedMMS < p.PeakMMS {
 		return p.LengthMM - (speedMMS+p.ExitMMS)/2*leftS, speedMMS
 	}
 	riseS := min(seconds, (p.PeakMMS-p.EntryMMS)/p.AccelMMS2)

@@ -74,7 +74,8 @@ func (r *reader) lines(file io.Reader) iter.Seq2[int, *gcode.Line] {
 		for b := range full {
 			r.steps = b.steps
 			for i := range b.lines {
-				if number++; !yield(number, &b.lines[i]) {
+				number++
+				if !yield(number, &b.lines[i]) {
 					return
 				}
 			}
@@ -121,7 +122,8 @@ func (r *source) take(b *batch, raw []byte) bool {
 		r.err = &gcode.LineError{Line: r.Count, Err: err}
 		return false
 	}
-	if b.lines = b.lines[:len(b.lines)+1]; r.support == nil || line.Code == gcode.Blank {
+	b.lines = b.lines[:len(b.lines)+1]
+	if r.support == nil || line.Code == gcode.Blank {
 		return true
 	}
 	if move := r.presumer.See(&r.state, r.state.Apply(line), line); move != nil {

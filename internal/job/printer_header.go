@@ -87,11 +87,14 @@ func (p *printer) checkMaterial(j *Job, filament *material.Filament, named []str
 	settled := make([]string, gcode.MaxTools)
 	for tool := range settled {
 		m, name := filament.Named(tool), named[min(tool, len(named)-1)]
-		if settled[tool] = m.Name; !m.Known() || m.Matches(name) || tool >= len(named) && len(named) > 1 {
+		settled[tool] = m.Name
+		if !m.Known() || m.Matches(name) || tool >= len(named) && len(named) > 1 {
 			continue
 		}
-		if settled[tool] = material.Unknown; tool < len(named) {
-			if p.wrongMaterial = fmt.Sprintf("the file was sliced for %.32q, but the material is set to %s", name, m.Name); len(named) > 1 {
+		settled[tool] = material.Unknown
+		if tool < len(named) {
+			p.wrongMaterial = fmt.Sprintf("the file was sliced for %.32q, but the material is set to %s", name, m.Name)
+			if len(named) > 1 {
 				p.wrongMaterial += fmt.Sprintf(" for tool %d", tool)
 			}
 			p.notes = append(p.notes, planner.Event{

@@ -49,7 +49,8 @@ func (r *Rule) gate(d *planner.Decision, line *gcode.Line, m *gcode.Move, stretc
 			} else {
 				p.feedMMS = r.pace.whole(whole.feedMMS, m.FeedMMS, m.LengthMM, i == 0)
 			}
-			if p.End = whole.End; splits && p.lengthMM < leftMM {
+			p.End = whole.End
+			if splits && p.lengthMM < leftMM {
 				p.End = p.from + p.lengthMM/m.LengthMM
 			}
 			if p.feedMMS != 0 {
@@ -71,7 +72,8 @@ func appendPieces(pieces []piece, m *gcode.Move, stretches []support.Stretch) []
 			stretch.End = 1
 		}
 		pieces = append(pieces, piece{Stretch: stretch, from: from, lengthMM: (stretch.End - from) * m.LengthMM})
-		if from = stretch.End; from == 1 {
+		from = stretch.End
+		if from == 1 {
 			break
 		}
 	}
@@ -117,7 +119,8 @@ func (r *Rule) choose(d *planner.Decision, m *gcode.Move, p *piece) {
 func spread(pieces []piece, m *gcode.Move) {
 	var feedMMS, fan, slowedMM float64
 	for _, p := range pieces {
-		if fan = max(fan, p.fan); p.feedMMS != 0 {
+		fan = max(fan, p.fan)
+		if p.feedMMS != 0 {
 			feedMMS, slowedMM = min(cmp.Or(feedMMS, p.feedMMS), p.feedMMS), slowedMM+p.lengthMM
 		}
 	}
@@ -149,7 +152,8 @@ func (r *Rule) run(d *planner.Decision, m *gcode.Move, p *piece) {
 	}
 	role := thermal.Supported
 	if p.Kind.Hangs() {
-		if role = thermal.Spared; p.Kind != classify.Bridge && p.riskBefore >= thermal.RoughRisk || p.wave {
+		role = thermal.Spared
+		if p.Kind != classify.Bridge && p.riskBefore >= thermal.RoughRisk || p.wave {
 			role = thermal.Overhang
 		}
 		stretch.Risk = r.regions.note(s, m, p, &stretch)

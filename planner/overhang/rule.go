@@ -174,7 +174,8 @@ func (r *Rule) pass(d *planner.Decision, m *gcode.Move, kind classify.Kind) {
 	seconds := secondsAt(cmp.Or(m.LengthMM, math.Abs(m.EMM)), m.FeedMMS, s)
 	r.budget.pass(seconds)
 	fan := 0.0
-	if r.fan.idle(seconds); r.fan.level != 0 {
+	r.fan.idle(seconds)
+	if r.fan.level != 0 {
 		fan = min(r.fan.level, r.FanCeiling(s))
 	}
 	r.heat.travel(s, m.From, m.To, fan, seconds)
