@@ -44,7 +44,7 @@ type Move struct {
 func (m *Move) IsArc() bool { return m.SweepRad != 0 }
 
 // RadiusMM returns an arc's radius.
-func (m *Move) RadiusMM() float64 { return m.From.Sub(m.Centre).NormXY() }
+func (m *Move) RadiusMM() float64 { return geom.Distance(m.From, m.Centre) }
 
 // Extrudes reports whether the move lays a bead, unlike a travel or a retraction.
 func (m *Move) Extrudes() bool {
@@ -105,7 +105,7 @@ func (m *Move) bend(l *Line, unitMM float64) bool {
 		return false
 	}
 	const fullCircleRad = 1e-7 // ends this close together mean a whole turn
-	sweep := math.Atan2(from.X*to.Y-from.Y*to.X, from.X*to.X+from.Y*to.Y)
+	sweep := math.Atan2(from.Cross(to), from.X*to.X+from.Y*to.Y)
 	if clockwise && sweep > -fullCircleRad {
 		sweep -= 2 * math.Pi
 	} else if !clockwise && sweep < fullCircleRad {

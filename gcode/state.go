@@ -101,6 +101,11 @@ func (s *State) FeedWord(feedMMS float64) Word {
 	return Word{'F', feedMMS * 60 / s.UnitMM(), 6}
 }
 
+// PointWords returns the two words, such as "XY" or "IJ", that give a point or a way in the job's unit.
+func (s *State) PointWords(letters string, p geom.Point, decimals int) (first, second Word) {
+	return Word{letters[0], p.X / s.UnitMM(), decimals}, Word{letters[1], p.Y / s.UnitMM(), decimals}
+}
+
 // FanWord returns the S word of an M106 that asks for a level from 0 to 1.
 func (s *State) FanWord(level float64) Word {
 	if s.Dialect.FanFraction && level*255 <= 1 {

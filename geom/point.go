@@ -19,6 +19,12 @@ func (p Point) Scale(k float64) Point { return Point{p.X * k, p.Y * k, p.Z * k} 
 // Dot returns the scalar product.
 func (p Point) Dot(q Point) float64 { return p.X*q.X + p.Y*q.Y + p.Z*q.Z }
 
+// Cross returns the vector product in plan, which is positive if q turns left from p.
+func (p Point) Cross(q Point) float64 { return p.X*q.Y - p.Y*q.X }
+
+// Left returns the direction in plan, turned a quarter anticlockwise.
+func (p Point) Left() Point { return Point{X: -p.Y, Y: p.X} }
+
 // Norm returns the distance from the origin.
 func (p Point) Norm() float64 { return math.Sqrt(p.Dot(p)) }
 

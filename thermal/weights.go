@@ -117,8 +117,6 @@ func (m *Formula) check() error {
 
 var termNames = [TermCount]string{"base", "span", "span_squared", "gradient", "reheat", "hot_time", "hot_time_above", "looseness"}
 
-func (t Term) String() string { return termNames[t] }
-
 // MarshalJSON writes the terms that count, by name.
 func (t Terms) MarshalJSON() ([]byte, error) {
 	named := map[string]float64{}

@@ -32,7 +32,7 @@ func (t *Table) Border() Border {
 	w := &walls{table: t, corners: t.Shape.Corners(max(min(mostSagMM, t.ToleranceMM/2), 1e-3)), startMM: []float64{0}}
 	for i := range w.corners {
 		from, to := w.corners.Side(i)
-		w.startMM = append(w.startMM, w.startMM[i]+to.Sub(from).NormXY())
+		w.startMM = append(w.startMM, w.startMM[i]+geom.Distance(to, from))
 	}
 	return w
 }
@@ -57,7 +57,7 @@ func (w *walls) Nearest(p geom.Point) geom.Point {
 
 func (w *walls) PlaceMM(p geom.Point) float64 {
 	nearest, side := w.corners.Nearest(p)
-	return w.startMM[side] + nearest.Sub(w.corners[side]).NormXY()
+	return w.startMM[side] + geom.Distance(nearest, w.corners[side])
 }
 
 func (w *walls) AppendWay(dst []geom.Point, a, b geom.Point) []geom.Point {

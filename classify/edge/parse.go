@@ -97,7 +97,7 @@ func parsePolygon(text string) (Shape, error) {
 
 // simple reports whether the polygon has an area and no sides that cross.
 func (g Polygon) simple() bool {
-	turn := func(a, b, c geom.Point) float64 { return (b.X-a.X)*(c.Y-a.Y) - (b.Y-a.Y)*(c.X-a.X) }
+	turn := func(a, b, c geom.Point) float64 { return b.Sub(a).Cross(c.Sub(a)) }
 	twiceArea := 0.0
 	for i := range g {
 		a, b := g.Side(i)

@@ -70,7 +70,7 @@ func (c Circle) Hugs(a, b geom.Point, toleranceMM float64) bool {
 }
 
 // DepthMM implements Shape.
-func (c Circle) DepthMM(p geom.Point) float64 { return c.RadiusMM - p.Sub(c.Centre).NormXY() }
+func (c Circle) DepthMM(p geom.Point) float64 { return c.RadiusMM - geom.Distance(p, c.Centre) }
 
 // Corners implements Shape.
 func (c Circle) Corners(sagMM float64) Polygon {
@@ -99,7 +99,7 @@ func (g Polygon) Nearest(p geom.Point) (nearest geom.Point, side int) {
 	for i := range g {
 		from, to := g.Side(i)
 		q := (geom.Segment{A: from, B: to}).Nearest(p)
-		if mm := q.Sub(p).NormXY(); mm < leastMM {
+		if mm := geom.Distance(q, p); mm < leastMM {
 			leastMM, nearest, side = mm, q, i
 		}
 	}
@@ -107,18 +107,12 @@ func (g Polygon) Nearest(p geom.Point) (nearest geom.Point, side int) {
 }
 
 // Extent returns the box around the corners.
-func (g Polygon) Extent() geom.Box {
-	extent := geom.EmptyBox()
-	for _, corner := range g {
-		extent.Grow(corner)
-	}
-	return extent
-}
+func (g Polygon) Extent() geom.Box { return geom.BoxOf(g) }
 
 // DepthMM implements Shape.
 func (g Polygon) DepthMM(p geom.Point) float64 {
 	nearest, _ := g.Nearest(p)
-	depthMM := -nearest.Sub(p).NormXY()
+	depthMM := -geom.Distance(nearest, p)
 	for i := range g {
 		// Each side that a ray towards +X crosses swaps outside and inside.
 		if from, to := g.Side(i); (from.Y > p.Y) != (to.Y > p.Y) && p.X < from.X+(p.Y-from.Y)/(to.Y-from.Y)*(to.X-from.X) {
@@ -134,7 +128,7 @@ func (g Polygon) Holds(a, b geom.Point, slackMM float64) bool {
 	if roomA < 0 || roomB < 0 {
 		return false
 	}
-	if b.Sub(a).NormXY() <= max(roomA+roomB, finestMM) || g.alongOneSide(a, b, slackMM) {
+	if geom.Distance(b, a) <= max(roomA+roomB, finestMM) || g.alongOneSide(a, b, slackMM) {
 		return true
 	}
 	middle := a.Add(b).Scale(0.5)
@@ -150,7 +144,7 @@ func (g Polygon) Hugs(a, b geom.Point, toleranceMM float64) bool {
 		return false
 	}
 	middle := a.Add(b).Scale(0.5)
-	return b.Sub(a).NormXY() <= finestMM || g.Hugs(a, middle, toleranceMM) && g.Hugs(middle, b, toleranceMM)
+	return geom.Distance(b, a) <= finestMM || g.Hugs(a, middle, toleranceMM) && g.Hugs(middle, b, toleranceMM)
 }
 
 func (g Polygon) alongOneSide(a, b geom.Point, toleranceMM float64) bool {

@@ -37,7 +37,7 @@ func (t *Table) Classify(m *gcode.Move) (kind classify.Kind, ballMM float64) {
 	case m.IsArc():
 		return t.classifyArc(m), math.Abs(m.SweepRad) * m.RadiusMM()
 	}
-	ballMM = m.To.Sub(m.From).NormXY()
+	ballMM = geom.Distance(m.To, m.From)
 	switch {
 	case !t.Shape.Holds(m.From, m.To, wallSlackMM):
 		return classify.Outside, ballMM

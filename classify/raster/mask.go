@@ -7,6 +7,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"gproxy/geom"
 )
 
 // Grid places square cells on the bed.
@@ -17,8 +19,9 @@ type Grid struct {
 }
 
 // GridOver returns a grid that covers a box.
-func GridOver(minX, minY, maxX, maxY, cellMM float64) Grid {
-	return Grid{minX, minY, cellMM, int((maxX-minX)/cellMM) + 1, int((maxY-minY)/cellMM) + 1}
+func GridOver(box geom.Box, cellMM float64) Grid {
+	size := box.Size()
+	return Grid{box.Min.X, box.Min.Y, cellMM, int(size.X/cellMM) + 1, int(size.Y/cellMM) + 1}
 }
 
 // Cell returns the cell of a point, which may be one outside the grid.

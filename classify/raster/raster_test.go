@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"gproxy/classify/raster"
+	"gproxy/geom"
 )
 
 type cell struct{ i, j int }
@@ -105,7 +106,7 @@ func TestStrokeCoversTheCellsNearASegment(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		at := func(name string) float64 { return float64(rapid.IntRange(-4, 24).Draw(t, name)) }
 		x0, y0, x1, y1, radiusMM := at("x0"), at("y0"), at("x1"), at("y1"), float64(rapid.IntRange(0, 9).Draw(t, "radius"))/4+0.123456
-		m := raster.NewMask(raster.GridOver(0, 0, 20, 20, 0.3))
+		m := raster.NewMask(raster.GridOver(geom.NewBox(0, 0, 20, 20), 0.3))
 		m.Stroke(x0, y0, x1, y1, radiusMM)
 		wantMask(t, "Stroke", m, func(i, j int) bool {
 			x, y := m.Centre(i, j)
@@ -119,14 +120,14 @@ func TestStrokeCoversTheCellsNearASegment(t *testing.T) {
 func TestSampleReadsAnotherGridAtEachCentre(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		from, _ := anyMask(t)
-		m := raster.NewMask(raster.GridOver(float64(rapid.IntRange(-6, 20).Draw(t, "x"))+0.0123, 1.0123, 25, 6, rapid.SampledFrom([]float64{0.1, 0.7}).Draw(t, "cell")))
+		m := raster.NewMask(raster.GridOver(geom.NewBox(float64(rapid.IntRange(-6, 20).Draw(t, "x"))+0.0123, 1.0123, 25, 6), rapid.SampledFrom([]float64{0.1, 0.7}).Draw(t, "cell")))
 		m.Sample(from)
 		wantMask(t, "Sample", m, func(i, j int) bool { return from.Contains(m.Centre(i, j)) })
 	})
 }
 
 func TestAFrontBendsRoundAWall(t *testing.T) {
-	g := raster.GridOver(0, 0, 40, 40, 0.1)
+	g := raster.GridOver(geom.NewBox(0, 0, 40, 40), 0.1)
 	arrival, slowness := raster.NewField(g), slices.Repeat([]float32{1}, g.W*g.H)
 	for j := range 300 {
 		slowness[j*g.W+200] = 0

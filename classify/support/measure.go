@@ -5,6 +5,7 @@ import (
 
 	"gproxy/classify"
 	"gproxy/classify/raster"
+	"gproxy/geom"
 )
 
 const (
@@ -25,7 +26,7 @@ func gridFor(zone *plane) raster.Grid {
 	sizeMM := min(max(math.Sqrt(areaMM2/aimedCells), finestCellMM), usualCellMM)
 	sizeMM = max(sizeMM, math.Sqrt(areaMM2/maxRegionCells), math.Sqrt(w*h/maxGridCells))
 	rimMM := 2 * sizeMM
-	return raster.GridOver(zone.X0-rimMM, zone.Y0-rimMM, zone.X0+w+rimMM, zone.Y0+h+rimMM, sizeMM)
+	return raster.GridOver(geom.NewBox(zone.X0-rimMM, zone.Y0-rimMM, zone.X0+w+rimMM, zone.Y0+h+rimMM), sizeMM)
 }
 
 // measure draws a flat region from its beads and takes its dimensions.
@@ -65,7 +66,7 @@ func (s *survey) measure(r *Region, zone *plane, sum *tally) {
 	r.Anchor.And(support)
 	r.Anchored = !r.Anchor.Empty() && sum.nearestMM < FarMM
 	if !r.Anchored {
-		r.SpanMM = math.Hypot(r.Box.Max.X-r.Box.Min.X, r.Box.Max.Y-r.Box.Min.Y)
+		r.SpanMM = math.Hypot(r.Box.Size().X, r.Box.Size().Y)
 		r.AnchorMM = r.SpanMM
 		return
 	}

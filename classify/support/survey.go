@@ -7,7 +7,6 @@ import (
 
 	"gproxy/classify"
 	"gproxy/classify/raster"
-	"gproxy/geom"
 )
 
 const (
@@ -169,7 +168,7 @@ func (s *survey) sketch(r *Region, zone *plane, sum *tally) {
 // paint draws the beads of a layer that reach into a mask.
 func (s *survey) paint(m *raster.Mask, l *layer) {
 	leastHalfMM := 0.71 * m.CellMM // keeps a thin diagonal bead connected
-	for n := range l.strandsIn(geom.NewBox(m.X0, m.Y0, m.X0+float64(m.W)*m.CellMM, m.Y0+float64(m.H)*m.CellMM)) {
+	for n := range l.strandsIn(m.Box()) {
 		bead := &l.strands[n]
 		from, to := bead.from.point(), bead.from.add(bead.along).point()
 		rows := m.Stroke(from.X, from.Y, to.X, to.Y, max(float64(bead.halfMM), leastHalfMM))

@@ -92,7 +92,7 @@ func (g *grbl) path(b *grblBlock) (gcode.Move, grblError) {
 	}
 	arc, ok := b.arc(gcode.G2+gcode.Code(digit(b.modal.motion == 3)), g.position, to, b.modal.unitMM())
 	// The two radii may differ by 0.005 mm, or by 0.1%.
-	if radiusMM := arc.RadiusMM(); !ok || math.Abs(to.Sub(arc.Centre).NormXY()-radiusMM) > max(0.005, radiusMM/1000) {
+	if radiusMM := arc.RadiusMM(); !ok || math.Abs(geom.Distance(to, arc.Centre)-radiusMM) > max(0.005, radiusMM/1000) {
 		return arc, errorInvalidTarget
 	}
 	return arc, 0

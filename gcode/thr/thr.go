@@ -56,8 +56,8 @@ func Convert(w io.Writer, r io.Reader, m Machine) error {
 		decimals = 3
 	}
 	c := converter{Machine: m, move: func(end geom.Point, mark Mark) {
-		if box := m.Travel; box != nil {
-			end.X, end.Y = min(max(end.X, box.Min.X), box.Max.X), min(max(end.Y, box.Min.Y), box.Max.Y)
+		if m.Travel != nil {
+			end = m.Travel.Nearest(end)
 		}
 		x, y := gcode.Word{Letter: 'X', Value: end.X, Decimals: decimals}, gcode.Word{Letter: 'Y', Value: end.Y, Decimals: decimals}
 		out = gcode.AppendLine(out, gcode.G1, "\n", mark.On(x), mark.On(y))

@@ -47,7 +47,7 @@ func writeRegions(w io.Writer, regions Regions, count int) {
 		if r.Deviation != nil {
 			deviation = r.Deviation.String()
 		}
-		fmt.Fprintf(columns, "%.2f\t%v\t%s\t%.1f\t%.0f\t%.1f\t%.0f\t%.0f\t%s\t%s\n", r.ZMM, r.Kind, r.Place(),
+		fmt.Fprintf(columns, "%.2f\t%v\t%s\t%.1f\t%.0f\t%.1f\t%.0f\t%.0f\t%s\t%s\n", r.ZMM, r.Kind, r.Box.Place(),
 			r.SpanMM, r.AreaMM2, r.HotS, math.Floor(r.RiskBefore), math.Floor(r.Risk), cmp.Or(strings.Join(gates, ","), "-"), deviation)
 	}
 	_ = columns.Flush() // like the rest of the summary

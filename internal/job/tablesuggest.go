@@ -125,11 +125,9 @@ func enclose(patterns []*measured) edge.Shape {
 			}
 			_, isRectangle := p.declared.(edge.Rectangle)
 			mayBeRound = mayBeRound && !isRectangle
-			extent.Grow(box.Min)
-			extent.Grow(box.Max)
+			extent.Join(box)
 		}
-		extent.Grow(p.extent.Min)
-		extent.Grow(p.extent.Max)
+		extent.Join(geom.Box(p.extent))
 	}
 	if largest != nil && !slices.ContainsFunc(patterns, func(p *measured) bool { return p.leastDepthMM(largest) < -config.DefaultToleranceMM }) {
 		return largest

@@ -8,7 +8,6 @@ import (
 
 	"gproxy/internal/picture"
 	"gproxy/planner"
-	"gproxy/planner/overhang"
 	"gproxy/planner/splice"
 	"gproxy/planner/wave"
 )
@@ -89,7 +88,7 @@ func writeWaves(w io.Writer, result *wave.Result) {
 	for _, r := range result.Regions {
 		if r.Waves != nil && rows < mostRows {
 			rows++
-			fmt.Fprintf(columns, "%.2f\t%s\t%s\t%d\t%.0f\t%v\t%.0f\t%.1f\n", r.ZMM, (&overhang.Region{Box: r.Box}).Place(),
+			fmt.Fprintf(columns, "%.2f\t%s\t%s\t%d\t%.0f\t%v\t%.0f\t%.1f\n", r.ZMM, r.Box.Place(),
 				r.Order, r.Tracks, r.LengthMM, time.Duration(r.Seconds)*time.Second, r.FanPercent, r.PrunedMM2)
 		}
 	}

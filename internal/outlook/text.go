@@ -3,8 +3,6 @@ package outlook
 import (
 	"fmt"
 	"io"
-
-	"gproxy/planner/overhang"
 )
 
 // Write prints the outlook for a terminal, with no more than so many places.
@@ -15,7 +13,7 @@ func (o *Outlook) Write(w io.Writer, mostPlaces int) {
 	}
 	var places, advice []string
 	for _, place := range o.Places[:min(len(o.Places), mostPlaces)] {
-		places = append(places, fmt.Sprintf("%s, %s. %s", place.Headline, (&overhang.Region{Box: place.Box}).Place(), place.Detail))
+		places = append(places, fmt.Sprintf("%s, %s. %s", place.Headline, place.Box.Place(), place.Detail))
 	}
 	if more := len(o.Places) - mostPlaces; more > 0 {
 		places = append(places, "And "+counted(more, "less risky place")+".")

@@ -176,7 +176,7 @@ func (s *heatSheet) panel(name string) Panel {
 	for _, cell := range s.cells {
 		extent.Grow(widen(cell.at))
 	}
-	size := extent.Max.Sub(extent.Min)
+	size := extent.Size()
 	sideMM := max(size.X, size.Y, 10)
 	// The margin shows what holds the overhang up, and leaves room for the legend.
 	panel.shown = geom.NewBox(extent.Min.X-0.25*sideMM, extent.Min.Y-0.1*sideMM, extent.Max.X+0.25*sideMM, extent.Max.Y+0.6*sideMM)

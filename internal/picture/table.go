@@ -41,7 +41,7 @@ type run struct {
 // NewPattern returns an empty pattern on a table.
 func NewPattern(table *edge.Table) *Pattern {
 	extent := table.Outline().Extent()
-	size := extent.Max.Sub(extent.Min)
+	size := extent.Size()
 	return &Pattern{table: table, pixelMM: max(size.X, size.Y, 1) / pixelsAcross, keepOne: 1}
 }
 
@@ -50,15 +50,15 @@ func (p *Pattern) Add(m *gcode.Move, kind classify.Kind) {
 	at, edge := p.table.Ball(m.From), kind == classify.Edge
 	p.trace = p.table.AppendTrace(p.trace[:0], m)
 	for _, to := range p.trace {
-		if n := len(p.open.points); n == 0 || n == runPoints || p.open.edge != edge || p.open.points[n-1].Sub(at).NormXY() > 1e-6 {
+		if n := len(p.open.points); n == 0 || n == runPoints || p.open.edge != edge || geom.Distance(p.open.points[n-1], at) > 1e-6 {
 			p.closeRun()
 			p.open = run{edge: edge, points: []geom.Point{at}}
 		}
-		if n := len(p.open.points); n > 1 && at.Sub(p.open.points[n-2]).NormXY() < p.pixelMM {
+		if n := len(p.open.points); n > 1 && geom.Distance(at, p.open.points[n-2]) < p.pixelMM {
 			p.open.points = p.open.points[:n-1]
 		}
 		p.open.points = append(p.open.points, to)
-		p.open.lengthMM += to.Sub(at).NormXY()
+		p.open.lengthMM += geom.Distance(to, at)
 		at = to
 	}
 }

@@ -5,10 +5,10 @@ import (
 	"image"
 	"image/color"
 	"image/png"
-	"math"
 	"time"
 
 	"gproxy/classify"
+	"gproxy/geom"
 	"gproxy/internal/status"
 )
 
@@ -100,11 +100,8 @@ func render(path status.Path) *image.Paletted {
 
 // fit returns the mapping to pixels that centres the outline and all that is drawn.
 func fit(path status.Path) func(status.Point) image.Point {
-	minX, minY, maxX, maxY := math.Inf(1), math.Inf(1), math.Inf(-1), math.Inf(-1)
-	include := func(p status.Point) {
-		x, y := float64(p.X), float64(p.Y)
-		minX, minY, maxX, maxY = min(minX, x), min(minY, y), max(maxX, x), max(maxY, y)
-	}
+	box := geom.EmptyBox()
+	include := func(p status.Point) { box.Grow(geom.Point{X: float64(p.X), Y: float64(p.Y)}) }
 	for _, p := range path.Outline {
 		include(p)
 	}
@@ -114,13 +111,14 @@ func fit(path status.Path) func(status.Point) image.Point {
 			include(path.Points[i])
 		}
 	}
-	pxPerMM := (pictureSidePx - 2*pictureMarginPx) / max(maxX-minX, maxY-minY, 1)
+	size, centre := box.Size(), box.Centre()
+	pxPerMM := (pictureSidePx - 2*pictureMarginPx) / max(size.X, size.Y, 1)
 	pixel := func(fromCentreMM float64) int {
 		// The clamp bounds a stroke's length whatever the coordinates are, NaN included.
 		return min(max(int(pictureSidePx/2+fromCentreMM*pxPerMM), 0), pictureSidePx-2)
 	}
 	return func(p status.Point) image.Point {
-		return image.Pt(pixel(float64(p.X)-(minX+maxX)/2), pixel((minY+maxY)/2-float64(p.Y)))
+		return image.Pt(pixel(float64(p.X)-centre.X), pixel(centre.Y-float64(p.Y)))
 	}
 }
 

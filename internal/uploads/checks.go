@@ -3,7 +3,6 @@ package uploads
 import (
 	"errors"
 	"fmt"
-	"math"
 
 	"gproxy/gcode"
 	"gproxy/gcode/dialect"
@@ -21,18 +20,17 @@ type checker struct {
 	commands int
 
 	// Of a file for a printer.
-	detector    receipts.Detector
-	hot         bool // the nozzle has been switched on, and not off
-	woundDown   bool // since the last bead, something has been done that an ending does
-	beadZMM     float64
-	onlyTravel  bool
-	travels     int
-	least, most geom.Point
+	detector   receipts.Detector
+	hot        bool // the nozzle has been switched on, and not off
+	woundDown  bool // since the last bead, something has been done that an ending does
+	beadZMM    float64
+	onlyTravel bool
+	travels    int
+	travelled  geom.Box
 }
 
 func newChecker(machine *config.Machine) *checker {
-	far := geom.Point{X: math.Inf(1), Y: math.Inf(1)}
-	return &checker{machine: machine, dialect: machine.Dialect(), onlyTravel: true, least: far, most: far.Scale(-1)}
+	return &checker{machine: machine, dialect: machine.Dialect(), onlyTravel: true, travelled: geom.EmptyBox()}
 }
 
 // check takes each command, and then nil.
@@ -48,7 +46,7 @@ func (c *checker) check(line *gcode.Line, d *planner.Decision) error {
 		return errors.New("the file ends here, in the middle of a layer and with the nozzle hot, so it is cut off: export or copy it again")
 	case c.looksLikePattern():
 		return fmt.Errorf("the file only travels, as far as X %.0f and Y %.0f, so it is a sand pattern, and this machine is a printer; for a table, give --table",
-			c.most.X, c.most.Y)
+			c.travelled.Max.X, c.travelled.Max.Y)
 	}
 	return nil
 }
@@ -71,8 +69,7 @@ func (c *checker) follow(line *gcode.Line, d *planner.Decision) {
 		c.onlyTravel = c.onlyTravel && (c.travels == 0 || move.From.Z == move.To.Z)
 		if line.Has('X') || line.Has('Y') {
 			c.travels++
-			c.least = geom.Point{X: min(c.least.X, move.To.X), Y: min(c.least.Y, move.To.Y)}
-			c.most = geom.Point{X: max(c.most.X, move.To.X), Y: max(c.most.Y, move.To.Y)}
+			c.travelled.Grow(move.To)
 		}
 	}
 }
@@ -81,7 +78,7 @@ func (c *checker) follow(line *gcode.Line, d *planner.Decision) {
 // material is a printer. Any other may be a table that was not said to be one, unless no bed is that large.
 func (c *checker) looksLikePattern() bool {
 	const leastMoves, leastSizeMM, largestBedMM = 20, 100, 400
-	size := c.most.Sub(c.least)
+	size := c.travelled.Size()
 	return c.onlyTravel && c.travels >= leastMoves && min(size.X, size.Y) >= leastSizeMM && c.dialect.Family == dialect.FamilyMarlin &&
-		(c.machine.Printer.Material != "" || max(c.most.X, c.most.Y) > largestBedMM)
+		(c.machine.Printer.Material != "" || max(c.travelled.Max.X, c.travelled.Max.Y) > largestBedMM)
 }

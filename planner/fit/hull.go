@@ -40,15 +40,13 @@ func (h *Hull) Corners() edge.Polygon {
 // leftTurns returns one side of the hull of sorted points, without its last corner.
 func leftTurns(points []geom.Point) (chain []geom.Point) {
 	for _, p := range points {
-		for n := len(chain); n > 1 && cross(chain[n-1].Sub(chain[n-2]), p.Sub(chain[n-2])) <= 0; n-- {
+		for n := len(chain); n > 1 && chain[n-1].Sub(chain[n-2]).Cross(p.Sub(chain[n-2])) <= 0; n-- {
 			chain = chain[:n-1]
 		}
 		chain = append(chain, p)
 	}
 	return chain[:len(chain)-1]
 }
-
-func cross(a, b geom.Point) float64 { return a.X*b.Y - a.Y*b.X }
 
 // smallestCircle encloses the points, which it reorders. It is Welzl's method, which takes linear time on shuffled points.
 func smallestCircle(points []geom.Point) edge.Circle {
@@ -77,6 +75,6 @@ func smallestCircle(points []geom.Point) edge.Circle {
 
 func circleThrough(p, q, r geom.Point) edge.Circle {
 	a, b := q.Sub(p), r.Sub(p)
-	arm := geom.Point{X: b.Y*a.Dot(a) - a.Y*b.Dot(b), Y: a.X*b.Dot(b) - b.X*a.Dot(a)}.Scale(0.5 / cross(a, b))
+	arm := geom.Point{X: b.Y*a.Dot(a) - a.Y*b.Dot(b), Y: a.X*b.Dot(b) - b.X*a.Dot(a)}.Scale(0.5 / a.Cross(b))
 	return edge.Circle{Centre: p.Add(arm), RadiusMM: arm.NormXY()}
 }

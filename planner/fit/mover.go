@@ -74,7 +74,7 @@ func (m *Mover) Add(line *gcode.Line, d *planner.Decision) error {
 	case s.Relative: // homing by driving into a wall
 		m.out = append(m.out, line.Raw...)
 	default:
-		x, y := words("XY", m.Placement.Of(s.Position).Sub(m.shift), s)
+		x, y := s.PointWords("XY", m.Placement.Of(s.Position).Sub(m.shift), decimals)
 		if !line.Has('X') {
 			x = y
 		}
@@ -84,12 +84,8 @@ func (m *Mover) Add(line *gcode.Line, d *planner.Decision) error {
 	return err
 }
 
-// words keep a thousandth of a millimetre on every kind of table.
-func words(letters string, p geom.Point, s *gcode.State) (first, second gcode.Word) {
-	const decimals = 5
-	return gcode.Word{Letter: letters[0], Value: p.X / s.UnitMM(), Decimals: decimals},
-		gcode.Word{Letter: letters[1], Value: p.Y / s.UnitMM(), Decimals: decimals}
-}
+// decimals keep a thousandth of a millimetre on every kind of table.
+const decimals = 5
 
 // move writes a move that ends at a known place.
 func (m *Mover) move(line *gcode.Line, s *gcode.State) {
@@ -127,9 +123,9 @@ func (m *Mover) move(line *gcode.Line, s *gcode.State) {
 	x, y := m.step(to, s)
 	edits[0], edits[1] = mark.On(x), mark.On(y)
 	if radius, has := line.Value('R'); has && move.Code >= gcode.G2 {
-		edits[2], count = gcode.Word{Letter: 'R', Value: radius * m.Placement.Scale, Decimals: x.Decimals}, 3
+		edits[2], count = gcode.Word{Letter: 'R', Value: radius * m.Placement.Scale, Decimals: decimals}, 3
 	} else if move.IsArc() {
-		edits[2], edits[3] = words("IJ", move.Centre.Sub(move.From).Scale(m.Placement.Scale), s)
+		edits[2], edits[3] = s.PointWords("IJ", move.Centre.Sub(move.From).Scale(m.Placement.Scale), decimals)
 		count = 4
 	}
 	m.out = line.AppendEdited(m.out, motion, edits[:count]...)
@@ -141,9 +137,9 @@ func (m *Mover) step(p geom.Point, s *gcode.State) (x, y gcode.Word) {
 	if s.Relative {
 		origin = m.at
 	}
-	x, y = words("XY", p.Sub(origin), s)
+	x, y = s.PointWords("XY", p.Sub(origin), decimals)
 	// Where the written numbers lead, so that relative moves add up.
-	m.at = origin.Add(geom.Point{X: gcode.Round(x.Value, x.Decimals), Y: gcode.Round(y.Value, y.Decimals)}.Scale(s.UnitMM()))
+	m.at = origin.Add(geom.Point{X: gcode.Round(x.Value, decimals), Y: gcode.Round(y.Value, decimals)}.Scale(s.UnitMM()))
 	return x, y
 }
 

@@ -67,7 +67,7 @@ func (n *news) alarm(d *planner.Decision, r *Region, shape *support.Region) {
 			r.Gates, r.Trouble = r.Gates|gate, max(r.Trouble, trouble)
 		}
 		if n.raise(kind, shape, has) {
-			headline := Headline(thermal.VerdictOf(r.Risk, true), fmt.Sprintf("Z %.4g, %s", r.ZMM, r.Place()))
+			headline := Headline(thermal.VerdictOf(r.Risk, true), fmt.Sprintf("Z %.4g, %s", r.ZMM, r.Box.Place()))
 			n.tell(d, gate, planner.Event{Type: kind, Message: fmt.Sprintf("%s: %s%s; %s", headline, r.Describe(trouble), detail, remedy), Alarm: true})
 		}
 	}

@@ -71,8 +71,7 @@ func (f *fanHold) follow(m *gcode.Move) { f.path.Grow(m.To) }
 // travel ends a path, and lets the fan go if the nozzle leaves for somewhere else.
 func (f *fanHold) travel(m *gcode.Move, d *dialect.Dialect) {
 	if f.pathGated {
-		f.gated.Grow(f.path.Min)
-		f.gated.Grow(f.path.Max)
+		f.gated.Join(f.path)
 	}
 	f.path, f.pathGated = geom.Box{Min: m.To, Max: m.To}, false
 	if f.level == 0 || d.FanDrains || geom.Distance(m.From, m.To) <= apartMM {

@@ -1,9 +1,6 @@
 package overhang
 
 import (
-	"fmt"
-	"math"
-
 	"gproxy/classify"
 	"gproxy/geom"
 	"gproxy/planner"
@@ -34,12 +31,6 @@ type Region struct {
 	Before *thermal.Observables `json:"before_gating,omitempty"`
 
 	slicedStrands thermal.Strands
-}
-
-// Place words the region's box, as in "X 10 to 22, Y 0 to 10".
-func (r *Region) Place() string {
-	whole := func(mm float64) int { return int(math.Round(mm)) }
-	return fmt.Sprintf("X %d to %d, Y %d to %d", whole(r.Box.Min.X), whole(r.Box.Max.X), whole(r.Box.Min.Y), whole(r.Box.Max.Y))
 }
 
 // Ungated returns the region as it is without gating. Its observables stay the gated ones unless it has Before.

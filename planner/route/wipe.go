@@ -55,7 +55,7 @@ func (w *wipe) steps(focus geom.Segment, pitchMM float64) int {
 	for i := range w.outline {
 		a, b := w.outline.Side(i)
 		if side, arm := b.Sub(a), focus.Nearest(a).Sub(a); side.NormXY() > 0 {
-			farthestMM = max(farthestMM, math.Abs(side.X*arm.Y-side.Y*arm.X)/side.NormXY())
+			farthestMM = max(farthestMM, math.Abs(side.Cross(arm))/side.NormXY())
 		}
 	}
 	return int(math.Ceil(farthestMM/pitchMM)) * len(w.outline)

@@ -207,7 +207,7 @@ func (b *builder) raise(c column, head ring) obstruction {
 	}
 	best.box = geom.EmptyBox()
 	for k := best.bottom(); k <= best.top; k++ {
-		join(&best.box, best.ringAt(k).box())
+		best.box.Join(best.ringAt(k).box())
 		b.levels[k].columns = append(b.levels[k].columns, best)
 	}
 	*b.rings += len(best.rings)

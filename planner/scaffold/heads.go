@@ -39,10 +39,10 @@ func newPatch(spots []spot) *patch {
 	for i := range tries {
 		sin, cos := math.Sincos(float64(i) * math.Pi / 2 / tries)
 		axis := geom.Point{X: cos, Y: sin}
-		lengthMM, widthMM := p.extentMM(axis), p.extentMM(left(axis))
+		lengthMM, widthMM := p.extentMM(axis), p.extentMM(axis.Left())
 		if areaMM2 := (lengthMM + 1) * (widthMM + 1); areaMM2 < leastMM2 {
 			if widthMM > lengthMM {
-				axis, lengthMM, widthMM = left(axis), widthMM, lengthMM
+				axis, lengthMM, widthMM = axis.Left(), widthMM, lengthMM
 			}
 			leastMM2, p.axis, p.lengthMM, p.widthMM = areaMM2, axis, lengthMM, widthMM
 		}
@@ -59,7 +59,7 @@ func (p *patch) extentMM(direction geom.Point) float64 {
 func (p *patch) split() (parts [][]spot) {
 	laneMM := min(narrowLaneMM, p.lengthMM/4)
 	if p.lengthMM > mostHeadMM && p.isBroad() {
-		laneMM += (min(wideLaneMM, p.lengthMM/3) - narrowLaneMM) * math.Abs(left(p.across()).Dot(p.axis))
+		laneMM += (min(wideLaneMM, p.lengthMM/3) - narrowLaneMM) * math.Abs(p.across().Left().Dot(p.axis))
 	}
 	count := max(math.Ceil((p.lengthMM+laneMM)/(mostHeadMM+laneMM)), 2)
 	low, _ := spread(p.points, p.axis)
@@ -136,5 +136,5 @@ func (p *patch) across() geom.Point {
 		cos, sin = cos+s.along.X*s.along.X-s.along.Y*s.along.Y, sin+2*s.along.X*s.along.Y
 	}
 	sin, cos = math.Sincos(math.Atan2(sin, cos) / 2)
-	return left(geom.Point{X: cos, Y: sin})
+	return geom.Point{X: cos, Y: sin}.Left()
 }

@@ -84,13 +84,6 @@ func (c *course) continuedBy(job *splice.Job) bool {
 	return c.zMM == job.State.Move.To.Z && c.label == job.Label && c.tool == job.State.Tool
 }
 
-func join(b *geom.Box, other geom.Box) {
-	if other != geom.EmptyBox() {
-		b.Grow(other.Min)
-		b.Grow(other.Max)
-	}
-}
-
 // finish divides the courses into prints, and returns the way to an object's levels.
 func (l *layers) finish(profile *splice.Profile) func(*course) *object {
 	const leastCourses = 4 // fewer are purge lines
@@ -107,9 +100,9 @@ func (l *layers) finish(profile *splice.Profile) func(*course) *object {
 		}
 		c.print, c.sunkMM, p.courses, topMM = p, topMM-c.zMM, append(p.courses, c), max(topMM, c.zMM)
 		p.spiralMM, p.flatMM = p.spiralMM+l.extents[i].spiralMM, p.flatMM+c.lengthMM
-		join(&p.box, l.extents[i].box)
+		p.box.Join(l.extents[i].box)
 		if c.zMM <= support.BedMM {
-			join(&p.bedBox, c.box)
+			p.bedBox.Join(c.box)
 		}
 	}
 	for _, p := range prints {

@@ -62,7 +62,7 @@ func newObstacles(profile *splice.Profile, needs []need) *obstacles {
 	o := &obstacles{profile: profile, box: geom.EmptyBox()}
 	for i := range needs {
 		n := &needs[i]
-		join(&o.box, n.box.Padded(mostOffsetMM+n.zMM/sturdy.slenderness+2*footMM))
+		o.box.Join(n.box.Padded(mostOffsetMM + n.zMM/sturdy.slenderness + 2*footMM))
 		o.topMM = max(o.topMM, n.zMM)
 	}
 	return o
@@ -94,7 +94,7 @@ func (o *obstacles) take(job *splice.Job, _ *gcode.Line, number int) {
 			o.slabs = append(o.slabs, &slab{zMM: zMM, label: job.Label, role: role, box: geom.EmptyBox()})
 		}
 		s := o.slabs[len(o.slabs)-1]
-		join(&s.box, box)
+		s.box.Join(box)
 		s.beads, s.line = append(s.beads, bead{float32(c.A.X), float32(c.A.Y), float32(c.B.X), float32(c.B.Y), areaMM2}), number
 		s.mostMM2 = max(s.mostMM2, areaMM2)
 		o.count++
@@ -166,7 +166,7 @@ func (s *slab) index() {
 	if s.starts != nil {
 		return
 	}
-	s.grid = raster.GridOver(s.box.Min.X, s.box.Min.Y, s.box.Max.X, s.box.Max.Y, bucketMM)
+	s.grid = raster.GridOver(s.box, bucketMM)
 	s.starts = make([]int32, s.grid.W*s.grid.H+2)
 	s.eachCell(func(cell int, _ int32) { s.starts[cell+2]++ })
 	for i := 1; i < len(s.starts); i++ {

@@ -25,14 +25,9 @@ func loop(g *ring) path {
 	return p
 }
 
-func (p path) closed() bool { return len(p) > 2 && p[0] == p[len(p)-1] }
+func (p path) closed() bool { return geom.IsLoop(p) }
 
-func (p path) lengthMM() (mm float64) {
-	for i := 1; i < len(p); i++ {
-		mm += geom.Distance(p[i-1], p[i])
-	}
-	return mm
-}
+func (p path) lengthMM() float64 { return geom.PathMM(p) }
 
 // walk visits the path's corners, and points at most stepMM apart between them.
 func (p path) walk(stepMM float64, visit func(at geom.Point, isCorner bool)) {
@@ -138,7 +133,7 @@ func (r *router) roof(c *column, k int) (zigzag path) {
 	if c.roofPitchMM == 0 || k < c.top && (k <= c.top-roofLevels || c.need.cause != Island) {
 		return nil
 	}
-	g, across := c.ringAt(c.top), left(c.roofAlong)
+	g, across := c.ringAt(c.top), c.roofAlong.Left()
 	low, high := spread(g[:], across)
 	gaps := max(math.Ceil((high-low)/c.roofPitchMM), 2)
 	for i := 1.0; i < gaps; i++ {

@@ -29,7 +29,7 @@ func (f *finder) judgeWaves(r *support.Region, l *hangingLayer, strands []*stran
 	}
 	const cellMM = 0.3
 	box := r.Box.Padded(2 * farWallMM)
-	waved := raster.NewMask(raster.GridOver(box.Min.X, box.Min.Y, box.Max.X, box.Max.Y, cellMM))
+	waved := raster.NewMask(raster.GridOver(box, cellMM))
 	for _, s := range tracks {
 		for _, line := range s.lines {
 			waved.Stroke(line.A.X, line.A.Y, line.B.X, line.B.Y, leansMM)

@@ -1,8 +1,6 @@
 package scaffold
 
 import (
-	"math"
-
 	"gproxy/classify/support"
 	"gproxy/geom"
 )
@@ -30,9 +28,9 @@ func newReach(p *printRun, radiusMM, headMM float64) reach {
 		box := other.partBox()
 		// A slicer that states the head's size has left that room round the whole object, and
 		// only the boxes are nearer. Otherwise the job's first layer shows what is enough.
-		roomMM := min(assumedHeadMM, gapMM(box, p.bedBox))
+		roomMM := min(assumedHeadMM, box.GapMM(p.bedBox))
 		if headMM > 0 {
-			roomMM = min(headMM, gapMM(box, own))
+			roomMM = min(headMM, box.GapMM(own))
 		}
 		r.finished = append(r.finished, finished{box, roomMM})
 	}
@@ -44,14 +42,10 @@ func (p *printRun) partBox() geom.Box {
 	box := geom.EmptyBox()
 	for _, c := range p.courses {
 		if c.zMM > support.BedMM {
-			join(&box, c.box)
+			box.Join(c.box)
 		}
 	}
 	return box
-}
-
-func gapMM(a, b geom.Box) float64 {
-	return math.Hypot(max(a.Min.X-b.Max.X, b.Min.X-a.Max.X, 0), max(a.Min.Y-b.Max.Y, b.Min.Y-a.Max.Y, 0))
 }
 
 // nearest returns the closest point to p that the job reaches.
@@ -59,7 +53,7 @@ func (r *reach) nearest(p geom.Point) geom.Point {
 	if mm := p.NormXY(); mm > r.radiusMM {
 		p = p.Scale(r.radiusMM / mm)
 	}
-	return geom.Point{X: min(max(p.X, r.box.Min.X), r.box.Max.X), Y: min(max(p.Y, r.box.Min.Y), r.box.Max.Y)}
+	return r.box.Nearest(p)
 }
 
 func (r *reach) confine(g ring) ring {
@@ -72,7 +66,7 @@ func (r *reach) confine(g ring) ring {
 // strikes reports whether the head could hit a finished object while it prints in a box.
 func (r *reach) strikes(box geom.Box) bool {
 	for _, f := range r.finished {
-		if gapMM(f.box, box) < f.roomMM-sameMM {
+		if f.box.GapMM(box) < f.roomMM-sameMM {
 			return true
 		}
 	}

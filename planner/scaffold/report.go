@@ -7,7 +7,6 @@ import (
 	"gproxy/gcode"
 	"gproxy/geom"
 	"gproxy/planner"
-	"gproxy/planner/overhang"
 	"gproxy/planner/splice"
 )
 
@@ -86,7 +85,7 @@ func (r *Result) sumUp() {
 	var last *Region
 	for i := range r.Regions {
 		if g := &r.Regions[i]; last != nil && g.why != unobstructed && g.why == last.why && g.ZMM == last.ZMM && g.unheld.Overlaps(last.unheld) {
-			join(&last.unheld, g.unheld)
+			last.unheld.Join(g.unheld)
 			g.why = unobstructed
 		} else if g.why != unobstructed && g.Cause != Loose {
 			last = g
@@ -131,5 +130,5 @@ func (r *Region) Event() (planner.Event, bool) {
 		what = "pins"
 	}
 	return planner.Event{Type: EventRefused, Alarm: r.Cause != Curl, Message: fmt.Sprintf(
-		"the overhang at Z %.2f, %s gets no %s: %s", r.ZMM, (&overhang.Region{Box: r.unheld}).Place(), what, r.Reason)}, r.Reason != ""
+		"the overhang at Z %.2f, %s gets no %s: %s", r.ZMM, r.unheld.Place(), what, r.Reason)}, r.Reason != ""
 }

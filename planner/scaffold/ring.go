@@ -16,12 +16,10 @@ type ring [corners]geom.Point
 func bearings(axis geom.Point) (unit ring) {
 	for i := range unit {
 		sin, cos := math.Sincos((float64(i) + 0.5) * 2 * math.Pi / corners)
-		unit[i] = axis.Scale(cos).Add(left(axis).Scale(sin))
+		unit[i] = axis.Scale(cos).Add(axis.Left().Scale(sin))
 	}
 	return unit
 }
-
-func left(v geom.Point) geom.Point { return geom.Point{X: -v.Y, Y: v.X} }
 
 // around returns the ring through the points that lie farthest along each bearing.
 func around(points []geom.Point, unit *ring) (g ring) {
@@ -88,13 +86,7 @@ func (g *ring) centre() (sum geom.Point) {
 	return sum.Scale(1.0 / corners)
 }
 
-func (g *ring) box() geom.Box {
-	box := geom.EmptyBox()
-	for _, corner := range g {
-		box.Grow(corner)
-	}
-	return box
-}
+func (g *ring) box() geom.Box { return geom.BoxOf(g[:]) }
 
 func (g *ring) lengthMM() (mm float64) {
 	for i := range g {
@@ -108,7 +100,7 @@ func (g *ring) inward(i int) (geom.Point, bool) {
 	const leastMM = 0.02
 	along := g[(i+1)%corners].Sub(g[i])
 	mm := along.NormXY()
-	return left(along).Scale(1 / mm), mm > leastMM
+	return along.Left().Scale(1 / mm), mm > leastMM
 }
 
 // widthMM returns the least distance between two parallel lines round the ring.
@@ -153,7 +145,7 @@ func (g *ring) holds(p geom.Point, marginMM float64) bool {
 
 // touches reports whether a segment enters the ring, or comes within a margin of it.
 func (g *ring) touches(s *geom.Segment, marginMM float64) bool {
-	across := left(s.B.Sub(s.A))
+	across := s.B.Sub(s.A).Left()
 	for i, corner := range g {
 		if s.DistanceSq(corner.X, corner.Y) < marginMM*marginMM {
 			return true

@@ -38,7 +38,7 @@ func (r *Rule) isPolar() bool {
 func (r *Rule) runMotors(d *planner.Decision, kind classify.Kind, ballMMS, ballMM float64) {
 	m := &d.State.Move
 	// Without a known stroke of the ball there is nothing to pace.
-	if !m.Known.Has(gcode.AxesXY) || m.To.Sub(m.From).NormXY() == 0 || !r.settings.Table.Holds(m.From) {
+	if !m.Known.Has(gcode.AxesXY) || geom.Distance(m.To, m.From) == 0 || !r.settings.Table.Holds(m.From) {
 		d.Stretches = append(d.Stretches, planner.Stretch{End: 1, Kind: kind, FeedMMS: r.plainFeedMMS})
 		return
 	}
@@ -69,7 +69,7 @@ func (p *ballPace) appendEven(stretches []planner.Stretch, from, to float64, a, 
 }
 
 func (p *ballPace) wantsHalving(a, b geom.Point, ballMM float64) bool {
-	if p.kind != classify.Drawing || ballMM <= shortestSplitMM || b.Sub(a).NormXY() <= shortestSplitUnits {
+	if p.kind != classify.Drawing || ballMM <= shortestSplitMM || geom.Distance(b, a) <= shortestSplitUnits {
 		return false
 	}
 	table, middle := *p.rule.Table(), a.Add(b).Scale(0.5)

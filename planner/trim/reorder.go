@@ -92,7 +92,7 @@ type path struct {
 func (p *path) draw(s stroke) {
 	p.points = p.border.AppendWay(p.points[:0], p.at, s.start)
 	for _, point := range p.points {
-		if point.Sub(p.at).NormXY() > 0 {
+		if geom.Distance(point, p.at) > 0 {
 			p.edge.to, p.at = point, point
 			p.moves = append(p.moves, p.edge)
 		}

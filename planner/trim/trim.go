@@ -118,7 +118,7 @@ func (s *section) add(line *gcode.Line, d *planner.Decision) {
 func (t *Trimmer) pass(line *gcode.Line, d *planner.Decision) {
 	s := d.State
 	if d.Effect == gcode.Moved && !s.Relative && t.wound != (geom.Point{}) && len(d.Stretches) > 0 {
-		x, y := pointWords(s.Position.Add(t.wound).Sub(s.Shift), s, "XY")
+		x, y := s.PointWords("XY", s.Position.Add(t.wound).Sub(s.Shift), decimals)
 		t.out = line.AppendEdited(t.out, gcode.Blank, x, y)
 		return
 	}

@@ -2,16 +2,10 @@ package trim
 
 import (
 	"gproxy/gcode"
-	"gproxy/geom"
 )
 
 // decimals keep every number that a real file has, and the sum of many relative moves true.
 const decimals = 6
-
-func pointWords(p geom.Point, s *gcode.State, letters string) (first, second gcode.Word) {
-	return gcode.Word{Letter: letters[0], Value: p.X / s.UnitMM(), Decimals: decimals},
-		gcode.Word{Letter: letters[1], Value: p.Y / s.UnitMM(), Decimals: decimals}
-}
 
 // write writes moves in the section's own modes, and leaves its feed and motion in force.
 func (t *Trimmer) write(moves []move) {
@@ -23,11 +17,11 @@ func (t *Trimmer) write(moves []move) {
 			place = m.to.Sub(last.to)
 		}
 		var buffer [5]gcode.Word
-		buffer[0], buffer[1] = pointWords(place, s, "XY")
+		buffer[0], buffer[1] = s.PointWords("XY", place, decimals)
 		buffer[0], buffer[1] = m.mark.On(buffer[0]), m.mark.On(buffer[1])
 		words := buffer[:2]
 		if m.code >= gcode.G2 {
-			buffer[2], buffer[3] = pointWords(m.centre.Sub(last.to), s, "IJ")
+			buffer[2], buffer[3] = s.PointWords("IJ", m.centre.Sub(last.to), decimals)
 			words = buffer[:4]
 		}
 		// Some firmware keeps a feed of its own for G0.

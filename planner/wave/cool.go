@@ -33,7 +33,7 @@ type floor struct {
 
 func coarsened(m *raster.Mask) *raster.Mask {
 	box := m.Box()
-	coarse := raster.NewMask(raster.GridOver(box.Min.X, box.Min.Y, box.Max.X, box.Max.Y, floorCellMM))
+	coarse := raster.NewMask(raster.GridOver(box, floorCellMM))
 	coarse.Sample(m)
 	coarse.Grow(1)
 	return coarse

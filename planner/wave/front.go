@@ -127,11 +127,11 @@ func (f *front) pruned() (parts []Pruned) {
 	left := without(both(f.body, f.region), grown(f.domain, f.insetMM+f.pitchMM/2+2*f.CellMM))
 	left.AndNot(grown(f.solid, ledgeMM))
 	for runs := range left.Components() {
-		part := Pruned{Box: geom.NewBox(math.Inf(1), math.Inf(1), math.Inf(-1), math.Inf(-1))}
+		part := Pruned{Box: geom.EmptyBox()}
 		for _, run := range runs {
 			left, y := f.Centre(run.From, run.Row)
 			right, _ := f.Centre(run.To-1, run.Row)
-			part.Box = geom.NewBox(min(part.Box.Min.X, left), min(part.Box.Min.Y, y), max(part.Box.Max.X, right), max(part.Box.Max.Y, y))
+			part.Box.Join(geom.NewBox(left, y, right, y))
 			part.AreaMM2 += float64(run.To-run.From) * f.CellMM * f.CellMM
 		}
 		if part.AreaMM2 >= leastMM2 {

@@ -41,14 +41,9 @@ type path []geom.Point
 
 func (p path) first() geom.Point { return p[0] }
 func (p path) last() geom.Point  { return p[len(p)-1] }
-func (p path) closed() bool      { return len(p) > 2 && p.first() == p.last() }
+func (p path) closed() bool      { return geom.IsLoop(p) }
 
-func (p path) lengthMM() (sum float64) {
-	for i := 1; i < len(p); i++ {
-		sum += geom.Distance(p[i-1], p[i])
-	}
-	return sum
-}
+func (p path) lengthMM() float64 { return geom.PathMM(p) }
 
 func (p path) reversed() path {
 	back := slices.Clone(p)
@@ -90,7 +85,7 @@ func (p path) smooth(limitMM float64) {
 	before := p.first()
 	for i := 1; i < len(p)-1; i++ {
 		chord := p[i+1].Sub(before)
-		normal := geom.Point{X: -chord.Y, Y: chord.X}.Scale(1 / max(chord.NormXY(), 1e-9))
+		normal := chord.Left().Scale(1 / max(chord.NormXY(), 1e-9))
 		offMM := before.Sub(p[i]).Dot(normal) / 2
 		before = p[i]
 		p[i] = p[i].Add(normal.Scale(min(max(offMM, -limitMM), limitMM)))

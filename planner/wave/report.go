@@ -9,7 +9,6 @@ import (
 	"gproxy/classify/support"
 	"gproxy/geom"
 	"gproxy/planner"
-	"gproxy/planner/overhang"
 	"gproxy/planner/splice"
 )
 
@@ -119,7 +118,7 @@ func (r *Region) Events() (events []planner.Event) {
 }
 
 func place(zMM float64, b geom.Box) string {
-	return fmt.Sprintf("Z %.2f, %s", zMM, (&overhang.Region{Box: b}).Place())
+	return fmt.Sprintf("Z %.2f, %s", zMM, b.Place())
 }
 
 func (p *plan) describe() *Waves {

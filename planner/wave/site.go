@@ -40,9 +40,9 @@ type site struct {
 // memory, one over 240 mm square gets coarser cells, which last to 360 mm at the usual spacing.
 func gridFor(box geom.Box, spacingMM float64) (raster.Grid, bool) {
 	const usualMM, finest, coarsest, mostCells = 0.14, 0.4, 0.6, 3e6 // finest and coarsest in spacings
-	box = geom.NewBox(box.Min.X-marginMM, box.Min.Y-marginMM, box.Max.X+marginMM, box.Max.Y+marginMM)
-	cellMM := max(min(finest*spacingMM, usualMM), math.Sqrt((box.Max.X-box.Min.X)*(box.Max.Y-box.Min.Y)/mostCells))
-	return raster.GridOver(box.Min.X, box.Min.Y, box.Max.X, box.Max.Y, cellMM), cellMM <= min(coarsest*spacingMM, 1.5*usualMM)
+	box = box.Padded(marginMM)
+	cellMM := max(min(finest*spacingMM, usualMM), math.Sqrt(box.Size().X*box.Size().Y/mostCells))
+	return raster.GridOver(box, cellMM), cellMM <= min(coarsest*spacingMM, 1.5*usualMM)
 }
 
 // reaches reports whether the box round a segment meets the grid.
@@ -156,7 +156,7 @@ func (s *site) besideAir(p piece) bool {
 	return mostly(func(fraction float64) bool {
 		point := p.along(fraction)
 		heading := point.Sub(p.along(fraction - 1e-3))
-		side := geom.Point{X: -heading.Y, Y: heading.X}.Scale(1 / heading.NormXY())
+		side := heading.Left().Scale(1 / heading.NormXY())
 		return slices.ContainsFunc([]float64{nearMM, -nearMM, farMM, -farMM}, func(mm float64) bool {
 			return holds(s.air, point.Add(side.Scale(mm)))
 		})

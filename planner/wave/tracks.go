@@ -50,7 +50,7 @@ func (d *drawing) sharpened(p path) path {
 	add := func(point, heading geom.Point, always bool) {
 		id, mm := d.laid.Nearest(point)
 		if id >= 0 && mm > farSpacings*d.SpacingMM && heading != (geom.Point{}) {
-			left := geom.Point{X: -heading.Y, Y: heading.X}.Scale(1 / heading.NormXY())
+			left := heading.Left().Scale(1 / heading.NormXY())
 			out = append(out, point.Add(left.Scale(mm-d.SpacingMM)))
 		} else if always {
 			out = append(out, point)

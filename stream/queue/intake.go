@@ -280,7 +280,7 @@ func isPlainMove(l *gcode.Line, state *gcode.State) bool {
 		// GRBL refuses an arc whose ends are at radii 0.005 mm apart.
 		const radiusToleranceMM = 0.004
 		if !m.IsArc() || state.Dialect.Family == dialect.FamilyGRBL &&
-			(l.Has('R') || math.Abs(m.To.Sub(m.Centre).NormXY()-m.RadiusMM()) > radiusToleranceMM) {
+			(l.Has('R') || math.Abs(geom.Distance(m.To, m.Centre)-m.RadiusMM()) > radiusToleranceMM) {
 			return false
 		}
 	}

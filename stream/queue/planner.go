@@ -122,7 +122,7 @@ func (p *Planner) Held() bool { return p.held }
 // Position returns where the machine is, in the frame of Command.To.
 func (p *Planner) Position(now time.Duration) geom.Point {
 	if fraction := p.advance(now); fraction > 0 {
-		return p.from.Add(p.moves.At(0).to.Sub(p.from).Scale(fraction))
+		return geom.Segment{A: p.from, B: p.moves.At(0).to}.At(fraction)
 	}
 	return p.from
 }
