@@ -84,11 +84,12 @@ func (s *Store) prepare(ctx context.Context, path string, settings config.Machin
 		return nil, err
 	}
 	f := &File{Job: j, Settings: settings}
-	if j.Machine.Table.IsSet() != s.isTable {
+	switch {
+	case j.Machine.Table.IsSet() != s.isTable:
 		err = errors.New(j.Name() + " is a sand pattern, and this machine is a printer")
-	} else if shapePath != "" {
+	case shapePath != "":
 		err = f.dryRunRecorded(shapePath)
-	} else {
+	default:
 		err = f.dryRun(nil)
 	}
 	if err != nil {
@@ -98,13 +99,13 @@ func (s *Store) prepare(ctx context.Context, path string, settings config.Machin
 	return f, nil
 }
 
-// dryRunRecorded leaves no recording if the disk is full, since the job can do without one.
+// dryRunRecorded leaves no recording if the disk is full or the job too long, since the job can do without one.
 func (f *File) dryRunRecorded(shapePath string) error {
 	recording, err := os.Create(shapePath)
 	if err != nil {
 		return f.dryRun(nil)
 	}
-	recorder, err := f.Job.NewShapeRecorder(recording)
+	recorder, err := f.Job.NewShapeRecorder(&boundedWriter{recording, mostShapeBytes})
 	if err != nil {
 		return errors.Join(err, recording.Close())
 	}
@@ -113,6 +114,21 @@ func (f *File) dryRunRecorded(shapePath string) error {
 		_ = os.Remove(shapePath)
 	}
 	return err
+}
+
+// mostShapeBytes is 16 million points. Arcs are cut into many, so a recording can be far larger than its file.
+const mostShapeBytes = 256 << 20
+
+type boundedWriter struct {
+	io.Writer
+	roomBytes int
+}
+
+func (w *boundedWriter) Write(data []byte) (int, error) {
+	if w.roomBytes -= len(data); w.roomBytes < 0 {
+		return 0, io.ErrShortWrite
+	}
+	return w.Writer.Write(data)
 }
 
 // dryRun fills in the file's report and its timelines. The recorder may be nil.

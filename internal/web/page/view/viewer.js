@@ -113,7 +113,8 @@ export class Viewer {
    * @param {Spot} place
    */
   visit(place) {
-    const marginMm = 12;
+    const { min, max } = this.#scene.model.bounds;
+    const marginMm = Math.min(12, (max.x - min.x + max.y - min.y) / 8);
     const [left, front, right, back] = place.box;
     this.#steered = true;
     this.#camera.pitch = 0.7;
