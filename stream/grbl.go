@@ -65,8 +65,9 @@ func (c grblReplies) Refused(command *queue.Command, reply []byte) {
 		reply = []byte("error:1")
 	}
 	// In alarm it refuses even the feed or the mode that gproxy has put in front of the line that unlocks it.
+	// Of a stroke, the last piece takes the error.
 	locked := c.Locked() || string(reply) == "error:9"
-	if locked && command.IsAdded() {
+	if locked && (command.IsAdded() || command.Piece) {
 		return
 	}
 	problem := fmt.Sprintf("%s for %q", reply, command.Text)

@@ -127,6 +127,29 @@ func TestATableFoundInAFeedHoldDropsItsOldPattern(t *testing.T) {
 	})
 }
 
+func TestAStrokeThatALockedTableRefusesIsOneErrorAndNoJob(t *testing.T) {
+	inBubble(t, func(t *testing.T) {
+		b := newSimBoard(t, sim.GRBL())
+		for _, text := range []string{"$22=1\nG1 X400 F600\n", "\x18"} {
+			b.receive([]byte(text))
+			time.Sleep(time.Second)
+		}
+		r := startDaemon(t, t.TempDir(), func() plug { return b.open(b) }, "--table=500x500")
+		host := listen(r.connectHost())
+		r.awaitStatus(status.NeedsHoming, time.Minute)
+		for len(r.events) > 0 {
+			<-r.events
+		}
+		reply := host.ask("G1 X100 Y100 F600", time.Minute)
+		time.Sleep(time.Second)
+		if state := r.State().Status; reply != "error:9" || state != status.NeedsHoming || len(r.events) != 1 {
+			t.Fatalf("the reply is %q and the status %s, after %d events", reply, state, len(r.events))
+		}
+		host.stream([]string{"$X", "G1 X100 Y100 F600"})
+		r.awaitStatus(status.Drawing, time.Second)
+	})
+}
+
 // Dune Weaver pauses by asking for the status once and falling silent. When a pattern has ended, it waits to hear Idle.
 func TestDuneWeaversPauseIsNoEnd(t *testing.T) {
 	inBubble(t, func(t *testing.T) {

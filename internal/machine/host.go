@@ -27,6 +27,7 @@ const (
 type host struct {
 	attached bool
 	restarts bool // its last command may restart the controller, and take its USB port away
+	unlocks  bool // it has sent what ends GRBL's alarm, and may draw without waiting for that
 	request  request
 	detector receipts.Detector // of a printer's jobs
 
@@ -61,7 +62,7 @@ func (m *Machine) takeFromHost(l *gcode.Line, d *planner.Decision) {
 	h := &m.host
 	works := d.Effect == gcode.Moved && d.State.Move.Extrudes()
 	if m.config.Table {
-		works = len(d.Stretches) > 0
+		works = len(d.Stretches) > 0 && (m.link.homing != Locked || h.unlocks)
 		if works && !m.job.isOpen() {
 			m.beginJob(fromHost)
 			h.polledAt = 0
@@ -76,7 +77,7 @@ func (m *Machine) takeFromHost(l *gcode.Line, d *planner.Decision) {
 		}
 	} else if l.Code != gcode.Blank {
 		h.signedOff = h.signedOff || traits.Has(gcode.Drains|gcode.Pauses|gcode.FreesMotors) || l.Code == gcode.M|114
-		h.restarts = traits.Has(gcode.Restarts)
+		h.restarts, h.unlocks = traits.Has(gcode.Restarts), h.unlocks || traits.Has(gcode.Unlocks)
 	}
 }
 

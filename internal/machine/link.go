@@ -69,8 +69,9 @@ func (m *Machine) hear(e event.Event) {
 	case event.Alarm:
 		m.out.tell("controller_error", "%s", text)
 		m.endJob(receipts.Failed, "the controller raised "+text)
+		m.host.unlocks = false
 	case event.Locked:
-		m.link.homing = Locked
+		m.link.homing, m.host.unlocks = Locked, false
 	case event.Unlocked:
 		m.link.homing = Unhomed
 

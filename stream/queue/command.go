@@ -54,6 +54,7 @@ type Command struct {
 	Repeatable bool // running it twice is the same as once
 	Shows      bool // it ends somewhere else, at its own words, so M114 shows whether it has run
 	Alone      bool // nothing else may be in flight with it
+	Piece      bool // of a stroke, and not its last
 	Stored     bool // part of an upload to the SD card
 	Void       bool // discarded after it was sent, so never to be sent again
 

@@ -69,7 +69,7 @@ func (q *Queue) cutPiece() {
 	}
 	piece := q.NewCommand(whole.From)
 	piece.Text = s.appendPiece(piece.Text, s.done+(1-s.done)/pieces)
-	piece.Code, piece.Class, piece.Plain, piece.FileLine = whole.Code, Move, true, whole.FileLine
+	piece.Code, piece.Class, piece.Plain, piece.Piece, piece.FileLine = whole.Code, Move, true, true, whole.FileLine
 	piece.To, piece.share, piece.Repeatable = s.At(s.done), s.done*whole.share, whole.Repeatable
 	piece.Duration, piece.cost = whole.Duration/time.Duration(pieces), whole.cost/time.Duration(pieces)
 	whole.Duration, whole.cost = whole.Duration-piece.Duration, whole.cost-piece.cost
