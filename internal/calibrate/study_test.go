@@ -17,7 +17,7 @@ import (
 	"gproxy/thermal"
 )
 
-const refit = `refit as "Reproducing the shipped weights" in docs/calibration.md says`
+const refit = `refit as "The shipped weights" in docs/developers.md says`
 
 func study(t testing.TB) *Set {
 	t.Helper()
@@ -50,10 +50,10 @@ func TestTheShippedWeightsAndTheManualFollowFromTheCommittedTable(t *testing.T) 
 
 func manualSays(t *testing.T, want string) {
 	t.Helper()
-	manual, err := os.ReadFile(testkit.Repo("docs", "calibration.md"))
+	manual, err := os.ReadFile(testkit.Repo("docs", "developers.md"))
 	must(t, err)
 	if !strings.Contains(string(manual), want) {
-		t.Errorf("docs/calibration.md does not say %q", want)
+		t.Errorf("docs/developers.md does not say %q", want)
 	}
 }
 
