@@ -2,7 +2,7 @@ package host
 
 import (
 	"bytes"
-	"hash/crc32"
+	"hash/maphash"
 	"strconv"
 	"time"
 
@@ -10,6 +10,9 @@ import (
 	"gproxy/stream/event"
 	"gproxy/stream/wire"
 )
+
+// lineSeed is for the hashes that tell a repeated line from another with its number.
+var lineSeed = maphash.MakeSeed()
 
 // silence is the silence after which a host is taken to be waiting for something.
 const silence = 500 * time.Millisecond
@@ -38,7 +41,7 @@ type sequence struct {
 	former    int  // what an earlier host would send next, in case this is the same one
 	numbering bool // the host has sent a good numbered line
 	fresh     bool // it may start at 0 or 1 without an M110
-	recent    [64]uint32
+	recent    [64]uint64
 
 	wanted  bool // next has been asked for again
 	dropped bool // lines have been ignored since
@@ -85,7 +88,7 @@ func (q *sequence) checkNumbered(l *gcode.Line) verdict {
 		q.restart(last)
 		return renumbered
 	}
-	sum := crc32.ChecksumIEEE(l.Raw)
+	sum := maphash.Bytes(lineSeed, l.Raw)
 	slot := &q.recent[l.Number&(len(q.recent)-1)]
 	switch {
 	case l.Number == q.next || q.fresh && (l.Number == 0 || l.Number == 1 && q.next > 0 || l.Number == q.former && !q.wanted):
