@@ -114,6 +114,11 @@ func (s *State) FanWord(level float64) Word {
 	return Word{'S', level * 255, 3}
 }
 
+// AppendFan appends the line that sets the part fan to a level from 0 to 1.
+func (s *State) AppendFan(dst []byte, level float64, ending string) []byte {
+	return AppendLine(dst, M|106, ending, s.FanWord(level))
+}
+
 // Apply runs one line.
 func (s *State) Apply(l *Line) Effect {
 	if l.Code == Blank {

@@ -76,7 +76,7 @@ func (p *Planner) emitFan(dst []byte, line *gcode.Line, stretch *Stretch) []byte
 		return dst
 	}
 	p.sentFan, p.cued, p.touchedFan, p.decision.Changed = fan, false, true, true
-	return gcode.AppendLine(dst, gcode.M|106, line.Ending(), p.state.FanWord(max(fan, p.state.Fan)))
+	return p.state.AppendFan(dst, max(fan, p.state.Fan), line.Ending())
 }
 
 // parts is what the lines that were cut from a move have done of it.

@@ -78,7 +78,7 @@ func (p *Planner) Cue(dst []byte, fan float64, ending string) []byte {
 		return dst
 	}
 	p.cued, p.touchedFan = true, true
-	return gcode.AppendLine(dst, gcode.M|106, ending, p.state.FanWord(fan))
+	return p.state.AppendFan(dst, fan, ending)
 }
 
 // Cued reports whether the fan has been started for a move that has yet to come.
@@ -164,7 +164,7 @@ func (p *Planner) restore(dst []byte, ending string, job asked) []byte {
 	p.sentFeedMMS = 0
 	dst = p.accel.emit(dst, ending, Accel{})
 	if p.sentFan != 0 || p.cued {
-		dst = gcode.AppendLine(dst, gcode.M|106, ending, p.state.FanWord(job.fan))
+		dst = p.state.AppendFan(dst, job.fan, ending)
 		p.sentFan, p.cued = 0, false
 	}
 	p.decision.Changed = p.decision.Changed || len(dst) > start

@@ -13,7 +13,10 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"gproxy/gcode"
 	"gproxy/gcode/dialect"
+	"gproxy/gcode/motion"
+	"gproxy/planner"
 )
 
 // InvalidError is a setting with a value that cannot be used.
@@ -93,6 +96,21 @@ func (m *Machine) NamesFirmware() bool { return m.Dialect() != dialect.Unknown }
 func (m *Machine) Dialect() *dialect.Dialect {
 	return cmp.Or(dialect.ByName(strings.ToLower(m.Firmware)), dialect.Unknown)
 }
+
+// NewState returns the state of the machine when it has just started.
+func (m *Machine) NewState() gcode.State {
+	state := gcode.NewState(m.Dialect())
+	state.Still = m.Still
+	return state
+}
+
+// NewPlanner returns a Planner that runs a rule on the machine.
+func (m *Machine) NewPlanner(rule planner.Rule) *planner.Planner {
+	return planner.New(rule, m.Dialect(), m.Still)
+}
+
+// MotionLimits returns the limits that the machine's times are modelled with.
+func (m *Machine) MotionLimits() motion.Limits { return m.Limits.Motion(m.Table.IsSet()) }
 
 // Vars are what the flags' tags refer to.
 func Vars() kong.Vars { return kong.Vars{"firmwares": firmwares(), "name": DefaultName} }

@@ -96,13 +96,15 @@ func (p *Printer) Gates() overhang.GateSettings {
 	}
 }
 
-// NewRule returns the printer's Rule. The caller gives only the options that are not settings.
-func (p *Printer) NewRule(options overhang.Options) (rule *overhang.Rule, err error) {
-	options.Filament, err = p.NewFilament()
+// NewPrinterRule returns the rule for a machine that is a printer. The caller gives only the options that are not settings.
+func (m *Machine) NewPrinterRule(options overhang.Options) (*overhang.Rule, error) {
+	p := &m.Printer
+	filament, err := p.NewFilament()
 	if err != nil {
 		return nil, err
 	}
-	options.Gates, options.FilamentMM, options.CellMM = p.Gates(), optional.Or(p.FilamentMM, 1.75), p.CellMM
-	options.Cooling = p.Cooling
+	options.Filament, options.FilamentMM = filament, optional.Or(p.FilamentMM, 1.75)
+	options.Gates, options.Cooling, options.CellMM = p.Gates(), p.Cooling, p.CellMM
+	options.SpareAboveWaves = m.Waves.On && !m.Waves.CoolAbove
 	return overhang.New(options), nil
 }

@@ -48,9 +48,6 @@ func (w *Waves) Check() error {
 		between("wave-corner-weight", w.Weight, 0.5, 1))
 }
 
-// SparesAbove reports whether the gates must leave the layers above waves as they are.
-func (w *Waves) SparesAbove() bool { return w.On && !w.CoolAbove }
-
 // Settings returns the settings for a wave.Pass.
 func (w *Waves) Settings() wave.Settings {
 	return wave.Settings{

@@ -47,7 +47,7 @@ func (d *Daemon) newRules(machine *config.Machine, mode string) (r rules, err er
 		return r, err
 	}
 	// Where nothing is changed, the receipt needs the heat of the job as it came.
-	r.overhang, err = machine.Printer.NewRule(overhang.Options{Weights: d.loadWeights(), Compare: mode != config.ModeActive, SpareAboveWaves: machine.Waves.SparesAbove()})
+	r.overhang, err = machine.NewPrinterRule(overhang.Options{Weights: d.loadWeights(), Compare: mode != config.ModeActive})
 	r.Rule = r.overhang
 	return r, err
 }
@@ -71,8 +71,8 @@ func (d *Daemon) reloadWeights(rule *overhang.Rule) {
 
 func newPipeline(settings config.Machine, mode string, first rules) *pipeline {
 	p := &pipeline{settings: settings, own: first}
-	p.planner = planner.New(p, settings.Dialect(), settings.Still)
-	p.clock = planner.NewClock(settings.Limits.Motion(p.isTable()))
+	p.planner = settings.NewPlanner(p)
+	p.clock = planner.NewClock(settings.MotionLimits())
 	p.setMode(mode)
 	p.use(first)
 	return p
@@ -120,12 +120,12 @@ func (p *pipeline) use(next rules) {
 // connect takes in what the firmware has said of itself, and returns its limits.
 func (p *pipeline) connect(c *event.Controller) motion.Limits {
 	p.settings.Firmware, p.settings.Limits.Reported, p.settings.Table.Replies = c.Dialect.Name, nil, c.Replies
-	limits := p.settings.Limits.Motion(p.isTable())
+	limits := p.settings.MotionLimits()
 	for _, reply := range c.Replies {
 		limits.ReadReply([]byte(reply))
 	}
 	p.settings.Limits.Reported = new(limits)
-	limits = p.settings.Limits.Motion(p.isTable())
+	limits = p.settings.MotionLimits()
 	p.clock.SetLimits(limits)
 	if p.isTable() {
 		p.topSpeedMMS = p.settings.TopSpeedMMS()

@@ -47,7 +47,7 @@ func (a *additions) add(j *Job) error {
 }
 
 func (j *Job) firmware() *splice.Firmware {
-	return &splice.Firmware{Dialect: j.Machine.Dialect(), Still: j.Machine.Still, Limits: j.Machine.Limits.Motion(false)}
+	return &splice.Firmware{Dialect: j.Machine.Dialect(), Still: j.Machine.Still, Limits: j.Machine.MotionLimits()}
 }
 
 // apply runs one pass, and moves what earlier ones have recorded to the lines of its

@@ -43,8 +43,7 @@ func newReader() *reader { return &reader{source: new(source)} }
 // newPrintReader returns a reader that is also the overhang rule's Support.
 func newPrintReader(j *Job) *reader {
 	r := newReader()
-	r.support, r.state = support.NewMap(), gcode.NewState(j.Machine.Dialect())
-	r.state.Still = j.Machine.Still
+	r.support, r.state = support.NewMap(), j.Machine.NewState()
 	return r
 }
 

@@ -35,7 +35,10 @@ type Job struct {
 	kind     machine
 	sending  bool
 	watch    Watcher // of every run of the Planner, or nil
-	written  int64   // bytes of output before the line that the watchers are being shown
+
+	// Where the Planner stands, at the line that the watchers are being shown.
+	written int64          // bytes of output before it
+	clock   *planner.Clock // of the last run that was timed
 }
 
 // machine is what differs between a table's file and a printer's.

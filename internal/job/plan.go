@@ -17,7 +17,7 @@ import (
 func (j *Job) plan(rule planner.Rule, in *reader, w io.Writer, watchers ...Watcher) (*Report, error) {
 	run := &planRun{
 		job:     j,
-		planner: planner.New(rule, j.Machine.Dialect(), j.Machine.Still),
+		planner: j.Machine.NewPlanner(rule),
 		report:  &Report{File: j.Path, Plate: j.plate, Rewritten: j.source != j.text, kind: j.kind},
 	}
 	for _, watch := range append(watchers, j.watch) {
@@ -107,3 +107,21 @@ func refusal(event planner.Event) error {
 	}
 	return nil
 }
+
+// keepTime starts the job's clock, and returns the Watcher that runs it. Those that read the time come after it.
+func (j *Job) keepTime() Watcher {
+	clock := planner.NewClock(j.Machine.MotionLimits())
+	j.clock = clock
+	return func(line *gcode.Line, d *planner.Decision) error {
+		switch {
+		case line == nil:
+			clock.Stop()
+		case line.Code != gcode.Blank:
+			clock.Add(d, line)
+		}
+		return nil
+	}
+}
+
+// Seconds gives a dry run's Watcher the time of the prepared file so far, as planner.Clock does.
+func (j *Job) Seconds() (before, after float64) { return j.clock.Seconds() }

@@ -35,26 +35,21 @@ func preparePrinter(j *Job) (machine, error) {
 
 // run plans the file, and returns what the passes after the Planner need.
 func (p *printer) run(j *Job, options overhang.Options, w io.Writer, watchers ...Watcher) (*Report, *timeline, error) {
-	options.Weights, options.SpareAboveWaves = p.weights, j.Machine.Waves.SparesAbove()
 	in := newPrintReader(j)
-	options.Support = in
-	rule, err := j.Machine.Printer.NewRule(options)
+	options.Weights, options.Support = p.weights, in
+	rule, err := j.Machine.NewPrinterRule(options)
 	if err != nil {
 		return nil, nil, err
 	}
 	t := &timeline{
-		job: j, clock: planner.NewClock(j.Machine.Limits.Motion(false)), delays: p.change.Delays,
-		fan: fanLead{leadS: j.Machine.Printer.FanLeadS, rule: rule},
-	}
+		job: j, delays: p.change.Delays, fan: fanLead{leadS: j.Machine.Printer.FanLeadS, rule: rule}}
 	fan := cooling{filament: rule.Filament}
-	report, err := j.plan(rule, in, w, append(watchers, t.watch, fan.watch)...)
+	report, err := j.plan(rule, in, w, append([]Watcher{j.keepTime(), t.watch, fan.watch}, watchers...)...)
 	if err != nil {
 		return nil, nil, err
 	}
 	report.SecondsBefore, report.SecondsAfter = t.seconds()
-	for _, cue := range t.fan.cues {
-		report.Cues = append(report.Cues, cue.Cue)
-	}
+	report.Cues = t.fan.cues
 	later := report.Events
 	report.Events = nil
 	for _, note := range p.notes {
@@ -129,12 +124,12 @@ func copyAll(w io.Writer, r io.Reader) error {
 
 // finish copies the gated file, starting the fan early, correcting its times and marking it.
 func (p *printer) finish(j *Job, w io.Writer, r io.Reader, t *timeline) error {
-	state, progress := gcode.NewState(j.Machine.Dialect()), newProgress(t)
+	state, progress := j.Machine.NewState(), newProgress(t)
 	out, cues := make([]byte, 0, 2*bufferBytes), t.fan.cues
 	lines, offset := gcode.NewScanner(r), int64(0)
 	for raw := lines.Scan(); raw != nil; raw = lines.Scan() {
 		for ; len(cues) > 0 && cues[0].offset <= offset; cues = cues[1:] {
-			out = gcode.AppendLine(out, gcode.M|106, lines.Ending, state.FanWord(cues[0].Fan))
+			out = state.AppendFan(out, cues[0].Fan, lines.Ending)
 		}
 		out = progress.appendCorrected(out, raw, offset)
 		offset += int64(len(raw))

@@ -17,18 +17,12 @@ const (
 type fanLead struct {
 	leadS float64
 	rule  *overhang.Rule
-	cues  []placedCue
+	cues  []Cue
 
 	nowS, restedS float64
 	raised        bool
 	marks         []fanMark // since the last line that a cue may not cross
 	ownFan        bool      // the job has set the fan since the last move
-}
-
-// placedCue is a Cue with its place in the gated file.
-type placedCue struct {
-	Cue
-	offset int64
 }
 
 // fanMark is a move before which a cue may go.
@@ -91,7 +85,7 @@ func (f *fanLead) cue(fan float64) {
 	}
 	for i, m := range f.marks[max(first, 0):] {
 		if level := min(fan, m.ceiling); (i == 0 || m.ownFan) && level > m.jobFan && m.atS < f.nowS && f.leadS > 0 {
-			f.cues = append(f.cues, placedCue{Cue{m.line, level}, m.offset})
+			f.cues = append(f.cues, Cue{m.line, level, m.offset})
 		}
 	}
 	f.marks = f.marks[:0]

@@ -284,7 +284,7 @@ func TestFanStartsEarlyAndCuesReplayIt(t *testing.T) {
 		t.Errorf("the fan leads by %.1f s, and by %.1f when told not to", leadS(out), leadS(late))
 	}
 	m := printerWith(t, "--material", "PLA")
-	rule, err := m.Printer.NewRule(overhang.Options{})
+	rule, err := m.NewPrinterRule(overhang.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

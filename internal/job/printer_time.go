@@ -18,7 +18,6 @@ import (
 // timeline watches the Planner for when the fan rises and where time is added.
 type timeline struct {
 	job    *Job
-	clock  *planner.Clock
 	fan    fanLead
 	line   int
 	delays []splice.Delay // those still to come
@@ -39,7 +38,6 @@ func (t *timeline) watch(line *gcode.Line, d *planner.Decision) error {
 		t.delayedS += t.delays[0].Seconds
 	}
 	if line == nil {
-		t.clock.Stop()
 		return nil
 	}
 	if line.Code == gcode.M|73 || line.Code == gcode.Blank && bytes.HasPrefix(line.Raw, []byte(curaElapsed)) {
@@ -48,16 +46,13 @@ func (t *timeline) watch(line *gcode.Line, d *planner.Decision) error {
 			t.added = append(t.added, addedTime{t.job.written, after - before})
 		}
 	}
-	if line.Code != gcode.Blank {
-		t.clock.Add(d, line)
-	}
 	t.fan.watch(line, d, t.line, t.job.written)
 	return nil
 }
 
 // seconds returns the time so far of the file as it came, and as rewritten.
 func (t *timeline) seconds() (before, after float64) {
-	before, after = t.clock.Seconds()
+	before, after = t.job.Seconds()
 	return max(before-t.delayedS, 0), after
 }
 

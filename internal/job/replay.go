@@ -37,7 +37,7 @@ func (j *Job) Replay() (*Replay, error) {
 	if !ok {
 		return nil, j.named(errors.New("is a pattern for a table, not a print"))
 	}
-	rule, err := j.Machine.Printer.NewRule(overhang.Options{Weights: p.weights, Compare: true, SpareAboveWaves: j.Machine.Waves.SparesAbove()})
+	rule, err := j.Machine.NewPrinterRule(overhang.Options{Weights: p.weights, Compare: true})
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func (j *Job) Replay() (*Replay, error) {
 	}
 	r := &Replay{
 		Rule: rule, Marked: p.marked, Notes: p.notes, file: file, lines: gcode.NewScanner(file),
-		planner: planner.New(rule, j.Machine.Dialect(), j.Machine.Still), clock: planner.NewClock(j.Machine.Limits.Motion(false)),
+		planner: j.Machine.NewPlanner(rule), clock: planner.NewClock(j.Machine.MotionLimits()),
 	}
 	r.planner.Observe(true)
 	return r, nil

@@ -46,8 +46,9 @@ type Event struct {
 
 // Cue raises the fan before a line of the prepared file, counted from 1. See planner.Planner.Cue.
 type Cue struct {
-	Line int
-	Fan  float64
+	Line   int
+	Fan    float64
+	offset int64 // of that line in the gated file, where a rewrite puts the cue
 }
 
 func (r *Report) addEvent(line int, event planner.Event) {

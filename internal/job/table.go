@@ -125,16 +125,9 @@ func (t *pattern) refuseOutside(_ *gcode.Line, d *planner.Decision) error {
 
 // timed is run without output, and with the times.
 func (t *pattern) timed(j *Job, rule *table.Rule, watchers ...Watcher) (*Report, error) {
-	clock := planner.NewClock(j.Machine.Limits.Motion(true))
-	report, err := t.run(j, rule, nil, append(watchers, func(line *gcode.Line, d *planner.Decision) error {
-		if line != nil {
-			clock.Add(d, line)
-		}
-		return nil
-	})...)
+	report, err := t.run(j, rule, nil, append([]Watcher{j.keepTime()}, watchers...)...)
 	if err == nil {
-		clock.Stop()
-		report.SecondsBefore, report.SecondsAfter = clock.Seconds()
+		report.SecondsBefore, report.SecondsAfter = j.Seconds()
 	}
 	return report, err
 }

@@ -68,8 +68,7 @@ func (j *Job) eachLine(see Watcher) error {
 		return err
 	}
 	// The rule follows homing and G92. Nothing is written, so no Planner is needed.
-	state := gcode.NewState(j.Machine.Dialect())
-	state.Still = j.Machine.Still
+	state := j.Machine.NewState()
 	d := planner.Decision{State: &state}
 	return j.read(func(r io.Reader) error {
 		lines := gcode.NewReader(r)

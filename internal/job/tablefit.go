@@ -69,7 +69,7 @@ func (t *pattern) isForMotors(j *Job) bool {
 // fitToMotors draws a Cartesian pattern on a table that turns. Only its path carries over: its feeds and commands are another machine's.
 func (t *pattern) fitToMotors(j *Job, geometry *edge.Table, placement fit.Placement) error {
 	fitted, err := j.spool(func(w io.Writer) error {
-		out := gcode.Writer{State: gcode.NewState(j.Machine.Dialect()), Ending: "\n"}
+		out := gcode.Writer{State: j.Machine.NewState(), Ending: "\n"}
 		out.Say("G21")
 		out.Say("G90")
 		feedMMS := t.statedFeedMMS(j, geometry)

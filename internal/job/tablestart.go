@@ -93,7 +93,7 @@ func (t *pattern) leadIn(j *Job, start *config.Start) error {
 	present, _ := j.Machine.NewTableRule()
 	present.SetBearings(start.Bearings)
 
-	before, lead := gcode.Writer{State: gcode.NewState(j.Machine.Dialect()), Ending: "\n"}, gcode.Writer{State: o.state, Ending: "\n"}
+	before, lead := gcode.Writer{State: j.Machine.NewState(), Ending: "\n"}, gcode.Writer{State: o.state, Ending: "\n"}
 	geometry, from, to := *present.Table(), *start.Ball, o.first
 	geometry.Masks = nil
 	feedMMS := cmp.Or(o.state.Move.FeedMMS, cmp.Or(t.drawMMS, unstatedMMS)/geometry.RimMM())

@@ -23,7 +23,7 @@ func HomingScript(m *config.Machine, locked bool) (string, error) {
 	}
 	// Who gives a polar table's --home has switches to find it with.
 	if rotary, polar := rule.Table().Kinematics.(motion.Rotary); polar && (m.Table.Home == "" || m.Table.HomingIsOff()) {
-		return stallingJog(rotary, m.Limits.Motion(true).MaxSpeedMMS[1], locked), nil
+		return stallingJog(rotary, m.MotionLimits().MaxSpeedMMS[1], locked), nil
 	}
 	if m.Table.HomingIsOff() {
 		return "", ErrCannotHome

@@ -134,20 +134,22 @@ func (w *boundedWriter) Write(data []byte) (int, error) {
 // dryRun fills in the file's report and its timelines. The recorder may be nil.
 func (f *File) dryRun(recorder *shape.Recorder) (err error) {
 	machine := &f.Job.Machine
-	timer, checker := newTimer(machine.Limits.Motion(machine.Table.IsSet())), newChecker(machine)
+	timer, checker := newTimer(machine.MotionLimits()), newChecker(machine)
 	f.Report, err = f.Job.Analyze(job.Analysis{Watch: func(line *gcode.Line, d *planner.Decision) error {
-		if line != nil && recorder != nil {
+		ownS, activeS := f.Job.Seconds()
+		if line == nil {
+			f.Timeline, f.OwnTimeline = timer.finish(ownS, activeS)
+			return checker.check(nil, d)
+		}
+		if recorder != nil {
 			recorder.Add(line, d)
 		}
-		if line != nil && (line.Code == gcode.Blank || stream.IsSkipped(line)) {
+		if line.Code == gcode.Blank || stream.IsSkipped(line) {
 			return nil
 		}
-		if line != nil {
-			timer.add(line, d)
-		}
+		timer.add(d.Effect, ownS, activeS)
 		return checker.check(line, d)
 	}})
-	f.Timeline, f.OwnTimeline = timer.finish()
 	return err
 }
 

@@ -6,7 +6,6 @@ import (
 
 	"gproxy/gcode"
 	"gproxy/gcode/motion"
-	"gproxy/planner"
 	"gproxy/stream/wire"
 )
 
@@ -48,37 +47,35 @@ func (t Timeline) At(lines float64) float64 {
 
 // timer makes the Timelines of a file as it is rewritten, and as it came.
 type timer struct {
-	clock       *planner.Clock
 	blocks      int
 	planned     wire.Ring[int64] // the lines of the moves that the clock has yet to count, as it looks ahead
 	lines, ran  int64
+	ownS        float64 // at the last line
 	active, own Timeline
 }
 
 func newTimer(limits motion.Limits) *timer {
-	return &timer{clock: planner.NewClock(limits), blocks: cmp.Or(limits.PlannerBlocks, motion.MaxPlannerBlocks)}
+	return &timer{blocks: cmp.Or(limits.PlannerBlocks, motion.MaxPlannerBlocks)}
 }
 
-func (t *timer) add(line *gcode.Line, d *planner.Decision) {
+// add takes a command's effect, and the dry run's times after it.
+func (t *timer) add(effect gcode.Effect, ownS, activeS float64) {
 	t.lines++
-	beforeS, _ := t.clock.Seconds()
-	t.clock.Add(d, line)
-	ownS, activeS := t.clock.Seconds()
-	if d.Effect == gcode.Moved {
+	if effect == gcode.Moved {
 		t.planned.Push(t.lines)
 		if t.planned.Len() > t.blocks {
 			t.ran = t.planned.Pop()
 		}
-	} else if ownS != beforeS { // it has waited for every move
+	} else if ownS != t.ownS { // it has waited for every move
 		t.ran, t.planned = t.lines, wire.Ring[int64]{}
 	}
+	t.ownS = ownS
 	t.active.add(moment{t.ran, activeS})
 	t.own.add(moment{t.ran, ownS})
 }
 
-func (t *timer) finish() (active, own Timeline) {
-	t.clock.Stop()
-	ownS, activeS := t.clock.Seconds()
+// finish takes the times of the whole job.
+func (t *timer) finish(ownS, activeS float64) (active, own Timeline) {
 	last := t.ran + 1
 	if t.planned.Len() > 0 {
 		last = t.planned.At(t.planned.Len() - 1)
