@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -64,6 +65,35 @@ func TestLinksLeadSomewhere(t *testing.T) {
 			heading := regexp.MustCompile(`(?im)^#+ \W*` + strings.ReplaceAll(regexp.QuoteMeta(link[2]), "-", `\W+`) + `\W*$`)
 			if _, err := os.Stat(target); err != nil || link[2] != "" && !heading.MatchString(pages[target]) {
 				t.Errorf("%s: %s leads nowhere", path, link[0])
+			}
+		}
+	}
+}
+
+func TestTheFilesAndTestsThatThePagesNameExist(t *testing.T) {
+	var tests strings.Builder
+	err := filepath.WalkDir(testkit.Repo(), func(path string, _ fs.DirEntry, err error) error {
+		if err == nil && strings.HasSuffix(path, "_test.go") {
+			var text []byte
+			text, err = os.ReadFile(path)
+			tests.Write(text)
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	file := regexp.MustCompile("`((?:classify|cmd/gproxy|configs|device|gcode|internal|packaging|planner|stream|thermal)/[\\w./-]*)`")
+	test := regexp.MustCompile("`(Test\\w+)`")
+	for path, text := range manual(t) {
+		for _, name := range file.FindAllStringSubmatch(text, -1) {
+			if _, err := os.Stat(testkit.Repo(name[1])); err != nil {
+				t.Errorf("%s: %v", path, err)
+			}
+		}
+		for _, name := range test.FindAllStringSubmatch(text, -1) {
+			if !strings.Contains(tests.String(), "func "+name[1]+"(") {
+				t.Errorf("%s: there is no %s", path, name[1])
 			}
 		}
 	}

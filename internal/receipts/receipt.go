@@ -137,6 +137,7 @@ type Simulation struct {
 }
 
 // Change is a run of moves that the gates treated alike. Feeds and fans are means over its length.
+// Travel under a raised fan, and a fan that a file starts early, are not listed.
 type Change struct {
 	Line         int64      `json:"line"` // the first, counted from the job's start
 	ZMM          [2]float64 `json:"z"`    // the lowest and the highest

@@ -12,6 +12,7 @@ import (
 const moveWordOrder = "XYZIJKRPEFS"
 
 // appendShortMove appends the shortest spelling of a readable move that keeps every digit that counts.
+// An axis that does not change is still sent: it puts the machine right if something else has moved it.
 func appendShortMove(dst []byte, l *gcode.Line, spaced, withoutFeed bool) []byte {
 	start := len(dst)
 	dst = l.Code.Append(dst)
