@@ -1,4 +1,20 @@
 // Package support says what holds each bead of a print up. It is the one model of the layers below.
+//
+// It reads only moves, so it treats every slicer alike, live or on a file. A point
+// on a bead's centreline is held if it lies on the bed, on a bead below, inside the
+// outline of the layers below, or near a support structure (ground.go). The outline
+// takes in narrow gaps, small holes and the voids of infill (outline.go). Corners,
+// seams, fuzzy skin, purges and the ceiling of a sealed void count as held too.
+//
+// A move is divided where it leaves or regains support (stretch.go). What hangs is a
+// slope while it stays near support, a bridge if it runs straight from support to
+// support (crossing.go), a wave if it is laid slowly against a neighbour, and otherwise
+// a cantilever. When a layer ends, its stretches are joined into regions (survey.go),
+// whose span is found by fast marching (measure.go) and neck by erosion (neck.go).
+//
+// Most moves are settled by a few bit tests on coarse cells, and a wall by following
+// the wall below. Only what remains is searched for among the exact strands (layer.go).
+// Where the layers below are not known, everything counts as held.
 package support
 
 import (
