@@ -47,13 +47,6 @@ type Stretch struct {
 	Risk    float64 // from 0 to 100, for display
 }
 
-// Event is something that a person should hear about.
-type Event struct {
-	Type    string // such as "gate_span" or "outside_table"
-	Message string // says where, why and what to do
-	Alarm   bool   // gproxy cannot cure it
-}
-
 // Decision is what the planner made of one line. It is valid until the next line.
 type Decision struct {
 	Effect gcode.Effect

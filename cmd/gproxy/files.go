@@ -78,7 +78,7 @@ func logReport(log zerolog.Logger, report *job.Report) {
 func logEvents(log zerolog.Logger, report *job.Report, events []job.Event) {
 	for _, event := range events {
 		level := zerolog.DebugLevel
-		if event.Alarm || !strings.HasPrefix(event.Type, "gate_") {
+		if event.Alarm || !event.Type.IsGate() {
 			level = zerolog.WarnLevel
 		}
 		log.WithLevel(level).Str("file", report.Title()).Int("line", event.Line).Msg(event.Message)

@@ -14,6 +14,7 @@ import (
 	"gproxy/device"
 	"gproxy/internal/config"
 	"gproxy/internal/job"
+	"gproxy/internal/status"
 	"gproxy/internal/web"
 )
 
@@ -148,9 +149,9 @@ func playOne(ctx context.Context, machine player, start func(context.Context) er
 		case update.State != nil:
 			bar.show(update.State)
 		case update.Event == nil:
-		case update.Event.Type == "job_done":
+		case update.Event.Type == status.EventJobDone:
 			return false, nil
-		case update.Event.Type == "job_cancelled" || update.Event.Type == "job_failed":
+		case update.Event.Type == status.EventJobCancelled || update.Event.Type == status.EventJobFailed:
 			return false, errors.New(update.Event.Message)
 		}
 	}

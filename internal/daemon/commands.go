@@ -226,6 +226,6 @@ func (d *Daemon) release() error {
 	}
 	d.makeSafe()
 	d.controller.release(true)
-	d.Tell("disconnected", "%s is released until gproxy reset, or a host connects", d.cfg.Link.Device)
+	d.Tell(status.EventDisconnected, "%s is released until gproxy reset, or a host connects", d.cfg.Link.Device)
 	return d.loop.Until(d.ctx, func(s *stream.Session) bool { return s.Phase() == stream.Detached })
 }

@@ -11,6 +11,7 @@ import (
 	"gproxy/device/sim"
 	"gproxy/internal/config"
 	"gproxy/internal/machine"
+	"gproxy/internal/status"
 	"gproxy/internal/wait"
 )
 
@@ -164,6 +165,6 @@ func (d *Daemon) servePort(port device.Port) {
 	}
 	err := d.loop.ServeController(port)
 	if d.ctx.Err() == nil && !d.controller.closedOnPurpose() {
-		d.Tell("disconnected", "lost %s: %v", d.cfg.Link.Device, err)
+		d.Tell(status.EventDisconnected, "lost %s: %v", d.cfg.Link.Device, err)
 	}
 }

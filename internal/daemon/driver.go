@@ -105,11 +105,11 @@ func (d *driver) hear(e event.Event) {
 		d.link.connections++
 		d.link.firmware = status.Printable(e.Text)
 		d.session.SetLimits(d.pipeline.connect(e.Controller))
-		d.hub.Tell("connected", "%s runs %s (as %s)", d.device, d.link.firmware, e.Controller.Dialect.Name)
+		d.hub.Tell(status.EventConnected, "%s runs %s (as %s)", d.device, d.link.firmware, e.Controller.Dialect.Name)
 	case event.Relaying:
 		d.link.connections++
 		d.link.firmware = "" // a pipe asks nothing
-		d.hub.Tell("connected", "%s is open, as a plain pipe", d.device)
+		d.hub.Tell(status.EventConnected, "%s is open, as a plain pipe", d.device)
 	}
 	if d.pipeline.isTable() {
 		d.hearOfTable(e)
@@ -145,12 +145,12 @@ func (d *driver) apply(action machine.Action) {
 	case machine.FailHost:
 		s.FailHost(string(a))
 	case machine.Publish:
-		if a.Type == "job_started" && d.file != nil && d.file.Report.Outlook != nil {
+		if a.Type == status.EventJobStarted && d.file != nil && d.file.Report.Outlook != nil {
 			a.Message += ". " + d.file.Report.Outlook.Headline + " (modelled)"
 		}
 		d.hub.Publish(status.Event(a))
 	case machine.ReportDone:
-		d.hub.Tell("job_done", "%s is done: %s", a, d.record.times.describe())
+		d.hub.Tell(status.EventJobDone, "%s is done: %s", a, d.record.times.describe())
 	case machine.OpenRecord:
 		d.record.open(d.machine, d.file, d.link.firmware)
 	case machine.CloseRecord:

@@ -308,7 +308,7 @@ func (s *story) holds(verb, rest string) bool {
 
 func (s *story) takeEvent(want string) bool {
 	eventType, text, _ := strings.Cut(want, " ")
-	i := slices.IndexFunc(s.events, func(e status.Event) bool { return e.Type == eventType && strings.Contains(e.Message, text) })
+	i := slices.IndexFunc(s.events, func(e status.Event) bool { return string(e.Type) == eventType && strings.Contains(e.Message, text) })
 	if i >= 0 {
 		s.events = slices.Delete(s.events, i, i+1)
 	}

@@ -168,7 +168,7 @@ func TestDuneWeaversPauseIsNoEnd(t *testing.T) {
 		}
 		var got []string
 		for len(r.events) > 0 {
-			got = append(got, (<-r.events).Type)
+			got = append(got, string((<-r.events).Type))
 		}
 		if want := "connected " + strings.Repeat("job_started paused resumed job_done ", 2); strings.Join(got, " ")+" " != want {
 			t.Errorf("the events are %q", got)

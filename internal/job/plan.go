@@ -3,12 +3,9 @@ package job
 import (
 	"errors"
 	"io"
-	"strings"
 
 	"gproxy/gcode"
 	"gproxy/planner"
-	"gproxy/planner/overhang"
-	"gproxy/planner/table"
 )
 
 // plan runs the prepared file through a Planner with this rule, and writes the
@@ -84,8 +81,8 @@ func (run *planRun) record(line *gcode.Line, number int) error {
 		report.Rewritten = true
 	}
 	for _, event := range d.Events {
-		if err := refusal(event); err != nil {
-			return err
+		if event.Refusal != "" {
+			return errors.New(event.Refusal)
 		}
 		report.addEvent(number, event)
 	}
@@ -93,17 +90,6 @@ func (run *planRun) record(line *gcode.Line, number int) error {
 		if err := watch(line, d); err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-// refusal is the error for an event that a live stream runs on after and a file does not.
-// It leaves out what the message says of running on.
-func refusal(event planner.Event) error {
-	switch event.Type {
-	case table.EventWrongKinematics, table.EventWrongMachine, overhang.EventTooLarge:
-		cause, _, _ := strings.Cut(event.Message, ";")
-		return errors.New(cause)
 	}
 	return nil
 }

@@ -86,7 +86,7 @@ func (p *printer) analyze(j *Job, options Analysis) (report *Report, err error) 
 func (p *printer) rewrite(j *Job, w io.Writer) (*Report, error) {
 	if why := p.whyLeftAlone(); why != "" {
 		report := &Report{File: j.Path, kind: p}
-		report.addEvent(1, planner.Event{Type: "warning", Message: why})
+		report.addEvent(1, planner.Event{Type: planner.EventWarning, Message: why})
 		return report, j.read(func(r io.Reader) error { return copyAll(w, r) })
 	}
 	var report *Report

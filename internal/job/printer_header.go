@@ -9,6 +9,7 @@ import (
 	"gproxy/gcode"
 	"gproxy/planner"
 	"gproxy/planner/material"
+	"gproxy/planner/overhang"
 )
 
 const (
@@ -98,7 +99,7 @@ func (p *printer) checkMaterial(j *Job, filament *material.Filament, named []str
 				p.wrongMaterial += fmt.Sprintf(" for tool %d", tool)
 			}
 			p.notes = append(p.notes, planner.Event{
-				Type: "material_unknown", Message: p.wrongMaterial + ", so it counts as unknown and the fan rises no higher than the job itself has set it",
+				Type: overhang.EventMaterialUnknown, Message: p.wrongMaterial + ", so it counts as unknown and the fan rises no higher than the job itself has set it",
 			})
 		}
 	}

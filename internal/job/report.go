@@ -5,10 +5,10 @@ import (
 	"io"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"gproxy/planner"
+	"gproxy/planner/overhang"
 	"gproxy/planner/scaffold"
 )
 
@@ -38,10 +38,10 @@ type Report struct {
 
 // Event is a planner.Event at a line of the prepared file.
 type Event struct {
-	Line    int    `json:"line"`
-	Type    string `json:"type"`
-	Message string `json:"message"`
-	Alarm   bool   `json:"alarm"`
+	Line    int               `json:"line"`
+	Type    planner.EventType `json:"type"`
+	Message string            `json:"message"`
+	Alarm   bool              `json:"alarm"`
 }
 
 // Cue raises the fan before a line of the prepared file, counted from 1. See planner.Planner.Cue.
@@ -74,7 +74,7 @@ func (r *Report) Alarms() []Event {
 // Remarks returns the events that the outlook does not cover.
 func (r *Report) Remarks() []Event {
 	return slices.DeleteFunc(slices.Clone(r.Events), func(e Event) bool {
-		return strings.HasPrefix(e.Type, "gate_") || e.Type == "mid_air" || e.Type == "material_unknown"
+		return e.Type.IsGate() || e.Type == overhang.EventMidAir || e.Type == overhang.EventMaterialUnknown
 	})
 }
 

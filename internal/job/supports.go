@@ -30,7 +30,7 @@ func (a *additions) reportSupports(r *Report) {
 		return
 	}
 	if a.supports.AlreadySupported {
-		r.addEvent(1, planner.Event{Type: "warning", Message: "the file has gproxy's support already, so none is added"})
+		r.addEvent(1, planner.Event{Type: planner.EventWarning, Message: "the file has gproxy's support already, so none is added"})
 	}
 	for i := range a.supports.Regions {
 		region := &a.supports.Regions[i]

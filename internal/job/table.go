@@ -104,12 +104,12 @@ func (t *pattern) run(j *Job, rule *table.Rule, w io.Writer, watchers ...Watcher
 		return nil, err
 	}
 	for _, warning := range append(j.Machine.SpeedWarnings(), t.warnings...) {
-		report.addEvent(1, planner.Event{Type: "warning", Message: warning})
+		report.addEvent(1, planner.Event{Type: planner.EventWarning, Message: warning})
 	}
 	report.EdgeMM, report.DrawMM = rule.Lengths()
 	report.Table = rule.Table().Shape.String()
 	if j.IsThetaRho() && t.drawMMS == 0 && t.edgeMMS == 0 && j.Machine.Table.IsCartesian() {
-		report.addEvent(1, planner.Event{Type: "warning", Message: "a .thr file has no speeds, and GRBL refuses moves without one: add --draw-speed"})
+		report.addEvent(1, planner.Event{Type: planner.EventWarning, Message: "a .thr file has no speeds, and GRBL refuses moves without one: add --draw-speed"})
 	}
 	return report, nil
 }
@@ -139,7 +139,7 @@ func (t *pattern) rewrite(j *Job, w io.Writer) (*Report, error) {
 	}
 	report, err := t.run(j, rule, w)
 	if err == nil && t.drawMMS == 0 && t.edgeMMS == 0 && !report.Rewritten {
-		report.addEvent(1, planner.Event{Type: "warning", Message: "nothing was changed: add --draw-speed, --edge-speed or both"})
+		report.addEvent(1, planner.Event{Type: planner.EventWarning, Message: "nothing was changed: add --draw-speed, --edge-speed or both"})
 	}
 	return report, err
 }

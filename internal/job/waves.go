@@ -45,7 +45,7 @@ func (a *additions) reportWaves(r *Report) {
 		return
 	}
 	if a.waves.AlreadyWaved {
-		r.addEvent(1, planner.Event{Type: "warning", Message: "the file has waves already, so none are added"})
+		r.addEvent(1, planner.Event{Type: planner.EventWarning, Message: "the file has waves already, so none are added"})
 	}
 	for i := range a.waves.Regions {
 		region := &a.waves.Regions[i]

@@ -103,7 +103,7 @@ func (m *Machine) cool(ctx context.Context) error {
 	err := m.client.Cool(ctx)
 	if err == nil {
 		m.await(ctx, replyWait/2, func() bool { return !isHeated(&m.tracker.last) })
-		m.Tell("heaters_off", "the heaters are off")
+		m.Tell(status.EventHeatersOff, "the heaters are off")
 	}
 	return err
 }

@@ -3,7 +3,6 @@ package klipper
 import (
 	"context"
 	"errors"
-	"strings"
 	"sync"
 	"time"
 
@@ -193,7 +192,7 @@ func (f *follower) tell(events []planner.Event) {
 				if m.cfg.PauseOnAlarm && f.caughtUp {
 					m.pauseForAlarm()
 				}
-			case !strings.HasPrefix(event.Type, "gate_"):
+			case !event.Type.IsGate():
 				m.Tell(event.Type, "%s", event.Message)
 			}
 		}

@@ -36,10 +36,10 @@ func (m *Machine) lose(err error) {
 	why := status.Printable(Explain(m.cfg.Link.Device, err).Error())
 	switch refused := errors.Is(err, moonraker.ErrUnauthorized); {
 	case refused && why != m.outage:
-		m.alarm("disconnected", "%s", why)
+		m.alarm(status.EventDisconnected, "%s", why)
 		m.outage = why
 	case m.outage == "":
-		m.Tell("disconnected", "%s; gproxy keeps trying", why)
+		m.Tell(status.EventDisconnected, "%s; gproxy keeps trying", why)
 		m.outage = why
 	}
 	m.tracker.link = lost
@@ -75,9 +75,9 @@ func (m *Machine) announceLink(s *moonraker.Status) {
 			m.problem = ""
 		}
 		m.outage = ""
-		m.Tell("connected", "%s runs %s", m.cfg.Link.Device, firmware(s))
+		m.Tell(status.EventConnected, "%s runs %s", m.cfg.Link.Device, firmware(s))
 	case halted:
-		m.alarm("controller_error", "Klipper has stopped: %s; when that is mended, run gproxy reset", firstLine(s.Klipper.Message))
+		m.alarm(status.EventControllerError, "Klipper has stopped: %s; when that is mended, run gproxy reset", firstLine(s.Klipper.Message))
 		m.outage = m.problem
 	}
 }
@@ -90,16 +90,16 @@ func (m *Machine) announce(c change, s *moonraker.Status) {
 	case began:
 		m.problem, m.follower = "", m.newFollower(c.print, s)
 		if c.print.elapsedS < freshS && m.unfinished == nil {
-			m.Tell("job_started", "%s started", name)
+			m.Tell(status.EventJobStarted, "%s started", name)
 		} else {
-			m.Tell("job_started", "%s started %v ago, and gproxy has picked it up", name, time.Since(m.follower.record.started).Round(time.Second))
+			m.Tell(status.EventJobStarted, "%s started %v ago, and gproxy has picked it up", name, time.Since(m.follower.record.started).Round(time.Second))
 		}
 		m.sent, m.unfinished = nil, nil
 		m.followers.Go(m.follower.run)
 	case stood:
-		m.Tell("paused", "%s is paused", name)
+		m.Tell(status.EventPaused, "%s is paused", name)
 	case resumed:
-		m.Tell("resumed", "%s goes on", name)
+		m.Tell(status.EventResumed, "%s goes on", name)
 	case ended:
 		m.follower.reach(c.print)
 		m.announceEnding(name, &c.print, s)
@@ -113,12 +113,12 @@ func (m *Machine) announceEnding(name string, p *printRun, s *moonraker.Status) 
 	}
 	switch p.ending {
 	case receipts.Done:
-		m.Tell("job_done", "%s is done after %v", name, time.Duration(p.elapsedS)*time.Second)
+		m.Tell(status.EventJobDone, "%s is done after %v", name, time.Duration(p.elapsedS)*time.Second)
 		return
 	case receipts.Cancelled:
-		m.Tell("job_cancelled", "%s was cancelled%s", name, why)
+		m.Tell(status.EventJobCancelled, "%s was cancelled%s", name, why)
 	default:
-		m.alarm("job_failed", "%s failed%s", name, why)
+		m.alarm(status.EventJobFailed, "%s failed%s", name, why)
 	}
 	if m.tracker.status() == status.Idle && isHeated(s) {
 		m.Warn("the heaters are still on, until the command cool or Klipper's idle timeout")

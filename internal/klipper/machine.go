@@ -153,7 +153,7 @@ func (m *Machine) locked(f func()) {
 }
 
 // alarm reports what needs a person, and keeps it in the state until the next print. It needs the lock.
-func (m *Machine) alarm(eventType, format string, args ...any) {
+func (m *Machine) alarm(eventType status.EventType, format string, args ...any) {
 	m.problem = fmt.Sprintf(format, args...)
 	m.Publish(status.Event{Type: eventType, Message: m.problem, Alarm: true})
 }

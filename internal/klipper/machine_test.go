@@ -69,7 +69,7 @@ func (r *rig) start() *rig {
 const timeout = time.Minute // only a failing test waits this long
 
 // await returns the next event of a type.
-func (r *rig) await(eventType string) status.Event {
+func (r *rig) await(eventType status.EventType) status.Event {
 	r.t.Helper()
 	for late := time.After(timeout); ; {
 		select {
@@ -83,7 +83,7 @@ func (r *rig) await(eventType string) status.Event {
 	}
 }
 
-func (r *rig) awaitMessage(eventType, part string) {
+func (r *rig) awaitMessage(eventType status.EventType, part string) {
 	r.t.Helper()
 	if event := r.await(eventType); !strings.Contains(event.Message, part) {
 		r.t.Fatalf("%s says %q, want %q", eventType, event.Message, part)

@@ -89,12 +89,12 @@ func (o *outbox) sendAhead(mark event.Mark, commands ...string) {
 	o.do(Queue{queue.Ahead, mark, commands})
 }
 
-func (o *outbox) tell(eventType, format string, args ...any) {
+func (o *outbox) tell(eventType status.EventType, format string, args ...any) {
 	o.do(Publish{Type: eventType, Message: fmt.Sprintf(format, args...)})
 }
 
 // alarm reports what needs a person.
-func (o *outbox) alarm(eventType, format string, args ...any) {
+func (o *outbox) alarm(eventType status.EventType, format string, args ...any) {
 	o.problem = fmt.Sprintf(format, args...)
 	o.do(Publish{Type: eventType, Message: o.problem, Alarm: true})
 }

@@ -9,6 +9,7 @@ import (
 	"gproxy/gcode"
 	"gproxy/gcode/dialect"
 	"gproxy/internal/receipts"
+	"gproxy/internal/status"
 )
 
 // cool keeps the promise that gproxy leaves nothing hot that was switched on through it.
@@ -91,7 +92,7 @@ func (m *Machine) watchIdleHeat() {
 	}
 	if m.job.isFile() {
 		if p := &m.pause; p.by == byOwner && p.phase == paused && m.now-p.since >= limit && m.heat.ours&gcode.Nozzle(m.heat.tool) != 0 && !a.Busy {
-			m.out.tell("warning", "the nozzle is switched off after %v of pause, and heats up again to resume", limit)
+			m.out.tell(status.EventWarning, "the nozzle is switched off after %v of pause, and heats up again to resume", limit)
 			m.out.sendAhead("", "M104 S0")
 		}
 		return
@@ -100,7 +101,7 @@ func (m *Machine) watchIdleHeat() {
 		!m.host.attached && m.link.running.Has(gcode.WaitsForUser|gcode.Pauses) && m.now-m.link.runningAt >= limit
 	if idle && a.HostSilentFor >= limit && !m.hostHasReasonToWait() {
 		why := fmt.Sprintf("no host has spoken for %v (--idle-heat-limit)", limit)
-		m.out.tell("warning", "the heaters are being switched off: %s", why)
+		m.out.tell(status.EventWarning, "the heaters are being switched off: %s", why)
 		m.stopHostsJob(receipts.Failed, why)
 		m.cool()
 	}

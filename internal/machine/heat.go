@@ -7,6 +7,7 @@ import (
 
 	"gproxy/gcode"
 	"gproxy/gcode/dialect"
+	"gproxy/internal/status"
 )
 
 // heatPhase is how far gproxy has come with switching the heaters off.
@@ -164,7 +165,7 @@ func (h *heat) offCommands(d *dialect.Dialect) []string {
 func (h *heat) confirmOff(out *outbox) {
 	h.phase = steady
 	h.off(gcode.AllHeaters)
-	out.tell("heaters_off", "the heaters are off")
+	out.tell(status.EventHeatersOff, "the heaters are off")
 }
 
 // leave is for a gproxy that cannot wait for a command that blocks.

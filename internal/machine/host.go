@@ -8,6 +8,7 @@ import (
 	"gproxy/gcode"
 	"gproxy/gcode/dialect"
 	"gproxy/internal/receipts"
+	"gproxy/internal/status"
 	"gproxy/planner"
 )
 
@@ -131,7 +132,7 @@ func (m *Machine) attachHost(attached bool) {
 		// Its heaters stay on for a while, as on a bare cable: it may come back.
 		m.endJob(m.hostsEnding(), "the host disconnected")
 		if m.job.ending != receipts.Done && m.heat.ours&gcode.Nozzles != 0 {
-			m.out.alarm("warning", "the host disconnected in the middle of a print, and has left the heaters on")
+			m.out.alarm(status.EventWarning, "the host disconnected in the middle of a print, and has left the heaters on")
 		}
 	}
 }
@@ -200,7 +201,7 @@ func (m *Machine) watchRequest() {
 	case m.link.running != 0 || a.Busy && a.IdleFor > pauseRest:
 		r.at = m.now // it can do nothing until it has its ok
 	case !resting && m.now-r.at > hostPatience:
-		m.out.alarm("pause_ignored", "the host ignored // action:%s and is still printing: %[1]s it there", r.button)
+		m.out.alarm(status.EventPauseIgnored, "the host ignored // action:%s and is still printing: %[1]s it there", r.button)
 		*r = request{}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"gproxy/gcode/dialect"
 	"gproxy/geom"
 	"gproxy/internal/receipts"
+	"gproxy/internal/status"
 )
 
 // jobPhase is how far a job has come.
@@ -78,7 +79,7 @@ func (m *Machine) beginJob(from source) {
 	m.card.yield()
 	m.link.unknown = nil
 	m.out.do(OpenRecord{})
-	m.out.tell("job_started", "%s started", m.jobName())
+	m.out.tell(status.EventJobStarted, "%s started", m.jobName())
 }
 
 func (m *Machine) jobName() string { return cmp.Or(m.progress.name, "the host's job") }
@@ -114,9 +115,9 @@ func (m *Machine) concludeJob() {
 		m.heat.release(j.beads > 0)
 		m.out.do(ReportDone(j.name))
 	case receipts.Cancelled:
-		m.out.tell("job_cancelled", "%s was cancelled%s", j.name, because(j.why))
+		m.out.tell(status.EventJobCancelled, "%s was cancelled%s", j.name, because(j.why))
 	default:
-		m.out.alarm("job_failed", "%s failed%s", j.name, because(j.why))
+		m.out.alarm(status.EventJobFailed, "%s failed%s", j.name, because(j.why))
 	}
 	m.askPosition()
 }
@@ -215,7 +216,7 @@ func (m *Machine) fileRan() {
 		return
 	}
 	if m.job.beads > 0 && m.heat.ours&gcode.Nozzles != 0 {
-		m.out.tell("warning", "%s has no ending that switches the nozzle off, so it may be cut off", m.jobName())
+		m.out.tell(status.EventWarning, "%s has no ending that switches the nozzle off, so it may be cut off", m.jobName())
 		m.switchOff()
 	}
 	m.endJob(receipts.Done, "")

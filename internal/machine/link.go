@@ -61,13 +61,13 @@ func (m *Machine) hear(e event.Event) {
 	case event.Marked:
 		m.reach(e.Mark)
 	case event.Error:
-		m.out.tell("controller_error", "%s", text)
+		m.out.tell(status.EventControllerError, "%s", text)
 	case event.Unknown:
 		m.link.noteUnknown(&m.out, text)
 	case event.FileRefused:
 		m.failFile(atLine(e.Number, text))
 	case event.Alarm:
-		m.out.tell("controller_error", "%s", text)
+		m.out.tell(status.EventControllerError, "%s", text)
 		m.endJob(receipts.Failed, "the controller raised "+text)
 		m.host.unlocks = false
 	case event.Locked:
@@ -94,7 +94,7 @@ func (m *Machine) hear(e event.Event) {
 	case event.Located:
 		m.noteRest()
 	case event.Warning:
-		m.out.tell("warning", "%s", text)
+		m.out.tell(status.EventWarning, "%s", text)
 	}
 }
 
@@ -112,7 +112,7 @@ func (m *Machine) connected(c *event.Controller) {
 	}
 	if c.Held && m.config.Table {
 		m.out.do(Abort)
-		m.out.tell("warning", "the table was found in a feed hold, so the rest of its old pattern is dropped")
+		m.out.tell(status.EventWarning, "the table was found in a feed hold, so the rest of its old pattern is dropped")
 	}
 	m.askPosition()
 }
@@ -142,10 +142,10 @@ func (m *Machine) loseLink(how event.Kind, why string) {
 	case event.Restarted:
 		m.endJob(m.hostsEnding(), why)
 	case event.Reset:
-		m.out.tell("controller_reset", "%s", why)
+		m.out.tell(status.EventControllerReset, "%s", why)
 	case event.Failed:
 		why = "the link failed" + because(why)
-		m.out.tell("controller_error", "%s", why)
+		m.out.tell(status.EventControllerError, "%s", why)
 	case event.Halted:
 		why = "the controller halted" + because(why)
 	case event.Closed:
@@ -157,7 +157,7 @@ func (m *Machine) loseLink(how event.Kind, why string) {
 	m.endJob(receipts.Failed, why)
 	m.concludeJob()
 	if how == event.Halted && !wasHalted {
-		m.out.alarm("controller_error", "%s; reconnect the host, or run gproxy reset", why)
+		m.out.alarm(status.EventControllerError, "%s; reconnect the host, or run gproxy reset", why)
 	}
 	m.cool()
 }
@@ -236,6 +236,6 @@ func (l *link) noteUnknown(out *outbox, command string) {
 			l.unknown = map[string]bool{}
 		}
 		l.unknown[name] = true
-		out.tell("warning", "the controller does not know %q", command)
+		out.tell(status.EventWarning, "the controller does not know %q", command)
 	}
 }

@@ -9,7 +9,6 @@ package machine
 
 import (
 	"errors"
-	"strings"
 	"time"
 
 	"gproxy/gcode/dialect"
@@ -158,7 +157,7 @@ func (m *Machine) draws() bool { return m.config.Table || m.link.dialect.Family 
 // report passes on what a rule has to say.
 func (m *Machine) report(f Findings) {
 	for _, e := range f.Events {
-		if strings.HasPrefix(e.Type, "gate_") {
+		if e.Type.IsGate() {
 			e.Message = Would(e.Message, f.Applied)
 		}
 		if !e.Alarm {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"gproxy/gcode"
+	"gproxy/internal/status"
 	"gproxy/stream/event"
 )
 
@@ -59,7 +60,7 @@ func (m *Machine) stopFor(by pauser) {
 
 func (m *Machine) goOn() {
 	if m.pause.phase == paused {
-		m.out.tell("resumed", "%s goes on", m.jobName())
+		m.out.tell(status.EventResumed, "%s goes on", m.jobName())
 	}
 	m.pause = pause{}
 }
@@ -172,7 +173,7 @@ func (m *Machine) watchPause() {
 	switch {
 	case p.phase == stopping && (a.Standing || blocked && !a.Moving && m.now-p.since > briefRest):
 		p.phase, p.since, p.wokenAt = paused, m.now, m.now
-		m.out.tell("paused", "%s is paused", m.jobName())
+		m.out.tell(status.EventPaused, "%s is paused", m.jobName())
 		if p.by == byOwner && !m.draws() {
 			m.enterOwnPause()
 		}

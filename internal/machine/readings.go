@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"gproxy/gcode"
+	"gproxy/internal/status"
 	"gproxy/stream/event"
 )
 
@@ -130,7 +131,7 @@ func (g *fanGuard) read(out *outbox, nozzleC, targetC float64, now time.Duration
 	case g.chilled || g.raisedAt == 0 || now-g.raisedAt > lingers:
 	case nozzleC <= targetC-chillK && targetC == g.reachedC:
 		g.chilled = true
-		out.tell("warning", "the nozzle has fallen to %.0f °C of %.0f under the fan that gproxy raised, so this job keeps its own fan from here on; "+
+		out.tell(status.EventWarning, "the nozzle has fallen to %.0f °C of %.0f under the fan that gproxy raised, so this job keeps its own fan from here on; "+
 			"check the hot end's sock and the fan's duct", nozzleC, targetC)
 	}
 }

@@ -8,6 +8,10 @@ import (
 	"time"
 
 	"github.com/rs/zerolog"
+
+	"gproxy/planner"
+	"gproxy/planner/overhang"
+	"gproxy/planner/table"
 )
 
 const subscriberBacklog = 256
@@ -74,12 +78,12 @@ func (h *Hub) Publish(event Event) {
 }
 
 // Tell publishes an event that is no alarm.
-func (h *Hub) Tell(eventType, format string, args ...any) {
+func (h *Hub) Tell(eventType EventType, format string, args ...any) {
 	h.Publish(Event{Type: eventType, Message: fmt.Sprintf(format, args...)})
 }
 
 // Warn publishes a warning.
-func (h *Hub) Warn(format string, args ...any) { h.Tell("warning", format, args...) }
+func (h *Hub) Warn(format string, args ...any) { h.Tell(EventWarning, format, args...) }
 
 // LogEvents logs events until ctx ends. In a goroutine of its own, it keeps a slow terminal or journal away from the motion path.
 func LogEvents(ctx context.Context, log zerolog.Logger, events <-chan Event) {
@@ -100,13 +104,13 @@ func LogEvents(ctx context.Context, log zerolog.Logger, events <-chan Event) {
 func LogEvent(log zerolog.Logger, event Event) {
 	level := zerolog.InfoLevel
 	switch event.Type {
-	case "gate_anchor", "gate_hot_time", "gate_gradient":
+	case planner.GateAnchor.EventType(), planner.GateHotTime.EventType(), planner.GateGradient.EventType():
 		level = zerolog.DebugLevel
-	case "warning", "outside_table", "material_unknown", "controller_error", "controller_reset", "disconnected":
+	case EventWarning, table.EventOutsideTable, overhang.EventMaterialUnknown, EventControllerError, EventControllerReset, EventDisconnected:
 		level = zerolog.WarnLevel
 	}
 	if event.Alarm {
 		level = zerolog.WarnLevel
 	}
-	log.WithLevel(level).Str("event", event.Type).Msg(event.Message)
+	log.WithLevel(level).Str("event", string(event.Type)).Msg(event.Message)
 }

@@ -111,22 +111,6 @@ type Risk struct {
 	Observables map[string]float64 `json:"observables"`
 }
 
-// Event is the JSON of the event topic.
-type Event struct {
-	Type    string    `json:"event_type"`
-	Message string    `json:"message"`
-	Alarm   bool      `json:"alarm"`
-	Time    time.Time `json:"time"`
-}
-
-// EventTypes lists every Event.Type.
-var EventTypes = []string{
-	"job_started", "job_done", "job_cancelled", "job_failed", "paused", "resumed", "pause_ignored",
-	"connected", "disconnected", "controller_reset", "controller_error", "heaters_off", "warning",
-	"outside_table", "wrong_kinematics", "wrong_machine", "material_unknown", "mid_air", "too_large",
-	"gate_anchor", "gate_hot_time", "gate_gradient", "gate_span", "gate_branch",
-}
-
 // Point is the end of one stroke of the path, in millimetres on the bed or the sand.
 type Point struct {
 	X, Y float32

@@ -59,7 +59,7 @@ func (b *backlog) catchUp() {
 }
 
 func (b *backlog) warn(message string) {
-	b.add(status.Event{Type: "warning", Message: message, Time: time.Now()})
+	b.add(status.Event{Type: status.EventWarning, Message: message, Time: time.Now()})
 }
 
 func (b *backlog) add(event status.Event) {

@@ -47,16 +47,16 @@ type entity struct {
 	ImageTopic      string `json:"image_topic,omitempty"`
 	ContentType     string `json:"content_type,omitempty"`
 
-	DeviceClass string   `json:"device_class,omitempty"`
-	StateClass  string   `json:"state_class,omitempty"`
-	Unit        string   `json:"unit_of_measurement,omitempty"`
-	Precision   *int     `json:"suggested_display_precision,omitempty"`
-	Options     []string `json:"options,omitempty"`
-	EventTypes  []string `json:"event_types,omitempty"`
-	Min         float64  `json:"min,omitempty"`
-	Max         float64  `json:"max,omitempty"`
-	Step        float64  `json:"step,omitempty"`
-	Mode        string   `json:"mode,omitempty"`
+	DeviceClass string             `json:"device_class,omitempty"`
+	StateClass  string             `json:"state_class,omitempty"`
+	Unit        string             `json:"unit_of_measurement,omitempty"`
+	Precision   *int               `json:"suggested_display_precision,omitempty"`
+	Options     []string           `json:"options,omitempty"`
+	EventTypes  []status.EventType `json:"event_types,omitempty"`
+	Min         float64            `json:"min,omitempty"`
+	Max         float64            `json:"max,omitempty"`
+	Step        float64            `json:"step,omitempty"`
+	Mode        string             `json:"mode,omitempty"`
 }
 
 func deviceID(at topics) string { return "gproxy_" + string(at) }
@@ -91,12 +91,8 @@ func discover(at topics, isTable bool, choices []string) discovery {
 }
 
 func commonEntities() []entity {
-	var statuses []string
-	for _, s := range status.Statuses {
-		statuses = append(statuses, string(s))
-	}
 	return []entity{
-		{key: "status", Platform: "sensor", Name: "Status", StateTopic: "state", Template: field("status"), DeviceClass: "enum", Options: statuses},
+		{key: "status", Platform: "sensor", Name: "Status", StateTopic: "state", Template: field("status"), DeviceClass: "enum", Options: options(status.Statuses)},
 		// Home Assistant drops a state of more than 255 characters.
 		{key: "job", Platform: "sensor", Name: "Job", Icon: "mdi:file-outline", StateTopic: "state", Template: "{{ value_json.job[:255] if value_json.job else None }}"},
 		gauge("progress", "Progress", "percent", "%").icon("mdi:percent-circle-outline"),
@@ -169,6 +165,13 @@ func printerEntities(materials []string) []entity {
 		button("passed", "Last print passed", "outcome", "pass").icon("mdi:thumb-up-outline"),
 		button("failed", "Last print failed", "outcome", "fail").icon("mdi:thumb-down-outline"),
 	}
+}
+
+func options[T ~string](values []T) (names []string) {
+	for _, value := range values {
+		names = append(names, string(value))
+	}
+	return names
 }
 
 // field renders a null as "None", which Home Assistant shows as unknown.

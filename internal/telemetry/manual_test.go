@@ -30,7 +30,7 @@ func TestTheManualMatchesThePayloads(t *testing.T) {
 		}
 	}
 
-	names := append([]string{}, status.EventTypes...)
+	names := options(status.EventTypes)
 	for _, command := range status.Commands {
 		names = append(names, "cmd/"+command)
 	}

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"gproxy/internal/atomicfile"
@@ -17,7 +16,7 @@ const (
 	lastJobFile    = "last-job.json"
 	lastJobVersion = 1
 	// jobCut is how a job ended that was running when gproxy was killed, or lost power. No machine says it.
-	jobCut = "job_cut"
+	jobCut status.EventType = "job_cut"
 )
 
 // journal keeps what has happened, for a phone that was asleep, and what pages share beyond the machine's state.
@@ -63,15 +62,15 @@ func (j *journal) record(event status.Event, jobName func() string) {
 	j.events = append(j.events, event)
 	if len(j.events) > recentEvents {
 		// Gates close all through a print, and must not push out an alarm.
-		routine := func(e status.Event) bool { return strings.HasPrefix(e.Type, "gate_") && !e.Alarm }
+		routine := func(e status.Event) bool { return e.Type.IsGate() && !e.Alarm }
 		oldest := max(slices.IndexFunc(j.events, routine), 0)
 		j.events = slices.Delete(j.events, oldest, oldest+1)
 	}
 	switch event.Type {
-	case "job_started":
+	case status.EventJobStarted:
 		j.board.Ending = nil
 		j.store(&status.Event{Type: jobCut, Message: jobName() + " was cut off, because gproxy stopped or lost power", Alarm: true, Time: event.Time})
-	case "job_done", "job_cancelled", "job_failed":
+	case status.EventJobDone, status.EventJobCancelled, status.EventJobFailed:
 		j.board.Ending = &event
 		j.store(&event)
 	}

@@ -8,14 +8,14 @@ import (
 
 func TestHowAJobEndedOutlivesTheDaemon(t *testing.T) {
 	dir, name := t.TempDir(), func() string { return "vase.gcode" }
-	afterRestart := func(do func(*journal)) string {
+	afterRestart := func(do func(*journal)) status.EventType {
 		do(openJournal(dir))
 		if ending := openJournal(dir).read().Ending; ending != nil {
 			return ending.Type
 		}
 		return ""
 	}
-	for _, c := range []struct{ event, want string }{{"job_started", jobCut}, {"warning", jobCut}, {"job_cancelled", "job_cancelled"}} {
+	for _, c := range []struct{ event, want status.EventType }{{"job_started", jobCut}, {"warning", jobCut}, {"job_cancelled", "job_cancelled"}} {
 		if got := afterRestart(func(j *journal) { j.record(status.Event{Type: c.event}, name) }); got != c.want {
 			t.Errorf("after %s the ending is %q, want %q", c.event, got, c.want)
 		}

@@ -12,7 +12,7 @@ import (
 
 // alarm is a place that has been reported, and is not reported again while the trouble goes on above it.
 type alarm struct {
-	kind string
+	kind planner.EventType
 	box  geom.Box
 	zMM  float64
 }
@@ -22,7 +22,7 @@ const maxAlarms = 16
 
 // raise reports whether trouble in a region is news. Trouble that is within
 // its release margin only keeps an earlier alarm alive.
-func (n *news) raise(kind string, r *support.Region, over bool) bool {
+func (n *news) raise(kind planner.EventType, r *support.Region, over bool) bool {
 	for i := range n.alarms {
 		a := &n.alarms[i]
 		if a.kind == kind && a.zMM != r.ZMM && a.box.Overlaps(r.Box.Padded(1)) {
@@ -56,7 +56,7 @@ func (g *GateSettings) suitsWaves(r *support.Region) bool {
 // alarm runs the gates that a stream cannot cure on a measured region, and notes its Trouble.
 func (n *news) alarm(d *planner.Decision, r *Region, shape *support.Region) {
 	// check takes a trouble that the region has, or is within the release margin of.
-	check := func(trouble Trouble, has bool, gate planner.Gates, kind, detail string) {
+	check := func(trouble Trouble, has bool, gate planner.Gates, kind planner.EventType, detail string) {
 		remedy := "it needs support"
 		if trouble == ThinNeck {
 			remedy = "it needs a wider neck, or support beyond it"
@@ -72,15 +72,15 @@ func (n *news) alarm(d *planner.Decision, r *Region, shape *support.Region) {
 		}
 	}
 	if limitMM := n.settings.spanLimitMM(r.Kind); r.SpanMM > release*limitMM {
-		check(LongSpan, r.SpanMM > limitMM, planner.GateSpan, "gate_span", fmt.Sprintf(", against a limit of %g", limitMM))
+		check(LongSpan, r.SpanMM > limitMM, planner.GateSpan, planner.GateSpan.EventType(), fmt.Sprintf(", against a limit of %g", limitMM))
 	}
 	if limitMM := n.settings.NeckMM; r.NeckMM > 0 && r.Kind != classify.Bridge && release*r.NeckMM < limitMM {
-		check(ThinNeck, r.NeckMM < limitMM, planner.GateBranch, "gate_branch", fmt.Sprintf(" at X %.1f Y %.1f, against a least width of %g", shape.Neck.X, shape.Neck.Y, limitMM))
+		check(ThinNeck, r.NeckMM < limitMM, planner.GateBranch, planner.GateBranch.EventType(), fmt.Sprintf(" at X %.1f Y %.1f, against a least width of %g", shape.Neck.X, shape.Neck.Y, limitMM))
 	}
 	if r.MidAir && shape.Anchored {
-		check(LooseStrands, true, 0, "mid_air", fmt.Sprintf(", for %.0f mm at X %.1f Y %.1f", shape.MidAirMM, shape.MidAirAt.X, shape.MidAirAt.Y))
+		check(LooseStrands, true, 0, EventMidAir, fmt.Sprintf(", for %.0f mm at X %.1f Y %.1f", shape.MidAirMM, shape.MidAirAt.X, shape.MidAirAt.Y))
 	} else if r.MidAir {
-		check(Island, true, 0, "mid_air", "")
+		check(Island, true, 0, EventMidAir, "")
 	}
 	n.note(r.Gates, r.ZMM)
 }

@@ -106,7 +106,7 @@ func (r *Rule) choose(d *planner.Decision, m *gcode.Move, p *piece) {
 	default:
 		allowedMMS := r.budget.allow(p.ceilingMMS, m.FeedMMS, p.lengthMM/s.FeedFactor, r.budget.startsRun(m.At(p.from), m.At(p.End)))
 		if allowedMMS > p.ceilingMMS && p.wanted {
-			r.news.warnOnce(d, "warning", "slowing these overhangs in full would add time faster than --max-added-time allows, so they are slowed less")
+			r.news.warnOnce(d, planner.EventWarning, "slowing these overhangs in full would add time faster than --max-added-time allows, so they are slowed less")
 		}
 		if p.wanted && allowedMMS < worthShare*m.FeedMMS {
 			p.feedMMS = allowedMMS
@@ -162,11 +162,11 @@ func (r *Rule) run(d *planner.Decision, m *gcode.Move, p *piece) {
 		r.news.announce(d, m, p, &stretch, &r.gates)
 	}
 	if p.gates != 0 && !r.Filament.Named(s.Tool).Known() && s.Fan < 1 {
-		r.news.warnOnce(d, "material_unknown", "the material is unknown, so the fan rises no higher than the job itself has set it; see --material")
+		r.news.warnOnce(d, EventMaterialUnknown, "the material is unknown, so the fan rises no higher than the job itself has set it; see --material")
 	}
 	r.gates.sense(role, p, r.heat.lay(s, m, p, role, stretch.Fan, seconds), r.Filament.NozzleC()-r.heat.air(s, 0).C)
 	if role != thermal.Supported && r.heat.fields[asGated].Full() {
-		r.news.warnOnce(d, "warning", "there is more overhang than the heat field holds, so the heat of some is not modelled; a larger --heat-cell holds more")
+		r.news.warnOnce(d, planner.EventWarning, "there is more overhang than the heat field holds, so the heat of some is not modelled; a larger --heat-cell holds more")
 	}
 	d.Stretches = append(d.Stretches, stretch)
 }

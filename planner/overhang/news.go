@@ -10,8 +10,12 @@ import (
 	"gproxy/thermal"
 )
 
-// EventTooLarge is the type of the event for a print that no bed holds.
-const EventTooLarge = "too_large"
+// The types of a printer's events, besides those of the gates.
+const (
+	EventMaterialUnknown planner.EventType = "material_unknown"
+	EventMidAir          planner.EventType = "mid_air"
+	EventTooLarge        planner.EventType = "too_large" // for any bed
+)
 
 // news decides what a person is told. A gate that closes again and again on one overhang gives one event.
 type news struct {
@@ -59,20 +63,25 @@ func (n *news) tell(d *planner.Decision, gate planner.Gates, event planner.Event
 }
 
 // warnOnce appends a warning unless this job has had it.
-func (n *news) warnOnce(d *planner.Decision, kind, message string) {
+func (n *news) warnOnce(d *planner.Decision, kind planner.EventType, message string) {
+	n.tellOnce(d, planner.Event{Type: kind, Message: message})
+}
+
+func (n *news) tellOnce(d *planner.Decision, event planner.Event) {
 	const mostWarnings = 64
-	if len(n.warned) < mostWarnings && !slices.Contains(n.warned, message) {
-		n.warned = append(n.warned, message)
-		d.Events = append(d.Events, planner.Event{Type: kind, Message: message})
+	if len(n.warned) < mostWarnings && !slices.Contains(n.warned, event.Message) {
+		n.warned = append(n.warned, event.Message)
+		d.Events = append(d.Events, event)
 	}
 }
 
 func (n *news) passLimit(d *planner.Decision, limit support.Limit) {
-	kind := "warning"
+	cause := "the print passes the limit of " + limit.String()
+	event := planner.Event{Type: planner.EventWarning, Message: cause + "; overhangs are not found there"}
 	if limit == support.TooLarge {
-		kind = EventTooLarge
+		event.Type, event.Refusal = EventTooLarge, cause
 	}
-	n.warnOnce(d, kind, "the print passes the limit of "+limit.String()+"; overhangs are not found there")
+	n.tellOnce(d, event)
 }
 
 // lostBead warns once of a layer that is laid where the position is not known. A few beads are only a purge.
@@ -83,13 +92,13 @@ func (n *news) lostBead(d *planner.Decision, m *gcode.Move, p *gcode.Presumer) {
 	}
 	n.lostBeads++
 	if n.lostBeads == leastBeads && m.To.Z > support.BedMM {
-		d.Events = append(d.Events, planner.Event{Type: "warning", Message: fmt.Sprintf(
+		d.Events = append(d.Events, planner.Event{Type: planner.EventWarning, Message: fmt.Sprintf(
 			"the layer at about Z %.4g is not gated, because the position is not known after %s", m.To.Z, cause(p))})
 	}
 }
 
 func (n *news) lostFeed(d *planner.Decision, p *gcode.Presumer) {
-	n.warnOnce(d, "warning", "an overhang keeps its speed, because the job has stated no feed to put back since "+cause(p))
+	n.warnOnce(d, planner.EventWarning, "an overhang keeps its speed, because the job has stated no feed to put back since "+cause(p))
 }
 
 func cause(p *gcode.Presumer) string {
@@ -102,10 +111,10 @@ func cause(p *gcode.Presumer) string {
 // announce gives the events for a piece that the gates have changed.
 func (n *news) announce(d *planner.Decision, m *gcode.Move, p *piece, ran *planner.Stretch, g *gatekeeper) {
 	started := n.note(p.gates, m.To.Z)
-	for i, name := range planner.GateNames {
+	for i := range planner.GateNames {
 		if gate := planner.Gates(1 << i); started&gate != 0 {
 			at := m.At(p.from)
-			n.tell(d, gate, planner.Event{Type: "gate_" + name, Message: fmt.Sprintf(
+			n.tell(d, gate, planner.Event{Type: gate.EventType(), Message: fmt.Sprintf(
 				"at X %.1f Y %.1f Z %.4g, %s: %s", at.X, at.Y, at.Z, g.why(gate, p), describe(p, ran, d.State.Fan))})
 		}
 	}

@@ -90,7 +90,7 @@ func (r *Rule) Decide(d *planner.Decision, line *gcode.Line) {
 		r.startJob()
 	}
 	if reason := r.Filament.See(s, d.Effect, line); reason != "" {
-		r.news.warnOnce(d, "material_unknown", reason+", so the material counts as unknown and the fan rises no higher than the job itself has set it; check --material")
+		r.news.warnOnce(d, EventMaterialUnknown, reason+", so the material counts as unknown and the fan rises no higher than the job itself has set it; check --material")
 	}
 	switch {
 	case m != nil:

@@ -138,7 +138,7 @@ func ranTotals(text string) (lengthMM, eMM, seconds, mostFan float64) {
 	return lengthMM, eMM, seconds, mostFan
 }
 
-func countEvents(events []planner.Event, kind string) int {
+func countEvents(events []planner.Event, kind planner.EventType) int {
 	return len(slices.DeleteFunc(slices.Clone(events), func(e planner.Event) bool { return e.Type != kind }))
 }
 
@@ -231,7 +231,7 @@ func TestEachGateActsByItselfDownToItsOwnFloor(t *testing.T) {
 		out, events := gateWith(o, plaShelf().text())
 		events = slices.DeleteFunc(events, func(e planner.Event) bool { return e.Alarm })
 		slowest := slices.MinFunc(slices.DeleteFunc(ranMoves(out), func(m ranMove) bool { return !m.Extrudes() }), func(a, b ranMove) int { return cmp.Compare(a.FeedMMS, b.FeedMMS) })
-		if total := o.Summary(); slowest.FeedMMS != c.floorMMS || countEvents(events, event) != len(events) || (event != "") != (total.Risk < total.RiskBefore) {
+		if total := o.Summary(); slowest.FeedMMS != c.floorMMS || countEvents(events, planner.EventType(event)) != len(events) || (event != "") != (total.Risk < total.RiskBefore) {
 			t.Errorf("%q: down to %g mm/s, risk from %.1f to %.1f, with %+v", event, slowest.FeedMMS, total.RiskBefore, total.Risk, events)
 		}
 	}

@@ -121,7 +121,7 @@ func (r *Result) finish(change *splice.Change) {
 }
 
 // EventRefused is the type of the event for a place that gets no support.
-const EventRefused = "support_refused"
+const EventRefused planner.EventType = "support_refused"
 
 // Event returns what a person should hear about the region, if anything. Waves print without pins, so that is no alarm.
 func (r *Region) Event() (planner.Event, bool) {

@@ -63,6 +63,6 @@ func (a *edgeAccel) decide(d *planner.Decision, kind classify.Kind, s *Settings)
 func (a *edgeAccel) warn(d *planner.Decision, message string) {
 	if !a.warned {
 		a.warned = true
-		d.Events = append(d.Events, planner.Event{Type: eventTableWarning, Message: message})
+		d.Events = append(d.Events, planner.Event{Type: planner.EventWarning, Message: message})
 	}
 }

@@ -14,10 +14,9 @@ import (
 
 // The types of a table's events.
 const (
-	EventOutsideTable    = "outside_table"
-	EventWrongKinematics = "wrong_kinematics"
-	EventWrongMachine    = "wrong_machine"
-	eventTableWarning    = "warning"
+	EventOutsideTable    planner.EventType = "outside_table"
+	EventWrongKinematics planner.EventType = "wrong_kinematics"
+	EventWrongMachine    planner.EventType = "wrong_machine"
 )
 
 // Settings are what a Rule needs to know.
@@ -153,8 +152,8 @@ func (r *Rule) isPrint(d *planner.Decision) bool {
 	const meltingC = 150
 	if s := d.State; !r.printing && (s.NozzleC[s.Tool] >= meltingC || d.Effect == gcode.Moved && s.Move.Extrudes()) {
 		r.printing = true
-		d.Events = append(d.Events, planner.Event{Type: EventWrongMachine, Alarm: true,
-			Message: "the job is a print, and --table makes this machine a sand table; no speed is changed"})
+		const cause = "the job is a print, and --table makes this machine a sand table"
+		d.Events = append(d.Events, planner.Event{Type: EventWrongMachine, Alarm: true, Refusal: cause, Message: cause + "; no speed is changed"})
 	}
 	return r.printing
 }
@@ -197,9 +196,11 @@ func (r *Rule) reportOutside(d *planner.Decision) {
 		return
 	}
 	r.distrusted = true
-	d.Events = append(d.Events, planner.Event{Type: EventWrongKinematics, Alarm: true, Message: fmt.Sprintf(
-		"the move to %s would put the ball at %.0f%% of the radius, so --kinematics or its settings do not fit this table; "+
-			"no speed is changed until it has homed", edge.FormatPoint(to), 100*table.Kinematics.Ball(to).Rho)})
+	cause := fmt.Sprintf("the move to %s would put the ball at %.0f%% of the radius, so --kinematics or its settings do not fit this table",
+		edge.FormatPoint(to), 100*table.Kinematics.Ball(to).Rho)
+	d.Events = append(d.Events, planner.Event{
+		Type: EventWrongKinematics, Alarm: true, Refusal: cause, Message: cause + "; no speed is changed until it has homed",
+	})
 }
 
 // warnOfPosition speaks up when a drawing goes on without a known position. Homing by hand takes a few moves.
@@ -208,7 +209,7 @@ func (r *Rule) warnOfPosition(d *planner.Decision) {
 	r.frame.blindMoves++
 	if r.frame.blindMoves > homingMoves && !r.warnedPosition {
 		r.warnedPosition = true
-		d.Events = append(d.Events, planner.Event{Type: eventTableWarning, Message: "the ball's position is not known, so no move is sped up: " +
+		d.Events = append(d.Events, planner.Event{Type: planner.EventWarning, Message: "the ball's position is not known, so no move is sped up: " +
 			"home first and give --home X,Y, or start with an absolute G1 move"})
 	}
 }
@@ -217,7 +218,7 @@ func (r *Rule) warnOfPosition(d *planner.Decision) {
 func warnOfLongDwell(d *planner.Decision, line *gcode.Line) {
 	const longS = 600
 	if s := d.State; d.Effect == gcode.Dwelled && s.Dialect.DwellPSeconds && !line.Has('S') && s.DwellS >= longS {
-		d.Events = append(d.Events, planner.Event{Type: eventTableWarning, Message: fmt.Sprintf(
+		d.Events = append(d.Events, planner.Event{Type: planner.EventWarning, Message: fmt.Sprintf(
 			"G4 P%g waits %.0f minutes on this firmware, whose P is seconds; for milliseconds write P%g", s.DwellS, s.DwellS/60, s.DwellS/1000)})
 	}
 }
@@ -229,7 +230,7 @@ func (r *Rule) edgeSpeedMMS(d *planner.Decision) float64 {
 	}
 	if !r.warnedFeed {
 		r.warnedFeed = true
-		d.Events = append(d.Events, planner.Event{Type: eventTableWarning, Message: "the job has set no feed (F) to return to after an edge, " +
+		d.Events = append(d.Events, planner.Event{Type: planner.EventWarning, Message: "the job has set no feed (F) to return to after an edge, " +
 			"so edges are not sped up: add --draw-speed"})
 	}
 	return 0

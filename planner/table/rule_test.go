@@ -41,7 +41,7 @@ func throughTable(rule *table.Rule, d *dialect.Dialect, lines string) (string, [
 		line.Parse([]byte(text + "\n"))
 		out = p.Rewrite(out, &line)
 		for _, event := range p.Decision().Events {
-			events = append(events, event.Type)
+			events = append(events, string(event.Type))
 		}
 	}
 	out = p.Restore(out, "\n")

@@ -90,9 +90,9 @@ type Paths struct {
 
 // The types of a pass's events.
 const (
-	EventNeedsSupport = "wave_needs_support"
-	EventPruned       = "wave_pruned"
-	EventSettings     = "wave_settings"
+	EventNeedsSupport planner.EventType = "wave_needs_support"
+	EventPruned       planner.EventType = "wave_pruned"
+	EventSettings     planner.EventType = "wave_settings"
 )
 
 // Events returns what a person should hear about the region.
