@@ -85,10 +85,10 @@ func (c *sendCmd) connect(ctx context.Context, firstFile string, overrides confi
 	state, err := client.State(ctx)
 	switch {
 	case err == nil && (wanted == "" || device.Same(wanted, state.Device)):
-		if c.Flags.Link.Mode != config.ModeActive && c.Flags.Link.Mode != state.Mode {
-			return nil, config.Invalid("mode", c.Flags.Link.Mode, "the running daemon's, which is "+state.Mode)
+		if c.Flags.Link.Mode != status.ModeActive && c.Flags.Link.Mode != state.Mode {
+			return nil, config.Invalid("mode", string(c.Flags.Link.Mode), "the running daemon's, which is "+string(state.Mode))
 		}
-		log.Info().Str("device", state.Device).Str("mode", state.Mode).Msg("sending through the running daemon")
+		log.Info().Str("device", state.Device).Str("mode", string(state.Mode)).Msg("sending through the running daemon")
 		return newRemotePlayer(client, state.Device, overrides, log)
 	case wanted != "":
 		return newLocalPlayer(ctx, c.Flags, firstFile, overrides, log)

@@ -16,6 +16,7 @@ import (
 	"gproxy/gcode"
 	"gproxy/gcode/dialect"
 	"gproxy/gcode/motion"
+	"gproxy/internal/status"
 	"gproxy/planner"
 )
 
@@ -80,8 +81,8 @@ func (m *Machine) WithoutPasses() Machine {
 func (m *Machine) AddsPlastic() bool { return m.Waves.On || m.Supports.On }
 
 // InMode returns the settings for a file that a daemon sends in this mode.
-func (m *Machine) InMode(mode string) Machine {
-	if mode == ModeActive {
+func (m *Machine) InMode(mode status.Mode) Machine {
+	if mode == status.ModeActive {
 		return *m
 	}
 	plain := m.WithoutPasses()

@@ -7,31 +7,25 @@ import (
 
 	"gproxy/classify/edge"
 	"gproxy/geom"
-)
-
-// The modes.
-const (
-	ModeActive  = "active"
-	ModeObserve = "observe"
-	ModeRelay   = "relay"
+	"gproxy/internal/status"
 )
 
 // CheckMode refuses anything but the three modes.
-func CheckMode(mode string) error {
-	if !slices.Contains([]string{ModeActive, ModeObserve, ModeRelay}, mode) {
-		return Invalid("mode", mode, "active, observe or relay")
+func CheckMode(mode status.Mode) error {
+	if !slices.Contains(status.Modes, mode) {
+		return Invalid("mode", string(mode), "active, observe or relay")
 	}
 	return nil
 }
 
 // Link describes the controller's end.
 type Link struct {
-	Device    string  `placeholder:"PATH" help:"The controller: a serial port, tcp://HOST:PORT, moonraker://HOST[:7125], sim:marlin or sim:grbl."`
-	Baud      int     `default:"115200" help:"The serial port's speed."`
-	Mode      string  `default:"active" help:"active rewrites, observe reports what it would change, relay is a plain pipe."`
-	NoStaging bool    `help:"On Marlin, send each line only after the ok for the one before."`
-	Park      string  `placeholder:"X,Y" help:"Where the nozzle waits while gproxy's own print is paused. Default: where the print began."`
-	Speedup   float64 `default:"1" placeholder:"N" help:"How many times faster than real time a sim: device runs."`
+	Device    string      `placeholder:"PATH" help:"The controller: a serial port, tcp://HOST:PORT, moonraker://HOST[:7125], sim:marlin or sim:grbl."`
+	Baud      int         `default:"115200" help:"The serial port's speed."`
+	Mode      status.Mode `default:"active" help:"active rewrites, observe reports what it would change, relay is a plain pipe."`
+	NoStaging bool        `help:"On Marlin, send each line only after the ok for the one before."`
+	Park      string      `placeholder:"X,Y" help:"Where the nozzle waits while gproxy's own print is paused. Default: where the print began."`
+	Speedup   float64     `default:"1" placeholder:"N" help:"How many times faster than real time a sim: device runs."`
 
 	IdleHeatLimitS float64 `name:"idle-heat-limit" default:"600" placeholder:"SECONDS" help:"Switch the heaters off when the host has been gone or silent for this long, or with 0 never."`
 

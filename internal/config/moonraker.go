@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"gproxy/device/moonraker"
+	"gproxy/internal/status"
 )
 
 const (
@@ -71,9 +72,9 @@ func (l *Link) checkMoonraker() error {
 }
 
 // CheckMoonrakerMode is CheckMode where there is no cable to be a pipe for.
-func CheckMoonrakerMode(mode string) error {
-	if mode != ModeActive && mode != ModeObserve {
-		return Invalid("mode", mode, "active or observe, since this machine is behind Moonraker")
+func CheckMoonrakerMode(mode status.Mode) error {
+	if mode != status.ModeActive && mode != status.ModeObserve {
+		return Invalid("mode", string(mode), "active or observe, since this machine is behind Moonraker")
 	}
 	return nil
 }

@@ -42,7 +42,7 @@ func (d *Daemon) Command(name, payload string) error {
 	case "material":
 		return d.setMaterial(payload)
 	case "mode":
-		return d.setMode(strings.ToLower(payload))
+		return d.setMode(status.Mode(strings.ToLower(payload)))
 	case "job":
 		return d.announceJob(payload)
 	case "outcome":
@@ -136,20 +136,20 @@ func (d *Daemon) setMaterial(name string) error {
 	})
 }
 
-func (d *Daemon) setMode(mode string) error {
+func (d *Daemon) setMode(mode status.Mode) error {
 	if err := config.CheckMode(mode); err != nil {
 		return err
 	}
 	return d.locked(func(s *stream.Session) error {
 		dr := d.driver
-		if s.Phase() == stream.Relaying && mode != config.ModeRelay {
+		if s.Phase() == stream.Relaying && mode != status.ModeRelay {
 			if err := s.SetRelay(false); err != nil {
 				return err
 			}
 		}
 		dr.record.keepUp(dr.machine)
 		dr.pipeline.setMode(mode)
-		if mode != config.ModeActive && !dr.machine.Parked() {
+		if mode != status.ModeActive && !dr.machine.Parked() {
 			s.Restore()
 		}
 		if dr.file != nil {

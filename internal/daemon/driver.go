@@ -6,7 +6,6 @@ import (
 	"gproxy/classify"
 	"gproxy/gcode"
 	"gproxy/gcode/dialect"
-	"gproxy/internal/config"
 	"gproxy/internal/machine"
 	"gproxy/internal/receipts"
 	"gproxy/internal/status"
@@ -128,7 +127,7 @@ func (d *driver) act() {
 	}
 	d.pending = d.pending[:0]
 	// A job in progress cannot become a pipe, and a pipe cannot switch heaters off. It is tried again at each turn.
-	_ = s.SetRelay(d.pipeline.mode == config.ModeRelay && !cooling && (s.Phase() == stream.Relaying || d.file == nil))
+	_ = s.SetRelay(d.pipeline.mode == status.ModeRelay && !cooling && (s.Phase() == stream.Relaying || d.file == nil))
 	s.Preempt(d.machine.Cooling())
 	s.CutStrokes(d.pipeline.isTable() && d.pipeline.applies())
 	d.pipeline.keepsFan = d.machine.KeepsFan()

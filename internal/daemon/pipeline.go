@@ -4,6 +4,7 @@ import (
 	"gproxy/gcode"
 	"gproxy/gcode/motion"
 	"gproxy/internal/config"
+	"gproxy/internal/status"
 	"gproxy/internal/trail"
 	"gproxy/planner"
 	"gproxy/planner/overhang"
@@ -17,7 +18,7 @@ import (
 type pipeline struct {
 	// settings are the daemon's own, as commands and the firmware have changed them.
 	settings config.Machine
-	mode     string
+	mode     status.Mode
 
 	rules         // in force
 	own     rules // the daemon's, which a file's replace until a host comes
@@ -39,7 +40,7 @@ type rules struct {
 }
 
 // newRules reads the disk, for materials and for the weights that are installed now.
-func (d *Daemon) newRules(machine *config.Machine, mode string) (r rules, err error) {
+func (d *Daemon) newRules(machine *config.Machine, mode status.Mode) (r rules, err error) {
 	r.still = machine.Still
 	if machine.Table.IsSet() {
 		r.table, err = machine.NewTableRule()
@@ -47,7 +48,7 @@ func (d *Daemon) newRules(machine *config.Machine, mode string) (r rules, err er
 		return r, err
 	}
 	// Where nothing is changed, the receipt needs the heat of the job as it came.
-	r.overhang, err = machine.NewPrinterRule(overhang.Options{Weights: d.loadWeights(), Compare: mode != config.ModeActive})
+	r.overhang, err = machine.NewPrinterRule(overhang.Options{Weights: d.loadWeights(), Compare: mode != status.ModeActive})
 	r.Rule = r.overhang
 	return r, err
 }
@@ -69,7 +70,7 @@ func (d *Daemon) reloadWeights(rule *overhang.Rule) {
 	})
 }
 
-func newPipeline(settings config.Machine, mode string, first rules) *pipeline {
+func newPipeline(settings config.Machine, mode status.Mode, first rules) *pipeline {
 	p := &pipeline{settings: settings, own: first}
 	p.planner = settings.NewPlanner(p)
 	p.clock = planner.NewClock(settings.MotionLimits())
@@ -81,7 +82,7 @@ func newPipeline(settings config.Machine, mode string, first rules) *pipeline {
 func (p *pipeline) isTable() bool { return p.settings.Table.IsSet() }
 
 // applies reports whether decisions reach the controller.
-func (p *pipeline) applies() bool { return p.mode == config.ModeActive }
+func (p *pipeline) applies() bool { return p.mode == status.ModeActive }
 
 // Decide implements planner.Rule.
 func (p *pipeline) Decide(d *planner.Decision, line *gcode.Line) {
@@ -102,7 +103,7 @@ func (p *pipeline) cue(fan float64) string {
 // state is the job's own modal state.
 func (p *pipeline) state() *gcode.State { return p.planner.Decision().State }
 
-func (p *pipeline) setMode(mode string) {
+func (p *pipeline) setMode(mode status.Mode) {
 	p.mode = mode
 	p.planner.Observe(!p.applies())
 }

@@ -45,7 +45,7 @@ func (d *Daemon) AwaitController(ctx context.Context) error {
 // Settings returns the daemon's settings as they are now, with a sender's laid over them.
 func (d *Daemon) Settings(overrides config.Overrides) (config.Machine, error) {
 	var settings config.Machine
-	mode := ""
+	var mode status.Mode
 	d.loop.Do(func(*stream.Session) { settings, mode = d.driver.pipeline.settings, d.driver.pipeline.mode })
 	settings, err := settings.With(overrides)
 	return settings.InMode(mode), err

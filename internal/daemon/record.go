@@ -8,6 +8,7 @@ import (
 	"gproxy/internal/job"
 	"gproxy/internal/machine"
 	"gproxy/internal/receipts"
+	"gproxy/internal/status"
 	"gproxy/planner"
 	"gproxy/planner/overhang"
 )
@@ -62,10 +63,10 @@ func (r *recordKeeper) open(m *machine.Machine, file *playing, firmware string) 
 		return
 	}
 	if file == nil {
-		r.recorder = receipts.NewRecorder("host", time.Now())
+		r.recorder = receipts.NewRecorder(status.FromHost, time.Now())
 		r.reloadWeights(p.overhang)
 	} else {
-		r.recorder = receipts.NewRecorder("file", time.Now())
+		r.recorder = receipts.NewRecorder(status.FromFile, time.Now())
 		r.recorder.SetAdded(file.Report.Waves, file.Report.Delays)
 	}
 	r.recorder.Rule, r.recorder.Machine, r.recorder.Firmware = p.overhang, r.machineName, firmware

@@ -23,7 +23,7 @@ func (d *Daemon) state(s *stream.Session) status.State {
 	dr, counters := d.driver, s.Counters()
 	p, times := dr.pipeline, &dr.record.times
 	state := status.State{
-		Status: d.status(s), Machine: "printer", Device: d.cfg.Link.Device, Mode: p.mode, Firmware: optional.UnlessZero(dr.link.firmware),
+		Status: d.status(s), Machine: status.Printer, Device: d.cfg.Link.Device, Mode: p.mode, Firmware: optional.UnlessZero(dr.link.firmware),
 		SecondsSaved: gcode.Round(times.ownS-times.runS, 0), Position: p.position(s.Lag()),
 		Link: status.Link{
 			Resends: counters.Resends, Probes: counters.Probes, LinesPerSecond: dr.link.linesPerS, HeldS: gcode.Round(s.Unconfirmed().Seconds(), 2),
@@ -46,7 +46,7 @@ func (d *Daemon) state(s *stream.Session) status.State {
 	}
 	if p.table != nil {
 		drawMMS, edgeMMS := next.table.Speeds()
-		state.Machine, state.DrawSpeedMMS, state.EdgeSpeedMMS = "table", optional.UnlessZero(drawMMS), optional.UnlessZero(edgeMMS)
+		state.Machine, state.DrawSpeedMMS, state.EdgeSpeedMMS = status.Table, optional.UnlessZero(drawMMS), optional.UnlessZero(edgeMMS)
 		state.SpeedLimitMMS = p.topSpeedMMS
 	} else {
 		if material := next.overhang.Filament.Material(); material.Known() {

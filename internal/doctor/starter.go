@@ -7,13 +7,14 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"gproxy/internal/config"
+	"gproxy/internal/status"
 )
 
 type starter struct {
-	Device           string `toml:"device"`
-	Baud             int    `toml:"baud,omitempty"`
-	MoonrakerKeyFile string `toml:"moonraker-api-key-file,omitempty" comment:"Moonraker wants its API key. Put it in this file, for gproxy alone to read."`
-	Mode             string `toml:"mode" comment:"observe reports what would change. Set active once you agree with it."`
+	Device           string      `toml:"device"`
+	Baud             int         `toml:"baud,omitempty"`
+	MoonrakerKeyFile string      `toml:"moonraker-api-key-file,omitempty" comment:"Moonraker wants its API key. Put it in this file, for gproxy alone to read."`
+	Mode             status.Mode `toml:"mode" comment:"observe reports what would change. Set active once you agree with it."`
 
 	Material string `toml:"material,omitempty,commented" comment:"Without a material, the fan rises no higher than the job sets it."`
 
@@ -27,7 +28,7 @@ type starter struct {
 
 // WriteConfig writes a config that changes nothing until its owner says so.
 func (c *Controller) WriteConfig(w io.Writer, broker config.MQTT) error {
-	s := starter{Device: c.Device, Baud: c.Baud, MoonrakerKeyFile: c.keyFile, Mode: config.ModeObserve}
+	s := starter{Device: c.Device, Baud: c.Baud, MoonrakerKeyFile: c.keyFile, Mode: status.ModeObserve}
 	if !c.isTable() {
 		s.Material = "PLA"
 	}

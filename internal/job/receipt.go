@@ -6,6 +6,7 @@ import (
 
 	"gproxy/gcode"
 	"gproxy/internal/receipts"
+	"gproxy/internal/status"
 	"gproxy/planner"
 )
 
@@ -19,7 +20,7 @@ func (j *Job) AnalyzeWithReceipt(options Analysis) (*Report, *receipts.Receipt, 
 	if err != nil {
 		return nil, nil, err
 	}
-	recorder := receipts.NewRecorder("file", time.Now())
+	recorder := receipts.NewRecorder(status.FromFile, time.Now())
 	recorder.Job = j.Name()
 	recorder.SetAdded(p.waves, p.change.Delays)
 	options.Compare, options.Watch = true, func(line *gcode.Line, d *planner.Decision) error {

@@ -34,7 +34,7 @@ func (m *Machine) Command(name, payload string) error {
 	case "material":
 		return m.setMaterial(payload)
 	case "mode":
-		return m.setMode(strings.ToLower(payload))
+		return m.setMode(status.Mode(strings.ToLower(payload)))
 	case "outcome":
 		return m.store.RecordVerdict(payload)
 	case "dismiss":
@@ -82,7 +82,7 @@ func (m *Machine) press(name string) (<-chan error, error) {
 }
 
 func (m *Machine) pauseForAlarm() {
-	if m.mode != config.ModeActive {
+	if m.mode != status.ModeActive {
 		return
 	}
 	if answer, err := m.press("pause"); err == nil {
@@ -155,7 +155,7 @@ func (m *Machine) setMaterial(name string) error {
 	return err
 }
 
-func (m *Machine) setMode(mode string) error {
+func (m *Machine) setMode(mode status.Mode) error {
 	err := config.CheckMoonrakerMode(mode)
 	if err == nil {
 		m.locked(func() { m.mode = mode })

@@ -55,7 +55,7 @@ type Machine struct {
 	tracker  tracker
 	settings config.Machine     // as commands have changed them
 	filament *material.Filament // of settings
-	mode     string
+	mode     status.Mode
 	follower *follower // of the print, which stays on show until the next
 	sent     *sentFile // what gproxy has asked Klipper to start, until that begins
 	// unfinished is the receipt that the last gproxy left running, until Klipper has said what became of its print.

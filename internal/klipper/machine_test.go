@@ -53,7 +53,7 @@ func newRig(t *testing.T) *rig {
 	t.Parallel()
 	r := &rig{Server: moonrakertest.New(t, ""), t: t}
 	must(kong.Must(&r.cfg.Machine, config.Vars()).Parse([]string{"--material=PLA", "--state", t.TempDir()}))
-	r.cfg.Link = config.Link{Device: config.MoonrakerDevice(r.Address), Mode: config.ModeActive}
+	r.cfg.Link = config.Link{Device: config.MoonrakerDevice(r.Address), Mode: status.ModeActive}
 	return r
 }
 

@@ -27,7 +27,7 @@ func newRecord(p *printRun, earlier *receipts.Receipt) *record {
 	if earlier != nil {
 		r.started = earlier.Started
 	}
-	r.Recorder = receipts.NewRecorder("file", r.started)
+	r.Recorder = receipts.NewRecorder(status.FromFile, r.started)
 	r.Job = jobName(p.name)
 	return r
 }

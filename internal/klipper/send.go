@@ -105,7 +105,7 @@ func (m *Machine) upload(ctx context.Context, f *uploads.File) (*sentFile, error
 	defer os.Remove(spool.Name())
 	defer spool.Close()
 	m.mu.Lock()
-	active := m.mode == config.ModeActive
+	active := m.mode == status.ModeActive
 	m.mu.Unlock()
 	sent := &sentFile{name: printerName(f.Job.Name(), active), uploadID: f.UploadID, settings: f.Settings}
 	if active {
@@ -126,7 +126,7 @@ func (m *Machine) upload(ctx context.Context, f *uploads.File) (*sentFile, error
 }
 
 func (s *sentFile) rewrite(ctx context.Context, w io.Writer, j *job.Job) error {
-	recorder := receipts.NewRecorder("file", time.Now())
+	recorder := receipts.NewRecorder(status.FromFile, time.Now())
 	report, err := j.RewriteRecorded(ctx, w, recorder)
 	if err == nil {
 		s.changes, s.savedS = recorder.Snapshot(receipts.Done, time.Now()), report.SecondsBefore-report.SecondsAfter

@@ -20,7 +20,7 @@ func (m *Machine) State() status.State {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	s := &m.tracker.last
-	state := status.State{Status: m.tracker.status(), Machine: "printer", Device: m.cfg.Link.Device, Mode: m.mode}
+	state := status.State{Status: m.tracker.status(), Machine: status.Printer, Device: m.cfg.Link.Device, Mode: m.mode}
 	state.Problem = optional.UnlessZero(m.problem)
 	if s.Klipper.Version != "" {
 		state.Firmware = new(firmware(s))
@@ -66,7 +66,7 @@ func (f *follower) show(state *status.State, speedFactor float64) {
 	}
 	switch {
 	case p.phase != over:
-		state.Source = new("moonraker")
+		state.Source = new(status.FromMoonraker)
 	case p.ending == receipts.Done:
 		done, state.Percent, state.SecondsLeft = 1, new(100.0), new(0.0)
 	default:

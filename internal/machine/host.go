@@ -65,7 +65,7 @@ func (m *Machine) takeFromHost(l *gcode.Line, d *planner.Decision) {
 	if m.config.Table {
 		works = len(d.Stretches) > 0 && (m.link.homing != Locked || h.unlocks)
 		if works && !m.job.isOpen() {
-			m.beginJob(fromHost)
+			m.beginJob(status.FromHost)
 			h.polledAt = 0
 		}
 	} else {
@@ -93,7 +93,7 @@ func (m *Machine) findPrint(l *gcode.Line, d *planner.Decision) {
 		m.host.detector = next
 	}
 	if boundary.Started {
-		m.beginJob(fromHost)
+		m.beginJob(status.FromHost)
 	}
 }
 
@@ -167,7 +167,7 @@ func (m *Machine) askHost(button Press) {
 // watchHost runs every tick.
 func (m *Machine) watchHost() {
 	m.watchRequest()
-	if m.job.phase != running || m.job.source != fromHost || m.activity.Busy {
+	if m.job.phase != running || m.job.source != status.FromHost || m.activity.Busy {
 		return
 	}
 	switch idleFor := m.activity.IdleFor; {
@@ -222,7 +222,7 @@ func (m *Machine) watchPattern() {
 // noteRest takes GRBL's word that it is idle. A host that has waited for that starts its next pattern at once.
 func (m *Machine) noteRest() {
 	h := &m.host
-	if !m.config.Table || m.job.phase != running || m.job.source != fromHost || h.polledAt <= h.drewOnAt || m.now-h.polledAt > tickEvery {
+	if !m.config.Table || m.job.phase != running || m.job.source != status.FromHost || h.polledAt <= h.drewOnAt || m.now-h.polledAt > tickEvery {
 		return
 	}
 	h.signedOff = true
@@ -233,5 +233,5 @@ func (m *Machine) noteRest() {
 
 // patternLooksOver reports whether a table's host has stopped sending.
 func (m *Machine) patternLooksOver() bool {
-	return m.config.Table && m.job.source == fromHost && !m.activity.Busy && m.activity.IdleFor > briefRest
+	return m.config.Table && m.job.source == status.FromHost && !m.activity.Busy && m.activity.IdleFor > briefRest
 }

@@ -26,16 +26,9 @@ const (
 	ending
 )
 
-type source string
-
-const (
-	fromHost source = "host"
-	fromFile source = "file"
-)
-
 type job struct {
 	phase  jobPhase
-	source source
+	source status.Source
 	name   string
 	ending receipts.Ending
 	why    string
@@ -48,7 +41,7 @@ type job struct {
 
 func (j *job) isOpen() bool { return j.phase == running || j.phase == allSent }
 
-func (j *job) isFile() bool { return j.isOpen() && j.source == fromFile }
+func (j *job) isFile() bool { return j.isOpen() && j.source == status.FromFile }
 
 // take follows the lines on their way in. That is where jobs show, a second or more before the machine gets there.
 func (m *Machine) take(l *Line) {
@@ -72,7 +65,7 @@ func (m *Machine) take(l *Line) {
 	}
 }
 
-func (m *Machine) beginJob(from source) {
+func (m *Machine) beginJob(from status.Source) {
 	m.concludeJob()
 	m.progress.begin()
 	m.job, m.out.problem = job{phase: running, source: from, state: m.job.state}, ""
@@ -183,14 +176,14 @@ func (m *Machine) beginFile(f FileBegan) error {
 	}
 	m.concludeJob()
 	m.progress = progress{name: f.Name, totalLines: f.Lines, timeline: f.Timeline}
-	m.beginJob(fromFile)
+	m.beginJob(status.FromFile)
 	m.progress.follow(0, m.now)
 	return nil
 }
 
 // Feeding reports whether the file's next line is wanted.
 func (m *Machine) Feeding() bool {
-	return m.job.phase == running && m.job.source == fromFile && (m.pause.phase <= wanted || m.draws() || m.pause.by == byCommand)
+	return m.job.phase == running && m.job.source == status.FromFile && (m.pause.phase <= wanted || m.draws() || m.pause.by == byCommand)
 }
 
 func (m *Machine) endFile(err error) {

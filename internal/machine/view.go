@@ -44,11 +44,11 @@ func (m *Machine) Show(state *status.State, now time.Duration, wall time.Time) {
 	t.NozzleC, t.NozzleTargetC = m.reading(gcode.Nozzle(m.heat.tool))
 	t.BedC, t.BedTargetC = m.reading(gcode.Bed)
 	if m.card.state >= cardPrinting {
-		state.Source, state.Position, state.SecondsSaved = new("sd"), status.Position{}, 0
+		state.Source, state.Position, state.SecondsSaved = new(status.FromCard), status.Position{}, 0
 		return
 	}
 	if m.job.phase != noJob {
-		state.Source = new(string(m.job.source))
+		state.Source = new(m.job.source)
 	}
 	m.progress.show(state, now, wall)
 }

@@ -37,16 +37,16 @@ func (e Ending) String() string {
 
 // Receipt is the record of one print. What cannot be known is null.
 type Receipt struct {
-	Version  int       `json:"version"`
-	ID       string    `json:"id"`
-	Job      *string   `json:"job"`
-	Source   string    `json:"source"` // "host" or "file"
-	Machine  *string   `json:"machine"`
-	Firmware *string   `json:"firmware"`
-	Started  time.Time `json:"started"`
-	Updated  time.Time `json:"updated"` // when it ended, or was last heard of
-	Ended    Ending    `json:"ended,omitempty"`
-	Lines    int64     `json:"lines"`
+	Version  int           `json:"version"`
+	ID       string        `json:"id"`
+	Job      *string       `json:"job"`
+	Source   status.Source `json:"source"`
+	Machine  *string       `json:"machine"`
+	Firmware *string       `json:"firmware"`
+	Started  time.Time     `json:"started"`
+	Updated  time.Time     `json:"updated"` // when it ended, or was last heard of
+	Ended    Ending        `json:"ended,omitempty"`
+	Lines    int64         `json:"lines"`
 
 	Geometry   Geometry   `json:"geometry"`
 	Slicer     Slicer     `json:"slicer"`

@@ -7,6 +7,7 @@ import (
 	"gproxy/classify"
 	"gproxy/gcode"
 	"gproxy/internal/optional"
+	"gproxy/internal/status"
 	"gproxy/planner"
 	"gproxy/planner/overhang"
 )
@@ -21,10 +22,11 @@ type Recorder struct {
 	// Rule, if set, supplies the regions, the material and the risk.
 	Rule *overhang.Rule
 
-	id, source string
-	started    time.Time
-	savedAt    time.Time
-	lines      int64
+	id      string
+	source  status.Source
+	started time.Time
+	savedAt time.Time
+	lines   int64
 
 	header                 header
 	beads, overhang, waves laying
@@ -42,8 +44,8 @@ type laying struct {
 
 type mean struct{ sum, weight float64 }
 
-// NewRecorder starts the receipt of a job whose source is "host" or "file".
-func NewRecorder(source string, now time.Time) *Recorder {
+// NewRecorder starts the receipt of a job.
+func NewRecorder(source status.Source, now time.Time) *Recorder {
 	return &Recorder{id: newID(now), source: source, started: now, savedAt: now}
 }
 

@@ -36,18 +36,51 @@ const (
 // Statuses lists every Status.
 var Statuses = []Status{Disconnected, Connecting, Idle, Heating, Printing, Drawing, Pausing, Paused, Cancelling, PrintingSD, NeedsHoming, Halted, Released}
 
+// Mode says what gproxy does to a job.
+type Mode string
+
+// The modes.
+const (
+	ModeActive  Mode = "active"  // rewrites it
+	ModeObserve Mode = "observe" // reports what it would change
+	ModeRelay   Mode = "relay"   // is a plain pipe
+)
+
+// Modes lists every Mode.
+var Modes = []Mode{ModeActive, ModeObserve, ModeRelay}
+
+// Kind is the kind of machine.
+type Kind string
+
+// The kinds.
+const (
+	Table   Kind = "table"
+	Printer Kind = "printer"
+)
+
+// Source says who sends a job.
+type Source string
+
+// The sources.
+const (
+	FromHost      Source = "host"
+	FromFile      Source = "file" // gproxy itself
+	FromCard      Source = "sd"
+	FromMoonraker Source = "moonraker"
+)
+
 // State is the JSON of the state topic. What is unknown is null.
 type State struct {
 	Status   Status  `json:"status"`
-	Machine  string  `json:"machine"` // "table" or "printer"
+	Machine  Kind    `json:"machine"`
 	Device   string  `json:"device"`
-	Mode     string  `json:"mode"`
+	Mode     Mode    `json:"mode"`
 	Firmware *string `json:"firmware"`
 	Problem  *string `json:"problem"` // the last alarm, until the next job starts or it is dismissed
 	Host     bool    `json:"host"`    // one is attached
 
 	Job          *string    `json:"job"`
-	Source       *string    `json:"source"`           // "host", "file", "sd" or "moonraker"
+	Source       *Source    `json:"source"`
 	Gated        *bool      `json:"gated,omitempty"`  // behind Moonraker, once the file has been read
 	Upload       string     `json:"upload,omitempty"` // the ID of the one that is running
 	Lines        int64      `json:"lines"`

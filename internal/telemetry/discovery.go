@@ -8,9 +8,6 @@ import (
 	"gproxy/internal/status"
 )
 
-// table is status.State.Machine for a sand table.
-const table = "table"
-
 // discovery is Home Assistant's device discovery message.
 type discovery struct {
 	Device struct {
@@ -113,7 +110,7 @@ func commonEntities() []entity {
 		button("pause", "Pause", "pause", "PRESS").icon("mdi:pause"),
 		button("resume", "Resume", "resume", "PRESS").icon("mdi:play"),
 		button("cancel", "Cancel", "cancel", "PRESS").icon("mdi:stop"),
-		choice("mode", "Mode", field("mode"), []string{"active", "observe", "relay"}).icon("mdi:tune"),
+		choice("mode", "Mode", field("mode"), options(status.Modes)).icon("mdi:tune"),
 	}
 }
 

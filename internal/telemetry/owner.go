@@ -14,6 +14,7 @@ import (
 	mqtt "github.com/eclipse/paho.mqtt.golang"
 
 	"gproxy/internal/config"
+	"gproxy/internal/status"
 	"gproxy/internal/wait"
 )
 
@@ -27,11 +28,11 @@ const answerTimeout = time.Second
 
 // claim is the JSON of the owner topic.
 type claim struct {
-	Version  int    `json:"version"`
-	Machine  string `json:"machine"`
-	Host     string `json:"host"`
-	Computer string `json:"computer"` // the same after a restart
-	Instance string `json:"instance"` // new at each start
+	Version  int         `json:"version"`
+	Machine  status.Kind `json:"machine"`
+	Host     string      `json:"host"`
+	Computer string      `json:"computer"` // the same after a restart
+	Instance string      `json:"instance"` // new at each start
 	// StartedMS ranks two daemons that both hold a name, in Unix milliseconds.
 	StartedMS int64 `json:"started"`
 	Asking    bool  `json:"asking,omitempty"`
@@ -49,7 +50,7 @@ type identity struct {
 	refusals int
 }
 
-func newIdentity(wanted, machine string) identity {
+func newIdentity(wanted string, machine status.Kind) identity {
 	host, _ := os.Hostname()
 	fingerprint := sha256.New()
 	fingerprint.Write([]byte("gproxy" + host))

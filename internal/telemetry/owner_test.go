@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"gproxy/internal/config"
+	"gproxy/internal/status"
 	"gproxy/internal/testkit"
 )
 
@@ -60,7 +61,7 @@ func TestOnlyAChangeOfMachineRemovesTheOldEntities(t *testing.T) {
 	t.Parallel()
 	broker := testkit.StartBroker(t)
 	all := broker.Subscribe("#")
-	for _, kind := range []string{"printer", "printer", "table"} {
+	for _, kind := range []status.Kind{"printer", "printer", "table"} {
 		prepare(t, on(broker), "m", kind).start(t).stop()
 	}
 	const topic = "homeassistant/device/gproxy_m/config"

@@ -185,11 +185,11 @@ func (s *session) publishDiscovery() error {
 		return nil
 	}
 	s.choices = s.listChoices()
-	return s.retainJSON(s.discoveryTopic(), discover(s.at, s.identity.Machine == table, s.choices))
+	return s.retainJSON(s.discoveryTopic(), discover(s.at, s.identity.Machine == status.Table, s.choices))
 }
 
 func (s *session) listChoices() []string {
-	if s.identity.Machine != table {
+	if s.identity.Machine != status.Table {
 		return s.machine.Materials()
 	}
 	if folder, ok := s.machine.(status.Folder); ok {
@@ -212,7 +212,7 @@ func (s *session) update() error {
 		}
 	}
 	err := s.retainJSON(s.at.of("state"), state)
-	if err == nil && state.Machine != table {
+	if err == nil && state.Machine != status.Table {
 		err = s.retainJSON(s.at.of("risk"), s.machine.Risk())
 	}
 	s.stateSent = time.Now()

@@ -66,7 +66,7 @@ func (d *daemon) setLines(lines int64) {
 	d.Set(func(data *statustest.Data) { data.State.Lines = lines })
 }
 
-func prepare(t *testing.T, cfg config.MQTT, name, kind string) *daemon {
+func prepare(t *testing.T, cfg config.MQTT, name string, kind status.Kind) *daemon {
 	t.Helper()
 	d := &daemon{Machine: statustest.New(kind)}
 	var err error

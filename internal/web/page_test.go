@@ -67,7 +67,7 @@ func spiral(points int) status.Path {
 func drawing() *statustest.Machine {
 	machine := statustest.New("table")
 	machine.Set(func(d *statustest.Data) {
-		d.State.Status, d.State.Job, d.State.Source = status.Drawing, new("flower.thr"), new("file")
+		d.State.Status, d.State.Job, d.State.Source = status.Drawing, new("flower.thr"), new(status.FromFile)
 		d.State.Lines, d.State.TotalLines, d.State.Percent = 640, new(int64(999)), new(64.1)
 		d.State.SecondsLeft, d.State.ETA, d.State.SecondsSaved = new(4500.0), new(time.Now()), 476
 		d.State.DrawSpeedMMS = new(40.0)
@@ -250,7 +250,7 @@ func doubleClickIsOneAction(browser context.Context, t *testing.T) {
 func offersOnlyWhatWorks(browser context.Context, t *testing.T) {
 	machine := statustest.New("printer")
 	page := webtest.Open(browser, t, serve(t, machine, config.Web{}).url)
-	hot, host := status.Temperatures{NozzleC: new(90.0), NozzleTargetC: new(200.0)}, new("host")
+	hot, host := status.Temperatures{NozzleC: new(90.0), NozzleTargetC: new(200.0)}, new(status.FromHost)
 	for _, c := range []struct {
 		state         status.State
 		says, buttons string
@@ -261,7 +261,7 @@ func offersOnlyWhatWorks(browser context.Context, t *testing.T) {
 		{status.State{Status: status.Heating, Host: true, Mode: "relay", Temperatures: hot}, "Relay mode", ""},
 		{status.State{Status: status.Printing, Source: host, Temperatures: hot}, "From a host", "pause,cancel"},
 		{status.State{Status: status.Cancelling, Source: host}, "Being cancelled", ""},
-		{status.State{Status: status.PrintingSD, Source: new("sd"), Temperatures: hot}, "own storage", ""},
+		{status.State{Status: status.PrintingSD, Source: new(status.FromCard), Temperatures: hot}, "own storage", ""},
 		{status.State{Status: status.NeedsHoming, Machine: "table"}, "Its controller is locked", "home"},
 		{status.State{Status: status.Halted}, "has halted", "reset"},
 	} {

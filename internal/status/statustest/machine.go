@@ -39,7 +39,7 @@ type Machine struct {
 }
 
 // New returns an idle "table" or "printer".
-func New(kind string) *Machine {
+func New(kind status.Kind) *Machine {
 	return &Machine{
 		data:        Data{State: status.State{Status: status.Idle, Machine: kind, Mode: "active"}, Path: status.Path{Epoch: 1}},
 		calls:       make(chan string, 1024),
