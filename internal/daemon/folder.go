@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"gproxy/internal/config"
 	"gproxy/internal/machine"
@@ -198,8 +197,9 @@ func (p player) Play(ctx context.Context, path, name string, wipe *config.Wipe) 
 func (p player) follow(ctx context.Context, file *playing) error {
 	d := p.d
 	var ending receipts.Ending
+	var why string
 	isOver := func(*stream.Session) bool {
-		ending = file.ending
+		ending, why = file.ending, d.driver.machine.WhyEnded()
 		return ending != receipts.Running && !d.driver.machine.Stopping()
 	}
 	if d.loop.Until(ctx, isOver) != nil {
@@ -210,13 +210,11 @@ func (p player) follow(ctx context.Context, file *playing) error {
 			return playlist.ErrInterrupted
 		})
 	}
-	switch problem := d.State().Problem; {
-	case ending == receipts.Cancelled:
+	switch ending {
+	case receipts.Cancelled:
 		return playlist.ErrInterrupted
-	case ending == receipts.Failed && problem != nil:
-		return errors.New(strings.TrimPrefix(*problem, file.name+" failed: "))
-	case ending == receipts.Failed:
-		return errors.New("the job failed")
+	case receipts.Failed:
+		return errors.New(cmp.Or(why, "the job failed"))
 	}
 	return nil
 }

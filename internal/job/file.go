@@ -57,7 +57,7 @@ func openFile(ctx context.Context, blank Job, allowSeveral bool) (*File, error) 
 	if err == nil {
 		err = f.choosePlates(blank.Machine.Plate, allowSeveral)
 	}
-	err = named(f.Path, err)
+	err = named(f.Path, 0, err)
 	for i := 0; i < len(f.plates) && err == nil; i++ {
 		j := blank
 		j.scratch = f.scratch
@@ -168,7 +168,7 @@ func (f *File) Rewrite(w io.Writer) ([]*Report, error) {
 			changes[f.plates[i]] = container.Change{Text: text, AddedS: reports[i].SecondsAfter - reports[i].SecondsBefore}
 		}
 	}
-	return reports, named(f.Path, f.archive.Rebuild(w, changes))
+	return reports, named(f.Path, 0, f.archive.Rebuild(w, changes))
 }
 
 // OutputPath returns the name of a new file beside the input.

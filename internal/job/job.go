@@ -87,8 +87,10 @@ func (j *Job) prepare() error {
 }
 
 // Name returns the file's name, without its folder or a .gz ending.
-func (j *Job) Name() string {
-	name := filepath.Base(j.Path)
+func (j *Job) Name() string { return nameOf(j.Path) }
+
+func nameOf(path string) string {
+	name := filepath.Base(path)
 	if ext := filepath.Ext(name); strings.EqualFold(ext, ".gz") {
 		return strings.TrimSuffix(name, ext)
 	}
@@ -198,14 +200,36 @@ func splitName(name string) (stem, ext string) {
 	return stem, name[len(stem):]
 }
 
-func (j *Job) named(err error) error { return named(title(j.Path, j.plate), err) }
+func (j *Job) named(err error) error { return named(j.Path, j.plate, err) }
+
+// FileError is what is wrong with a file, or with one of its plates.
+type FileError struct {
+	Path  string
+	Plate int // 0 unless the file has several
+	Err   error
+}
+
+func (e *FileError) Error() string { return fmt.Sprintf("%s: %v", title(e.Path, e.Plate), e.Err) }
+func (e *FileError) Unwrap() error { return e.Err }
 
 // named puts the file's name on an error that names no file.
-func named(name string, err error) error {
+func named(path string, plate int, err error) error {
 	if err == nil || errors.As(err, new(*fs.PathError)) {
 		return err
 	}
-	return fmt.Errorf("%s: %w", name, err)
+	return &FileError{path, plate, err}
+}
+
+// Unnamed returns a job's error without its file's path, for a caller who knows the file by another name.
+func Unnamed(err error) error {
+	file, ok := errors.AsType[*FileError](err)
+	switch {
+	case !ok:
+		return err
+	case file.Plate != 0:
+		return fmt.Errorf("plate %d: %w", file.Plate, file.Err)
+	}
+	return file.Err
 }
 
 func title(path string, plate int) string {

@@ -54,7 +54,7 @@ func SplitOutputs(files []string) (kept, outputs []string) {
 
 // originalOf returns the path without its ending and, if it names a speed, without its tags.
 func originalOf(path string) (original string, isOutput bool) {
-	name := (&Job{Path: path}).Name()
+	name := nameOf(path)
 	stem := filepath.Join(filepath.Dir(path), strings.TrimSuffix(name, filepath.Ext(name)))
 	if parts := taggedStem().FindStringSubmatch(stem); parts[2]+parts[3] != "" {
 		return parts[1], true

@@ -91,7 +91,7 @@ func (m *Machine) loadModel(ctx context.Context, p *printRun, sent *sentFile) (*
 		loaded.Replay, err = j.Replay()
 	}
 	if err != nil {
-		return nil, errors.New(strings.TrimPrefix(err.Error(), path+": "))
+		return nil, job.Unnamed(err)
 	}
 	loaded.gated = loaded.Marked || loaded.report.ChangedLines == 0 && m.wasChecked(ctx, p.name)
 	return loaded, nil

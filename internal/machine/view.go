@@ -63,6 +63,9 @@ func (m *Machine) reading(heater gcode.Heaters) (nowC, targetC *float64) {
 // JobName returns the name of the job, if it has one.
 func (m *Machine) JobName() string { return m.progress.name }
 
+// WhyEnded returns why the last job was cancelled or has failed, if that is known.
+func (m *Machine) WhyEnded() string { return m.job.why }
+
 // Stopping reports whether the last job has yet to come to rest, or the heaters to go off.
 func (m *Machine) Stopping() bool {
 	return m.link.state == ready && (m.job.phase == ending || m.Cooling())

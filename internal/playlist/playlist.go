@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"gproxy/internal/config"
+	"gproxy/internal/job"
 	"gproxy/internal/status"
 	"gproxy/internal/wait"
 )
@@ -299,7 +299,7 @@ func (p *Playlist) draw(ctx context.Context) error {
 		return nil
 	})
 	if atFault {
-		p.table.Warn(fmt.Sprintf("%s is passed over: %s", next.name, strings.TrimPrefix(err.Error(), path+": ")))
+		p.table.Warn(fmt.Sprintf("%s is passed over: %v", next.name, job.Unnamed(err)))
 	}
 	return err
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"gproxy/internal/config"
+	"gproxy/internal/job"
 	"gproxy/internal/playlist"
 	"gproxy/internal/status"
 )
@@ -49,7 +50,7 @@ func (f *table) Home(context.Context) (err error) {
 
 func (f *table) Check(_ context.Context, path string) error {
 	if text, _ := os.ReadFile(path); string(text) == "bad" {
-		return errors.New(path + ": is bad")
+		return &job.FileError{Path: path, Err: errors.New("is bad")}
 	}
 	return nil
 }

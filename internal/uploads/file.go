@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"reflect"
-	"strings"
 
 	"gproxy/gcode"
 	"gproxy/internal/config"
@@ -72,10 +71,7 @@ func (s *Store) Thumbnail(ctx context.Context, path string, w io.Writer) error {
 		defer j.Close()
 		err = j.WriteThumbnail(w)
 	}
-	if err != nil {
-		return errors.New(strings.TrimPrefix(err.Error(), path+": "))
-	}
-	return nil
+	return job.Unnamed(err)
 }
 
 func (s *Store) prepare(ctx context.Context, path string, settings config.Machine, shapePath string) (*File, error) {
