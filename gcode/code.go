@@ -41,6 +41,9 @@ func (c Code) Sub() int { return int(c >> subShift & 0xff) }
 // IsMove reports whether c is G0, G1, G2 or G3.
 func (c Code) IsMove() bool { return c >= G0 && c <= G3 }
 
+// isMacroSlot reports whether c is one of Marlin's M810 to M819, which store and run commands.
+func (c Code) isMacroSlot() bool { return c >= M|810 && c <= M|819 }
+
 // Append appends the code's shortest spelling, which is empty without a letter.
 func (c Code) Append(dst []byte) []byte {
 	if c.Letter() == Blank {
@@ -61,5 +64,5 @@ func (c Code) TakesText() bool {
 	case M | 0, M | 1, M | 16, M | 23, M | 28, M | 30, M | 32, M | 33, M | 117, M | 118, M | 928:
 		return true
 	}
-	return c >= M|810 && c <= M|819
+	return c.isMacroSlot()
 }

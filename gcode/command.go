@@ -37,7 +37,7 @@ func (s *State) command(code Code, l *Line) Effect {
 			s.changeToolFan()
 		}
 		return s.lose()
-	case code == Extended && l.Command()[0] == '$' && !s.IsStill(l):
+	case l.IsSystemCommand() && !s.IsStill(l):
 		return s.lose()
 	}
 	return s.unknown(l)
@@ -188,7 +188,7 @@ func (s *State) mCommand(code Code, l *Line) Effect {
 	case M | 24, M | 32, M | 98:
 		return s.unknown(l)
 	default:
-		if code >= M|810 && code <= M|819 {
+		if code.isMacroSlot() {
 			return s.unknown(l)
 		}
 	}

@@ -131,6 +131,21 @@ func (l *Line) Name() []byte {
 	return command
 }
 
+// IsSystemCommand reports whether the line is one of GRBL's $ commands.
+func (l *Line) IsSystemCommand() bool { return l.Code == Extended && l.Command()[0] == '$' }
+
+// Jog returns the G-code of GRBL's "$J=", or false for any other line.
+func (l *Line) Jog() (move []byte, isJog bool) {
+	const prefix = "$J="
+	if l.Code != Extended || !HasPrefixFold(l.Command(), prefix) {
+		return nil, false
+	}
+	return l.Command()[len(prefix):], true
+}
+
+// RenumbersXY reports whether the line is a G92 that gives the machine's place a new X or Y.
+func (l *Line) RenumbersXY() bool { return l.Code == G|92 && (l.Has('X') || l.Has('Y')) }
+
 // Param returns the value of KEY=value on an Extended line, or nil.
 func (l *Line) Param(key string) []byte {
 	for field := range bytes.FieldsSeq(l.Command()) {

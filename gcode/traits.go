@@ -161,7 +161,7 @@ func (l *Line) traitsOf(code Code) Traits {
 	case M | 900:
 		return onlyIf(l.Has('K'), Setting)
 	}
-	return codeTraits[code] | onlyIf(code.Letter() == T, SelectsTool) | onlyIf(code >= M|810 && code <= M|819, Macro)
+	return codeTraits[code] | onlyIf(code.Letter() == T, SelectsTool) | onlyIf(code.isMacroSlot(), Macro)
 }
 
 func (l *Line) namedTraits() Traits {

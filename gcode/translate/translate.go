@@ -34,17 +34,13 @@ func Survey(r io.Reader) (author Author, mayDiffer bool, err error) {
 		}
 		mayDiffer = true
 		switch {
-		case isSystemCommand(line):
+		case line.IsSystemCommand():
 			author |= ForGRBL
 		case line.Code.Letter() == gcode.M && !grblHas(line.Code), namesAxes(line), line.Code == gcode.G|4 && line.Has('S'):
 			author |= ForMarlin
 		}
 	}
 	return author % (ForMarlin | ForGRBL), mayDiffer, lines.Err()
-}
-
-func isSystemCommand(line *gcode.Line) bool {
-	return line.Code == gcode.Extended && line.Command()[0] == '$'
 }
 
 // namesAxes reports whether the line is a G28 with bare letters, which GRBL cannot read.
@@ -124,7 +120,7 @@ func (t *Translator) forGRBL(line *gcode.Line) (string, error) {
 		return t.Target.Drain, nil
 	case slices.Contains(needless, code), string(line.Command()) == "%":
 		return dropped, nil
-	case code.Letter() == gcode.M && !grblHas(code), code == gcode.G|27, code == gcode.G|29, code == gcode.Extended && !isSystemCommand(line):
+	case code.Letter() == gcode.M && !grblHas(code), code == gcode.G|27, code == gcode.G|29, code == gcode.Extended && !line.IsSystemCommand():
 		return same, fmt.Errorf("is not a command of %s, and has no sure equal there: take it out of the file's start or end code", t.Target.Name)
 	}
 	if line.Has('X') || line.Has('Y') {
@@ -160,7 +156,7 @@ func (t *Translator) forMarlin(line *gcode.Line) (string, error) {
 		return "G28 " + command[len("$H"):], nil
 	case command == "$X", command == "%":
 		return dropped, nil
-	case isSystemCommand(line), slices.Contains(codes, gcode.G|93) && t.Target.OneCodePerLine:
+	case line.IsSystemCommand(), slices.Contains(codes, gcode.G|93) && t.Target.OneCodePerLine:
 		return same, fmt.Errorf("is a command of GRBL, and has no sure equal on %s", t.Target.Name)
 	case line.Code == gcode.G|4:
 		return t.dwell(line)

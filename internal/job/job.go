@@ -132,7 +132,7 @@ func (j *Job) hasCommands() (found bool) {
 	_ = j.read(func(r io.Reader) error {
 		for lines := gcode.NewReader(r); !found && lines.Next(); {
 			line := &lines.Line
-			found = line.Code.Letter() != gcode.Blank && line.Fault == gcode.FaultNone || line.Code == gcode.Extended && line.Command()[0] == '$'
+			found = line.Code.Letter() != gcode.Blank && line.Fault == gcode.FaultNone || line.IsSystemCommand()
 		}
 		return nil
 	})

@@ -44,7 +44,7 @@ func (t *pattern) readOpening(j *Job) (*opening, error) {
 	_, err = j.plan(rule, newReader(), nil, func(line *gcode.Line, d *planner.Decision) error {
 		switch s := d.State; {
 		case line == nil:
-		case rule.Bearings().Homings > homings, line.Code == gcode.G|92 && (line.Has('X') || line.Has('Y')):
+		case rule.Bearings().Homings > homings, line.RenumbersXY():
 			o.homes, adrift, homings = true, false, rule.Bearings().Homings
 		case !table.MovesBall(line, d):
 		case !s.Known.Has(gcode.AxesXY):

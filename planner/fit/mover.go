@@ -64,7 +64,7 @@ func (m *Mover) Add(line *gcode.Line, d *planner.Decision) error {
 	}
 	m.out = m.out[:0]
 	switch {
-	case line.Code == gcode.G|92 && m.placed && (line.Has('X') || line.Has('Y')):
+	case m.placed && line.RenumbersXY():
 		// It only renumbers a place. The moves after it are written in the numbers of those before.
 		m.out = append(append(m.out, "; "...), line.Raw...)
 	case !table.MovesBall(line, d):

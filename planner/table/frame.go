@@ -75,7 +75,7 @@ func (f *tableFrame) follow(s *gcode.State, line *gcode.Line) (homed bool) {
 	case line.Code == gcode.G|28:
 		all := !line.Has('X') && !line.Has('Y') && !line.Has('Z')
 		f.homeAxes(s, all || line.Has('X'), all || line.Has('Y'))
-	case line.Code == gcode.Extended && gcode.HasPrefixFold(line.Name(), "$H") && len(line.Name()) <= len("$HXY"):
+	case line.Code == gcode.Extended && line.Traits().Has(gcode.Homes):
 		axes := bytes.ToUpper(line.Name()[len("$H"):])
 		f.homeAxes(s, len(axes) == 0 || bytes.Contains(axes, []byte("X")), len(axes) == 0 || bytes.Contains(axes, []byte("Y")))
 	case !f.crashToCentre(s, line):
@@ -120,11 +120,12 @@ func (f *tableFrame) setPosition(s *gcode.State, line *gcode.Line) {
 // radius stalls the slide at the centre, and the motors keep their numbers.
 func (f *tableFrame) crashToCentre(s *gcode.State, line *gcode.Line) bool {
 	rotary, ok := f.table.Kinematics.(motion.Rotary)
-	if !ok || !gcode.HasPrefixFold(line.Command(), "$J=") {
+	move, isJog := line.Jog()
+	if !ok || !isJog {
 		return false
 	}
 	var jog gcode.Line
-	jog.Parse(line.Command()[len("$J="):])
+	jog.Parse(move)
 	// From zero, an absolute jog would read the same, so the mode is checked.
 	probe := gcode.NewState(s.Dialect)
 	probe.Motion = gcode.G1

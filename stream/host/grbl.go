@@ -101,6 +101,6 @@ func (h *Host) inSequence(l *gcode.Line) bool {
 // startsAfresh reports whether the line shows that the host is not just
 // carrying on: it unlocks, homes, jogs, reads the settings or sets the position.
 func startsAfresh(l *gcode.Line) bool {
-	return wire.HasPrefix(l.Command(), "$") && !wire.HasPrefixFold(l.Command(), "$G") ||
+	return wire.HasPrefix(l.Command(), "$") && !gcode.HasPrefixFold(l.Command(), "$G") ||
 		l.Traits().Has(gcode.Homes) || l.Code == gcode.G|92 || l.Code == gcode.G|10
 }

@@ -3,6 +3,7 @@ package marlin
 import (
 	"bytes"
 
+	"gproxy/gcode"
 	"gproxy/stream/queue"
 	"gproxy/stream/wire"
 )
@@ -20,7 +21,7 @@ type complaint struct {
 func (m *Link) weighComplaint(next []byte, kind ReplyKind) {
 	switch {
 	case m.complaint.timer == 0:
-	case kind == ReplyResend || kind == ReplyLineError && !wire.HasPrefixFold(next, "error"):
+	case kind == ReplyResend || kind == ReplyLineError && !gcode.HasPrefixFold(next, "error"):
 		m.complaint.timer = 0
 	case kind != ReplyBusy && kind != ReplyTemperature && kind != ReplyJunk:
 		m.reportError(m.Pending())

@@ -13,11 +13,6 @@ import (
 	"gproxy/stream/wire"
 )
 
-const (
-	// lastNumber is where numbering starts over, well before a firmware's counter overflows.
-	lastNumber = 1_000_000_000
-)
-
 // phase is what a Link is waiting for.
 type phase uint8
 
@@ -153,7 +148,7 @@ func (m *Link) sendNext() {
 		case c.Stored && m.unverified:
 			m.resync()
 			return
-		case m.next >= lastNumber && !c.Stored:
+		case m.next >= queue.LastLineNumber && !c.Stored:
 			m.renumber()
 			return
 		}

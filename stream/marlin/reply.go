@@ -3,6 +3,7 @@ package marlin
 import (
 	"bytes"
 
+	"gproxy/gcode"
 	"gproxy/stream/wire"
 )
 
@@ -42,7 +43,7 @@ func ParseReply(line []byte) Reply {
 	switch {
 	case string(line) == "ok" || wire.HasPrefix(line, "ok "):
 		return parseOK(bytes.TrimSpace(line[2:]))
-	case wire.HasPrefixFold(line, "resend") || wire.HasPrefix(line, "rs "):
+	case gcode.HasPrefixFold(line, "resend") || wire.HasPrefix(line, "rs "):
 		r.Kind, r.Number = ReplyResend, wire.FirstNumber(line)
 		if r.Number < 0 {
 			r.Kind = ReplyJunk
@@ -55,7 +56,7 @@ func ParseReply(line []byte) Reply {
 		r.Kind = ReplyWait
 	case isBoot(line):
 		r.Kind = ReplyStart
-	case wire.HasPrefixFold(bytes.TrimLeft(bytes.TrimPrefix(line, []byte("echo:")), "/ "), "unknown command"):
+	case gcode.HasPrefixFold(bytes.TrimLeft(bytes.TrimPrefix(line, []byte("echo:")), "/ "), "unknown command"):
 		_, r.Rest, _ = bytes.Cut(line, []byte(`"`))
 		r.Kind, r.Rest = ReplyUnknown, bytes.TrimSuffix(r.Rest, []byte(`"`))
 	case isJunk(line):

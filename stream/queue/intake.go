@@ -208,13 +208,14 @@ func (in *Intake) build(l *gcode.Line, from Origin) *Command {
 	if in.spaced && l.Code.Letter() == gcode.G && l.Readable() {
 		c.Text = withSpaceBeforeE(c.Text)
 	}
-	c.Plain = c.Plain && len(c.Text)+framingBytes(d, lastLineNumber) <= d.LineBytes
+	c.Plain = c.Plain && len(c.Text)+framingBytes(d, LastLineNumber) <= d.LineBytes
 	c.cost = max(c.Duration, time.Duration(len(c.Text)+1)*byteTime)
 	return c
 }
 
 func isJog(l *gcode.Line) bool {
-	return l.Code == gcode.Extended && len(l.Command()) > 3 && bytes.EqualFold(l.Command()[:3], []byte("$J="))
+	move, _ := l.Jog()
+	return len(move) > 0
 }
 
 // classify reads any command but a move.

@@ -104,8 +104,8 @@ func makeSafeToFrame(text []byte, d *dialect.Dialect) {
 	}
 }
 
-// lastLineNumber is above any that a link gives out.
-const lastLineNumber = 1_000_000_000
+// LastLineNumber is where a link's numbering starts over, well before a firmware's counter overflows.
+const LastLineNumber = 1_000_000_000
 
 // framingBytes is the most that a line number and a checksum add.
 func framingBytes(d *dialect.Dialect, number int) int {

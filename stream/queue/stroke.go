@@ -120,7 +120,7 @@ func (s *stroke) appendWord(dst []byte, letter byte, value float64, decimals int
 // feedCommand makes c put back the feed that the stroke's own line would have left in force.
 func (s *stroke) feedCommand(c *Command) *Command {
 	c.Code, c.Class, c.Plain = gcode.G1, Setting, true
-	c.Text = gcode.Word{Letter: 'F', Value: s.FeedMMS * 60 / s.unitMM, Decimals: 6}.Append(append(c.Text, "G1 "...))
+	c.Text = gcode.AppendLine(c.Text, c.Code, "", gcode.Word{Letter: 'F', Value: s.FeedMMS * 60 / s.unitMM, Decimals: 6})
 	return c
 }
 

@@ -7,11 +7,6 @@ func HasPrefix(line []byte, prefix string) bool {
 	return len(line) >= len(prefix) && string(line[:len(prefix)]) == prefix
 }
 
-// HasPrefixFold is HasPrefix in any case.
-func HasPrefixFold(line []byte, prefix string) bool {
-	return len(line) >= len(prefix) && bytes.EqualFold(line[:len(prefix)], []byte(prefix))
-}
-
 // ContainsAny reports whether the line holds one of the parts.
 func ContainsAny(line []byte, parts ...string) bool {
 	for _, part := range parts {
