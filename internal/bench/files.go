@@ -3,22 +3,18 @@
 package main
 
 import (
+	"bytes"
 	_ "embed"
 	"fmt"
-	"iter"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
+
+	"gproxy/internal/testkit"
 )
 
 //go:embed boxrule.pl
 var boxRule string
-
-const gcoderName = "printrun's gcoder, parsing only"
-
-const gcoder = "import sys; from printrun.gcoder import GCode; GCode(open(sys.argv[1], errors='replace'))"
 
 // patternLinesPerMB follows from the length of pattern's lines.
 const patternLinesPerMB = 50000
@@ -32,6 +28,18 @@ func (b *bench) rewriteArgs(input string, flags []string) []string {
 	return append([]string{"rewrite", input, "-o", b.TempDir(), "--state", b.TempDir()}, flags...)
 }
 
+// bestRewrite gives each run a folder of its own, since replacing a file takes longer than making one.
+func (b *bench) bestRewrite(input string, flags []string) cost {
+	return leastOf(func() (c cost) {
+		b.scope(func() { c = b.measure(b.gproxy, b.rewriteArgs(input, flags)...) })
+		return c
+	})
+}
+
+func (b *bench) analyzeArgs(input string, flags ...string) []string {
+	return slices.Concat([]string{"analyze", input, "--state", b.TempDir()}, printerFlags, flags)
+}
+
 func startUp(b *bench) {
 	args := b.rewriteArgs(b.save(pattern(10)), fileTableFlags)
 	ms := func(program string, args ...string) float64 {
@@ -42,60 +50,53 @@ func startUp(b *bench) {
 
 func rewriteTable(b *bench) {
 	input := b.save(pattern(50 * patternLinesPerMB))
-	b.compareRewrite("pattern", input, fileTableFlags,
-		"the box rule in Perl", b.best("perl", "-e", boxRule, input, filepath.Join(b.TempDir(), "out.gcode")))
+	theirs := b.best("perl", "-e", boxRule, input, filepath.Join(b.TempDir(), "out.gcode"))
+	ours, size := b.bestRewrite(input, fileTableFlags), megabytes(input)
+	b.atLeast(5, fmt.Sprintf("rewrite, a %.0f MB pattern", size), "MB/s", size/ours.seconds, "the box rule in Perl", size/theirs.seconds)
+	b.atLeast(5, "the same, by CPU time", "MB/s", size/ours.cpuSeconds, "the box rule in Perl", size/theirs.cpuSeconds)
 }
 
-func rewritePrinter(b *bench) {
-	input := b.save(b.printOf(20))
-	b.compareRewrite("print", input, printerFlags, gcoderName, b.best("/usr/bin/python3", "-c", gcoder, input))
+// benchies returns a real print of 2 MB, so many times over.
+func (b *bench) benchies(count int) []byte {
+	text, _ := unpack(testkit.Shared(b, "prints", "benchy-prusaslicer.gcode.gz"))
+	return bytes.Repeat(text, count)
 }
 
-func (b *bench) compareRewrite(kind, input string, flags []string, peer string, theirs cost) {
-	ours, size := b.best(b.gproxy, b.rewriteArgs(input, flags)...), megabytes(input)
-	b.atLeast(5, fmt.Sprintf("rewrite, a %.0f MB %s", size, kind), "MB/s", size/ours.seconds, peer, size/theirs.seconds)
-	b.atLeast(5, "the same, by CPU time", "MB/s", size/ours.cpuSeconds, peer, size/theirs.cpuSeconds)
-}
-
-// printOf repeats the sliced print until it is about so large.
-func (b *bench) printOf(sizeMB float64) iter.Seq[string] {
-	path := b.slicedPrint()
-	text := strings.TrimSuffix(string(must(os.ReadFile(path))), "\n")
-	return slices.Values(slices.Repeat([]string{text}, max(1, int(sizeMB/megabytes(path)+0.5))))
+// tenfold prints what ten times an input costs beside the input, and returns it.
+func (b *bench) tenfold(measure string, mostMB float64, run func(times int) cost) cost {
+	small, large := run(1), run(10)
+	b.atMost(11, measure, "CPU s", large.cpuSeconds, "a tenth of it", small.cpuSeconds)
+	b.under(mostMB, "its peak memory", "MB", large.peakMB, fmt.Sprintf("a tenth of it: %.3g", small.peakMB))
+	return large
 }
 
 func scaling(b *bench) {
-	print20 := b.printOf(20)
+	plates := func(n int) string { return b.save(plate(n * 20)) }
 	for _, c := range []struct {
-		name    string
-		flags   []string
-		input   func(times int) string
-		streams bool // and so needs no more memory for more input
+		name   string
+		flags  []string
+		input  func(times int) string
+		mostMB float64
 	}{
-		{"a 50 MB pattern", fileTableFlags, func(n int) string { return b.save(pattern(n * 5 * patternLinesPerMB)) }, true},
-		{"a 200 MB print", printerFlags, func(n int) string { return b.save(slices.Repeat([]iter.Seq[string]{print20}, n)...) }, true},
-		{"500,000 arcs", printerFlags, func(n int) string { return b.save(arcs(n * 50000)) }, true},
-		{"a plate of 200 overhangs", printerFlags, func(n int) string { return b.save(plate(n * 20)) }, false},
-		{"a folder of 500 patterns", fileTableFlags, func(n int) string { return b.folder(n * 50) }, true},
+		{", a 50 MB pattern", fileTableFlags, func(n int) string { return b.save(pattern(n * 5 * patternLinesPerMB)) }, 26},
+		{", a 100 MB print", printerFlags, func(n int) string { return b.saveBytes("print.gcode", b.benchies(5*n)) }, 32},
+		{", 500,000 arcs", printerFlags, func(n int) string { return b.save(arcs(n * 50000)) }, 27},
+		{", a folder of 1,000 patterns", fileTableFlags, func(n int) string { return b.folder(n * 100) }, 28},
+		{", a plate of 200 ledges", printerFlags, plates, 64},
+		{" --waves, that plate", append([]string{"--waves"}, printerFlags...), plates, 64},
+		{" --supports, that plate", append([]string{"--supports"}, printerFlags...), plates, 64},
 	} {
-		b.attempt(c.name, func(b *bench) {
-			small := b.best(b.gproxy, b.rewriteArgs(c.input(1), c.flags)...)
-			large := b.best(b.gproxy, b.rewriteArgs(c.input(10), c.flags)...)
-			b.atMost(11, "rewrite, "+c.name, "CPU s", large.cpuSeconds, "a tenth of it", small.cpuSeconds)
-			if c.streams {
-				// A short run can end before the collector's first cycle, at a heap of 4 MB.
-				b.under(math.Ceil(small.peakMB+5), "its peak memory", "MB", large.peakMB, fmt.Sprintf("a tenth of it: %.3g", small.peakMB))
-			} else {
-				b.under(64, "its peak memory", "MB", large.peakMB, fmt.Sprintf("a tenth of it: %.3g", small.peakMB))
-			}
+		b.attempt("rewrite"+c.name, func(b *bench) {
+			b.tenfold("rewrite"+c.name, c.mostMB, func(times int) cost { return b.bestRewrite(c.input(times), c.flags) })
 		})
 	}
 }
 
 func (b *bench) folder(patterns int) string {
 	dir := b.TempDir()
+	text := must(os.ReadFile(b.save(pattern(5000))))
 	for i := range patterns {
-		check(os.Rename(b.save(pattern(5000)), filepath.Join(dir, fmt.Sprintf("%d.gcode", i))))
+		check(os.WriteFile(filepath.Join(dir, fmt.Sprintf("%d.gcode", i)), text, 0o600))
 	}
 	return dir
 }

@@ -30,6 +30,12 @@ func (b *bench) save(parts ...iter.Seq[string]) string {
 	return file.Name()
 }
 
+func (b *bench) saveBytes(name string, content []byte) string {
+	path := filepath.Join(b.TempDir(), name)
+	check(os.WriteFile(path, content, 0o600))
+	return path
+}
+
 // circle returns equal segments, written as a slicer or as Sandify would.
 func circle(family dialect.Family, moves int, segmentMM, speedMMS float64) []string {
 	job, extrusion := []string{"G92 X150 Y100 Z0.2", "G90"}, ""
@@ -86,6 +92,59 @@ func plate(posts int) iter.Seq[string] {
 			job = append(job, fmt.Sprintf("G0 X%.3f Y%.3f", x-halfMM, y-halfMM))
 			for side, dy := halfMM, -halfMM; dy < halfMM; side, dy = -side, dy+0.45 {
 				job = append(job, fmt.Sprintf("G1 X%.3f Y%.3f E%.5f", x+side, y+dy, 0.0664*halfMM), fmt.Sprintf("G1 Y%.3f E.015", y+dy+0.45))
+			}
+		}
+	}
+	return slices.Values(job)
+}
+
+// pins returns hollow cones that stand on their points, 35 to a row of a 350 mm bed.
+func pins(count int) iter.Seq[string] {
+	const sides = 24
+	job := slices.Clone(printerStart)
+	for layer := 1; layer <= 12; layer++ {
+		job = append(job, fmt.Sprintf("G1 Z%.2f", 0.2*float64(layer)))
+		radiusMM := 1.5 + 0.4*max(float64(layer-4), 0)
+		for pin := range count {
+			x, y := 5+10*float64(pin%35), 5+10*float64(pin/35)
+			job = append(job, fmt.Sprintf("G0 X%.3f Y%.3f", x+radiusMM, y))
+			for side := 1; side <= sides; side++ {
+				sin, cos := math.Sincos(2 * math.Pi * float64(side) / sides)
+				job = append(job, fmt.Sprintf("G1 X%.3f Y%.3f E%.5f", x+radiusMM*cos, y+radiusMM*sin, 0.0332*2*math.Pi*radiusMM/sides))
+			}
+		}
+	}
+	return slices.Values(job)
+}
+
+// roof returns a square that stands on a wall along one side, and is six layers thick.
+func roof(sideMM float64) iter.Seq[string] {
+	job := slices.Clone(printerStart)
+	for layer := 1; layer <= 16; layer++ {
+		job = append(job, fmt.Sprintf("G0 X0 Y0 Z%.2f", 0.2*float64(layer)))
+		depthMM := 4.0
+		if layer > 10 {
+			depthMM = sideMM
+		}
+		for x, y := sideMM, 0.45; y < depthMM; x, y = sideMM-x, y+0.45 {
+			job = append(job, fmt.Sprintf("G1 X%.3f E%.5f", x, 0.0332*sideMM), fmt.Sprintf("G1 Y%.3f E.015", y))
+		}
+	}
+	return slices.Values(job)
+}
+
+// fuzz returns layers of zigzag, in which no two moves are in line.
+func fuzz(movesInLayer, layers int) iter.Seq[string] {
+	const movesInRow = 600
+	job := slices.Clone(printerStart)
+	for layer := 1; layer <= layers; layer++ {
+		job = append(job, fmt.Sprintf("G1 Z%.2f", 0.2*float64(layer)))
+		for i := range movesInLayer {
+			x, y := 0.5*float64(i%movesInRow), 0.6*float64(i/movesInRow)+0.2*float64(i%2)
+			if x == 0 {
+				job = append(job, fmt.Sprintf("G0 X0 Y%.1f", y))
+			} else {
+				job = append(job, fmt.Sprintf("G1 X%.1f Y%.1f E.018", x, y))
 			}
 		}
 	}

@@ -4,8 +4,6 @@ package main
 
 import (
 	"fmt"
-	"net/http"
-	"os"
 	"slices"
 	"time"
 
@@ -29,25 +27,12 @@ func otherWaysIn(b *bench) {
 	b.atLeast(0.95, "gproxy send to 32-bit Marlin", "lines/s", sent, "a host on the pty", pty)
 }
 
-// dryRuns times analyze, and the same dry run as an upload to the page.
-func dryRuns(b *bench) {
-	input := b.save(b.printOf(20))
-	size, theirs := megabytes(input), b.best("/usr/bin/python3", "-c", gcoder, input)
-	analyzed := b.best(b.gproxy, append([]string{"analyze", input, "--state", b.TempDir()}, printerFlags...)...)
-	b.atLeast(2, fmt.Sprintf("analyze, a %.0f MB print", size), "MB/s", size/analyzed.seconds, gcoderName, size/theirs.seconds)
-
-	r := b.serve()(b.realTimeBoard(quickMarlin()))
-	seconds := median(3, func() float64 {
-		begun := time.Now()
-		response, err := http.Post(r.page+"/api/uploads?name=print.gcode", "text/plain", must(os.Open(input)))
-		check(err)
-		_ = response.Body.Close()
-		if response.StatusCode != http.StatusOK {
-			b.Fatalf("the upload got %s", response.Status)
-		}
-		return time.Since(begun).Seconds()
-	})
-	b.atLeast(2, "the same as an HTTP upload, on one core", "MB/s", size/seconds, gcoderName, size/theirs.seconds)
+// dryRun times analyze.
+func dryRun(b *bench) {
+	text := b.benchies(10)
+	input := b.saveBytes("print.gcode", text)
+	size, ours := megabytes(input), b.best(b.gproxy, b.analyzeArgs(input)...)
+	b.atLeast(2, fmt.Sprintf("analyze, a %.0f MB print", size), "MB/s", size/ours.seconds, peerName, size/b.peerSeconds(text))
 }
 
 // commandLatency times an MQTT command until the state shows it.

@@ -4,7 +4,7 @@
 // Markdown table. It needs a quiet machine, and Debian's printcore, socat,
 // mosquitto, perl and prusa-slicer. It fails if a target is missed.
 //
-//	go run ./internal/bench [-print FILE] [-gproxy FILE] [regexp]
+//	go run ./internal/bench [-print FILE] [-prints DIR] [-gproxy FILE] [regexp]
 package main
 
 import (
@@ -34,16 +34,24 @@ var benchmarks = []struct {
 	{"cpu", cpuPerLine},
 	{"memory", streamingMemory},
 	{"idle", idleCPU},
-	{"start", startUp},
-	{"rewrite-table", rewriteTable},
-	{"rewrite-printer", rewritePrinter},
-	{"analyze", dryRuns},
-	{"scaling", scaling},
+	{"files-start", startUp},
+	{"files-rewrite-table", rewriteTable},
+	{"files-analyze", dryRun},
+	{"files-prints", realPrints},
+	{"files-containers", containers},
+	{"files-page", pageView},
+	{"files-moonraker", throughMoonraker},
+	{"files-folder", patternFolder},
+	{"files-table-daemon", tableDaemon},
+	{"files-scaling", scaling},
+	{"files-full-bed", fullBeds},
+	{"files-limits", limitsUnderCap},
 }
 
 func main() {
 	b := &bench{}
 	flag.StringVar(&b.printPath, "print", "", "a sliced `file` to use instead of slicing the built-in model")
+	flag.StringVar(&b.printsDir, "prints", "", "a `folder` of real prints to use instead of the reference data's")
 	binary := flag.String("gproxy", "", "a `binary` to measure instead of building this one, such as an earlier release")
 	flag.Parse()
 	filter, err := regexp.Compile(flag.Arg(0))
@@ -79,6 +87,7 @@ type bench struct {
 	dir       string // lasts for the whole run
 	gproxy    string
 	printPath string
+	printsDir string
 	cleanups  []func()
 	missed    bool
 }

@@ -68,31 +68,40 @@ func (p *process) peakMB() float64 {
 
 type cost struct{ seconds, cpuSeconds, peakMB float64 }
 
-// measure runs a program to its end. Memory is polled, since rusage would count this program's too.
-func (b *bench) measure(program string, args ...string) (c cost) {
+// run runs a program to its end. Memory is polled, since rusage would count this program's too.
+func (b *bench) run(program string, args ...string) (c cost, p *process) {
 	begun := time.Now()
-	p := b.start(program, args...)
+	p = b.start(program, args...)
 	for {
 		select {
 		case <-time.After(5 * time.Millisecond):
 			c.peakMB = max(c.peakMB, p.peakMB())
 		case <-p.exited:
-			if !p.ProcessState.Success() {
-				b.Fatalf("%s %s: %.500s", program, strings.Join(args, " "), &p.stderr)
-			}
 			c.seconds, c.cpuSeconds = time.Since(begun).Seconds(), (p.ProcessState.UserTime() + p.ProcessState.SystemTime()).Seconds()
-			return c
+			return c, p
 		}
 	}
 }
 
-// best returns the quickest of three runs.
-func (b *bench) best(program string, args ...string) cost {
-	best := b.measure(program, args...)
-	for range 2 {
-		if c := b.measure(program, args...); c.seconds < best.seconds {
-			best = c
-		}
+// measure is run for a program that must succeed.
+func (b *bench) measure(program string, args ...string) cost {
+	c, p := b.run(program, args...)
+	if !p.ProcessState.Success() {
+		b.Fatalf("%s %s: %.500s", program, strings.Join(args, " "), &p.stderr)
 	}
-	return best
+	return c
+}
+
+// leastOf returns the least times of three trials, with the most memory.
+func leastOf(trial func() cost) cost {
+	least := trial()
+	for range 2 {
+		c := trial()
+		least = cost{min(least.seconds, c.seconds), min(least.cpuSeconds, c.cpuSeconds), max(least.peakMB, c.peakMB)}
+	}
+	return least
+}
+
+func (b *bench) best(program string, args ...string) cost {
+	return leastOf(func() cost { return b.measure(program, args...) })
 }
