@@ -110,7 +110,7 @@ func run(args []string) int {
 		c.complain(os.Stderr, err)
 		return exitUsage
 	}
-	c.tuneCollector(command.Command())
+	tuneCollector(command.Selected().Name)
 	stderr := io.Writer(os.Stderr)
 	if name := command.Selected().Name; name == "serve" || name == "send" {
 		lossy := newLossyStderr()

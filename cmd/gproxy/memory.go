@@ -2,29 +2,39 @@ package main
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
-	"strings"
+	"runtime/metrics"
 )
 
-// heapLimitBytes keeps a full bed within 64 MB, of which the program itself maps about 20.
+// heapLimitBytes keeps a full bed within 64 MB, of which the program itself maps about 18.
 // It is no cap: near it the collector runs more often.
 const heapLimitBytes = 40 << 20
 
 // tuneCollector suits the collector to a command, unless the environment has.
-func (c *cli) tuneCollector(command string) {
+func tuneCollector(command string) {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
-	// Waves and support hold more than the limit, which would only keep the collector running.
-	large := c.Rewrite.Machine.AddsPlastic() || c.Analyze.Machine.AddsPlastic() || c.Send.Flags.Machine.AddsPlastic() ||
-		c.Serve.Flags.Machine.AddsPlastic()
-	if !large {
-		debug.SetMemoryLimit(heapLimitBytes)
-	}
 	// Collecting sooner keeps a daemon small, and collecting later saves a file command a tenth of its time.
-	if large || !strings.HasPrefix(command, "rewrite") && !strings.HasPrefix(command, "analyze") {
-		debug.SetGCPercent(50)
-	} else {
+	if command == "rewrite" || command == "analyze" {
 		debug.SetGCPercent(300)
+	} else {
+		debug.SetGCPercent(50)
 	}
+	followHeap(struct{}{})
+}
+
+// followHeap sets the limit, and again after each collection.
+func followHeap(struct{}) {
+	debug.SetMemoryLimit(heapLimit())
+	runtime.AddCleanup(new(*byte), followHeap, struct{}{})
+}
+
+// heapLimit rises for a job that holds more than heapLimitBytes, or the collector would run without a pause and free nothing.
+func heapLimit() int64 {
+	const runtimeBytes = 8 << 20 // stacks, the collector's own tables and the gaps in the heap
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	return max(heapLimitBytes, int64(live[0].Value.Uint64())*8/7+runtimeBytes)
 }

@@ -35,8 +35,12 @@ func fullBeds(b *bench) {
 	}
 }
 
-// capMB is a quarter of a Pi Zero 2's memory. Go sets 32 MB of it aside at the start, and never touches that.
-const capMB = 128
+const (
+	// capMB is a quarter of a Pi Zero 2's memory.
+	capMB = 128
+	// reservedMB counts as data, but is never touched: Go's crypto package sets it aside.
+	reservedMB = 32
+)
 
 // limitsUnderCap runs inputs at and past the stated limits, with the kernel refusing more than capMB of data.
 func limitsUnderCap(b *bench) {
@@ -53,7 +57,7 @@ func limitsUnderCap(b *bench) {
 		{"300,000 strands in each layer", fuzz(300_000, 6), ""},
 	} {
 		b.attempt(c.name, func(b *bench) {
-			command := append([]string{fmt.Sprintf("--data=%d", capMB<<20), b.gproxy}, b.rewriteArgs(b.save(c.input), printerFlags)...)
+			command := append([]string{fmt.Sprintf("--data=%d", (capMB+reservedMB)<<20), b.gproxy}, b.rewriteArgs(b.save(c.input), printerFlags)...)
 			spent, p := b.run("prlimit", command...)
 			result, target, met := "done", "done", p.ProcessState.Success()
 			if c.refusal != "" {

@@ -26,15 +26,15 @@ func (p *printer) inspect(j *Job, options Analysis) (report *Report, err error) 
 	run := func(field io.Writer) error {
 		rows, count := bufio.NewWriterSize(field, bufferBytes), 0
 		rows.WriteString(fieldHeader) //nolint:errcheck // Flush reports it
-		report, _, err = p.run(j, overhang.Options{Compare: options.Compare, Inspect: func(r *overhang.Region, laid, buried *thermal.Map) {
+		report, _, err = p.run(j, overhang.Options{Compare: options.Compare, InspectLaid: options.Field != "", Inspect: func(r *overhang.Region, laid, buried *thermal.Map) {
 			count++
-			if laid == nil || buried == nil {
+			if buried == nil {
 				return
 			}
 			if options.Picture != "" {
 				sheets.Add(r, p.weights.Status(r.Kind), buried)
 			}
-			if options.Field != "" {
+			if laid != nil {
 				writeCells(rows, count, r.ZMM, laid, buried)
 			}
 		}}, nil, sketch, options.Watch)

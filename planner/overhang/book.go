@@ -3,6 +3,7 @@ package overhang
 import (
 	"cmp"
 	"slices"
+	"sort"
 
 	"gproxy/classify/support"
 	"gproxy/gcode"
@@ -30,7 +31,7 @@ type regionBook struct {
 type layerLog struct {
 	number    int
 	zMM       float64
-	stretches []laidStretch // by support.Stretch.Index
+	stretches []laidStretch // in the order of their index; a later layer's end drops those that are described
 	material  *material.Material
 	nozzleC   float64
 	inField   [2]thermal.Layer
@@ -44,7 +45,9 @@ type laidStretch struct {
 	lengthMM, loose        float32
 	heat                   [2][4]float32 // thermal.Heat, as gated and as sliced
 	seconds, fanMM, volume float32
+	index                  int32 // support.Stretch.Index
 	gates                  planner.Gates
+	described              bool // in a region
 }
 
 func (l *laidStretch) strands(way int) thermal.Strands {
@@ -91,7 +94,7 @@ func (b *regionBook) note(s *gcode.State, m *gcode.Move, p *piece, ran *planner.
 		}
 	}
 	for len(l.stretches) <= p.Index {
-		l.stretches = append(l.stretches, laidStretch{})
+		l.stretches = append(l.stretches, laidStretch{index: int32(len(l.stretches))})
 	}
 	laid := &l.stretches[p.Index]
 	laid.add(ways)
@@ -120,9 +123,19 @@ func (b *regionBook) endLayer() {
 	for i, field := range b.heat.fields {
 		b.layer.inField[i] = field.Claim()
 	}
+	for i := range b.layers {
+		b.layers[i].dropDescribed()
+	}
 	const mostLayers = 64 // a job that goes up and down need never bury one
 	b.layers = append(b.layers[max(len(b.layers)-mostLayers, 0):], b.layer)
 	b.layer = layerLog{}
+}
+
+// dropDescribed keeps only the stretches whose region may yet come, as a small island's does some layers late.
+func (l *layerLog) dropDescribed() {
+	if kept := slices.DeleteFunc(l.stretches, func(s laidStretch) bool { return s.described }); len(kept) < len(l.stretches) {
+		l.stretches = append([]laidStretch(nil), kept...)
+	}
 }
 
 // nextLayer begins a layer, and closes the regions that it buries.
@@ -160,7 +173,9 @@ func (b *regionBook) open(shape *support.Region) *Region {
 	if shape.LengthMM < speckMM && shape.Anchored && r.Gates == 0 {
 		return nil
 	}
-	r.Polymer, r.laid = r.Material.Polymer, b.heatMap(&r.Region)
+	if r.Polymer = r.Material.Polymer; b.InspectLaid {
+		r.laid = b.heatMap(&r.Region)
+	}
 	if len(b.live) == 4*MaxRegions {
 		b.close(b.live[0])
 		b.live = b.live[1:]
@@ -173,11 +188,16 @@ func (b *regionBook) open(shape *support.Region) *Region {
 // describe says how a region of the layer was laid. Its looser strands speak
 // for it, so that an inner wall which hangs less does not make it look better.
 func (l *layerLog) describe(r *Region, indexes []int32) {
-	// A crumb at the end of the layer went with its neighbour, and has no record.
-	indexes = slices.DeleteFunc(slices.Clone(indexes), func(index int32) bool { return int(index) >= len(l.stretches) })
-	var lengthMM, looseMM, seconds, fanMM, volume float64
+	stretches := make([]*laidStretch, 0, len(indexes))
 	for _, index := range indexes {
-		laid := &l.stretches[index]
+		// A crumb at the end of the layer went with its neighbour, and has no record.
+		if i, found := sort.Find(len(l.stretches), func(i int) int { return int(index - l.stretches[i].index) }); found {
+			stretches = append(stretches, &l.stretches[i])
+		}
+	}
+	var lengthMM, looseMM, seconds, fanMM, volume float64
+	for _, laid := range stretches {
+		laid.described = true
 		lengthMM, looseMM = lengthMM+float64(laid.lengthMM), looseMM+float64(laid.loose*laid.lengthMM)
 		seconds, fanMM, volume = seconds+float64(laid.seconds), fanMM+float64(laid.fanMM), volume+float64(laid.volume)
 		r.Gates |= laid.gates
@@ -185,8 +205,8 @@ func (l *layerLog) describe(r *Region, indexes []int32) {
 	if lengthMM == 0 {
 		return
 	}
-	for _, index := range indexes {
-		if laid := &l.stretches[index]; float64(laid.loose) >= 0.99*looseMM/lengthMM {
+	for _, laid := range stretches {
+		if float64(laid.loose) >= 0.99*looseMM/lengthMM {
 			r.Strands.Merge(laid.strands(asGated))
 			r.slicedStrands.Merge(laid.strands(asSliced))
 		}
@@ -195,9 +215,6 @@ func (l *layerLog) describe(r *Region, indexes []int32) {
 }
 
 func (b *regionBook) heatMap(r *Region) *thermal.Map {
-	if b.Inspect == nil {
-		return nil
-	}
 	return b.heat.fields[asGated].Map(r.Box.Padded(b.CellMM), r.ZMM)
 }
 

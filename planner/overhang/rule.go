@@ -35,6 +35,8 @@ type Options struct {
 	// Inspect, if set, is given each region when its heat history is complete.
 	// The maps show it when its own layer ended and now, and either may be nil.
 	Inspect func(r *Region, laid, buried *thermal.Map)
+	// InspectLaid keeps the first of those maps, which on a full bed take more memory than all the rest.
+	InspectLaid bool
 }
 
 // Rule is the planner.Rule for printers. It finds what hangs in the air, models its
