@@ -33,7 +33,8 @@ func (w *Writer) Raw(line []byte) {
 
 func (w *Writer) run(start int) {
 	w.line.Parse(w.Text[start:])
-	if effect := w.State.Apply(&w.line); w.Ran != nil {
+	effect := w.State.Apply(&w.line)
+	if w.Ran != nil {
 		w.Ran(&w.line, effect)
 	}
 }

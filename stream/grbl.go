@@ -29,7 +29,8 @@ func (c grblReplies) pass(line []byte) {
 }
 
 func (c grblReplies) Reported(status grbl.Status, line []byte) {
-	if _, fields, _ := bytes.Cut(line, []byte("|")); c.disguised && line != nil {
+	_, fields, _ := bytes.Cut(line, []byte("|"))
+	if c.disguised && line != nil {
 		line = append([]byte("<Run|"), fields...)
 	}
 	if line != nil && c.phase == Ready {

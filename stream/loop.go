@@ -214,7 +214,8 @@ func (l *Loop) arm(due time.Duration) {
 		return
 	}
 	l.armed = due
-	if wait := due - l.session.Now(); l.timer == nil {
+	wait := due - l.session.Now()
+	if l.timer == nil {
 		l.timer = time.AfterFunc(wait, func() { l.Do(func(*Session) { l.armed = 0 }) })
 	} else {
 		l.timer.Reset(wait)

@@ -198,12 +198,16 @@ func (f *Field) deposit(s *source, x, y int, lengthMM float64, beside bool) {
 		if t == nil || t.plastic&bit == 0 || !Reheats(s.ZMM, float64(t.cells[i].baseZMM)) {
 			return
 		}
-	} else if t = f.prepare(s, t, tileX, tileY, i); t == nil || lengthMM < minShare*minShare {
-		return
+	} else {
+		t = f.prepare(s, t, tileX, tileY, i)
+		if t == nil || lengthMM < minShare*minShare {
+			return
+		}
 	}
 	f.wake(t)
 	c, cellMM2 := &t.cells[i], f.cellMM*f.cellMM
-	if first := t.touch(i, s.ZMM); s.Role == Supported {
+	first := t.touch(i, s.ZMM)
+	if s.Role == Supported {
 		beside = first
 	}
 	coveredMM := lengthMM * float64(c.coverMM2) / cellMM2

@@ -15,7 +15,8 @@ var packing = Mode{Packing: true, NoSpaces: true}
 // withoutEqualPairs packs a line so that no byte holds the same character twice, whose loss XOR cannot see.
 func withoutEqualPairs(line []byte) (packed []byte) {
 	for pair := range slices.Chunk(line, 2) {
-		if code := withE.codes[pair[0]]; len(pair) == 2 && pair[0] == pair[1] {
+		code := withE.codes[pair[0]]
+		if len(pair) == 2 && pair[0] == pair[1] {
 			packed = append(packed, whole<<4|code, pair[1])
 		} else {
 			packed = (&Encoder{mode: packing}).Append(packed, pair)

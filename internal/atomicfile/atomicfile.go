@@ -38,7 +38,8 @@ func Write(path string, fill func(w io.Writer) error) error {
 	if err == nil {
 		err = file.Sync()
 	}
-	if closeErr := file.Close(); err == nil {
+	closeErr := file.Close()
+	if err == nil {
 		err = closeErr
 	}
 	switch {

@@ -80,7 +80,8 @@ func (d *Daemon) setSpeed(name, payload string) error {
 		}
 		s.ChangeFeeds(feedsFor(p.table, name == "edge_speed", speedMMS))
 		for _, rule := range []*table.Rule{p.table, p.own.table} {
-			if drawMMS, edgeMMS := rule.Speeds(); name == "draw_speed" {
+			drawMMS, edgeMMS := rule.Speeds()
+			if name == "draw_speed" {
 				rule.SetSpeeds(speedMMS, edgeMMS)
 			} else {
 				rule.SetSpeeds(drawMMS, speedMMS)

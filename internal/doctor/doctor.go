@@ -95,7 +95,8 @@ func ask(ctx context.Context, link config.Link) (found *Controller, err error) {
 		}
 		return 0
 	})
-	if lost := loop.ServeController(port); patience.Err() == nil {
+	lost := loop.ServeController(port)
+	if patience.Err() == nil {
 		return nil, fmt.Errorf("%s went away: %w; try another cable or power supply", link.Device, lost)
 	}
 	if ctx.Err() != nil {

@@ -73,7 +73,8 @@ func BenchmarkLongestLineOnAFullPlate(b *testing.B) {
 	for b.Loop() {
 		i, last := 0, time.Now()
 		_, err := j.Analyze(job.Analysis{Watch: func(*gcode.Line, *planner.Decision) error {
-			if took := time.Since(last); i == len(quickest) {
+			took := time.Since(last)
+			if i == len(quickest) {
 				quickest = append(quickest, took)
 			} else {
 				quickest[i] = min(quickest[i], took)

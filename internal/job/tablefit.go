@@ -76,7 +76,8 @@ func (t *pattern) fitToMotors(j *Job, geometry *edge.Table, placement fit.Placem
 		var stroke []geom.Point
 		return j.eachMove(func(m *gcode.Move, _ []geom.Point) error {
 			eachPoint(m, func(p geom.Point) {
-				if ball := placement.Of(p); stroke == nil {
+				ball := placement.Of(p)
+				if stroke == nil {
 					stroke = []geom.Point{geometry.Kinematics.Motors(geometry.Disc().Ball(ball))}
 				} else {
 					stroke = geometry.AppendStroke(stroke[:0], stroke[len(stroke)-1], ball)

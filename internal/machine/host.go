@@ -71,7 +71,8 @@ func (m *Machine) takeFromHost(l *gcode.Line, d *planner.Decision) {
 	} else {
 		m.findPrint(l, d)
 	}
-	if traits := l.Traits(); works {
+	traits := l.Traits()
+	if works {
 		h.work(m.now)
 		if m.pause.by == byHost && !m.activity.Held {
 			m.goOn()

@@ -136,7 +136,8 @@ func (m *Machine) stopJob(how receipts.Ending, why string) {
 		}
 	}
 	// The lines that were dropped may have set modes. GRBL's reset has seen to that.
-	if fresh := gcode.NewState(m.link.dialect); m.job.isFile() && m.link.dialect.Family == dialect.FamilyMarlin {
+	fresh := gcode.NewState(m.link.dialect)
+	if m.job.isFile() && m.link.dialect.Family == dialect.FamilyMarlin {
 		m.out.send(fresh.ModeCommands()...)
 	}
 	if m.job.phase == ending && m.job.ending == receipts.Done {

@@ -37,7 +37,8 @@ func (p *plot) addLine(points ...geom.Point) {
 			joined = false
 			continue
 		}
-		if start := side.At(from); !joined {
+		start := side.At(from)
+		if !joined {
 			p.MoveTo(start.X, start.Y)
 		}
 		end := side.At(to)

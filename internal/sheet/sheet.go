@@ -97,7 +97,8 @@ func findHeader(reader *csv.Reader, columns []Column) (*Sheet, error) {
 			title = append(title, strings.Join(cells, string(reader.Comma)))
 			continue
 		}
-		if line, _ := reader.FieldPos(0); repeated != "" {
+		line, _ := reader.FieldPos(0)
+		if repeated != "" {
 			return nil, fmt.Errorf("line %d: two columns give %s, want one", line, repeated)
 		}
 		return s, nil

@@ -121,7 +121,8 @@ type boundedWriter struct {
 }
 
 func (w *boundedWriter) Write(data []byte) (int, error) {
-	if w.roomBytes -= len(data); w.roomBytes < 0 {
+	w.roomBytes -= len(data)
+	if w.roomBytes < 0 {
 		return 0, io.ErrShortWrite
 	}
 	return w.Writer.Write(data)

@@ -135,7 +135,8 @@ func (u *upload) write(parent, name string, content *bufio.Reader) error {
 		_, _ = content.Discard(n) // they are buffered
 		u.sizeBytes, err = u.sizeBytes+int64(n), cmp.Or(writeErr, readErr)
 	}
-	if closeErr := file.Close(); errors.Is(err, io.EOF) {
+	closeErr := file.Close()
+	if errors.Is(err, io.EOF) {
 		return closeErr
 	}
 	return err

@@ -143,7 +143,8 @@ func (b *builder) holdAll() {
 // uncovered drops the spots that lie within a distance of a head in the need's level.
 func (b *builder) uncovered(spots []spot, mm float64) []spot {
 	for _, c := range overlapping(b.levels[b.top].columns, b.top, b.need.box.Padded(mm)) {
-		if head := c.ringAt(c.top); c.top == b.top && c.need.cause != Curl {
+		head := c.ringAt(c.top)
+		if c.top == b.top && c.need.cause != Curl {
 			box := head.box().Padded(mm)
 			spots = slices.DeleteFunc(spots, func(s spot) bool { return box.Contains(s.at.X, s.at.Y) && head.holds(s.at, mm) })
 		}

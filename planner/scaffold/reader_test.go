@@ -113,7 +113,8 @@ func (r *reader) run(code string, words map[byte]float64) {
 
 func (r *reader) travel(code string, words map[byte]float64) {
 	axis := func(letter byte, old float64, relative bool) float64 {
-		if value, ok := words[letter]; relative {
+		value, ok := words[letter]
+		if relative {
 			return old + value
 		} else if ok {
 			return value

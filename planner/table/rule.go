@@ -103,7 +103,8 @@ func (r *Rule) Decide(d *planner.Decision, line *gcode.Line) {
 		d.Restore = d.Restore || d.State.InverseTime
 		return
 	}
-	if m := &d.State.Move; !MovesBall(line, d) {
+	m := &d.State.Move
+	if !MovesBall(line, d) {
 		// A feed on its own, or another axis, which must not inherit the edge speed.
 		if line.Has('Z') || line.Has('E') {
 			d.Accel = (planner.Accel{})
@@ -119,7 +120,7 @@ func (r *Rule) Decide(d *planner.Decision, line *gcode.Line) {
 		kind = classify.Drawing
 	}
 	// A repeated point keeps the acceleration of the move before it.
-	if m := &d.State.Move; ballMM > 0 || m.From != m.To || !m.Measured {
+	if ballMM > 0 || m.From != m.To || !m.Measured {
 		r.accel.decide(d, kind, &r.settings)
 	}
 	switch kind {

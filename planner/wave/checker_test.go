@@ -112,7 +112,8 @@ func (m *machine) move(code string, words map[byte]float64) (strands []strand) {
 		return nil
 	}
 	corners := []xy{m.at}
-	if centre := from + complex(words['I'], words['J']); code == "G2" || code == "G3" {
+	centre := from + complex(words['I'], words['J'])
+	if code == "G2" || code == "G3" {
 		sweep := math.Mod(cmplx.Phase((m.at-centre)/(from-centre))+2*math.Pi, 2*math.Pi)
 		if code == "G2" {
 			sweep -= 2 * math.Pi

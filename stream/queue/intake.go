@@ -200,7 +200,8 @@ func (in *Intake) build(l *gcode.Line, from Origin) *Command {
 		in.classify(c, l, effect)
 	}
 	c.To = s.Position
-	if repeated := in.repeatsFeed(c, l); c.Plain && c.Class == Move {
+	repeated := in.repeatsFeed(c, l)
+	if c.Plain && c.Class == Move {
 		c.Text = appendShortMove(c.Text, l, in.spaces(l.Code), repeated)
 	} else {
 		c.Text = AppendSpelled(c.Text, l, d)

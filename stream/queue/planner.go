@@ -129,7 +129,8 @@ func (p *Planner) Position(now time.Duration) geom.Point {
 
 func (p *Planner) linesBehind(now time.Duration) float64 {
 	reached := max(p.reached, float64(p.lines))
-	if fraction := p.advance(now); p.moves.Len() > 0 {
+	fraction := p.advance(now)
+	if p.moves.Len() > 0 {
 		reached = p.reached + fraction*(p.moves.At(0).reaches-p.reached)
 	}
 	return float64(p.lines) - reached

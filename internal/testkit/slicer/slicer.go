@@ -93,7 +93,8 @@ func (s *Slicer) walls(edge Outline, holes []Hole) {
 		insetMM := (float64(i) + 0.5) * s.LineMM
 		s.Loop(edge(insetMM))
 		for _, h := range holes {
-			if radiusMM := h.RadiusMM + insetMM; s.Arcs {
+			radiusMM := h.RadiusMM + insetMM
+			if s.Arcs {
 				s.travel(h.Centre + complex(radiusMM, 0))
 				s.Say("G2 %s I%.3f J0 %s", words(h.Centre-complex(radiusMM, 0)), -radiusMM, s.plastic(math.Pi*radiusMM))
 				s.Say("G2 %s I%.3f J0 %s", words(s.at), radiusMM, s.plastic(math.Pi*radiusMM))
