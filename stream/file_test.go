@@ -1,6 +1,7 @@
 package stream_test
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"testing"
@@ -131,5 +132,29 @@ func TestAResetEndsAFile(t *testing.T) {
 		if end := beginFile(r, []string{"G1 X1 F6000"}).finish(); end.Kind != event.Marked {
 			r.fatalf("the next job ended with %v", end)
 		}
+	}
+}
+
+func TestAReportThatCrossesAnAbortsResetIsNoFeedHold(t *testing.T) {
+	r := connectedRig(t, sim.GRBL(), stream.Config{})
+	r.run(2*time.Second, beginFile(r, curve(100, 50, 20, false)).feed)
+	r.tamper = func(p []byte) []byte {
+		return bytes.Replace(p, []byte("Grbl "), []byte("<Hold:0|MPos:0,0,0>\r\nGrbl "), 1)
+	}
+	r.s.Abort()
+	r.until("the table stands", 2*time.Second, func() bool { return r.s.Quiet() && !r.machine.State().Moving })
+	if r.s.Activity().Held {
+		r.fatalf("the table counts as held")
+	}
+}
+
+func TestAReportThatCrossesAResumeIsNoFeedHold(t *testing.T) {
+	r := connectedRig(t, sim.GRBL(), stream.Config{})
+	r.s.Hold(true)
+	r.s.Hold(false)
+	r.tamper = func([]byte) []byte { return []byte("<Hold:0|MPos:0,0,0>\r\n") }
+	r.s.Check()
+	if r.run(100*time.Millisecond, func() bool { return false }); r.s.Activity().Held {
+		r.fatalf("the table counts as held")
 	}
 }

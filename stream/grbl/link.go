@@ -102,6 +102,7 @@ type Link struct {
 	heardAt   time.Duration
 	idleSince time.Duration // 0 unless the controller is idle while replies are missing
 	fencedAt  time.Duration // 0 unless a fence is in flight
+	resumesBy time.Duration // after a cycle start
 
 	hostAsked bool // for a status report
 	weAsked   int  // so many times
@@ -179,12 +180,18 @@ func (g *Link) transmit(c *queue.Command) {
 func (g *Link) Realtime(c byte) {
 	g.ToController = append(g.ToController, c)
 	g.hostAsked = g.hostAsked || c == StatusQuery
+	switch c {
+	case CycleStart:
+		g.resumesBy = g.Now + 2*briefWait
+	case FeedHold:
+		g.resumesBy = 0
+	}
 }
 
 // Empty sends SoftReset or Stop, which drop all that the controller holds. The queue has been cleared.
 func (g *Link) Empty(with byte) {
 	next := Link{Bus: g.Bus, queue: g.queue, listener: g.listener, capacity: g.capacity, offset: g.offset, lock: min(g.lock, Locked)}
-	next.phase, next.timer = resetting, g.After(bootTime)
+	next.phase, next.timer, next.weAsked = resetting, g.After(bootTime), g.weAsked
 	if with == Stop {
 		next.phase, next.timer = flushing, g.After(briefWait)
 	}

@@ -86,7 +86,10 @@ func (g *Link) receiveStatus(report []byte) {
 		status.Position, status.Placed = point(report, "MPos:")
 		status.Position = status.Position.Sub(g.offset)
 	}
-	g.follow(status.State)
+	// A report may cross the reset or the cycle start that ends its hold.
+	if status.State != Held || g.phase < resetting && g.Now >= g.resumesBy {
+		g.follow(status.State)
+	}
 	if status.Placed {
 		g.position = status.Position
 	}
