@@ -66,17 +66,16 @@ func (c marlinReplies) busy(forUser bool) {
 	}
 }
 
-// breakWait sends M108 if the controller waits for a heater or for the user, and reports whether it did.
-func (c *controller) breakWait() bool {
+// breakWait sends M108 if the controller waits for a heater or for the user.
+func (c *controller) breakWait() {
 	if c.marlin == nil || c.id.Dialect.NoM108 {
-		return false
+		return
 	}
 	flying := c.marlin.Pending()
 	waits := c.queue.Parking == queue.Blocked || flying != nil && flying.Traits.Has(gcode.WaitsForHeater|gcode.WaitsForUser)
 	if waits {
 		c.marlin.Interrupt([]byte("M108"))
 	}
-	return waits
 }
 
 // refused deals with what was sent on trust behind a command that has not run.

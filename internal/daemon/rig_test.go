@@ -232,8 +232,8 @@ func (r *rig) send(content string) error {
 	return r.Start(upload.ID)
 }
 
-// until lets time pass, a tenth of a second at a time, and returns how much it took.
-func (r *rig) until(what string, limit time.Duration, holds func() bool) time.Duration {
+// until lets time pass, a tenth of a second at a time.
+func (r *rig) until(what string, limit time.Duration, holds func() bool) {
 	r.t.Helper()
 	start := time.Now()
 	for ; !holds(); time.Sleep(100 * time.Millisecond) {
@@ -241,7 +241,6 @@ func (r *rig) until(what string, limit time.Duration, holds func() bool) time.Du
 			r.t.Fatalf("not within %v: %s; the state is %s", limit, what, must(json.Marshal(r.State())))
 		}
 	}
-	return time.Since(start)
 }
 
 func must[T any](value T, err error) T {
