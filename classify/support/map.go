@@ -31,6 +31,8 @@ const (
 	FarMM = 12
 	// BedMM is the height up to which a bead lies on the bed.
 	BedMM = 0.55
+	// RoundedSides is how much wider than its pitch a bead is, in layer heights.
+	RoundedSides = 0.215
 
 	chordMM       = 0.01  // how closely straight pieces follow an arc
 	worldMM       = 10000 // moves farther from the origin are not mapped
@@ -236,11 +238,11 @@ func sectionMM2(move *gcode.Move) float32 {
 // beadHalfMM guesses half a bead's width. It is taken to be 2.4 times as wide as
 // it is high, or narrower in a layer so thick that it must be. A pitch of 0 is not known.
 func beadHalfMM(move *gcode.Move, pitchMM float32) float32 {
-	const aspect, roundedSides = 2.4, 0.215
+	const aspect = 2.4
 	areaMM2 := sectionMM2(move)
 	widthMM := float32(math.Sqrt(float64(areaMM2 * aspect)))
 	if pitchMM > 0 {
-		widthMM = min(widthMM, areaMM2/pitchMM+roundedSides*pitchMM)
+		widthMM = min(widthMM, areaMM2/pitchMM+RoundedSides*pitchMM)
 	}
 	return min(max(widthMM, leastBeadMM), maxBeadMM) / 2
 }

@@ -73,22 +73,26 @@ func (d *Daemon) setSpeed(name, payload string) error {
 	} else if err != nil || !(speedMMS >= status.MinSpeedMMS && speedMMS <= status.MaxSpeedMMS) {
 		return config.Invalid(name, status.Printable(payload), fmt.Sprintf("%d to %d mm/s, or file", status.MinSpeedMMS, status.MaxSpeedMMS))
 	}
+	changed := classify.Drawing
+	if name == "edge_speed" {
+		changed = classify.Edge
+	}
 	return d.locked(func(s *stream.Session) error {
 		p := d.driver.pipeline
 		if !p.isTable() {
-			return fmt.Errorf("%s is for tables, and this machine is a printer", name)
+			return status.OnlyForTables(name)
 		}
-		s.ChangeFeeds(feedsFor(p.table, name == "edge_speed", speedMMS))
+		s.ChangeFeeds(feedsFor(p.table, changed, speedMMS))
 		for _, rule := range []*table.Rule{p.table, p.own.table} {
 			drawMMS, edgeMMS := rule.Speeds()
-			if name == "draw_speed" {
+			if changed == classify.Drawing {
 				rule.SetSpeeds(speedMMS, edgeMMS)
 			} else {
 				rule.SetSpeeds(drawMMS, speedMMS)
 			}
 		}
 		d.change(func(m *config.Machine) {
-			if name == "draw_speed" {
+			if changed == classify.Drawing {
 				m.Table.DrawSpeedMMS = setting
 			} else {
 				m.Table.EdgeSpeedMMS = setting
@@ -99,11 +103,10 @@ func (d *Daemon) setSpeed(name, payload string) error {
 }
 
 // feedsFor returns the feeds that a new speed gives to strokes which the rule has planned with its old one.
-func feedsFor(rule *table.Rule, edges bool, speedMMS float64) func(queue.StrokeKind, float64) float64 {
-	changed := classify.Drawing
+func feedsFor(rule *table.Rule, changed classify.Kind, speedMMS float64) func(queue.StrokeKind, float64) float64 {
 	oldMMS, edgeMMS := rule.Speeds()
-	if edges {
-		changed, oldMMS = classify.Edge, edgeMMS
+	if changed == classify.Edge {
+		oldMMS = edgeMMS
 	}
 	return func(kind queue.StrokeKind, feedMMS float64) float64 {
 		switch {

@@ -43,13 +43,13 @@ type Config struct {
 // Daemon is one running machine. It implements status.Machine.
 type Daemon struct {
 	status.Hub
+	*uploads.Store
 	cfg  Config
 	log  zerolog.Logger
 	loop *stream.Loop
 
 	controller *controller
 	hosts      hostSlot
-	uploads    *uploads.Store
 	marker     marker
 	store      *receipts.Store
 	receipts   *receipts.Writer
@@ -91,7 +91,7 @@ func New(ctx context.Context, cfg Config, log zerolog.Logger) (*Daemon, error) {
 	_ = d.ask(machine.LeftOn(d.marker.read()))
 
 	d.ctx, d.stop = context.WithCancel(context.WithoutCancel(ctx))
-	d.uploads = uploads.NewStore(d.ctx, &cfg.Machine, d.Settings)
+	d.Store = uploads.NewStore(d.ctx, &cfg.Machine, d.Settings)
 	events := d.Subscribe(d.ctx)
 	d.workers.Go(func() { status.LogEvents(d.ctx, d.log, events) })
 	return d, nil
@@ -148,7 +148,7 @@ func (d *Daemon) Close() error {
 	d.stop()
 	d.workers.Wait()
 	d.storeMarker(hot)
-	d.uploads.Clear()
+	d.Clear()
 	if err := d.receipts.Close(shutdownPatience); err != nil {
 		d.log.Warn().Err(err).Msg("the last receipt was not written")
 	}

@@ -48,7 +48,7 @@ func (d *Daemon) play(ctx context.Context, f *uploads.File, done func(receipts.E
 		}
 		// The way to a pattern is planned only now, from where the last job has left the ball.
 		if start := d.awaitStart(ctx, nil); start.Ball != nil {
-			return d.uploads.PrepareFrom(context.WithoutCancel(ctx), f.Job.Path, f.Settings, start)
+			return d.PrepareFrom(context.WithoutCancel(ctx), f.Job.Path, f.Settings, start)
 		}
 		return f, nil
 	}, func(played *uploads.File, ending receipts.Ending) {
@@ -222,7 +222,7 @@ func (d *Daemon) retime(change func(*config.Machine)) {
 	settings, turn := file.settings, file.retimed
 	isLatest := func() bool { return file.retimed == turn && d.driver.file == file }
 	d.workers.Go(func() {
-		timeline, err := d.uploads.Retime(file.File, settings, func() (wanted bool) {
+		timeline, err := d.Retime(file.File, settings, func() (wanted bool) {
 			d.loop.Do(func(*stream.Session) { wanted = isLatest() })
 			return wanted
 		})

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -41,7 +40,7 @@ func (d *Daemon) Picture(ctx context.Context, name string, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return d.uploads.Thumbnail(ctx, path, w)
+	return d.Thumbnail(ctx, path, w)
 }
 
 // AddPattern implements status.Folder.
@@ -56,7 +55,7 @@ func (d *Daemon) AddPattern(ctx context.Context, name string, content io.Reader)
 func (d *Daemon) tableCommand(name, payload string) error {
 	switch {
 	case !d.cfg.Machine.Table.IsSet():
-		return fmt.Errorf("%s is for tables, and this machine is a printer", name)
+		return status.OnlyForTables(name)
 	case name != "home" && d.folder == nil:
 		return errNoFolder
 	case name == "skip":
@@ -135,7 +134,7 @@ func (d *Daemon) playPath(ctx context.Context, path, name string, wipe *config.W
 		start := d.awaitStart(ctx, wipe)
 		settings, err := d.Settings(nil)
 		if err == nil {
-			f, refusal = d.uploads.PrepareFrom(ctx, path, settings, start)
+			f, refusal = d.PrepareFrom(ctx, path, settings, start)
 		}
 		return f, cmp.Or(err, refusal)
 	}, func(f *uploads.File, ending receipts.Ending) {

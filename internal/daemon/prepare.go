@@ -3,7 +3,6 @@ package daemon
 import (
 	"context"
 	"fmt"
-	"io"
 	"time"
 
 	"gproxy/internal/config"
@@ -51,36 +50,12 @@ func (d *Daemon) Settings(overrides config.Overrides) (config.Machine, error) {
 	return settings.InMode(mode), err
 }
 
-// Prepare checks a file and runs its passes. Nothing moves.
-func (d *Daemon) Prepare(ctx context.Context, path string, overrides config.Overrides) (*uploads.File, error) {
-	return d.uploads.Prepare(ctx, path, overrides)
-}
-
-// Upload implements status.Machine.
-func (d *Daemon) Upload(ctx context.Context, name string, content io.Reader) (status.Upload, error) {
-	return d.uploads.Upload(ctx, name, content)
-}
-
-// Preview implements status.Machine.
-func (d *Daemon) Preview(id string, w io.Writer) error { return d.uploads.Preview(id, w) }
-
-// Review implements status.Machine.
-func (d *Daemon) Review(ctx context.Context, id string, switches map[string]bool) (status.Upload, error) {
-	return d.uploads.Review(ctx, id, switches)
-}
-
-// Shape implements status.Machine.
-func (d *Daemon) Shape(id string, w io.Writer) error { return d.uploads.Shape(id, w) }
-
 // Start implements status.Machine.
 func (d *Daemon) Start(id string) error {
 	if err := d.AwaitController(d.ctx); err != nil {
 		return err
 	}
-	return d.uploads.Start(id, func(ctx context.Context, f *uploads.File, done func()) error {
+	return d.Store.Start(id, func(ctx context.Context, f *uploads.File, done func()) error {
 		return d.play(ctx, f, func(receipts.Ending) { done() })
 	})
 }
-
-// Remove implements status.Machine.
-func (d *Daemon) Remove(id string) error { return d.uploads.Remove(id) }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"gproxy/internal/config"
+	"gproxy/internal/machine"
 	"gproxy/internal/status"
 	"gproxy/planner/material"
 )
@@ -26,7 +27,7 @@ func (m *Machine) Command(name, payload string) error {
 	switch name {
 	case "pause", "resume", "cancel", "cool":
 		var answer <-chan error
-		m.locked(func() { answer, err = m.press(name) })
+		m.locked(func() { answer, err = m.press(machine.Press(name)) })
 		if err != nil {
 			return err
 		}
@@ -42,8 +43,8 @@ func (m *Machine) Command(name, payload string) error {
 		return nil
 	case "reset":
 		return m.reset()
-	case "draw_speed", "edge_speed":
-		return fmt.Errorf("%s is for tables, and this machine is a printer", name)
+	case "draw_speed", "edge_speed", "play", "skip", "home":
+		return status.OnlyForTables(name)
 	case "job", "release", "reconnect":
 		return fmt.Errorf("%s is for a machine on a serial port, and this one is behind Moonraker", name)
 	}
@@ -51,41 +52,41 @@ func (m *Machine) Command(name, payload string) error {
 }
 
 // press passes a button on to Klipper. It needs the lock.
-func (m *Machine) press(name string) (<-chan error, error) {
+func (m *Machine) press(button machine.Press) (<-chan error, error) {
 	if err := m.checkReady(); err != nil {
 		return nil, err
 	}
 	switch p := m.tracker.print; {
-	case name == "cool" && p != nil && p.phase == running:
+	case button == machine.Cool && p != nil && p.phase == running:
 		// Its next line may heat again, and with a cold nozzle it would fail anyway.
-		return m.ask(name, status.Cancelling, func(ctx context.Context) error { return errors.Join(m.client.Cancel(ctx), m.cool(ctx)) }), nil
-	case name == "cool":
+		return m.ask(button, status.Cancelling, func(ctx context.Context) error { return errors.Join(m.client.Cancel(ctx), m.cool(ctx)) }), nil
+	case button == machine.Cool:
 		if p != nil {
 			p.cooled = true
 		}
-		return m.ask(name, "", m.cool), nil
+		return m.ask(button, "", m.cool), nil
 	case p == nil || p.phase == finishing:
 		return nil, errNoPrint
 	case m.tracker.asked.status == status.Cancelling:
 		return nil, errors.New("the print is being cancelled")
-	case name == "cancel":
-		return m.ask(name, status.Cancelling, m.client.Cancel), nil
-	case (name == "pause") != (p.phase == running && m.tracker.asked.status == ""):
-		return nil, fmt.Errorf("cannot %s a print that is %s", name, m.tracker.status())
-	case name == "pause":
-		return m.ask(name, status.Pausing, m.client.Pause), nil
+	case button == machine.Cancel:
+		return m.ask(button, status.Cancelling, m.client.Cancel), nil
+	case (button == machine.Pause) != (p.phase == running && m.tracker.asked.status == ""):
+		return nil, fmt.Errorf("cannot %s a print that is %s", button, m.tracker.status())
+	case button == machine.Pause:
+		return m.ask(button, status.Pausing, m.client.Pause), nil
 	case p.cooled && m.tracker.last.Heaters[activeExtruder(&m.tracker.last)].TargetC == 0:
 		return nil, errors.New("the print was cooled, and Klipper would fail it at its first cold move: heat the nozzle and the bed first")
 	}
 	m.tracker.asked = request{}
-	return m.ask(name, "", m.resume), nil
+	return m.ask(button, "", m.resume), nil
 }
 
 func (m *Machine) pauseForAlarm() {
 	if m.mode != status.ModeActive {
 		return
 	}
-	if answer, err := m.press("pause"); err == nil {
+	if answer, err := m.press(machine.Pause); err == nil {
 		m.workers.Go(func() { m.warnOfRefusal(answer) })
 	}
 }
@@ -109,7 +110,7 @@ func (m *Machine) cool(ctx context.Context) error {
 }
 
 // ask sends a command, which may wait in Klipper for minutes. Until it takes hold, the status is shown, unless that is empty.
-func (m *Machine) ask(name string, shown status.Status, send func(context.Context) error) <-chan error {
+func (m *Machine) ask(button machine.Press, shown status.Status, send func(context.Context) error) <-chan error {
 	if shown != "" {
 		m.tracker.asked = request{status: shown}
 	}
@@ -118,7 +119,7 @@ func (m *Machine) ask(name string, shown status.Status, send func(context.Contex
 		err := send(m.ctx)
 		m.locked(func() { m.tracker.answered(shown, err != nil) })
 		if err != nil {
-			err = fmt.Errorf("cannot %s: %s", name, firstLine(err.Error()))
+			err = fmt.Errorf("cannot %s: %s", button, firstLine(err.Error()))
 		}
 		answer <- err
 	}()

@@ -442,3 +442,12 @@ func TestPauseOnAlarmPausesOnlyForWhatIsHappeningNow(t *testing.T) {
 	r.readUpTo("shelf.gcode", "5.8")
 	r.await("paused")
 }
+
+func TestATablesCommandIsRefusedAsThat(t *testing.T) {
+	r := newRig(t).start()
+	for _, name := range []string{"play", "skip", "home", "draw_speed", "edge_speed"} {
+		if err := r.machine.Command(name, ""); err == nil || !strings.Contains(err.Error(), name+" is for tables") {
+			t.Errorf("%s gives %v, want to hear that it is for tables", name, err)
+		}
+	}
+}

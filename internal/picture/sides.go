@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"gproxy/classify/support"
 	"gproxy/geom"
 	"gproxy/internal/outlook"
 	"gproxy/internal/shape"
@@ -129,14 +130,14 @@ func newElevation(rows map[rowKey][]interval) *elevation {
 
 // extent leaves out the first layer of the job, which has the purge line, unless that is all there is.
 func (e *elevation) extent() geom.Box {
-	const padMM, bedMM, legendShare = 2, 0.55, 1.3
+	const padMM, legendShare = 2, 1.3
 	if len(e.rows) == 0 {
 		return geom.NewBox(0, 0, 1, 1)
 	}
-	box, isFlat := geom.EmptyBox(), float64(slices.Max(e.heights))*rowMM <= bedMM
+	box, isFlat := geom.EmptyBox(), float64(slices.Max(e.heights))*rowMM <= support.BedMM
 	for key, row := range e.rows {
 		for _, seen := range row {
-			if zMM := float64(key.row) * rowMM; zMM > bedMM || key.style != sidePart || isFlat {
+			if zMM := float64(key.row) * rowMM; zMM > support.BedMM || key.style != sidePart || isFlat {
 				box.Grow(geom.Point{X: seen.from - padMM})
 				box.Grow(geom.Point{X: seen.to + padMM, Y: legendShare * zMM})
 			}

@@ -31,6 +31,11 @@ func NoSuchCommand(name string) error {
 	return fmt.Errorf("there is no command %.40q, want one of %s", name, strings.Join(Commands, ", "))
 }
 
+// OnlyForTables is a printer's error for a table's command.
+func OnlyForTables(name string) error {
+	return fmt.Errorf("%s is for tables, and this machine is a printer", name)
+}
+
 // Printable makes a firmware's or a user's text fit for one line of a log, a page or a host's terminal.
 func Printable(text string) string {
 	const mostRunes = 300

@@ -198,14 +198,11 @@ func newObject(p *printRun, label string, profile *splice.Profile) *object {
 		if heightMM > mostHeight*tool.NozzleMM {
 			break
 		}
-		o.levels = append(o.levels, level{course: c, heightMM: heightMM, pitchMM: tool.NozzleMM - roundedSides*heightMM, widthMM: tool.NozzleMM})
+		o.levels = append(o.levels, level{course: c, heightMM: heightMM, pitchMM: tool.NozzleMM - support.RoundedSides*heightMM, widthMM: tool.NozzleMM})
 	}
 	o.setGaps()
 	return o
 }
-
-// roundedSides is how much wider than its pitch a bead is, in layer heights.
-const roundedSides = 0.215
 
 func (o *object) setGaps() {
 	const leastGapMM = 0.14 // a thinner one fuses

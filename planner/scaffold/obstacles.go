@@ -7,6 +7,7 @@ import (
 	"sort"
 
 	"gproxy/classify/raster"
+	"gproxy/classify/support"
 	"gproxy/gcode"
 	"gproxy/geom"
 	"gproxy/planner/splice"
@@ -132,7 +133,7 @@ func (z zone) blockerAt(p geom.Point, spareMM float64) *slab {
 
 // beadMM returns the width of one of the job's beads.
 func (z zone) beadMM(areaMM2 float32) float64 {
-	return min(max(float64(areaMM2)/z.heightMM+roundedSides*z.heightMM, z.widthMM), mostBeadMM)
+	return min(max(float64(areaMM2)/z.heightMM+support.RoundedSides*z.heightMM, z.widthMM), mostBeadMM)
 }
 
 func (z zone) find(box geom.Box, spareMM float64, near func(s *geom.Segment, marginMM float64) bool) *slab {
