@@ -1,7 +1,6 @@
 package edge
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"strconv"
@@ -17,7 +16,12 @@ const (
 	maxTableCorners = 256
 )
 
-var errShape = errors.New("want WIDTHxHEIGHT, X0,Y0:X1,Y1, round:RADIUS, round:RADIUS@X,Y, oval:WIDTHxHEIGHT or polygon:X,Y:X,Y:X,Y, in mm")
+// ShapeError says what ParseShape wants instead of the text that it was given.
+type ShapeError struct{ Want string }
+
+func (e ShapeError) Error() string { return "want " + e.Want }
+
+var errShape = ShapeError{"WIDTHxHEIGHT, X0,Y0:X1,Y1, round:RADIUS, round:RADIUS@X,Y, oval:WIDTHxHEIGHT or polygon:X,Y:X,Y:X,Y, in mm"}
 
 // ParseShape reads "500x500", "15,22.5:785,447.5", "round:250" (centred on
 // 250,250), "round:250@0,0", "oval:800x400", "oval:800x400@0,0" or "polygon:0,0:400,0:200,350".
@@ -40,7 +44,7 @@ func ParseShape(text string) (Shape, error) {
 		return nil, errShape
 	}
 	if corners[1].X <= corners[0].X || corners[1].Y <= corners[0].Y {
-		return nil, errors.New("want a width and height above 0, with the lower left corner first")
+		return nil, ShapeError{"a width and height above 0, with the lower left corner first"}
 	}
 	return Rectangle{corners[0], corners[1]}, nil
 }
@@ -56,7 +60,7 @@ func parseCircle(text string) (Shape, error) {
 	case !radiusOK || !centreOK:
 		return nil, errShape
 	case radiusMM < 1:
-		return nil, errors.New("want a radius of at least 1 mm")
+		return nil, ShapeError{"a radius of at least 1 mm"}
 	}
 	return Circle{point, radiusMM}, nil
 }
@@ -73,7 +77,7 @@ func parseOval(text string) (Shape, error) {
 	case !sizeOK || !centreOK:
 		return nil, errShape
 	case min(half.X, half.Y) < 1:
-		return nil, errors.New("want a width and height of at least 2 mm")
+		return nil, ShapeError{"a width and height of at least 2 mm"}
 	}
 	return Oval{centre, half}, nil
 }
@@ -87,10 +91,10 @@ func parsePolygon(text string) (Shape, error) {
 		corners = corners[:last]
 	}
 	if len(corners) < 3 || len(corners) > maxTableCorners {
-		return nil, fmt.Errorf("want 3 to %d corners, not %d", maxTableCorners, len(corners))
+		return nil, ShapeError{fmt.Sprintf("3 to %d corners, not %d", maxTableCorners, len(corners))}
 	}
 	if !corners.simple() {
-		return nil, errors.New("want the corners in order around the table, with no two sides crossing")
+		return nil, ShapeError{"the corners in order around the table, with no two sides crossing"}
 	}
 	return corners, nil
 }

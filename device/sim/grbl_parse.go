@@ -3,6 +3,7 @@ package sim
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -160,10 +161,8 @@ func (b *grblBlock) addM(code int) grblError {
 }
 
 func (b *grblBlock) choose(group *int, code int) grblError {
-	for _, chosen := range b.groups {
-		if chosen == group {
-			return errorModalGroup
-		}
+	if slices.Contains(b.groups, group) {
+		return errorModalGroup
 	}
 	*group, b.groups = code, append(b.groups, group)
 	return 0

@@ -20,7 +20,7 @@ type marlin struct {
 	coldAllowed bool // M302
 	flowPercent float64
 
-	busy           string // what the keep-alive says; empty between commands
+	activity       activity
 	keepalive      ticker
 	temperatures   ticker
 	idleSince      time.Duration
@@ -86,12 +86,24 @@ func (m *marlin) run(greet bool) {
 	}
 }
 
+// activity is what the firmware is busy with.
+type activity int
+
+const (
+	betweenCommands activity = iota
+	processing
+	pausedForUser
+)
+
+// busyWords are what a keep-alive says.
+var busyWords = [...]string{processing: "processing", pausedForUser: "paused for user"}
+
 // working sends keep-alives for as long as work takes.
 func (m *marlin) working(work func()) {
-	m.busy = "processing"
+	m.activity = processing
 	m.keepalive.restart(m.now)
 	work()
-	m.busy, m.keepalive.at, m.idleSince = "", Never, m.now
+	m.activity, m.keepalive.at, m.idleSince = betweenCommands, Never, m.now
 }
 
 // idle is what Marlin does whenever it waits, even in the middle of a command.
@@ -103,7 +115,7 @@ func (m *marlin) idle() {
 		m.printf("%s\n", m.temperatureReport())
 	}
 	if m.keepalive.due(m.now) {
-		m.printf("echo:busy: %s\n", m.busy)
+		m.printf("echo:busy: %s\n", busyWords[m.activity])
 	}
 	if m.now >= m.waitMessageAt() {
 		m.idleSince = m.now
@@ -112,7 +124,7 @@ func (m *marlin) idle() {
 }
 
 func (m *marlin) waitMessageAt() time.Duration {
-	if !m.Build.Wait || m.busy != "" || m.queue.len() > 0 {
+	if !m.Build.Wait || m.activity != betweenCommands || m.queue.len() > 0 {
 		return Never
 	}
 	return m.idleSince + time.Second

@@ -78,9 +78,9 @@ func (m *marlin) changeFilament() {
 }
 
 func (m *marlin) waitForUser() {
-	m.busy, m.waitingForUser = "paused for user", true
+	m.activity, m.waitingForUser = pausedForUser, true
 	m.waitWhile(func() bool { return m.waitingForUser }, Never)
-	m.busy = "processing"
+	m.activity = processing
 }
 
 func (m *marlin) park() {

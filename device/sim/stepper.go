@@ -149,7 +149,7 @@ func (s *stepper) where(now time.Duration) (position geom.Point, speedMMS float6
 	}
 	b := &s.pending.all()[0]
 	fraction, speedMMS := s.progress(now)
-	return b.From.Add(b.To.Sub(b.From).Scale(fraction)), speedMMS
+	return geom.Segment{A: b.From, B: b.To}.At(fraction), speedMMS
 }
 
 // hold stops the motors where braking would, and returns how long that takes.

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -153,10 +154,10 @@ func (t *Table) settings() (s table.Settings, err error) {
 
 func parseShape(key, text string) (edge.Shape, error) {
 	shape, err := edge.ParseShape(text)
-	if err != nil {
-		return nil, Invalid(key, text, strings.TrimPrefix(err.Error(), "want "))
+	if wrong, ok := errors.AsType[edge.ShapeError](err); ok {
+		return nil, Invalid(key, text, wrong.Want)
 	}
-	return shape, nil
+	return shape, err
 }
 
 func (t *Table) kinematics() (motion.Kinematics, error) {
