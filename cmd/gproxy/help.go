@@ -64,7 +64,7 @@ func putCommonFirst(ctx *kong.Context) (others []*kong.Flag) {
 	for _, flag := range others {
 		flag.Group = cmp.Or(flag.Group, general)
 	}
-	ctx.Model.Flags, command.Flags = nil, append(common, others...)
+	ctx.Model.Flags, command.Flags = nil, slices.Concat(common, others)
 	return others
 }
 

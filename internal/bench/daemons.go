@@ -20,7 +20,8 @@ import (
 
 // ask makes a request of a daemon's page, and returns the whole answer.
 func (b *bench) ask(method, address string, body io.Reader) []byte {
-	response := must(http.DefaultClient.Do(must(http.NewRequest(method, address, body))))
+	response, err := http.DefaultClient.Do(must(http.NewRequest(method, address, body)))
+	check(err)
 	defer response.Body.Close()
 	answer := must(io.ReadAll(response.Body))
 	if response.StatusCode >= http.StatusMultipleChoices {
@@ -36,16 +37,16 @@ func (b *bench) upload(r relay, path string) string {
 	return r.page + "/api/uploads/" + upload.ID
 }
 
-// awaitStatus returns once a daemon's page shows a status.
-func (b *bench) awaitStatus(r relay, want status.Status) {
-	b.await(r.process, fmt.Sprint("the status ", want), func() bool {
+// awaitIdle returns once a daemon's page shows an idle machine.
+func (b *bench) awaitIdle(r relay) {
+	b.await(r.process, "an idle machine", func() bool {
 		response, err := http.Get(r.page + "/api/state")
 		if err != nil {
 			return false
 		}
 		defer response.Body.Close()
 		var state struct{ Status status.Status }
-		return json.NewDecoder(response.Body).Decode(&state) == nil && state.Status == want
+		return json.NewDecoder(response.Body).Decode(&state) == nil && state.Status == status.Idle
 	})
 }
 
@@ -60,7 +61,7 @@ func (p *process) during(work func()) cost {
 func pageView(b *bench) {
 	b.uploadRows("upload a print and fetch its view", func(input string) cost {
 		r := b.serve()(b.realTimeBoard(quickMarlin()))
-		b.awaitStatus(r, status.Idle)
+		b.awaitIdle(r)
 		return r.during(func() { b.ask(http.MethodGet, b.upload(r, input)+"/shape", nil) })
 	})
 }
@@ -72,7 +73,7 @@ func throughMoonraker(b *bench) {
 		r := relay{page: "http://" + address, process: b.start("taskset", append([]string{
 			"--cpu-list", "0", b.gproxy, "serve", "--device", config.MoonrakerDevice(printer.Address), "--http", address, "--state", b.TempDir(),
 		}, printerFlags...)...)}
-		b.awaitStatus(r, status.Idle)
+		b.awaitIdle(r)
 		return r.during(func() {
 			b.ask(http.MethodPost, b.upload(r, input)+"/start", nil)
 			b.await(r.process, "a start", func() bool { return len(printer.Commands()) > 0 })
@@ -99,7 +100,7 @@ func patternFolder(b *bench) {
 		dir := b.folder(times * 100)
 		b.scope(func() {
 			r := b.serve("--patterns", dir, "--draw-speed", "100")(b.realTimeBoard(quickGRBL()))
-			b.awaitStatus(r, status.Idle)
+			b.awaitIdle(r)
 			var names []string
 			listed = r.during(func() { check(json.Unmarshal(b.ask(http.MethodGet, r.page+"/api/patterns", nil), &names)) })
 			if len(names) != times*100 {
@@ -124,9 +125,10 @@ func tableDaemon(b *bench) {
 		b.scope(func() {
 			b.gproxy = binary.path
 			r := b.serve("--mqtt", testkit.StartBroker(b).URL)(b.instantBoard(quickGRBL()))
-			b.awaitStatus(r, status.Idle)
+			b.awaitIdle(r)
 			b.ask(http.MethodGet, r.page, nil)
-			live := must(http.Get(r.page + "/api/live"))
+			live, err := http.Get(r.page + "/api/live")
+			check(err)
 			defer live.Body.Close()
 			go func() { _, _ = io.Copy(io.Discard, live.Body) }()
 			b.connect(r.path, quickGRBL().Family).stream(pattern(1e5), 99)

@@ -108,7 +108,7 @@ func realPrints(b *bench) {
 			input, theirs := b.saveBytes("print.gcode", text), b.peerSeconds(text)
 			for i, way := range ways {
 				ours := b.bestRewrite(input, append(strings.Fields(way.flag), printerFlags...))
-				ways[i].ratios = append(way.ratios, figure{name, theirs / ours.seconds})
+				ways[i].ratios = append(ways[i].ratios, figure{name, theirs / ours.seconds})
 			}
 			drawn := b.measure(b.gproxy, b.analyzeArgs(input, "--picture", filepath.Join(b.TempDir(), "print.png"))...)
 			picturePeaks = append(picturePeaks, figure{name, drawn.peakMB})
