@@ -154,7 +154,8 @@ func TestAReportThatCrossesAResumeIsNoFeedHold(t *testing.T) {
 	r.s.Hold(false)
 	r.tamper = func([]byte) []byte { return []byte("<Hold:0|MPos:0,0,0>\r\n") }
 	r.s.Check()
-	if r.run(100*time.Millisecond, func() bool { return false }); r.s.Activity().Held {
+	r.run(100*time.Millisecond, func() bool { return false })
+	if r.s.Activity().Held {
 		r.fatalf("the table counts as held")
 	}
 }

@@ -197,7 +197,8 @@ func (s *heatSheet) panel(name string) Panel {
 func (s *heatSheet) draw(p *plot) {
 	for shade, colour := range heatShades {
 		for _, cell := range s.cells {
-			if at := widen(cell.at); shade == min(int(float64(cell.hotS)/s.stepS), len(heatShades)-1) {
+			if shade == min(int(float64(cell.hotS)/s.stepS), len(heatShades)-1) {
+				at := widen(cell.at)
 				p.addBox(geom.Box{Min: at, Max: at}.Padded(s.cellMM / 2))
 			}
 		}

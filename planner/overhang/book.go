@@ -173,7 +173,8 @@ func (b *regionBook) open(shape *support.Region) *Region {
 	if shape.LengthMM < speckMM && shape.Anchored && r.Gates == 0 {
 		return nil
 	}
-	if r.Polymer = r.Material.Polymer; b.InspectLaid {
+	r.Polymer = r.Material.Polymer
+	if b.InspectLaid {
 		r.laid = b.heatMap(&r.Region)
 	}
 	if len(b.live) == 4*MaxRegions {
