@@ -75,17 +75,10 @@ func (r *Recorder) addStroke(d *planner.Decision) {
 func flat(p geom.Point) geom.Point { return geom.Point{X: p.X, Y: p.Y} }
 
 func (r *Recorder) addBead(m *gcode.Move, stretches []planner.Stretch) {
-	const toleranceMM, mostChords = 0.02, 64
+	const toleranceMM = 0.02
 	r.put(m.From, Gap, 0)
-	chords, from := float64(min(m.Chords(toleranceMM), mostChords)), 0.0
-	for i := range stretches {
-		s := &stretches[i]
-		ink := r.inkOf(s.Kind)
-		for chord := math.Floor(from*chords) + 1; chord < s.End*chords; chord++ {
-			r.put(m.At(chord/chords), ink, s.Risk)
-		}
-		r.put(m.At(s.End), ink, s.Risk)
-		from = s.End
+	for point, s := range planner.Polyline(m, stretches, toleranceMM) {
+		r.put(point, r.inkOf(s.Kind), s.Risk)
 	}
 }
 

@@ -31,7 +31,7 @@ func (t *Trail) Ball(d *planner.Decision, rule *table.Rule) {
 
 // Nozzle adds the way that a line takes a printer's nozzle, and starts over with the first bead of a layer.
 func (t *Trail) Nozzle(d *planner.Decision, layer int) {
-	const toleranceMM, mostChords = 0.1, 64
+	const toleranceMM = 0.1
 	if !isPlaced(d) {
 		return
 	}
@@ -50,12 +50,7 @@ func (t *Trail) Nozzle(d *planner.Decision, layer int) {
 		t.Restart()
 		t.add(move.From, classify.Travel, 0)
 	}
-	chords, from := min(move.Chords(toleranceMM), mostChords), 0.0
-	for _, stretch := range d.Stretches {
-		for i := int(from*float64(chords)) + 1; float64(i) < stretch.End*float64(chords); i++ {
-			t.add(move.At(float64(i)/float64(chords)), stretch.Kind, stretch.Risk)
-		}
-		t.add(move.At(stretch.End), stretch.Kind, stretch.Risk)
-		from = stretch.End
+	for point, stretch := range planner.Polyline(move, d.Stretches, toleranceMM) {
+		t.add(point, stretch.Kind, stretch.Risk)
 	}
 }
