@@ -16,11 +16,12 @@ func tuneCollector(command string) {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
-	// Collecting sooner keeps a daemon small, and collecting later saves a file command a tenth of its time.
 	if command == "rewrite" || command == "analyze" {
-		debug.SetGCPercent(300)
+		// Most files are done before a first collection at 8 MB, which saves a tenth of their time.
+		debug.SetGCPercent(200)
+		runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, 100)
 	} else {
-		debug.SetGCPercent(50)
+		debug.SetGCPercent(50) // collecting sooner keeps a daemon small
 	}
 	followHeap(struct{}{})
 }
