@@ -91,13 +91,29 @@ func (m *Mask) Take(dst []Run, i, j int) []Run {
 	}
 	next := len(dst)
 	for dst = m.takeOverlapping(dst, j, i, i+1); next < len(dst); next++ {
-		r := dst[next]
-		if r.Row > 0 {
-			dst = m.takeOverlapping(dst, r.Row-1, r.From, r.To)
-		}
-		if r.Row+1 < m.H {
-			dst = m.takeOverlapping(dst, r.Row+1, r.From, r.To)
-		}
+		dst = m.takeBeside(dst, dst[next])
+	}
+	return dst
+}
+
+// Drop is Take without the list, which round the parts of a full plate has megabytes. It returns its scratch space for reuse.
+func (m *Mask) Drop(scratch []Run, i, j int) []Run {
+	if !m.At(i, j) {
+		return scratch
+	}
+	for scratch = m.takeOverlapping(scratch[:0], j, i, i+1); len(scratch) > 0; {
+		last := len(scratch) - 1
+		scratch = m.takeBeside(scratch[:last], scratch[last])
+	}
+	return scratch
+}
+
+func (m *Mask) takeBeside(dst []Run, r Run) []Run {
+	if r.Row > 0 {
+		dst = m.takeOverlapping(dst, r.Row-1, r.From, r.To)
+	}
+	if r.Row+1 < m.H {
+		dst = m.takeOverlapping(dst, r.Row+1, r.From, r.To)
 	}
 	return dst
 }
@@ -117,7 +133,7 @@ func (m *Mask) TakeTouching(scratch []Run, seeds *Mask) []Run {
 	for at, seed := range seeds.words {
 		for seed&m.words[at] != 0 {
 			word := [1]uint64{seed & m.words[at]}
-			scratch = m.Take(scratch[:0], at%m.stride<<6+nextSet(word[:], 0, 64), at/m.stride)
+			scratch = m.Drop(scratch, at%m.stride<<6+nextSet(word[:], 0, 64), at/m.stride)
 		}
 	}
 	return scratch

@@ -39,7 +39,7 @@ func (o *outline) draw(layers []*layer, contact int) {
 	o.air.copy(&o.near, true)
 	o.air.Invert()
 	o.cavity.copy(&o.air, false)
-	o.runs = o.cavity.Take(o.runs[:0], 0, 0)
+	o.runs = o.cavity.Drop(o.runs, 0, 0)
 	if !o.cavity.Empty() {
 		o.air.AndNot(&o.cavity.Mask)
 		o.keepCavities(layers)

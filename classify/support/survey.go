@@ -7,6 +7,7 @@ import (
 
 	"gproxy/classify"
 	"gproxy/classify/raster"
+	"gproxy/geom"
 )
 
 const (
@@ -110,13 +111,20 @@ func (s *survey) run() {
 		hanging.setTile(s.layer.tiles[n].at, s.layer.tiles[n].hanging)
 	}
 	hanging.Grow(1)
+	boxes := groupBoxes(s.layer.hung)
 	for runs := range hanging.Components() {
 		s.spend(5000 + 100*len(runs) + 3*len(s.layer.hung))
 		zone := zoneOf(&hanging, runs)
 		var sum tally
-		for n := range s.layer.hung {
-			if zone.has(s.layer.hung[n].middle) {
-				sum.add(s.layer, n)
+		reach := zone.Box().Padded(cellMM)
+		for group, box := range boxes {
+			if !box.Overlaps(reach) {
+				continue
+			}
+			for n := group * groupStretches; n < min((group+1)*groupStretches, len(s.layer.hung)); n++ {
+				if zone.has(s.layer.hung[n].middle) {
+					sum.add(s.layer, n)
+				}
 			}
 		}
 		if len(sum.stretches) == 0 || sum.totalMM() < leastRegionMM && sum.nearestMM <= slopeMM {
@@ -130,6 +138,20 @@ func (s *survey) run() {
 		}
 		s.worker.done = append(s.worker.done, finding{region, sum.standing(&region)})
 	}
+}
+
+// groupStretches that follow each other share a box, so that a region skips most of a full plate.
+const groupStretches = 64
+
+func groupBoxes(hung []hungStretch) (boxes []geom.Box) {
+	for group := range slices.Chunk(hung, groupStretches) {
+		box := geom.EmptyBox()
+		for n := range group {
+			box.Grow(group[n].middle.point())
+		}
+		boxes = append(boxes, box)
+	}
+	return boxes
 }
 
 // zoneOf returns a component as a mask of its own, with room to grow.

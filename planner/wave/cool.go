@@ -8,6 +8,7 @@ import (
 
 	"gproxy/classify/raster"
 	"gproxy/gcode"
+	"gproxy/geom"
 	"gproxy/planner"
 	"gproxy/planner/splice"
 )
@@ -44,6 +45,7 @@ type cooling struct {
 	speedMMS     float64
 	job          splice.Job
 	ahead, under []floor
+	near         []floor // those under that the move in hand may cross
 
 	fan, fanForS float64
 }
@@ -128,6 +130,13 @@ func (c *cooling) Decide(d *planner.Decision, _ *gcode.Line) {
 func (*cooling) EndJob(*planner.Decision) {}
 
 func (c *cooling) divide(d *planner.Decision, m *gcode.Move) {
+	reach := geom.Box{Min: m.From, Max: m.From}.Padded(m.LengthMM + floorCellMM)
+	c.near = c.near[:0]
+	for _, f := range c.under {
+		if f.mask.Box().Overlaps(reach) {
+			c.near = append(c.near, f)
+		}
+	}
 	steps := math.Ceil(min(m.LengthMM/floorCellMM, 1<<13))
 	for step := range int(steps) {
 		feedMMS, end := c.feedAt(m, (float64(step)+0.5)/steps), float64(step+1)/steps
@@ -150,7 +159,7 @@ func (c *cooling) divide(d *planner.Decision, m *gcode.Move) {
 func (c *cooling) feedAt(m *gcode.Move, fraction float64) float64 {
 	const sameMM = 0.02
 	p := m.At(fraction)
-	for _, f := range slices.Backward(c.under) {
+	for _, f := range slices.Backward(c.near) {
 		if aboveMM := m.To.Z - f.zMM; aboveMM > sameMM && aboveMM < cooledMM-sameMM && holds(f.mask, p) {
 			c.fan, c.fanForS = f.fan, fanHoldS
 			if m.FeedMMS <= c.speedMMS {
