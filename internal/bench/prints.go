@@ -21,8 +21,8 @@ const peerName = "printrun's LightGCode, parsing only"
 
 const lightGCoder = "import sys; from printrun.gcoder import LightGCode; LightGCode(open(sys.argv[1], errors='replace'))"
 
-// bambuTools are T255, T1000 and the like, which change no tool. Debian's compiled gcoder fails on them.
-var bambuTools = regexp.MustCompile(`(?m)^T\d{3,}\b.*$`)
+// bambuTools are T255, T1000, T-1 and the like, which change no tool. Debian's compiled gcoder fails on them.
+var bambuTools = regexp.MustCompile(`(?m)^[ \t]*T(-\d|\d{3}).*$`)
 
 // peerSeconds times printrun's quicker parser on a text, less any bambuTools.
 func (b *bench) peerSeconds(text []byte) float64 {

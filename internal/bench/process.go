@@ -92,10 +92,10 @@ func (b *bench) measure(program string, args ...string) cost {
 	return c
 }
 
-// leastOf returns the least times of three trials, with the most memory. One of over a second is steady enough alone.
+// leastOf returns the least times of three trials, with the most memory. One of over three seconds is steady enough alone.
 func leastOf(trial func() cost) cost {
 	least := trial()
-	for n := 1; n < 3 && least.seconds < 1; n++ {
+	for n := 1; n < 3 && least.seconds < 3; n++ {
 		c := trial()
 		least = cost{min(least.seconds, c.seconds), min(least.cpuSeconds, c.cpuSeconds), max(least.peakMB, c.peakMB)}
 	}
