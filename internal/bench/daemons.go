@@ -130,7 +130,7 @@ func tableDaemon(b *bench) {
 			live, err := http.Get(r.page + "/api/live")
 			check(err)
 			defer live.Body.Close()
-			go func() { _, _ = io.Copy(io.Discard, live.Body) }()
+			go func(events io.Reader) { _, _ = io.Copy(io.Discard, events) }(live.Body)
 			b.connect(r.path, quickGRBL().Family).stream(pattern(1e5), 99)
 			b.under(25, "peak memory of a table's daemon with MQTT and a page, "+binary.name, "MB", r.peakMB(), "")
 		})
