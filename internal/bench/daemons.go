@@ -127,7 +127,7 @@ func tableDaemon(b *bench) {
 			r := b.serve("--mqtt", testkit.StartBroker(b).URL)(b.instantBoard(quickGRBL()))
 			b.awaitIdle(r)
 			b.ask(http.MethodGet, r.page, nil)
-			live, err := http.Get(r.page + "/api/live") //nolint:bodyclose // it is closed below, and read until then
+			live, err := http.Get(r.page + "/api/live")
 			check(err)
 			defer live.Body.Close()
 			go func(events io.Reader) { _, _ = io.Copy(io.Discard, events) }(live.Body)
