@@ -55,7 +55,8 @@ func eightBitSpeed(b *bench) {
 		window     int
 	}{
 		{"printcore to 8-bit Marlin", "three lines in flight", quickMarlin(), b.printcore, 3},
-		{"the same with no latency", "three lines in flight", quick(sim.Marlin(), 0), b.printcore, 3},
+		{"the same against the bare cable", "direct", quickMarlin(), b.printcore, 1},
+		{"printcore to 8-bit Marlin with no latency", "three lines in flight", quick(sim.Marlin(), 0), b.printcore, 3},
 		{"send-and-wait host to 8-bit GRBL", "character counting", quickGRBL(), b.windowed(1), 99},
 	} {
 		config := c.config.EightBit()
