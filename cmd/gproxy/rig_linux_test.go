@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -147,6 +148,10 @@ func start(t *testing.T, args ...string) *process {
 
 // launch keeps the command's own Stderr and Env, where it has them.
 func launch(t *testing.T, cmd *exec.Cmd) *process {
+	if signal.Ignored(syscall.SIGHUP) {
+		// The tests run under nohup. A child inherits an ignored signal, but not a caught one.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 	p := &process{t: t, cmd: cmd, exited: make(chan struct{})}
 	cmd.Stdout, cmd.Stderr = p, cmp.Or(cmd.Stderr, io.Writer(p))
 	cmd.Env = slices.Concat(os.Environ(), []string{"STATE_DIRECTORY=" + t.TempDir(), "RUNTIME_DIRECTORY="}, cmd.Env)
