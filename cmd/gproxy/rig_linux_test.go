@@ -252,7 +252,10 @@ type host struct {
 
 func connect(t *testing.T, name string) *host {
 	port := must(device.Open(t.Context(), name, 115200))
-	timeout := time.AfterFunc(patience, func() { _ = port.Close() })
+	timeout := time.AfterFunc(patience, func() {
+		t.Error("the host ran out of patience")
+		_ = port.Close()
+	})
 	t.Cleanup(func() {
 		timeout.Stop()
 		_ = port.Close()
@@ -262,7 +265,7 @@ func connect(t *testing.T, name string) *host {
 
 // send returns the first error that the host is given.
 func (h *host) send(lines ...string) error {
-	for _, line := range lines {
+	for i, line := range lines {
 		if _, err := fmt.Fprintln(h, line); err != nil {
 			return err
 		}
@@ -273,6 +276,9 @@ func (h *host) send(lines ...string) error {
 			reply = h.replies.Text()
 			if strings.HasPrefix(strings.ToLower(reply), "error") {
 				return errors.New(reply)
+			}
+			if reply == "start" && i > 0 {
+				break // a restarted board never answers the line, and a careless host sends the next
 			}
 		}
 	}

@@ -95,8 +95,9 @@ func TestAResetInMidPrintStopsTheHost(t *testing.T) {
 	b, p, fate := printing(t)
 	must(0, b.port.Reset())
 	moves := len(b.ran().Moves)
-	if <-fate == nil {
-		t.Fatal("the host finished")
+	err := <-fate
+	if err == nil || !strings.Contains(err.Error(), "the controller restarted") {
+		t.Fatalf("the host was told %v", err)
 	}
 	p.await("job_failed")
 	p.awaitStatus(status.Idle)
