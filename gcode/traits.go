@@ -3,31 +3,41 @@ package gcode
 import "bytes"
 
 // Traits is the set of things that a command does, whichever firmware runs it.
-type Traits uint32
+type Traits uint64
 
 // The traits. A move has none.
 const (
-	Reports        Traits = 1 << iota // only asks
-	Setting                           // stands between a slicer's moves, has no reply and does not block
-	ShowsText                         // its argument is a message
-	SetsHeater                        // Line.Heating says which, and to what
-	WaitsForHeater                    // blocks until a temperature is reached
-	WaitsForUser                      // blocks until somebody answers at the machine
-	Drains                            // is acknowledged only when all motion has ended
-	Urgent                            // Marlin acts on it as it arrives, ahead of its queue
-	Pauses                            // asks the firmware to pause
-	Resumes                           // ends such a pause
-	Cancels                           // gives up the print
-	BeginsPrint                       // a start macro, by the names that are usual
-	EndsPrint                         // an end macro, likewise
-	StartsCard                        // starts or resumes a print that the controller runs by itself
-	FreesMotors                       // switches off the motors that hold the position
-	Homes                             // some axes, or all
-	Unlocks                           // ends GRBL's alarm
-	Restarts                          // may make the controller restart
-	WritesEEPROM                      // GRBL stops reading its port meanwhile
-	SelectsTool                       // Code.Number is the tool
-	Macro                             // runs commands that the line does not show
+	Reports         Traits = 1 << iota // only asks
+	Setting                            // stands between a slicer's moves, has no reply and does not block
+	ShowsText                          // its argument is a message
+	SetsHeater                         // Line.Heating says which, and to what
+	WaitsForHeater                     // blocks until a temperature is reached
+	WaitsForUser                       // blocks until somebody answers at the machine
+	Drains                             // is acknowledged only when all motion has ended
+	Urgent                             // Marlin acts on it as it arrives, ahead of its queue
+	Pauses                             // asks the firmware to pause
+	Resumes                            // ends such a pause
+	Cancels                            // gives up the print
+	BeginsPrint                        // a start macro, by the names that are usual
+	EndsPrint                          // an end macro, likewise
+	StartsCard                         // starts or resumes a print that the controller runs by itself
+	FreesMotors                        // switches off the motors that hold the position
+	Homes                              // some axes, or all
+	Unlocks                            // ends GRBL's alarm
+	Restarts                           // may make the controller restart
+	WritesEEPROM                       // GRBL stops reading its port meanwhile
+	SelectsTool                        // Code.Number is the tool
+	Macro                              // runs commands that the line does not show
+	ExposesState                       // saves or reports the feed and fan, or leaves the machine standing with them
+	BoundsObject                       // starts or ends a block that a cancel-object plugin may drop whole
+	PowersOff                          // ends the program, or switches the supply off
+	Parks                              // takes the nozzle off the part
+	Retracts                           // by the firmware's own length
+	Primes                             // undoes that
+	Renumbers                          // gives the machine's place other numbers, and moves nothing
+	ReportsProgress                    // tells the display how far the job has come
+	ReportsPosition                    // asks where the machine is
+	HostPoll                           // hosts send it by themselves, so it is no line of a job
 )
 
 // Has reports whether any of the traits in some is in t.
@@ -35,50 +45,60 @@ func (t Traits) Has(some Traits) bool { return t&some != 0 }
 
 var codeTraits = map[Code]Traits{
 	G | 4:                Drains,
+	G | 27:               Parks,
 	G | 28:               Homes | Drains,
 	G | 28 | 1<<subShift: WritesEEPROM,
 	G | 29:               Drains,
 	G | 30 | 1<<subShift: WritesEEPROM,
 	G | 9111:             Macro | BeginsPrint, // Anycubic
 
-	M | 0:   WaitsForUser | ShowsText | Drains,
-	M | 1:   WaitsForUser | ShowsText | Drains,
+	M | 0:   WaitsForUser | ShowsText | Drains | ExposesState,
+	M | 1:   WaitsForUser | ShowsText | Drains | ExposesState,
+	M | 2:   PowersOff | ExposesState,
 	M | 24:  StartsCard | Resumes,
-	M | 25:  Pauses,
-	M | 27:  Reports,
+	M | 25:  Pauses | ExposesState,
+	M | 27:  Reports | HostPoll,
+	M | 30:  ExposesState,
 	M | 31:  Reports,
 	M | 32:  StartsCard,
+	M | 81:  PowersOff,
 	M | 98:  Macro,
-	M | 105: Reports,
+	M | 105: Reports | HostPoll,
 	M | 106: Setting,
 	M | 107: Setting,
 	M | 108: Urgent,
 	M | 109: SetsHeater | WaitsForHeater,
+	M | 110: HostPoll,
 	M | 112: Urgent | Cancels,
-	M | 114: Reports,
-	M | 115: Reports,
+	M | 113: HostPoll,
+	M | 114: Reports | ReportsPosition | ExposesState,
+	M | 115: Reports | HostPoll,
 	M | 116: WaitsForHeater,
 	M | 117: ShowsText,
 	M | 118: ShowsText,
 	M | 119: Reports,
+	M | 120: ExposesState,
 	M | 125: Pauses,
 	M | 140: SetsHeater,
 	M | 141: SetsHeater,
-	M | 155: Reports,
+	M | 155: Reports | HostPoll,
 	M | 190: SetsHeater | WaitsForHeater,
 	M | 191: SetsHeater | WaitsForHeater,
-	M | 226: Pauses,
+	M | 226: Pauses | ExposesState,
 	M | 303: SetsHeater | WaitsForHeater,
-	M | 400: Drains,
+	M | 400: Drains | ExposesState,
 	M | 408: Reports,
 	M | 409: Reports,
 	M | 410: Urgent | Cancels,
+	M | 486: BoundsObject,
 	M | 524: Cancels,
 	M | 568: SetsHeater,
 	M | 600: Pauses,
 	M | 601: Pauses,
 	M | 602: Resumes,
 	M | 604: Cancels,
+	M | 624: BoundsObject,
+	M | 625: BoundsObject,
 	M | 876: Urgent,
 	M | 997: Restarts,
 	M | 999: Restarts,
@@ -105,6 +125,7 @@ var namedTraits = map[string]Traits{
 	"RESTART":                Restarts,
 	"FIRMWARE_RESTART":       Restarts,
 	"SAVE_CONFIG":            Restarts,
+	"SAVE_GCODE_STATE":       ExposesState,
 
 	// GRBL
 	"$$": Reports | WritesEEPROM,
@@ -147,12 +168,16 @@ func (l *Line) traitsOf(code Code) Traits {
 		if l.Has('P') && !l.Has('L') && (l.Has('S') || l.Has('R')) {
 			return SetsHeater // of a RepRapFirmware tool
 		}
-		return onlyIf(l.Letters == 0, Setting) | onlyIf(l.Has('L'), WritesEEPROM)
+		movesFilament := !l.Has('P') && !l.Has('L')
+		return onlyIf(l.Letters == 0, Setting) | onlyIf(l.Has('L'), WritesEEPROM) |
+			onlyIf(movesFilament && code == G|10, Retracts) | onlyIf(movesFilament && code == G|11, Primes)
 	case G | 92:
-		return onlyIf(l.Letters == bit('E'), Setting)
+		return Renumbers | onlyIf(l.Letters == bit('E'), Setting)
 	case M | 18, M | 84:
 		return onlyIf(!l.Has('S') && l.Letters != bit('E'), FreesMotors)
-	case M | 73, M | 204, M | 205:
+	case M | 73:
+		return ReportsProgress | onlyIf(l.Letters != 0, Setting)
+	case M | 204, M | 205:
 		return onlyIf(l.Letters != 0, Setting) // without words, they report
 	case M | 104:
 		return SetsHeater | onlyIf(l.Letters != 0, Setting)
@@ -177,6 +202,8 @@ func (l *Line) namedTraits() Traits {
 		return traits
 	case string(name) == "SET_VELOCITY_LIMIT" && bytes.IndexByte(l.Command(), '=') >= 0:
 		return Setting
+	case bytes.HasPrefix(name, []byte("EXCLUDE_OBJECT")):
+		return BoundsObject
 	case bytes.HasPrefix(name, []byte("$J=")):
 		return 0
 	case len(name) <= len("$HXY") && bytes.HasPrefix(name, []byte("$H")):

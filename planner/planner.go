@@ -181,24 +181,18 @@ func (p *Planner) noteMotion(sent, job gcode.Code) {
 // ExposesState reports whether a changed feed or fan must not outlast the line:
 // it saves or reports them, starts a pause, or bounds an object.
 func ExposesState(line *gcode.Line) bool {
-	switch line.Code {
-	case gcode.M | 0, gcode.M | 1, gcode.M | 2, gcode.M | 25, gcode.M | 30, gcode.M | 114, gcode.M | 120, gcode.M | 226, gcode.M | 400:
-		return true
+	if line.Code == gcode.Blank {
+		return BoundsObject(line)
 	}
-	return BoundsObject(line) || line.Code == gcode.Extended && gcode.HasPrefixFold(line.Name(), "SAVE_GCODE_STATE")
+	return line.Traits().Has(gcode.ExposesState | gcode.BoundsObject)
 }
 
 // BoundsObject reports whether the line starts or ends a block that a
 // cancel-object plugin may drop whole. Restoring before one changes no motion,
 // so this alone may heed a comment.
 func BoundsObject(line *gcode.Line) bool {
-	switch line.Code {
-	case gcode.M | 486, gcode.M | 624, gcode.M | 625:
-		return true
-	case gcode.Extended:
-		return gcode.HasPrefixFold(line.Name(), "EXCLUDE_OBJECT")
-	case gcode.Blank:
+	if line.Code == gcode.Blank {
 		return gcode.HasPrefixFold(line.Comment(), "printing object", "start printing object", "stop printing object", "MESH:")
 	}
-	return false
+	return line.Traits().Has(gcode.BoundsObject)
 }

@@ -134,7 +134,7 @@ func (t *Detector) command(line *gcode.Line, state *gcode.State) Ending {
 		return t.end(Cancelled)
 	case traits.Has(gcode.EndsPrint):
 		return t.end(Done)
-	case line.Code == gcode.M|2 || line.Code == gcode.M|81:
+	case traits.Has(gcode.PowersOff):
 		s.nozzleOff = true
 		return t.Close()
 	case traits.Has(gcode.Pauses | gcode.WaitsForUser):
@@ -148,11 +148,11 @@ func (t *Detector) command(line *gcode.Line, state *gcode.State) Ending {
 		s.noteHeating(line, state.Tool)
 	case traits.Has(gcode.FreesMotors):
 		s.motorsOff, s.abrupt = true, s.abrupt || !s.nozzleOff && !s.parked
-	case line.Code == gcode.M|73:
+	case traits.Has(gcode.ReportsProgress):
 		t.noteProgress(line)
-	case line.Code == gcode.G|10:
+	case traits.Has(gcode.Retracts):
 		t.noteRetraction()
-	case line.Code == gcode.G|27:
+	case traits.Has(gcode.Parks):
 		s.parked = true
 	}
 	s.heating = state.BedC > 0 || state.NozzleC[state.Tool] > 0

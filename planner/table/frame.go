@@ -68,17 +68,19 @@ func (r *Rule) Locate(s *gcode.State, reported geom.Point) {
 
 // follow sees every line that is not a move, and reports whether it homed the table.
 func (f *tableFrame) follow(s *gcode.State, line *gcode.Line) (homed bool) {
-	switch {
-	case line.Code == gcode.G|92:
+	switch traits, jogY := line.Traits(), f.stallingJogY(s, line); {
+	case traits.Has(gcode.Renumbers):
 		f.setPosition(s, line)
 		return false
-	case line.Code == gcode.G|28:
-		all := !line.Has('X') && !line.Has('Y') && !line.Has('Z')
-		f.homeAxes(s, all || line.Has('X'), all || line.Has('Y'))
-	case line.Code == gcode.Extended && line.Traits().Has(gcode.Homes):
+	case traits.Has(gcode.Homes) && line.Code == gcode.Extended:
 		axes := bytes.ToUpper(line.Name()[len("$H"):])
 		f.homeAxes(s, len(axes) == 0 || bytes.Contains(axes, []byte("X")), len(axes) == 0 || bytes.Contains(axes, []byte("Y")))
-	case !f.crashToCentre(s, line):
+	case traits.Has(gcode.Homes):
+		all := !line.Has('X') && !line.Has('Y') && !line.Has('Z')
+		f.homeAxes(s, all || line.Has('X'), all || line.Has('Y'))
+	case jogY < 0:
+		f.stallAtCentre(s, jogY)
+	default:
 		f.justHomed &= s.Known
 		return false
 	}
@@ -116,25 +118,30 @@ func (f *tableFrame) setPosition(s *gcode.State, line *gcode.Line) {
 	f.pastWall = f.pastWall && !f.table.Holds(s.Position)
 }
 
-// crashToCentre follows Dune Weaver's homing: a jog inwards by more than the
-// radius stalls the slide at the centre, and the motors keep their numbers.
-func (f *tableFrame) crashToCentre(s *gcode.State, line *gcode.Line) bool {
-	rotary, ok := f.table.Kinematics.(motion.Rotary)
+// stallingJogY returns the travel of Dune Weaver's homing, which is a jog inwards by more than the radius, or 0 for any other line.
+func (f *tableFrame) stallingJogY(s *gcode.State, line *gcode.Line) float64 {
+	rotary, polar := f.table.Kinematics.(motion.Rotary)
 	move, isJog := line.Jog()
-	if !ok || !isJog {
-		return false
+	if !polar || !isJog {
+		return 0
 	}
 	var jog gcode.Line
 	jog.Parse(move)
 	// From zero, an absolute jog would read the same, so the mode is checked.
 	probe := gcode.NewState(s.Dialect)
 	probe.Motion = gcode.G1
-	if probe.Apply(&jog) != gcode.Moved || !probe.Relative || probe.Position.X != 0 || probe.Position.Y > -rotary.UnitsPerRadius {
-		return false
+	effect := probe.Apply(&jog)
+	if effect != gcode.Moved || !probe.Relative || probe.Position.X != 0 || probe.Position.Y > -rotary.UnitsPerRadius {
+		return 0
 	}
-	s.Position.Y += probe.Position.Y
+	return probe.Position.Y
+}
+
+// stallAtCentre follows that jog: the slide stops at the centre, and the motors keep their numbers.
+func (f *tableFrame) stallAtCentre(s *gcode.State, jogY float64) {
+	rotary := f.table.Kinematics.(motion.Rotary)
+	s.Position.Y += jogY
 	s.Known |= gcode.AxesXY
 	rotary.CentreY = s.Position.Y - rotary.Coupling*s.Position.X
 	f.table.Kinematics = rotary
-	return true
 }

@@ -87,12 +87,14 @@ func (r *Rule) EndJob(*planner.Decision) {
 // Decide implements Rule.
 func (r *Rule) Decide(d *planner.Decision, line *gcode.Line) {
 	d.DefaultFeedMMS = r.plainFeedMMS
-	if r.isPrint(d) {
+	r.watchForPrint(d)
+	if r.printing {
 		d.Accel = planner.Accel{}
 		return
 	}
 	if d.Effect != gcode.Moved {
-		if r.frame.follow(d.State, line) {
+		homed := r.frame.follow(d.State, line)
+		if homed {
 			r.distrusted = false
 		} else if d.Effect == gcode.Lost && line.Has('X') {
 			r.warnOfPosition(d)
@@ -148,15 +150,14 @@ func MovesBall(line *gcode.Line, d *planner.Decision) bool {
 	return d.Effect == gcode.Moved && (line.Has('X') || line.Has('Y') || d.State.Move.IsArc())
 }
 
-// isPrint reports whether the job has heated a nozzle or laid plastic. A printer's move is never sped up.
-func (r *Rule) isPrint(d *planner.Decision) bool {
+// watchForPrint notes a job that heats a nozzle or lays plastic. A printer's move is never sped up.
+func (r *Rule) watchForPrint(d *planner.Decision) {
 	const meltingC = 150
 	if s := d.State; !r.printing && (s.NozzleC[s.Tool] >= meltingC || d.Effect == gcode.Moved && s.Move.Extrudes()) {
 		r.printing = true
 		const cause = "the job is a print, and --table makes this machine a sand table"
 		d.Events = append(d.Events, planner.Event{Type: EventWrongMachine, Alarm: true, Refusal: cause, Message: cause + "; no speed is changed"})
 	}
-	return r.printing
 }
 
 // classify names the move, and says what a person should know about it.

@@ -122,7 +122,7 @@ func (t *Trimmer) pass(line *gcode.Line, d *planner.Decision) {
 		t.out = line.AppendEdited(t.out, gcode.Blank, x, y)
 		return
 	}
-	if d.Effect == gcode.Lost || line.Code == gcode.G|92 && line.Has('X') && line.Has('Y') {
+	if d.Effect == gcode.Lost || line.Traits().Has(gcode.Renumbers) && line.Has('X') && line.Has('Y') {
 		t.wound = geom.Point{}
 	}
 	t.out = append(t.out, line.Raw...)

@@ -321,7 +321,7 @@ func (h *Host) passOn(p, text []byte) {
 		h.packing.binary = h.packing.binary || IsBinaryUpload(&h.line)
 		traits := h.line.Traits()
 		h.noteHabits(&h.line, traits)
-		if traits&^(gcode.Reports|gcode.Setting) != 0 {
+		if traits.Has(gcode.SetsHeater) || traits != 0 && !traits.Has(gcode.Reports|gcode.Setting|gcode.HostPoll) {
 			h.Notify(event.Started, string(h.line.Command()))
 			h.Notify(event.Finished, string(h.line.Command()))
 		}
