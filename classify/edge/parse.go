@@ -43,10 +43,19 @@ func ParseShape(text string) (Shape, error) {
 	if !ok || len(corners) != 2 {
 		return nil, errShape
 	}
-	if corners[1].X <= corners[0].X || corners[1].Y <= corners[0].Y {
+	box := Rectangle{corners[0], corners[1]}
+	if !box.CanBeTable() {
 		return nil, ShapeError{"a width and height above 0, with the lower left corner first"}
 	}
-	return Rectangle{corners[0], corners[1]}, nil
+	return box, nil
+}
+
+// Boundless is a table that no real pattern leaves, for passes that only measure.
+var Boundless = Rectangle(geom.Box{}.Padded(maxTableMM))
+
+// CanBeTable reports whether the rectangle has an area, and lies within Boundless.
+func (r Rectangle) CanBeTable() bool {
+	return r.Max.X-r.Min.X > roundingMM && r.Max.Y-r.Min.Y > roundingMM && Boundless.Holds(r.Min, r.Max, 0)
 }
 
 func parseCircle(text string) (Shape, error) {

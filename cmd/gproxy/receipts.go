@@ -190,9 +190,9 @@ func (c *receiptsImportCmd) Run(store *receipts.Store, log zerolog.Logger) error
 	if err != nil {
 		return err
 	}
-	imported, err := receipts.Import(file, receipts.NewIndex(list))
+	imported, err := receipts.Import(c.File, file, receipts.NewIndex(list))
 	if err != nil {
-		return fmt.Errorf("%s: %s\nnothing was recorded", c.File, strings.ReplaceAll(err.Error(), "\n", "\n"+c.File+": "))
+		return fmt.Errorf("%w\nnothing was recorded", err)
 	}
 	if len(imported.Ignored) > 0 {
 		log.Warn().Msgf("%s: ignored the columns %q", c.File, imported.Ignored)

@@ -12,6 +12,7 @@ import (
 	"gproxy/internal/config"
 	"gproxy/internal/job"
 	"gproxy/internal/receipts"
+	"gproxy/planner/material"
 )
 
 // MeasureFeatures replaces each print's features with those of its file in
@@ -27,7 +28,7 @@ func (set *Set) MeasureFeatures(ctx context.Context, dir string, instance config
 		s := &set.Samples[i]
 		plate := [2]string{filepath.Join(dir, s.File), s.Material}
 		if plates[plate] == nil {
-			machine.Printer.Material = s.Material
+			machine.Printer.Material = material.ParseNames(s.Material)
 			regions, err := regionsOf(ctx, plate[0], machine)
 			if err != nil {
 				return fmt.Errorf("%s: %v", s.ID, err) //nolint:errorlint // a bad material here is the table's fault, not a flag's

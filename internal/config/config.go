@@ -4,10 +4,12 @@ package config
 
 import (
 	"cmp"
+	"encoding"
 	"fmt"
 	"math"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"strings"
 
@@ -28,8 +30,8 @@ type InvalidError struct {
 }
 
 func (e *InvalidError) Error() string {
-	if text, ok := e.Value.(string); ok {
-		return fmt.Sprintf("%s is %q, want %s", e.Key, text, e.Want)
+	if _, isText := e.Value.(encoding.TextMarshaler); isText || reflect.ValueOf(e.Value).Kind() == reflect.String {
+		return fmt.Sprintf("%s is %q, want %s", e.Key, e.Value, e.Want)
 	}
 	return fmt.Sprintf("%s is %v, want %s", e.Key, e.Value, e.Want)
 }

@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"encoding"
 	"errors"
 	"fmt"
 	"io"
@@ -116,10 +117,14 @@ func wantedType(target reflect.Type, value any) string {
 		return "a number"
 	case target.PkgPath() == "" && (zero.CanInt() || zero.CanUint()) && !got.CanInt():
 		return "a whole number"
-	case target.Kind() == reflect.String && got.Kind() != reflect.String:
+	case isText(target) && got.Kind() != reflect.String:
 		return `text in "quotes"`
 	}
 	return ""
+}
+
+func isText(target reflect.Type) bool {
+	return target.Kind() == reflect.String || reflect.PointerTo(target).Implements(reflect.TypeFor[encoding.TextUnmarshaler]())
 }
 
 // Resolve returns the file's value for a flag, or nil.

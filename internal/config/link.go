@@ -13,7 +13,7 @@ import (
 // CheckMode refuses anything but the three modes.
 func CheckMode(mode status.Mode) error {
 	if !slices.Contains(status.Modes, mode) {
-		return Invalid("mode", string(mode), "active, observe or relay")
+		return Invalid("mode", mode, "active, observe or relay")
 	}
 	return nil
 }

@@ -74,7 +74,7 @@ func (l *Link) checkMoonraker() error {
 // CheckMoonrakerMode is CheckMode where there is no cable to be a pipe for.
 func CheckMoonrakerMode(mode status.Mode) error {
 	if mode != status.ModeActive && mode != status.ModeObserve {
-		return Invalid("mode", string(mode), "active or observe, since this machine is behind Moonraker")
+		return Invalid("mode", mode, "active or observe, since this machine is behind Moonraker")
 	}
 	return nil
 }

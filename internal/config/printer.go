@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"gproxy/classify/support"
+	"gproxy/gcode"
 	"gproxy/internal/optional"
+	"gproxy/internal/status"
 	"gproxy/planner/material"
 	"gproxy/planner/overhang"
 	"gproxy/thermal"
@@ -15,7 +18,7 @@ import (
 
 // Printer describes a printer and its gates.
 type Printer struct {
-	Material   string          `placeholder:"NAME" help:"The filament, such as PLA or PETG-CF; or one for each tool, as in PLA,PETG. Default: what a file's header says. If that is unknown, the fan rises no higher than the job sets it."`
+	Material   material.Names  `placeholder:"NAME" sep:"none" help:"The filament, such as PLA or PETG-CF; or one for each tool, as in PLA,PETG. Default: what a file's header says. If that is unknown, the fan rises no higher than the job sets it."`
 	Materials  string          `type:"path" placeholder:"FILE" help:"A TOML file of your own materials, or of changes to the built-in ones."`
 	FilamentMM *float64        `name:"filament-diameter" placeholder:"MM" help:"The filament's diameter. Default: the file's for added paths, and 1.75 for the heat model."`
 	Cooling    thermal.Cooling `default:"top" placeholder:"top|both" help:"Which faces of an overhang the part fan reaches: both, on a printer with a side fan."`
@@ -57,10 +60,29 @@ func (p *Printer) NewFilament() (*material.Filament, error) {
 		return nil, err
 	}
 	filament := material.NewFilament(table)
-	if err := filament.Set(p.Material); err != nil {
-		return nil, Invalid("material", p.Material, err.Error())
+	return filament, setNames(filament, p.Material)
+}
+
+// SetMaterial runs the material command on trackers, and returns the names for Printer.Material.
+func SetMaterial(text string, filaments ...*material.Filament) (material.Names, error) {
+	names := material.ParseNames(status.Printable(text))
+	if names == nil {
+		return nil, Invalid("material", text, "a name, or "+material.Unknown)
 	}
-	return filament, nil
+	for _, filament := range filaments {
+		if err := setNames(filament, names); err != nil {
+			return nil, err
+		}
+	}
+	return names, nil
+}
+
+func setNames(filament *material.Filament, names material.Names) error {
+	if err := filament.Set(names...); err != nil {
+		return Invalid("material", names, fmt.Sprintf("%s or %s; or one for each of up to %d tools, with commas between",
+			strings.Join(filament.Names(), ", "), material.Unknown, gcode.MaxTools))
+	}
+	return nil
 }
 
 func (p *Printer) materials() (*material.Table, error) {

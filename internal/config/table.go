@@ -2,8 +2,7 @@ package config
 
 import (
 	"cmp"
-	"errors"
-	"slices"
+	"strconv"
 	"strings"
 
 	"gproxy/classify/edge"
@@ -16,19 +15,12 @@ import (
 // DefaultToleranceMM is how close to the limit an edge move stays, unless --edge-tolerance says otherwise.
 const DefaultToleranceMM = 0.5
 
-// The kinematics.
-const (
-	KinematicsCartesian = "cartesian"
-	KinematicsSCARA     = "scara"
-	KinematicsPolar     = "polar"
-)
-
 // sandifyUnitsPerTurn is the default of Sandify's SCARA export.
 const sandifyUnitsPerTurn = 6
 
 // Table describes a sand table.
 type Table struct {
-	Shape         string   `name:"table" placeholder:"SHAPE" help:"Makes the machine a sand table: 500x500, 15,22.5:785,447.5, round:250 (centred on 250,250), round:250@0,0, oval:800x400, polygon:X,Y:X,Y:X,Y or, for files, auto (each file's own extent)."`
+	Shape         Shape    `name:"table" placeholder:"SHAPE" help:"Makes the machine a sand table: 500x500, 15,22.5:785,447.5, round:250 (centred on 250,250), round:250@0,0, oval:800x400, polygon:X,Y:X,Y:X,Y or, for files, auto (each file's own extent)."`
 	DrawSpeedMMS  *float64 `name:"draw-speed" placeholder:"MM/S" help:"The ball's speed in open sand. Default: the job's own."`
 	EdgeSpeedMMS  *float64 `name:"edge-speed" placeholder:"MM/S" help:"The ball's speed along the table's limit. Default: the job's own."`
 	EdgeAccelMMS2 *float64 `name:"edge-accel" placeholder:"MM/S²" help:"The acceleration of edge moves, on firmware that has M204. Default: the job's own."`
@@ -38,11 +30,11 @@ type Table struct {
 	Fit           bool     `help:"In files, scale and centre each pattern to fill the table, keeping its shape."`
 	TrimEdges     bool     `help:"In files, reorder and reverse strokes to shorten the edge travel. Crossings may then stack differently."`
 
-	Kinematics     string   `placeholder:"NAME" help:"What X and Y are: cartesian (the default), scara or polar."`
-	UnitsPerTurn   *float64 `placeholder:"N" help:"SCARA and polar: the X of one turn. Default for SCARA: 6."`
-	UnitsPerRadius *float64 `placeholder:"N" help:"Polar: the Y from the centre to the rim."`
-	Coupling       float64  `placeholder:"K" help:"Polar: the Y that holds the radius still, per unit of X."`
-	CentreY        float64  `placeholder:"Y" help:"Polar: the Y that puts the ball at the centre when X is 0."`
+	Kinematics     Kinematics `placeholder:"NAME" help:"What X and Y are: cartesian (the default), scara or polar."`
+	UnitsPerTurn   *float64   `placeholder:"N" help:"SCARA and polar: the X of one turn. Default for SCARA: 6."`
+	UnitsPerRadius *float64   `placeholder:"N" help:"Polar: the Y from the centre to the rim."`
+	Coupling       float64    `placeholder:"K" help:"Polar: the Y that holds the radius still, per unit of X."`
+	CentreY        float64    `placeholder:"Y" help:"Polar: the Y that puts the ball at the centre when X is 0."`
 
 	// Replies are the firmware's answers to the questions about its limits, once it has given them.
 	Replies []string `kong:"-"`
@@ -67,18 +59,27 @@ type Wipe struct {
 
 // HomingIsOff reports whether a GRBL has said that it refuses $H.
 func (t *Table) HomingIsOff() bool {
-	return slices.ContainsFunc(t.Replies, func(reply string) bool { return strings.TrimSpace(reply) == "$22=0" })
+	homing, reported := GRBLSetting(t.Replies, "$22")
+	return reported && homing == 0
+}
+
+// GRBLSetting returns the value of a setting, such as "$22", among the replies to $$.
+func GRBLSetting(replies []string, name string) (value float64, reported bool) {
+	for _, reply := range replies {
+		if text, named := strings.CutPrefix(strings.TrimSpace(reply), name+"="); named {
+			value, err := strconv.ParseFloat(text, 64)
+			return value, err == nil
+		}
+	}
+	return 0, false
 }
 
 // IsSet reports whether the machine is a table.
-func (t *Table) IsSet() bool { return t.Shape != "" }
-
-// IsAuto reports whether each file's extent is to be taken for the table.
-func (t *Table) IsAuto() bool { return strings.EqualFold(t.Shape, "auto") }
+func (t *Table) IsSet() bool { return t.Shape.Auto || t.Shape.Outline != nil }
 
 // IsCartesian reports whether X and Y are the ball's own.
 func (t *Table) IsCartesian() bool {
-	return t.Kinematics == "" || strings.EqualFold(t.Kinematics, KinematicsCartesian)
+	return t.Kinematics == "" || t.Kinematics == Cartesian
 }
 
 // Speeds returns the ball's speeds, with 0 for the job's own.
@@ -123,12 +124,7 @@ func (t *Table) settings() (s table.Settings, err error) {
 	s.DrawMMS, s.EdgeMMS = t.Speeds()
 	s.EdgeAccelMMS2 = optional.OrZero(t.EdgeAccelMMS2)
 	s.Table.ToleranceMM = optional.Or(t.ToleranceMM, DefaultToleranceMM)
-	if t.IsSet() && !t.IsAuto() {
-		s.Table.Shape, err = parseShape("table", t.Shape)
-		if err != nil {
-			return s, err
-		}
-	}
+	s.Table.Shape = t.Shape.Outline
 	for _, text := range t.Masks {
 		mask, err := parseShape("edge-mask", text)
 		if err != nil {
@@ -146,33 +142,23 @@ func (t *Table) settings() (s table.Settings, err error) {
 	s.Table.Kinematics, err = t.kinematics()
 	if s.Table.Kinematics != nil {
 		if _, round := s.Table.Shape.(edge.Circle); !round {
-			return s, Invalid("table", t.Shape, "round:RADIUS with --kinematics "+t.Kinematics)
+			return s, Invalid("table", t.Shape, "round:RADIUS with --kinematics "+string(t.Kinematics))
 		}
 	}
 	return s, err
 }
 
-func parseShape(key, text string) (edge.Shape, error) {
-	shape, err := edge.ParseShape(text)
-	if wrong, ok := errors.AsType[edge.ShapeError](err); ok {
-		return nil, Invalid(key, text, wrong.Want)
-	}
-	return shape, err
-}
-
 func (t *Table) kinematics() (motion.Kinematics, error) {
-	name := strings.ToLower(t.Kinematics)
 	switch {
-	case name != KinematicsPolar && (t.UnitsPerRadius != nil || t.Coupling != 0 || t.CentreY != 0):
+	case t.Kinematics != Polar && (t.UnitsPerRadius != nil || t.Coupling != 0 || t.CentreY != 0):
 		return nil, Invalid("kinematics", t.Kinematics, "polar, since --units-per-radius, --coupling or --centre-y is set")
 	case t.IsCartesian() && t.UnitsPerTurn != nil:
 		return nil, Invalid("kinematics", t.Kinematics, "scara or polar, since --units-per-turn is set")
 	case t.IsCartesian():
 		return nil, nil
-	case name == KinematicsSCARA:
+	case t.Kinematics == SCARA:
 		return motion.SCARA{UnitsPerTurn: optional.Or(t.UnitsPerTurn, sandifyUnitsPerTurn)}, nil
-	case name != KinematicsPolar:
-		return nil, Invalid("kinematics", t.Kinematics, "cartesian, scara or polar")
+
 	case t.UnitsPerTurn == nil || t.UnitsPerRadius == nil:
 		return nil, Invalid("kinematics", t.Kinematics, "--units-per-turn and --units-per-radius with it")
 	}

@@ -1,7 +1,6 @@
 package daemon
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,7 +12,6 @@ import (
 	"gproxy/internal/config"
 	"gproxy/internal/machine"
 	"gproxy/internal/status"
-	"gproxy/planner/material"
 	"gproxy/planner/table"
 	"gproxy/stream"
 	"gproxy/stream/queue"
@@ -125,17 +123,15 @@ func (d *Daemon) setMaterial(name string) error {
 		if d.driver.pipeline.isTable() {
 			return errors.New("material is for printers, and this machine is a table")
 		}
-		if name == "" {
-			return config.Invalid("material", name, "a name, or "+material.Unknown)
-		}
-		if err := cmp.Or(d.driver.pipeline.overhang.Filament.Set(name), d.driver.pipeline.own.overhang.Filament.Set(name)); err != nil {
-			return config.Invalid("material", status.Printable(name), err.Error())
+		names, err := config.SetMaterial(name, d.driver.pipeline.overhang.Filament, d.driver.pipeline.own.overhang.Filament)
+		if err != nil {
+			return err
 		}
 		if file := d.driver.file; file != nil {
 			file.cues = nil // they hold the other material's fan
 			s.Restore()
 		}
-		d.change(func(m *config.Machine) { m.Printer.Material = name })
+		d.change(func(m *config.Machine) { m.Printer.Material = names })
 		return nil
 	})
 }

@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"math"
 	"regexp"
-	"strconv"
-	"strings"
 
 	"gproxy/gcode/dialect"
+	"gproxy/internal/config"
 )
 
 // isTable reports whether the controller has nothing to print with.
@@ -34,11 +33,8 @@ func (c *Controller) tableConfig() string {
 
 // setting returns a positive number from GRBL's $$, or 0.
 func (c *Controller) setting(name string) float64 {
-	for _, reply := range c.replies {
-		text, named := strings.CutPrefix(strings.TrimSpace(reply), name+"=")
-		if value, err := strconv.ParseFloat(text, 64); named && err == nil && value > 0 && value <= 1e5 {
-			return value
-		}
+	if value, _ := config.GRBLSetting(c.replies, name); value > 0 && value <= 1e5 {
+		return value
 	}
 	return 0
 }

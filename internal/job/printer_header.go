@@ -45,7 +45,7 @@ func (p *printer) readHeader(j *Job) error {
 	filament, err := j.Machine.Printer.NewFilament()
 	switch {
 	case err != nil || len(named) == 0:
-	case j.Machine.Printer.Material == "":
+	case j.Machine.Printer.Material == nil:
 		// The rule still checks it against the job's temperatures.
 		j.Machine.Printer.Material = filament.Polymers(named)
 	default:
@@ -104,6 +104,6 @@ func (p *printer) checkMaterial(j *Job, filament *material.Filament, named []str
 		}
 	}
 	if p.wrongMaterial != "" {
-		j.Machine.Printer.Material = strings.Join(settled, ",")
+		j.Machine.Printer.Material = settled
 	}
 }

@@ -24,7 +24,7 @@ import (
 const starPattern = "testdata/patterns/sq500-star-spin-clipped.gcode"
 
 func sandTable(shape string) config.Machine {
-	return config.Machine{Table: config.Table{Shape: shape, DrawSpeedMMS: new(100.0), EdgeSpeedMMS: new(1000.0)}}
+	return config.Machine{Table: config.Table{Shape: shapeOf(shape), DrawSpeedMMS: new(100.0), EdgeSpeedMMS: new(1000.0)}}
 }
 
 // runPattern returns the dry run's report, and the rewritten file.
@@ -122,9 +122,9 @@ func TestEdgeLengthsMatchTheReferencePatterns(t *testing.T) {
 		radiusMM, _ := strconv.ParseFloat(cell("radius"), 64)
 		switch {
 		case cell("format") == "thr": // on a table of 250 mm, whatever the pattern's own rim
-			m.Table.Shape, m.Table.ToleranceMM = "round:250", new(250.5-radiusMM)
+			m.Table.Shape, m.Table.ToleranceMM = shapeOf("round:250"), new(250.5-radiusMM)
 		case cell("shape") == "round":
-			m.Table.Shape = "round:" + cell("radius")
+			m.Table.Shape = shapeOf("round:" + cell("radius"))
 		}
 		if cell("format") == "scara" {
 			m.Table.Kinematics = "scara"
@@ -161,7 +161,7 @@ func TestOtherSpeedsOnTheOutputGiveTheSameMotion(t *testing.T) {
 		{spirals, "round:250", "scara"},
 	} {
 		first, second := sandTable(c.table), sandTable(c.table)
-		first.Table.Kinematics, second.Table.Kinematics = c.kinematics, c.kinematics
+		first.Table.Kinematics, second.Table.Kinematics = config.Kinematics(c.kinematics), config.Kinematics(c.kinematics)
 		second.Table.DrawSpeedMMS, second.Table.EdgeSpeedMMS = new(130.0), new(400.0)
 		_, once := runPattern(t, c.path, second)
 		_, between := runPattern(t, c.path, first)
@@ -215,4 +215,11 @@ func BenchmarkRewritePattern(b *testing.B) {
 			b.Fatal(err)
 		}
 	}
+}
+
+func shapeOf(text string) (shape config.Shape) {
+	if err := shape.UnmarshalText([]byte(text)); err != nil {
+		panic(err)
+	}
+	return shape
 }

@@ -17,19 +17,16 @@ import (
 	"gproxy/planner/table"
 )
 
-// boundless is a table that no real pattern leaves, for passes that only measure.
-const boundless = "-100000,-100000:100000,100000"
-
 // findTable settles j.Machine.Table's shape, and words where it came from if not from --table.
 func (j *Job) findTable(header sandifyHeader) (origin string, err error) {
 	settings := &j.Machine.Table
 	switch {
-	case header.isSCARA() && !j.IsThetaRho() && !strings.EqualFold(settings.Kinematics, config.KinematicsSCARA):
+	case header.isSCARA() && !j.IsThetaRho() && settings.Kinematics != config.SCARA:
 		return "", errors.New("is a SCARA export, whose X and Y are angles: add --kinematics scara --table round:RADIUS")
-	case settings.IsSet() && !settings.IsAuto():
+	case settings.Shape.Outline != nil:
 		return "", nil
-	case !settings.IsAuto() && header.shape() != nil:
-		settings.Shape = header.shape().String()
+	case !settings.Shape.Auto && header.shape() != nil:
+		settings.Shape.Outline = header.shape()
 		return " (from the file's header)", nil
 	case j.IsThetaRho():
 		return "", errors.New("a .thr file has no size: add --table round:RADIUS, or your table's shape")
@@ -38,15 +35,15 @@ func (j *Job) findTable(header sandifyHeader) (origin string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if _, err := edge.ParseShape(extent.String()); err != nil {
+	if !extent.CanBeTable() {
 		return "", errors.New("has no extent to take a table from: add --table with your table's size, such as 500x500 or round:250")
 	}
-	if !settings.IsAuto() {
+	if !settings.Shape.Auto {
 		return "", fmt.Errorf("does not say what table it is for. It spans X %.6g to %.6g and Y %.6g to %.6g: "+
 			"add your table's size, such as --table %s, or --table auto to take the pattern's extent for the walls",
 			extent.Min.X, extent.Max.X, extent.Min.Y, extent.Max.Y, roundedOut(extent))
 	}
-	settings.Shape, settings.ToleranceMM = extent.String(), cmp.Or(settings.ToleranceMM, new(0.0))
+	settings.Shape, settings.ToleranceMM = config.Shape{Outline: extent}, cmp.Or(settings.ToleranceMM, new(0.0))
 	return " (the pattern's own extent)", nil
 }
 
@@ -62,7 +59,7 @@ func halfUp(mm float64) float64 { return math.Ceil(2*mm-0.1) / 2 }
 
 // eachLine shows a Cartesian pattern's lines, whatever the table.
 func (j *Job) eachLine(see Watcher) error {
-	settings := config.Machine{Table: config.Table{Shape: boundless, Home: j.Machine.Table.Home}}
+	settings := config.Machine{Table: config.Table{Shape: config.Shape{Outline: edge.Boundless}, Home: j.Machine.Table.Home}}
 	rule, err := settings.NewTableRule()
 	if err != nil {
 		return err

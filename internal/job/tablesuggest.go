@@ -20,6 +20,7 @@ type Suggestion struct {
 	ToleranceMM float64 `json:"suggested_edge_tolerance"`
 	Patterns    int     `json:"patterns"`
 
+	shape    edge.Shape
 	patterns []string
 }
 
@@ -30,11 +31,11 @@ func SuggestTable(ctx context.Context, files []string, m config.Machine) *Sugges
 	if !m.Table.IsCartesian() {
 		return nil
 	}
-	shape, _ := edge.ParseShape(m.Table.Shape)
-	fits := m.Table.Fit
-	m.Table = config.Table{Shape: "round:100", Home: m.Table.Home} // any table opens a pattern
+	shape, fits := m.Table.Shape.Outline, m.Table.Fit
+	anyTable := edge.Circle{Centre: geom.Point{X: 100, Y: 100}, RadiusMM: 100} // opens a pattern
+	m.Table = config.Table{Shape: config.Shape{Outline: anyTable}, Home: m.Table.Home}
 	if shape != nil {
-		m.Table.Shape, m.Table.Fit = shape.String(), fits
+		m.Table.Shape.Outline, m.Table.Fit = shape, fits
 	}
 	var patterns []*measured
 	for _, path := range files {
@@ -49,13 +50,12 @@ func SuggestTable(ctx context.Context, files []string, m config.Machine) *Sugges
 		return nil
 	}
 	if shape == nil {
-		// One straight line encloses nothing.
-		shape, _ = edge.ParseShape(enclose(patterns).String())
-		if shape == nil {
-			return nil
-		}
+		shape = enclose(patterns)
 	}
-	s := &Suggestion{Table: shape.String(), ToleranceMM: suggestToleranceMM(shape, patterns), Patterns: len(patterns)}
+	if !edge.Rectangle(shape.Corners(0).Extent()).CanBeTable() {
+		return nil // one straight line encloses nothing
+	}
+	s := &Suggestion{Table: shape.String(), ToleranceMM: suggestToleranceMM(shape, patterns), Patterns: len(patterns), shape: shape}
 	for _, p := range patterns {
 		s.patterns = append(s.patterns, p.job.Path)
 	}
@@ -67,7 +67,7 @@ func (s *Suggestion) Apply(m config.Machine, path string) config.Machine {
 	if s == nil || m.Table.IsSet() || !slices.Contains(s.patterns, path) {
 		return m
 	}
-	m.Table.Shape = s.Table
+	m.Table.Shape.Outline = s.shape
 	if m.Table.ToleranceMM == nil {
 		m.Table.ToleranceMM = &s.ToleranceMM
 	}

@@ -10,7 +10,6 @@ import (
 	"gproxy/internal/config"
 	"gproxy/internal/machine"
 	"gproxy/internal/status"
-	"gproxy/planner/material"
 )
 
 // replyWait is how long a command waits for Klipper. A later refusal becomes a warning.
@@ -144,14 +143,13 @@ func (m *Machine) warnOfRefusal(answer <-chan error) {
 
 // setMaterial holds from the next file on: the one that is printing cannot be changed.
 func (m *Machine) setMaterial(name string) error {
-	if name == "" {
-		return config.Invalid("material", name, "a name, or "+material.Unknown)
+	filament, err := m.cfg.Machine.Printer.NewFilament()
+	if err != nil {
+		return err
 	}
-	printer := m.cfg.Machine.Printer
-	printer.Material = status.Printable(name)
-	filament, err := printer.NewFilament()
+	names, err := config.SetMaterial(name, filament)
 	if err == nil {
-		m.locked(func() { m.settings.Printer, m.filament = printer, filament })
+		m.locked(func() { m.settings.Printer.Material, m.filament = names, filament })
 	}
 	return err
 }

@@ -12,6 +12,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"gproxy/classify/edge"
+	"gproxy/geom"
 	"gproxy/internal/config"
 	"gproxy/internal/job"
 	"gproxy/internal/playlist"
@@ -230,8 +232,8 @@ func TestOnlyAGoodNewPatternIsAdded(t *testing.T) {
 }
 
 func TestHomingSuitsTheTable(t *testing.T) {
-	square := config.Table{Shape: "500x500"}
-	polar := config.Table{Shape: "round:200", Kinematics: "polar", UnitsPerTurn: new(50.0), UnitsPerRadius: new(20.0)}
+	square := config.Table{Shape: config.Shape{Outline: edge.Rectangle(geom.NewBox(0, 0, 500, 500))}}
+	polar := config.Table{Shape: config.Shape{Outline: edge.Circle{RadiusMM: 200}}, Kinematics: "polar", UnitsPerTurn: new(50.0), UnitsPerRadius: new(20.0)}
 	switched, switchless := polar, square
 	switched.Home, switchless.Replies = "0,0", []string{"$22=0"}
 	for _, c := range []struct {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/csv"
 	"errors"
+	"fmt"
 	"io"
 	"reflect"
 	"regexp"
@@ -86,13 +87,14 @@ type Imported struct {
 }
 
 // Import reads and checks a whole sheet of outcomes, so that one with a mistake need change nothing.
-func Import(content io.Reader, index Index) (*Imported, error) {
+// Each line of its error starts with the sheet's name.
+func Import(name string, content io.Reader, index Index) (*Imported, error) {
 	s, err := sheet.Read(content, entryColumns)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	if !s.Has("id") && !s.Has("job") {
-		return nil, errors.New("has no column id or job, to say which print a row is about")
+		return nil, fmt.Errorf("%s: has no column id or job, to say which print a row is about", name)
 	}
 	exported := exportHeadings()
 	imported := &Imported{
@@ -103,7 +105,7 @@ func Import(content io.Reader, index Index) (*Imported, error) {
 	var problems []error
 	for _, row := range s.Rows {
 		if err := imported.add(row, index); err != nil {
-			problems = append(problems, err)
+			problems = append(problems, fmt.Errorf("%s: %w", name, err))
 			if len(problems) == maxProblems {
 				break
 			}

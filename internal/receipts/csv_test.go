@@ -34,7 +34,7 @@ func TestEachWayOfSavingASheetGivesTheSameOutcomes(t *testing.T) {
 		"titled":          "Overhang \"tests\", May\n,,\n\n,Max curl,Result,File name,\n,0.45 mm,OK,Häkchen,\n,n/a,Failed,ARM.GCODE,\n,,,unused,\n",
 		"typed, with IDs": fmt.Sprintf("id, curl, pass\n%s, \"0,45\", yes\n%s, -, no", ids[0], ids[1][16:]),
 	} {
-		if got, err := Import(strings.NewReader(text), index); err != nil || !reflect.DeepEqual(got.Entries, want) {
+		if got, err := Import("sheet.csv", strings.NewReader(text), index); err != nil || !reflect.DeepEqual(got.Entries, want) {
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
 	}
@@ -62,7 +62,7 @@ func TestASheetThatIsWrongOrAmbiguousIsRefusedWithItsCause(t *testing.T) {
 		"job,photo_sha256\na,IMG1.jpg": "64 hex digits",
 		strings.Repeat("x", 9<<20):     "larger than the limit",
 	} {
-		if _, err := Import(strings.NewReader(text), index); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Import("sheet.csv", strings.NewReader(text), index); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q: got %v, want %q", text, err, want)
 		}
 	}
@@ -82,7 +82,7 @@ func TestExportedTextIsNoFormulaAndComesBackTheSame(t *testing.T) {
 				t.Errorf("%q would run", cell)
 			}
 		}
-		if got, err := Import(strings.NewReader(text.String()), index); err != nil || !reflect.DeepEqual(got.Entries[ids[0]], entry) || len(got.Ignored) > 0 {
+		if got, err := Import("sheet.csv", strings.NewReader(text.String()), index); err != nil || !reflect.DeepEqual(got.Entries[ids[0]], entry) || len(got.Ignored) > 0 {
 			t.Errorf("%q came back as %+v, %v", note, got, err)
 		}
 	}
@@ -95,7 +95,7 @@ func TestImportingAnExportChangesNothing(t *testing.T) {
 		list := []*Receipt{get(t, store, ids[0])}
 		var text strings.Builder
 		must(t, Export(&text, list))
-		if got, err := Import(strings.NewReader(text.String()), NewIndex(list)); err != nil || len(got.News) > 0 {
+		if got, err := Import("sheet.csv", strings.NewReader(text.String()), NewIndex(list)); err != nil || len(got.News) > 0 {
 			t.Errorf("%q came back as %+v, %v", note, got, err)
 		}
 	}
@@ -114,7 +114,7 @@ func FuzzImport(f *testing.F) {
 	_, index, _ := indexOf(f, "a.gcode")
 	f.Add("title\njob;passed;curl;roughness\na;yes;\"0,4\";1,25\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		if imported, err := Import(strings.NewReader(text), index); err == nil {
+		if imported, err := Import("sheet.csv", strings.NewReader(text), index); err == nil {
 			for _, entry := range imported.Entries {
 				must(t, entry.Check())
 			}

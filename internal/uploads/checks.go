@@ -80,5 +80,5 @@ func (c *checker) looksLikePattern() bool {
 	const leastMoves, leastSizeMM, largestBedMM = 20, 100, 400
 	size := c.travelled.Size()
 	return c.onlyTravel && c.travels >= leastMoves && min(size.X, size.Y) >= leastSizeMM && c.dialect.Family == dialect.FamilyMarlin &&
-		(c.machine.Printer.Material != "" || max(c.travelled.Max.X, c.travelled.Max.Y) > largestBedMM)
+		(c.machine.Printer.Material != nil || max(c.travelled.Max.X, c.travelled.Max.Y) > largestBedMM)
 }

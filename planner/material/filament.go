@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"strconv"
-	"strings"
 
 	"gproxy/classify/support"
 	"gproxy/gcode"
@@ -40,22 +39,21 @@ func NewFilament(table *Table) *Filament {
 	f := &Filament{table: table, unknown: table.Find(Unknown)}
 	f.tool, f.unknownHot = &f.tools[0], *f.unknown
 	f.unknownHot.Polymer = table.Find("PETG").Polymer
-	_ = f.Set(Unknown) // always in the table
+	_ = f.Set() // no name can be wrong
 	return f
 }
 
-// Set names the filament: one name for every tool, or one for each with commas between.
-func (f *Filament) Set(names string) error {
-	if names == "" {
-		names = Unknown
+// Set takes Names. After an error, the tools hold what they did.
+func (f *Filament) Set(names ...string) error {
+	if len(names) > gcode.MaxTools {
+		return fmt.Errorf("%d materials are more than the %d tools", len(names), gcode.MaxTools)
 	}
-	var materials []*Material
-	for name := range strings.SplitSeq(names, ",") {
-		m := f.table.Find(name)
-		if m == nil || len(materials) == gcode.MaxTools {
-			return fmt.Errorf("%s or %s; or one for each of up to %d tools, with commas between", strings.Join(f.table.Names(), ", "), Unknown, gcode.MaxTools)
+	materials := make([]*Material, len(names))
+	for i, name := range names {
+		materials[i] = f.table.Find(name)
+		if materials[i] == nil {
+			return fmt.Errorf("there is no material %q", name)
 		}
-		materials = append(materials, m)
 	}
 	for i := range f.tools {
 		m := f.unknown
@@ -68,12 +66,12 @@ func (f *Filament) Set(names string) error {
 }
 
 // Polymers turns a header's names for each tool's filament into what Set takes.
-func (f *Filament) Polymers(header []string) string {
-	names := make([]string, len(header))
+func (f *Filament) Polymers(header []string) Names {
+	names := make(Names, len(header))
 	for i, name := range header {
 		names[i] = f.table.polymerOf(name)
 	}
-	return strings.Join(names, ",")
+	return names
 }
 
 // Names lists what Set takes, besides Unknown.

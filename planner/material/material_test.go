@@ -113,7 +113,7 @@ func TestFanCeilingFollowsTheToolAndWhatTheJobShows(t *testing.T) {
 		{"nor is its contradiction", "PLA", "M104 S250" + prints + "\nM104 S0\nM104 S210" + prints, "PLA", 1},
 	} {
 		f, state := NewFilament(BuiltIn()), gcode.NewState(dialect.Unknown)
-		if err := f.Set(c.names); err != nil {
+		if err := f.Set(ParseNames(c.names)...); err != nil {
 			t.Fatal(err)
 		}
 		for lines := gcode.NewReader(strings.NewReader("M83\n" + strings.ReplaceAll(c.job, prints, "\nM83"+prints))); lines.Next(); {

@@ -93,7 +93,7 @@ func testGates() GateSettings {
 
 func newTestOverhang(name string, gates GateSettings) *Rule {
 	filament := material.NewFilament(material.BuiltIn())
-	if err := filament.Set(name); err != nil {
+	if err := filament.Set(material.ParseNames(name)...); err != nil {
 		panic(err)
 	}
 	return New(Options{Gates: gates, Filament: filament, FilamentMM: 1.75, CellMM: 0.8, Compare: true})

@@ -41,7 +41,7 @@ func newPass(changes ...func(*wave.Pass)) *wave.Pass {
 
 func withMaterial(name string) func(*wave.Pass) {
 	return func(p *wave.Pass) {
-		if err := p.Filament.Set(name); err != nil {
+		if err := p.Filament.Set(material.ParseNames(name)...); err != nil {
 			panic(err)
 		}
 	}
