@@ -47,11 +47,17 @@ func (h *history) holds(number int) bool {
 
 // add gives the next number to a command, or to a probe if c is nil.
 func (h *history) add(c *queue.Command) {
-	h.frame(h.next, c)
+	if c == nil {
+		h.frameProbe(h.next)
+	} else {
+		h.frame(h.next, c, c.Text)
+	}
 	h.next++
 }
 
-func (h *history) frame(number int, c *queue.Command) {
+func (h *history) frameProbe(number int) { h.frame(number, nil, []byte(ProbeText)) }
+
+func (h *history) frame(number int, c *queue.Command, text []byte) {
 	line := h.at(number)
 	frame := line.frame[:0]
 	if !h.dialect.Acks.Unnumbered {
@@ -60,14 +66,10 @@ func (h *history) frame(number int, c *queue.Command) {
 			frame = append(frame, ' ')
 		}
 	}
-	switch {
-	case c == nil:
-		frame = append(frame, ProbeText...)
-	case c.Traits.Has(gcode.ShowsText):
-		frame = append(frame, shortened(c.Text, h.dialect.LineBytes-len(frame)-len("*255"))...)
-	default:
-		frame = append(frame, c.Text...)
+	if c != nil && c.Traits.Has(gcode.ShowsText) {
+		text = shortened(text, h.dialect.LineBytes-len(frame)-len("*255"))
 	}
+	frame = append(frame, text...)
 	if !h.dialect.Acks.Unnumbered {
 		frame = appendChecksum(frame)
 	}

@@ -54,7 +54,7 @@ func (m *Link) Withdraw(unwanted queue.Selection) {
 		case line.command != nil:
 			line.command.Void = line.command.Void || unwanted(line.command)
 		case line.moves:
-			m.frame(number, nil) // in case the firmware rewinds
+			m.frameProbe(number) // in case the firmware rewinds
 		}
 	}
 	if m.staged {

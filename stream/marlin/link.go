@@ -74,6 +74,9 @@ type Link struct {
 	numbersOKs   bool // oks carry the line's number
 	plainProbeOK bool // the ok to M105 looks like any other
 	markers      int
+	staging      []byte
+	// silent holds the settings that were last answered with ok alone, so that a move may be staged behind them.
+	silent map[gcode.Code]bool
 
 	complaint complaint
 }
@@ -84,7 +87,7 @@ func NewLink(bus *wire.Bus, q *queue.Queue, listener Listener, f Firmware, stagi
 	m := &Link{
 		Bus: bus, queue: q, listener: listener, history: history{dialect: f.Dialect},
 		erases: f.Erases, canStage: f.Erases && staging, checks: !f.SkipsNumbers, answersBlank: f.AnswersBlank, plainProbeOK: acks.PlainM105,
-		timeouts: timeouts{roundTrip: f.RoundTrip, omitsOK: acks.NoOKOnResend}, heardAt: bus.Now,
+		timeouts: timeouts{roundTrip: f.RoundTrip, omitsOK: acks.NoOKOnResend}, heardAt: bus.Now, silent: map[gcode.Code]bool{},
 	}
 	q.AcksEarly = !acks.DeepBuffer
 	m.renumber()
@@ -165,7 +168,7 @@ func (m *Link) sendNext() {
 func (m *Link) transmit(number int) {
 	line := m.at(number)
 	if c := line.command; c != nil && c.Void {
-		m.frame(number, nil)
+		m.frameProbe(number)
 		m.queue.Drop(c)
 	}
 	line.tries++
@@ -243,6 +246,9 @@ func (m *Link) receiveOK(r Reply) {
 	if flying.command != nil {
 		m.timeouts.timed(flying.command, m.Now-m.sentAt, m.Now)
 		m.demand.observe(flying.command, m.Now-m.sentAt, m.timeouts.roundTrip)
+		if c.Class == queue.Setting && c.Code.Letter() == gcode.M {
+			m.silent[c.Code] = !m.recovery.explained
+		}
 		m.recovery = recovery{}
 		m.calm = max(m.calm-1, 0)
 	}

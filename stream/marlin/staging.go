@@ -41,19 +41,24 @@ func (d *demand) observe(c *queue.Command, took, roundTrip time.Duration) {
 }
 
 // outrunsLink stays true over a few long moves, since the short ones of a curve come in bursts between them.
-func (d *demand) outrunsLink() bool { return d.heldBack < 4 }
+// The first of a burst shows itself: it is over before an unstaged line has had its ok.
+func (d *demand) outrunsLink(next *queue.Command) bool {
+	const lineTime = 5 * time.Millisecond
+	return d.heldBack < 4 || next.Duration < lineTime
+}
 
 // stageNext sends the next move without its newline, if the link is what holds the machine back.
 func (m *Link) stageNext() {
-	if m.calm > 0 || !m.demand.outrunsLink() || m.next != m.done+1 || m.recovery.underWay() || m.queue.HasAhead() {
+	if m.calm > 0 || m.next != m.done+1 || m.recovery.underWay() || m.queue.HasAhead() {
 		return
 	}
 	flying, c := m.at(m.done).command, m.queue.Peek()
-	if flying == nil || c == nil || flying.Class != queue.Move || c.Class != queue.Move || !c.Plain ||
-		c.Duration > maxStagedTime || len(c.Text) > maxStagedBytes {
+	if flying == nil || c == nil || flying.Class != queue.Move && !m.silent[flying.Code] || c.Class != queue.Move || !c.Plain ||
+		c.Duration > maxStagedTime || len(c.Text) > maxStagedBytes || !m.demand.outrunsLink(c) {
 		return
 	}
-	m.frame(m.next, c)
+	m.staging = appendChanges(m.staging[:0], c, flying)
+	m.frame(m.next, c, m.staging)
 	line := m.at(m.next)
 	body, safe := stagedPart(line.frame)
 	if !safe {
@@ -64,6 +69,39 @@ func (m *Link) stageNext() {
 	line.tries = 1
 	m.ToController = append(m.ToController, body...)
 	m.staged, m.unverified = true, true
+}
+
+// appendChanges appends a tiny move without the Z and the F that the move in flight has just set.
+// Nothing can come between the two: a move that is erased is spelled afresh when its turn comes.
+func appendChanges(dst []byte, c, flying *queue.Command) []byte {
+	const longestTinyMove = 50 * time.Millisecond
+	if !isPacked(c) || !isPacked(flying) || c.Duration == 0 || c.Duration > longestTinyMove {
+		return append(dst, c.Text...)
+	}
+	rest := c.Text
+	for _, letter := range [...]byte{'Z', 'F'} {
+		before, word, after := cutWord(rest, letter)
+		if len(word) == 0 || letter == 'Z' && c.To.Z != flying.To.Z {
+			continue
+		}
+		if _, inForce, _ := cutWord(flying.Text, letter); bytes.Equal(word, inForce) {
+			dst, rest = append(dst, before...), after
+		}
+	}
+	return append(dst, rest...)
+}
+
+// cutWord finds a word in a move that is spelled without spaces.
+func cutWord(text []byte, letter byte) (before, word, after []byte) {
+	start := bytes.IndexByte(text, letter)
+	if start < 0 {
+		return text, nil, nil
+	}
+	end := start + 1
+	for end < len(text) && text[end] < 'A' {
+		end++
+	}
+	return text[:start], text[start:end], text[end:]
 }
 
 // stagedPart returns a frame without the last digit of its checksum. If gproxy dies, another program's

@@ -48,7 +48,6 @@ type Intake struct {
 	state     gcode.State // of a controller that has run every command made so far
 	spaced    bool        // the controller needs spaces between words
 	retractMM float64     // the job's last retraction by a move of E alone
-	feedWord  float64     // the F in force after a run of plain G1s, or 0
 
 	line, piece    gcode.Line
 	bare, replaced []byte
@@ -64,7 +63,7 @@ func (in *Intake) State() *gcode.State { return &in.state }
 
 // Reset starts over with a controller that has just started. Spaced says that it needs spaces between words.
 func (in *Intake) Reset(d *dialect.Dialect, spaced bool) {
-	in.state, in.spaced, in.Storing, in.Shifted, in.feedWord = gcode.NewState(d), spaced, false, false, 0
+	in.state, in.spaced, in.Storing, in.Shifted = gcode.NewState(d), spaced, false, false
 	in.queue.Planner.from, in.JobPosition = geom.Point{}, geom.Point{}
 	in.rewriter.Reset(d)
 }
@@ -72,7 +71,6 @@ func (in *Intake) Reset(d *dialect.Dialect, spaced bool) {
 // Lose records that the controller is not where the commands so far would have put it.
 func (in *Intake) Lose() {
 	in.state.Forget()
-	in.feedWord = 0
 	in.rewriter.Discard()
 }
 
@@ -200,9 +198,8 @@ func (in *Intake) build(l *gcode.Line, from Origin) *Command {
 		in.classify(c, l, effect)
 	}
 	c.To = s.Position
-	repeated := in.repeatsFeed(c, l)
 	if c.Plain && c.Class == Move {
-		c.Text = appendShortMove(c.Text, l, in.spaces(l.Code), repeated)
+		c.Text = appendShortMove(c.Text, l, in.spaces(l.Code))
 	} else {
 		c.Text = AppendSpelled(c.Text, l, d)
 	}
@@ -250,22 +247,6 @@ func (in *Intake) spaces(code gcode.Code) bool {
 	return in.spaced || code == gcode.G0 && in.state.Dialect.Family == dialect.FamilyMarlin
 }
 
-// repeatsFeed reports whether a tiny move can do without its F. GRBL gets it every time:
-// without a checksum, the next line's F is all that would mend a damaged one.
-func (in *Intake) repeatsFeed(c *Command, l *gcode.Line) bool {
-	feed, given := l.Value('F')
-	switch {
-	case c.Class == Setting || c.Traits.Has(gcode.Reports):
-	case !c.Plain || l.Code != gcode.G1 || c.From == FromOwner || in.spaced || in.state.Dialect.Family == dialect.FamilyGRBL:
-		in.feedWord = 0
-	case given && feed == in.feedWord && c.Duration > 0 && c.Duration <= LongestTinyMove:
-		return true
-	case given:
-		in.feedWord = feed
-	}
-	return false
-}
-
 var (
 	lineLetters = gcode.LettersOf("XYZF")
 	arcLetters  = gcode.LettersOf("IJR")
@@ -279,6 +260,9 @@ func isPlainMove(l *gcode.Line, state *gcode.State) bool {
 	allowed := lineLetters | familyLetters[state.Dialect.Family]
 	if m.Code > gcode.G1 {
 		allowed |= arcLetters
+		if turns, _ := l.Value('P'); turns == 1 && state.Dialect.Family == dialect.FamilyMarlin {
+			allowed |= gcode.LettersOf("P") // the spiral lift of Bambu's and Orca's slicers
+		}
 		// GRBL refuses an arc whose ends are at radii 0.005 mm apart.
 		const radiusToleranceMM = 0.004
 		if !m.IsArc() || state.Dialect.Family == dialect.FamilyGRBL &&

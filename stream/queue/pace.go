@@ -12,9 +12,6 @@ import (
 // on such a wire, which bounds the number of lines held.
 const byteTime = 87 * time.Microsecond
 
-// LongestTinyMove bounds the moves that any link could be too slow for.
-const LongestTinyMove = 50 * time.Millisecond
-
 // Pace estimates how long moves take. It errs on the short side, since too
 // little held lets the planner run dry, and needs no look-ahead.
 type Pace struct {

@@ -13,12 +13,12 @@ const moveWordOrder = "XYZIJKRPEFS"
 
 // appendShortMove appends the shortest spelling of a readable move that keeps every digit that counts.
 // An axis that does not change is still sent: it puts the machine right if something else has moved it.
-func appendShortMove(dst []byte, l *gcode.Line, spaced, withoutFeed bool) []byte {
+func appendShortMove(dst []byte, l *gcode.Line, spaced bool) []byte {
 	start := len(dst)
 	dst = l.Code.Append(dst)
 	for i := range len(moveWordOrder) {
 		letter := moveWordOrder[i]
-		if !l.Has(letter) || letter == 'F' && withoutFeed {
+		if !l.Has(letter) {
 			continue
 		}
 		if spaced && len(dst) > start {
@@ -127,7 +127,7 @@ func Overlong(l *gcode.Line, n int, d *dialect.Dialect) int {
 	}
 	text := AppendSpelled(nil, l, d)
 	if l.Code.IsMove() && l.Readable() && len(l.More()) == 0 {
-		text = appendShortMove(nil, l, true, false)
+		text = appendShortMove(nil, l, true)
 	}
 	if d.Family == dialect.FamilyGRBL {
 		text = bytes.ReplaceAll(text, []byte(" "), nil) // which it drops as it reads
