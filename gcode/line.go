@@ -55,6 +55,7 @@ type Line struct {
 	Letters  Letters // the words present, commands excluded
 
 	valued    Letters // the words that carry a number
+	plain     bool    // scanPlainMove has read all of it
 	commented bool    // a (comment) stands inside the command
 	more      uint8
 	moreCodes [7]Code

@@ -2,6 +2,7 @@ package gcode
 
 import (
 	"fmt"
+	"reflect"
 	"strconv"
 	"strings"
 	"testing"
@@ -178,6 +179,26 @@ func FuzzLine(f *testing.F) {
 		feed, _ := edited.Value('F')
 		if feed != 77 || edited.Check() != nil || edited.Letters != l.Letters|bit('F') || string(edited.Text('X')) != string(l.Text('X')) {
 			t.Fatalf("%q became %q", text, edited.Raw)
+		}
+	})
+}
+
+// FuzzPlainMove holds the short way of reading a move to the long one.
+func FuzzPlainMove(f *testing.F) {
+	for _, seed := range []string{"G1 X1.5 E-.2\n", "G0 X1. Y2 X3", "G3 X1 I-0 G91\r\n", "G1 X1e5", "G1 X99999999", "G1 X.123456789 ;a", "G1 X- 1", "G1 X1*5"} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, raw []byte) {
+		var short, long Line
+		short.Parse(raw)
+		long.Raw = raw
+		long.scanLine()
+		if got, want := fmt.Sprint(short.Check()), fmt.Sprint(long.Check()); got != want {
+			t.Fatalf("checked as %s, want %s", got, want)
+		}
+		short.plain = false
+		if !reflect.DeepEqual(short, long) {
+			t.Fatalf("read as %+v, want %+v", short, long)
 		}
 	})
 }

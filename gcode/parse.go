@@ -17,8 +17,20 @@ func (l *Line) Parse(raw []byte) {
 	l.Raw, l.Code, l.Number, l.Numbered = raw, Blank, 0, false
 	l.Checksum, l.Fault, l.Letters, l.valued = ChecksumNone, FaultNone, 0, 0
 	l.commented, l.more, l.count, l.motion = false, 0, 0, span{}
+	end := l.scanPlainMove(raw)
+	rest := raw[end:]
+	l.plain = end > 0 && (string(rest) == "\n" || string(rest) == "\r\n" || len(rest) == 0)
+	switch {
+	case l.plain:
+	case end > 0:
+		l.scanWords(0, end)
+	default:
+		l.scanLine()
+	}
+}
 
-	i := 0
+func (l *Line) scanLine() {
+	raw, i := l.Raw, 0
 	if len(raw) > 0 && raw[0] > 'z' && bytes.HasPrefix(raw, byteOrderMark) {
 		i = len(byteOrderMark)
 	}
@@ -193,16 +205,11 @@ func scanNumber(raw []byte, from int) (value float64, end int, ok bool) {
 		i++
 	}
 	first := i
-	var mantissa int64
-	for ; i < len(raw) && isDigit(raw[i]); i++ {
-		mantissa = mantissa*10 + int64(raw[i]-'0')
-	}
+	mantissa, i := scanDigits(raw, i, 0)
 	digits, decimals := i-first, 0
 	if i < len(raw) && raw[i] == '.' {
 		point := i
-		for i++; i < len(raw) && isDigit(raw[i]); i++ {
-			mantissa = mantissa*10 + int64(raw[i]-'0')
-		}
+		mantissa, i = scanDigits(raw, i+1, mantissa)
 		decimals = i - point - 1
 	}
 	switch {
@@ -218,4 +225,12 @@ func scanNumber(raw []byte, from int) (value float64, end int, ok bool) {
 		value = -value
 	}
 	return value, i, true
+}
+
+// scanDigits appends the digits at raw[i:] to a number, and returns where they end.
+func scanDigits(raw []byte, i int, number int64) (int64, int) {
+	for ; uint(i) < uint(len(raw)) && isDigit(raw[i]); i++ {
+		number = number*10 + int64(raw[i]-'0')
+	}
+	return number, i
 }

@@ -47,12 +47,8 @@ func NewScanner(r io.Reader) *Scanner {
 
 // Scan returns the next line with its ending, valid until the next call, or nil at the end.
 func (s *Scanner) Scan() []byte {
-	if len(s.block) == 0 {
-		if !s.blocks.Scan() {
-			return nil
-		}
-		s.block = s.blocks.Bytes()
-		s.hasCR = bytes.IndexByte(s.block, '\r') >= 0
+	if len(s.block) == 0 && !s.nextBlock() {
+		return nil
 	}
 	var length int
 	if s.hasCR {
@@ -71,6 +67,30 @@ func (s *Scanner) Scan() []byte {
 		s.Ending = endingOf(raw)
 	}
 	return raw
+}
+
+// ScanBytes returns the next lines, up to a length at which one ends, and does not count them.
+// It is Scan for the first line of all, and for a length of 0 or less.
+func (s *Scanner) ScanBytes(length int64) []byte {
+	if s.Count == 0 || length <= 0 {
+		return s.Scan()
+	}
+	if len(s.block) == 0 && !s.nextBlock() {
+		return nil
+	}
+	raw := s.block[:min(length, int64(len(s.block)))]
+	s.block = s.block[len(raw):]
+	s.Unterminated = raw[len(raw)-1] != '\n' && raw[len(raw)-1] != '\r'
+	return raw
+}
+
+func (s *Scanner) nextBlock() bool {
+	if !s.blocks.Scan() {
+		return false
+	}
+	s.block = s.blocks.Bytes()
+	s.hasCR = bytes.IndexByte(s.block, '\r') >= 0
+	return true
 }
 
 // Err returns what stopped Scan, or nil at the end of the file.
@@ -173,6 +193,13 @@ func (l *Line) impliesMove() bool {
 // Check returns an error for a move that no firmware would run as its author meant.
 // Expressions pass: some firmwares evaluate them, and State treats them as unknown.
 func (l *Line) Check() error {
+	if l.plain {
+		return nil
+	}
+	return l.check()
+}
+
+func (l *Line) check() error {
 	if l.Checksum == ChecksumBad && (l.Numbered || l.Code != Extended) {
 		return l.errorf("has a wrong checksum, so the file is damaged")
 	}
