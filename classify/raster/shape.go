@@ -3,12 +3,18 @@ package raster
 import (
 	"iter"
 	"math"
+	"slices"
 )
 
 // Grow adds the cells within n of a set one, measured on an octagon.
 func (m *Mask) Grow(n int) {
-	for step := range n {
-		m.growOnce(step&1 == 0)
+	var small [512]uint8
+	carries := slices.Grow(small[:0], m.H)[:m.H]
+	for ; n > 0; n -= 2 {
+		clear(carries)
+		for column := range m.stride {
+			m.growColumn(column, n > 1, carries)
+		}
 	}
 	m.trim()
 }
@@ -20,37 +26,40 @@ func (m *Mask) Shrink(n int) {
 	m.Invert()
 }
 
-// growOnce adds each cell's four neighbours, or all eight. It works down one
-// column of words at a time, so that what it has overwritten fits in registers.
-func (m *Mask) growOnce(corners bool) {
-	var small [512]uint8
-	carries := small[:] // the top bits of the column before, as they were
-	if m.H > len(small) {
-		carries = make([]uint8, m.H)
+// growColumn adds, in one column of words, the cells of a square of 3 round each, or of an octagon of 5.
+// What it has overwritten fits in registers, and in carries: the top bits of the column before.
+func (m *Mask) growColumn(column int, octagon bool, carries []uint8) {
+	words, stride := m.words[column:], m.stride
+	right, rightMask := 1, ^uint64(0)
+	if column == stride-1 {
+		right, rightMask = 0, 0
 	}
-	carries = carries[:m.H]
-	var diagonal uint64
-	if corners {
-		diagonal = ^diagonal
+	var far uint64
+	if octagon {
+		far = ^far
 	}
-	words, stride := m.words, m.stride
-	for column := range stride {
-		var above uint64
-		at, last := column, column == stride-1
-		for j, carry := range carries {
-			w := words[at]
-			wide := w | w<<1 | w>>1 | uint64(carry)
-			if !last {
-				wide |= words[at+1] << 63
-			}
-			carries[j] = uint8(w >> 63)
-			reach := w | wide&diagonal
-			words[at] = wide | above
-			if j > 0 {
-				words[at-stride] |= reach
-			}
-			above, at = reach, at+stride
+	// What the rows so far add to the two before this one, to this one and to the next.
+	var twoBack, oneBack, here, ahead uint64
+	at := 0
+	for j, carry := range carries {
+		w, next := words[at], words[at+right]&rightMask
+		carries[j] = uint8(w >> 62)
+		if w|next<<62|uint64(carry) != 0 {
+			three := w | w<<1 | w>>1 | uint64(carry>>1) | next<<63
+			wide := three | far&(three<<1|three>>1|uint64(carry&1)|next<<62)
+			twoBack, oneBack, here, ahead = twoBack|three&far, oneBack|wide, here|wide, ahead|wide
+			w = three & far
 		}
+		if j > 1 {
+			words[at-2*stride] = twoBack
+		}
+		twoBack, oneBack, here, ahead, at = oneBack, here, ahead, w, at+stride
+	}
+	if len(carries) > 1 {
+		words[at-2*stride] = twoBack
+	}
+	if len(carries) > 0 {
+		words[at-stride] = oneBack
 	}
 }
 
