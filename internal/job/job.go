@@ -37,8 +37,8 @@ type Job struct {
 	watch    Watcher // of every run of the Planner, or nil
 
 	// Where the Planner stands, at the line that the watchers are being shown.
-	written int64          // bytes of output before it
-	clock   *planner.Clock // of the last run that was timed
+	lineStart, lineEnd int64          // in the output
+	clock              *planner.Clock // of the last run that was timed
 }
 
 // machine is what differs between a table's file and a printer's.

@@ -42,8 +42,9 @@ func (run *planRun) stream(w io.Writer, lines *reader, r io.Reader) error {
 	out := make([]byte, 0, 2*bufferBytes)
 	flushed := int64(0)
 	for number, line := range lines.lines(r) {
-		run.job.written = flushed + int64(len(out))
+		run.job.lineStart = flushed + int64(len(out))
 		out = run.planner.Rewrite(out, line)
+		run.job.lineEnd = flushed + int64(len(out))
 		if err := run.record(line, number); err != nil {
 			return &gcode.LineError{Line: number, Err: err}
 		}

@@ -127,11 +127,23 @@ func (p *printer) finish(j *Job, w io.Writer, r io.Reader, t *timeline) error {
 	state, progress := j.Machine.NewState(), newProgress(t)
 	out, cues := make([]byte, 0, 2*bufferBytes), t.fan.cues
 	lines, offset := gcode.NewScanner(r), int64(0)
-	for raw := lines.Scan(); raw != nil; raw = lines.Scan() {
+	for {
 		for ; len(cues) > 0 && cues[0].offset <= offset; cues = cues[1:] {
 			out = state.AppendFan(out, cues[0].Fan, lines.Ending)
 		}
-		out = progress.appendCorrected(out, raw, offset)
+		asTheyAre := progress.untilStated(offset)
+		if len(cues) > 0 {
+			asTheyAre = min(asTheyAre, cues[0].offset-offset)
+		}
+		raw := lines.ScanBytes(asTheyAre)
+		if raw == nil {
+			break
+		}
+		if asTheyAre > 0 {
+			out = append(out, raw...)
+		} else {
+			out = progress.appendCorrected(out, raw)
+		}
 		offset += int64(len(raw))
 		if len(out) >= bufferBytes {
 			if _, err := w.Write(out); err != nil {

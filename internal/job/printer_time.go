@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -23,13 +24,13 @@ type timeline struct {
 	delays []splice.Delay // those still to come
 
 	delayedS float64
-	added    []addedTime // at each line that states a time
+	stated   []statedTime
 }
 
-// addedTime is how much the job has been lengthened before a place in the gated file.
-type addedTime struct {
-	offset  int64
-	seconds float64
+// statedTime is a part of the gated file whose lines may state a time.
+type statedTime struct {
+	offset, end int64
+	addedS      float64 // by which the job has been lengthened before it
 }
 
 func (t *timeline) watch(line *gcode.Line, d *planner.Decision) error {
@@ -40,14 +41,25 @@ func (t *timeline) watch(line *gcode.Line, d *planner.Decision) error {
 	if line == nil {
 		return nil
 	}
-	if line.Code == gcode.M|73 || line.Code == gcode.Blank && bytes.HasPrefix(line.Raw, []byte(curaElapsed)) {
-		before, after := t.seconds()
-		if n := len(t.added); n == 0 || math.Abs(after-before-t.added[n-1].seconds) >= 0.5 {
-			t.added = append(t.added, addedTime{t.job.written, after - before})
+	if line.Code == gcode.M|73 || line.Code == gcode.Blank && statesTime(line.Raw) {
+		t.noteStated()
+	}
+	t.fan.watch(line, d, t.line, t.job.lineStart)
+	return nil
+}
+
+// noteStated notes the line in hand, as one with those just before it if little time has been added since.
+func (t *timeline) noteStated() {
+	const nearBytes, nearS = 4096, 0.5
+	before, after := t.seconds()
+	next := statedTime{t.job.lineStart, t.job.lineEnd, after - before}
+	if n := len(t.stated) - 1; n >= 0 && math.Abs(next.addedS-t.stated[n].addedS) < nearS {
+		next.addedS = t.stated[n].addedS
+		if next.offset-t.stated[n].end < nearBytes {
+			next.offset, t.stated = t.stated[n].offset, t.stated[:n]
 		}
 	}
-	t.fan.watch(line, d, t.line, t.job.written)
-	return nil
+	t.stated = append(t.stated, next)
 }
 
 // seconds returns the time so far of the file as it came, and as rewritten.
@@ -56,15 +68,21 @@ func (t *timeline) seconds() (before, after float64) {
 	return max(before-t.delayedS, 0), after
 }
 
-// Cura's comments, in seconds.
+// The comments in which slicers state a time. Cura's are in seconds.
 const (
 	curaTotal   = ";TIME:"
 	curaElapsed = ";TIME_ELAPSED:"
+	prusaTotal  = "; estimated printing time"
+	bambuTotal  = "; model printing time"
 )
+
+func statesTime(raw []byte) bool {
+	return slices.ContainsFunc([]string{curaTotal, curaElapsed, prusaTotal, bambuTotal}, func(start string) bool { return bytes.HasPrefix(raw, []byte(start)) })
+}
 
 // progress adds gproxy's modelled time to the slicer's own estimates, which are otherwise kept.
 type progress struct {
-	added          []addedTime
+	stated         []statedTime // those that have not been passed
 	soFarS, addedS float64
 	modelledS      float64
 	modes          [2]m73Mode
@@ -73,25 +91,31 @@ type progress struct {
 
 func newProgress(t *timeline) *progress {
 	before, after := t.seconds()
-	return &progress{added: t.added, addedS: after - before, modelledS: before}
+	return &progress{stated: t.stated, addedS: after - before, modelledS: before}
 }
 
-// appendCorrected appends a line of the gated file, with any time in it corrected.
-func (p *progress) appendCorrected(dst, raw []byte, offset int64) []byte {
-	if raw[0] == 'G' {
-		return append(dst, raw...)
+// untilStated returns how many bytes of the gated file, from an offset, state no time.
+func (p *progress) untilStated(offset int64) int64 {
+	for len(p.stated) > 0 && p.stated[0].end <= offset {
+		p.stated = p.stated[1:]
 	}
-	for ; len(p.added) > 0 && p.added[0].offset <= offset; p.added = p.added[1:] {
-		p.soFarS = p.added[0].seconds
+	if len(p.stated) == 0 {
+		return math.MaxInt64
 	}
+	p.soFarS = p.stated[0].addedS
+	return p.stated[0].offset - offset
+}
+
+// appendCorrected appends the line that untilStated has come to, with any time in it corrected.
+func (p *progress) appendCorrected(dst, raw []byte) []byte {
 	switch {
 	case bytes.HasPrefix(raw, []byte(curaTotal)):
 		return appendSeconds(dst, raw, len(curaTotal), p.addedS, 0)
 	case bytes.HasPrefix(raw, []byte(curaElapsed)):
 		return appendSeconds(dst, raw, len(curaElapsed), p.soFarS, 6)
-	case bytes.HasPrefix(raw, []byte("; estimated printing time")), bytes.HasPrefix(raw, []byte("; model printing time")):
+	case bytes.HasPrefix(raw, []byte(prusaTotal)), bytes.HasPrefix(raw, []byte(bambuTotal)):
 		return append(dst, durationPattern().ReplaceAllFunc(raw, p.lengthen)...)
-	case raw[0] != ';':
+	case raw[0] != ';' && raw[0] != 'G':
 		p.line.Parse(raw)
 		if p.line.Code == gcode.M|73 && p.line.Readable() {
 			return p.appendM73(dst)
