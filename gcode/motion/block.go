@@ -98,9 +98,7 @@ func (p *Path) cornerSq(l *Limits, heading *[4]float64, accelMMS2 float64) float
 func withinAxes(value float64, limits, direction *[4]float64) float64 {
 	for i, limit := range limits {
 		if limit > 0 {
-			if share := math.Abs(direction[i]); value*share > limit {
-				value = limit / share
-			}
+			value = min(value, limit/math.Abs(direction[i])) // a division costs less than a branch that goes either way
 		}
 	}
 	return value

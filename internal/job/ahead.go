@@ -2,133 +2,148 @@ package job
 
 import (
 	"io"
-	"iter"
 
+	"gproxy/classify"
 	"gproxy/classify/support"
 	"gproxy/gcode"
 )
 
 const (
-	// A batch is small enough to stay in the cache, and large enough that handing it over costs little.
-	batchLines, batchBytes = 256, 16 << 10
-	batchesAhead           = 8
+	// The first batch is soon ready, and all together outlast a layer that is slow for either side.
+	batchMoves, batchesAhead = 1024, 32
+	// batchSteps bounds a batch's memory where everything hangs.
+	batchSteps = 256
 )
 
-// reader reads a file ahead of the Planner, on another core. For a print it also
-// works out what holds each move up, which is half of the work and depends on no decision.
-type reader struct {
-	*source                // not to be looked at before lines has ended
-	steps   []support.Step // of the batch in hand, that the Planner has not come to
+// ahead is the overhang rule's Support for a file. It works out what holds each move
+// up on another core, since that is nearly half of the work and depends on no decision.
+// It reads the file for itself: to parse a line again costs less than to pass it between cores.
+type ahead struct {
+	full, free chan *batch
+	in         *batch // that the Planner is taking from
+	rest       batch  // what it has not come to
+	plain      support.Step
 }
 
-// source is the reading goroutine's. It is allocated apart, or the two cores would fight over cache lines.
-type source struct {
-	*gcode.Scanner
-	err error
-
-	support  *support.Map // nil for a pattern
-	state    gcode.State
-	presumer gcode.Presumer
-}
-
+// batch is the Steps of some moves. The last of a file has regions or err.
 type batch struct {
-	text      []byte
-	lines     []gcode.Line
+	kinds     []classify.Kind // one for each move: all that there is to say of it, or seeSteps
 	steps     []support.Step
-	stretches []support.Stretch
+	stretches []support.Stretch // of those
+	regions   []support.Region
+	err       error
 }
 
-func newReader() *reader { return &reader{source: new(source)} }
+const seeSteps = ^classify.Kind(0)
 
-// newPrintReader returns a reader that is also the overhang rule's Support.
-func newPrintReader(j *Job) *reader {
-	r := newReader()
-	r.support, r.state = support.NewMap(), j.Machine.NewState()
-	return r
+// lookAhead starts on the prepared file. The caller must call stop.
+func (j *Job) lookAhead() *ahead {
+	full, free := make(chan *batch, batchesAhead), make(chan *batch, batchesAhead)
+	source, state := j.source, j.Machine.NewState()
+	go func() {
+		defer close(full)
+		s := &surveyor{full: full, free: free, state: state, out: new(batch)}
+		if err := j.readFile(source, s.read); s.out != nil {
+			s.out.err = err
+			full <- s.out
+		}
+	}()
+	return &ahead{full: full, free: free, in: new(batch), plain: support.Step{Stretches: []support.Stretch{{End: 1}}}}
 }
 
-// Add implements overhang.Support, with what was found for that move.
-func (r *reader) Add(*gcode.Move) *support.Step {
-	step := &r.steps[0]
-	r.steps = r.steps[1:]
+// Add implements overhang.Support.
+func (a *ahead) Add(*gcode.Move) *support.Step {
+	kind := classify.Unknown // only if the reading has failed, which stop reports
+	if len(a.rest.kinds) > 0 || a.next() {
+		kind, a.rest.kinds = a.rest.kinds[0], a.rest.kinds[1:]
+	}
+	if kind != seeSteps {
+		a.plain.Stretches[0].Kind = kind
+		return &a.plain
+	}
+	step := &a.rest.steps[0]
+	a.rest.steps = a.rest.steps[1:]
 	return step
 }
 
-// End implements overhang.Support, once lines has ended.
-func (r *reader) End() []support.Region { return r.support.End() }
-
-// lines yields each line with its number, up to the first that cannot be read, which sets r.err.
-func (r *reader) lines(file io.Reader) iter.Seq2[int, *gcode.Line] {
-	return func(yield func(int, *gcode.Line) bool) {
-		r.Scanner = gcode.NewScanner(file)
-		full, free := make(chan *batch, batchesAhead), make(chan *batch, batchesAhead)
-		go r.fill(full, free)
-		defer func() {
-			close(free)
-			for range full {
-				continue // the file must not be read after this returns
-			}
-		}()
-		number := 0
-		for b := range full {
-			r.steps = b.steps
-			for i := range b.lines {
-				number++
-				if !yield(number, &b.lines[i]) {
-					return
-				}
-			}
-			free <- b
-		}
-	}
-}
-
-// fill sends batches until the file ends or free is closed.
-func (r *source) fill(full chan<- *batch, free <-chan *batch) {
-	defer close(full)
-	raw := r.Scan()
-	for made := 0; raw != nil && r.err == nil; {
-		var b *batch
-		if len(free) == 0 && made < batchesAhead {
-			b = &batch{text: make([]byte, 0, batchBytes), lines: make([]gcode.Line, 0, batchLines)}
-			if r.support != nil {
-				b.steps, b.stretches = make([]support.Step, 0, batchLines), make([]support.Stretch, 0, batchLines*5/4)
-			}
-			made++
-		} else {
-			b = <-free
-		}
-		if b == nil {
-			return
-		}
-		b.text, b.lines, b.steps, b.stretches = b.text[:0], b.lines[:0], b.steps[:0], b.stretches[:0]
-		for raw != nil && len(b.lines) < batchLines && len(b.text) < batchBytes/2 && r.take(b, raw) {
-			raw = r.Scan()
-		}
-		full <- b
-	}
-	if r.err == nil {
-		r.err = r.Err()
-	}
-}
-
-// take adds a line to a batch, and reports whether it could be read.
-func (r *source) take(b *batch, raw []byte) bool {
-	b.text = append(b.text, raw...)
-	line := &b.lines[:len(b.lines)+1][len(b.lines)]
-	line.Parse(b.text[len(b.text)-len(raw):])
-	if err := line.Check(); err != nil {
-		r.err = &gcode.LineError{Line: r.Count, Err: err}
+// next takes another batch, and reports whether it has a move.
+func (a *ahead) next() bool {
+	b := <-a.full
+	if b == nil {
 		return false
 	}
-	b.lines = b.lines[:len(b.lines)+1]
-	if r.support == nil || line.Code == gcode.Blank {
-		return true
+	a.free <- a.in
+	a.in, a.rest = b, *b
+	return len(b.kinds) > 0
+}
+
+// End implements overhang.Support.
+func (a *ahead) End() []support.Region {
+	a.next() // the last batch may hold no move
+	return a.in.regions
+}
+
+// stop returns once the file is no longer being read, with whatever cut short the Steps that were given.
+func (a *ahead) stop() error {
+	close(a.free)
+	for range a.full {
+		continue
 	}
-	if move := r.presumer.See(&r.state, r.state.Apply(line), line); move != nil {
-		step := r.support.Add(move)
-		b.stretches, b.steps = append(b.stretches, step.Stretches...), append(b.steps, *step)
+	return a.in.err
+}
+
+// surveyor is the side of an ahead that runs on the other core.
+type surveyor struct {
+	full  chan<- *batch
+	free  <-chan *batch
+	made  int
+	out   *batch // nil once it has been stopped
+	state gcode.State
+}
+
+func (s *surveyor) read(r io.Reader) error {
+	var presumer gcode.Presumer
+	below, lines := support.NewMap(), gcode.NewReader(r)
+	for lines.Next() {
+		line := &lines.Line
+		if line.Code == gcode.Blank {
+			continue
+		}
+		if move := presumer.See(&s.state, s.state.Apply(line), line); move != nil && s.out.add(below.Add(move)) && !s.send() {
+			return nil
+		}
+	}
+	s.out.regions = below.End()
+	return lines.Err()
+}
+
+// send hands the batch over, and reports whether another is wanted.
+func (s *surveyor) send() bool {
+	s.full <- s.out
+	select {
+	case s.out = <-s.free:
+	default:
+		s.made++
+		s.out = new(batch)
+		if s.made >= batchesAhead-1 {
+			s.out = <-s.free
+		}
+	}
+	if s.out == nil {
+		return false
+	}
+	clear(s.out.steps) // their regions are large
+	*s.out = batch{kinds: s.out.kinds[:0], steps: s.out.steps[:0], stretches: s.out.stretches[:0]}
+	return true
+}
+
+// add copies a Step, and reports whether the batch is then full.
+func (b *batch) add(step *support.Step) bool {
+	if first := &step.Stretches[0]; len(step.Stretches) == 1 && !first.Kind.Hangs() && !step.NewLayer && len(step.Regions) == 0 && step.Past == support.WithinLimits {
+		b.kinds = append(b.kinds, first.Kind)
+	} else {
+		b.kinds, b.steps, b.stretches = append(b.kinds, seeSteps), append(b.steps, *step), append(b.stretches, step.Stretches...)
 		b.steps[len(b.steps)-1].Stretches = b.stretches[len(b.stretches)-len(step.Stretches):]
 	}
-	return true
+	return len(b.kinds) == batchMoves || len(b.steps) == batchSteps
 }

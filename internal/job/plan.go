@@ -11,7 +11,7 @@ import (
 // plan runs the prepared file through a Planner with this rule, and writes the
 // result to w unless that is nil. It fills the Report's common fields. Nil
 // watchers are skipped, and an error from one is given its line.
-func (j *Job) plan(rule planner.Rule, in *reader, w io.Writer, watchers ...Watcher) (*Report, error) {
+func (j *Job) plan(rule planner.Rule, w io.Writer, watchers ...Watcher) (*Report, error) {
 	run := &planRun{
 		job:     j,
 		planner: j.Machine.NewPlanner(rule),
@@ -25,7 +25,7 @@ func (j *Job) plan(rule planner.Rule, in *reader, w io.Writer, watchers ...Watch
 	if w == nil {
 		w = io.Discard
 	}
-	if err := j.read(func(r io.Reader) error { return run.stream(w, in, r) }); err != nil {
+	if err := j.read(func(r io.Reader) error { return run.stream(w, gcode.NewReader(r)) }); err != nil {
 		return nil, err
 	}
 	return run.report, nil
@@ -38,15 +38,16 @@ type planRun struct {
 	watchers []Watcher
 }
 
-func (run *planRun) stream(w io.Writer, lines *reader, r io.Reader) error {
+func (run *planRun) stream(w io.Writer, lines *gcode.Reader) error {
 	out := make([]byte, 0, 2*bufferBytes)
 	flushed := int64(0)
-	for number, line := range lines.lines(r) {
+	for lines.Next() {
+		line := &lines.Line
 		run.job.lineStart = flushed + int64(len(out))
 		out = run.planner.Rewrite(out, line)
 		run.job.lineEnd = flushed + int64(len(out))
-		if err := run.record(line, number); err != nil {
-			return &gcode.LineError{Line: number, Err: err}
+		if err := run.record(line, lines.Count); err != nil {
+			return &gcode.LineError{Line: lines.Count, Err: err}
 		}
 		if len(out) >= bufferBytes {
 			if _, err := w.Write(out); err != nil {
@@ -55,8 +56,8 @@ func (run *planRun) stream(w io.Writer, lines *reader, r io.Reader) error {
 			flushed, out = flushed+int64(len(out)), out[:0]
 		}
 	}
-	if lines.err != nil {
-		return lines.err
+	if err := lines.Err(); err != nil {
+		return err
 	}
 	run.planner.EndJob()
 	if restored := run.planner.Restore(nil, lines.Ending); len(restored) > 0 {

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"io"
 
 	"gproxy/gcode"
@@ -35,16 +36,17 @@ func preparePrinter(j *Job) (machine, error) {
 
 // run plans the file, and returns what the passes after the Planner need.
 func (p *printer) run(j *Job, options overhang.Options, w io.Writer, watchers ...Watcher) (*Report, *timeline, error) {
-	in := newPrintReader(j)
-	options.Weights, options.Support = p.weights, in
+	below := j.lookAhead()
+	options.Weights, options.Support = p.weights, below
 	rule, err := j.Machine.NewPrinterRule(options)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, cmp.Or(err, below.stop())
 	}
 	t := &timeline{
 		job: j, delays: p.change.Delays, fan: fanLead{leadS: j.Machine.Printer.FanLeadS, rule: rule}}
 	fan := cooling{filament: rule.Filament}
-	report, err := j.plan(rule, in, w, append([]Watcher{j.keepTime(), t.watch, fan.watch}, watchers...)...)
+	report, err := j.plan(rule, w, append([]Watcher{j.keepTime(), t.watch, fan.watch}, watchers...)...)
+	err = cmp.Or(err, below.stop())
 	if err != nil {
 		return nil, nil, err
 	}

@@ -99,7 +99,7 @@ func (t *pattern) trim(j *Job) error {
 
 // run is j.plan for a pattern, which is refused if it leaves the table.
 func (t *pattern) run(j *Job, rule *table.Rule, w io.Writer, watchers ...Watcher) (*Report, error) {
-	report, err := j.plan(rule, newReader(), w, append([]Watcher{t.refuseOutside}, watchers...)...)
+	report, err := j.plan(rule, w, append([]Watcher{t.refuseOutside}, watchers...)...)
 	if err != nil {
 		return nil, err
 	}

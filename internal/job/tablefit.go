@@ -61,7 +61,7 @@ func eachPoint(m *gcode.Move, see func(geom.Point)) {
 func (t *pattern) isForMotors(j *Job) bool {
 	rule, err := j.Machine.NewTableRule()
 	if err == nil {
-		_, err = j.plan(rule, newReader(), nil)
+		_, err = j.plan(rule, nil)
 	}
 	return err == nil
 }

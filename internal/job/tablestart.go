@@ -41,7 +41,7 @@ func (t *pattern) readOpening(j *Job) (*opening, error) {
 		return nil, err
 	}
 	o, adrift, homings := &opening{geometry: rule.Table()}, false, 0
-	_, err = j.plan(rule, newReader(), nil, func(line *gcode.Line, d *planner.Decision) error {
+	_, err = j.plan(rule, nil, func(line *gcode.Line, d *planner.Decision) error {
 		switch s := d.State; {
 		case line == nil:
 		case rule.Bearings().Homings > homings, line.RenumbersXY():
