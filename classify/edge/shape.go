@@ -150,7 +150,8 @@ func (g Polygon) Hugs(a, b geom.Point, toleranceMM float64) bool {
 func (g Polygon) alongOneSide(a, b geom.Point, toleranceMM float64) bool {
 	for i := range g {
 		from, to := g.Side(i)
-		if (geom.Segment{A: from, B: to}).Nearest(a).Sub(a).NormXY() <= toleranceMM && (geom.Segment{A: from, B: to}).Nearest(b).Sub(b).NormXY() <= toleranceMM {
+		side := geom.Segment{A: from, B: to}
+		if geom.Distance(side.Nearest(a), a) <= toleranceMM && geom.Distance(side.Nearest(b), b) <= toleranceMM {
 			return true
 		}
 	}

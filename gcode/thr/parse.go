@@ -86,8 +86,8 @@ func parsePoint(line []byte) (motion.Polar, error) {
 	switch theta, rho, ok := parseNumbers(line); {
 	case !ok:
 		return motion.Polar{}, errors.New("cannot be read, want an angle in radians and a radius from 0 to 1")
-	case !(math.Abs(theta) <= MaxThetaRad):
-		return motion.Polar{}, fmt.Errorf("has an angle beyond the limit of ±%.0f", MaxThetaRad)
+	case !(math.Abs(theta) <= maxThetaRad):
+		return motion.Polar{}, fmt.Errorf("has an angle beyond the limit of ±%.0f", maxThetaRad)
 	case !(motion.Polar{Rho: rho}).OnTable():
 		return motion.Polar{}, errors.New("leaves the table, want a radius from 0 to 1")
 	default:

@@ -15,10 +15,10 @@ import (
 
 // Limits on a file. The longest published line makes 79 turns.
 const (
-	MaxThetaRad     = 1e6
-	MaxTurnsPerLine = 1000
-	// MaxAddedMoves bounds what cutting adds to a file's own points. It allows some 50 km of spiral.
-	MaxAddedMoves = 5_000_000
+	maxThetaRad     = 1e6
+	maxTurnsPerLine = 1000
+	// maxAddedMoves bounds what cutting adds to a file's own points. It allows some 50 km of spiral.
+	maxAddedMoves = 5_000_000
 )
 
 const (
@@ -122,15 +122,15 @@ func (c *converter) line(line []byte) error {
 	}
 	to.ThetaRad -= c.offsetRad
 	sweepRad := math.Abs(to.ThetaRad - c.at.ThetaRad)
-	if turns := sweepRad / (2 * math.Pi); turns > MaxTurnsPerLine {
-		return fmt.Errorf("%.80q makes %.0f turns, over the limit of %d; the angle is wanted in radians", line, turns, MaxTurnsPerLine)
+	if turns := sweepRad / (2 * math.Pi); turns > maxTurnsPerLine {
+		return fmt.Errorf("%.80q makes %.0f turns, over the limit of %d; the angle is wanted in radians", line, turns, maxTurnsPerLine)
 	}
 	c.drawing = !c.atRim(c.at, to, 0)
 	c.cut(c.at, to, math.Ceil(sweepRad/widestRad))
 	c.at = to
 	c.points++
-	if c.moves-c.points > MaxAddedMoves {
-		return fmt.Errorf("by here the spirals need more than the limit of %d added moves; the angle is wanted in radians", MaxAddedMoves)
+	if c.moves-c.points > maxAddedMoves {
+		return fmt.Errorf("by here the spirals need more than the limit of %d added moves; the angle is wanted in radians", maxAddedMoves)
 	}
 	return nil
 }

@@ -14,8 +14,8 @@ import (
 	"gproxy/thermal"
 )
 
-// MaxSamples bounds a fit, whose time grows with the number of prints.
-const MaxSamples = 5000
+// maxSamples bounds a fit, whose time grows with the number of prints.
+const maxSamples = 5000
 
 // Result is what a set of prints says of the score.
 type Result struct {
@@ -53,8 +53,8 @@ func Run(ctx context.Context, set *Set, inUse *thermal.Weights) (*Result, error)
 }
 
 func run(set *Set, inUse *thermal.Weights) (*Result, error) {
-	if len(set.Samples) > MaxSamples {
-		return nil, fmt.Errorf("there are %d prints, and the limit is %d", len(set.Samples), MaxSamples)
+	if len(set.Samples) > maxSamples {
+		return nil, fmt.Errorf("there are %d prints, and the limit is %d", len(set.Samples), maxSamples)
 	}
 	r := &Result{Missing: []string{}}
 	w := *inUse

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -45,6 +46,11 @@ func between(key string, value, least, most float64) error {
 		return Invalid(key, value, fmt.Sprintf("%g to %g", least, most))
 	}
 	return nil
+}
+
+func isPort(text string) bool {
+	_, err := strconv.ParseUint(text, 10, 16)
+	return err == nil
 }
 
 // Machine describes the table or printer, for live streams and files alike.

@@ -18,8 +18,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// MaxFileBytes bounds a config file.
-const MaxFileBytes = 1 << 20
+// maxFileBytes bounds a config file.
+const maxFileBytes = 1 << 20
 
 // File is a TOML file whose keys are flag names. It supplies the flags that the command line left out.
 type File struct {
@@ -31,28 +31,29 @@ type File struct {
 
 // Load reads the file at path.
 func Load(path string) (*File, error) {
-	file, err := os.Open(path)
+	text, err := readText(path, maxFileBytes)
 	if err != nil {
 		return nil, err
-	}
-	defer file.Close()
-	return Read(path, file)
-}
-
-// Read reads a config file, with path as its name in errors.
-func Read(path string, r io.Reader) (*File, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxFileBytes+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(text) > MaxFileBytes {
-		return nil, fmt.Errorf("%s: larger than the limit of %d bytes", path, MaxFileBytes)
 	}
 	f := &File{Path: path, used: map[string]bool{}}
 	if err := toml.Unmarshal(text, &f.values); err != nil {
 		return nil, syntaxError(path, text, err)
 	}
 	return f, nil
+}
+
+// readText reads a file that a person has saved, as UTF-8 without a byte-order mark.
+func readText(path string, mostBytes int) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), int64(mostBytes)+1))
+	if err == nil && len(text) > mostBytes {
+		return nil, fmt.Errorf("%s: larger than the limit of %d bytes", path, mostBytes)
+	}
+	return text, err
 }
 
 // syntaxError names the line and its key. It leaves out the value, which may be a password.

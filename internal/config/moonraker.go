@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net"
 	"net/url"
-	"strconv"
 	"strings"
 
 	"gproxy/device/moonraker"
@@ -36,7 +35,7 @@ func (l *Link) MoonrakerAddress() (string, error) {
 		return "", Invalid("device", l.Device, want)
 	}
 	port := cmp.Or(u.Port(), moonraker.DefaultPort)
-	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+	if !isPort(port) {
 		return "", Invalid("device", l.Device, want)
 	}
 	return net.JoinHostPort(strings.ToLower(u.Hostname()), port), nil

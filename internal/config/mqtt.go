@@ -6,7 +6,6 @@ import (
 	"net"
 	"net/url"
 	"os"
-	"strconv"
 	"strings"
 )
 
@@ -65,7 +64,7 @@ func (m *MQTT) Broker() (Broker, error) {
 	}
 	defaultPort := map[string]string{"mqtt": "1883", "tcp": "1883", "mqtts": "8883", "ssl": "8883", "tls": "8883"}[u.Scheme]
 	port := cmp.Or(u.Port(), defaultPort)
-	if _, err := strconv.ParseUint(port, 10, 16); err != nil || defaultPort == "" {
+	if !isPort(port) || defaultPort == "" {
 		return Broker{}, invalid
 	}
 	b := Broker{Address: net.JoinHostPort(u.Hostname(), port), TLS: defaultPort == "8883", Username: u.User.Username()}
@@ -81,11 +80,11 @@ func ReadSecret(key, path, variable string) (string, error) {
 	if path == "" {
 		return os.Getenv(variable), nil
 	}
-	content, err := os.ReadFile(path)
+	content, err := readText(path, maxFileBytes)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", key, err)
 	}
-	secret := strings.Trim(strings.TrimPrefix(string(content), "\ufeff"), "\r\n")
+	secret := strings.Trim(string(content), "\r\n")
 	if secret == "" || strings.ContainsAny(secret, "\r\n") {
 		return "", Invalid(key, path, "a file of one line")
 	}

@@ -11,11 +11,11 @@ import (
 type Playlist struct {
 	Patterns      string   `type:"path" placeholder:"DIR" help:"A folder of patterns, which the play command draws one after another."`
 	Shuffle       bool     `help:"Play them in a random order."`
-	RestS         float64  `name:"rest" placeholder:"SECONDS" help:"How long a finished pattern stays in the sand. Default: 0."`
+	RestS         float64  `name:"rest" default:"0" placeholder:"SECONDS" help:"How long a finished pattern stays in the sand."`
 	Autostart     bool     `help:"Home and play whenever gproxy or the controller has started."`
 	NoErase       bool     `help:"Draw each pattern over the last one."`
 	EraseSpeedMMS *float64 `name:"erase-speed" placeholder:"MM/S" help:"The ball's speed while it erases. Default: twice the drawing speed, and at most halfway to the edge speed."`
-	ErasePitchMM  float64  `name:"erase-pitch" default:"5" placeholder:"MM" help:"The distance between the laps of the wipe. Default: 5."`
+	ErasePitchMM  float64  `name:"erase-pitch" default:"5" placeholder:"MM" help:"The distance between the laps  of the wipe."`
 }
 
 // Check returns the first setting that cannot be used.

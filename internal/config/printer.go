@@ -3,8 +3,6 @@ package config
 import (
 	"cmp"
 	"fmt"
-	"io"
-	"os"
 	"strings"
 
 	"gproxy/classify/support"
@@ -90,18 +88,11 @@ func (p *Printer) materials() (*material.Table, error) {
 	if p.Materials == "" {
 		return material.BuiltIn(), nil
 	}
-	file, err := os.Open(p.Materials)
+	text, err := readText(p.Materials, mostBytes)
 	if err != nil {
 		return nil, fmt.Errorf("materials: %w", err)
 	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, mostBytes+1))
-	if err != nil {
-		return nil, fmt.Errorf("materials: %w", err)
-	}
-	if len(text) > mostBytes {
-		return nil, Invalid("materials", p.Materials, "a file of at most 256 KiB")
-	}
+
 	table, err := material.BuiltIn().With(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", p.Materials, err)

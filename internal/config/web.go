@@ -2,7 +2,6 @@ package config
 
 import (
 	"net"
-	"strconv"
 	"strings"
 )
 
@@ -25,7 +24,7 @@ func (w *Web) Check() error {
 		return nil
 	}
 	_, port, _ := net.SplitHostPort(w.HostPort()) // on an error the port is empty
-	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+	if !isPort(port) {
 		return Invalid("http", w.Address, "HOST:PORT, PORT, auto or off")
 	}
 	return nil

@@ -16,8 +16,8 @@ import (
 	"gproxy/stream/event"
 )
 
-// answerPatience covers a bootloader, a boot screen and the questions.
-const answerPatience = 8 * time.Second
+// answerTimeout covers a bootloader, a boot screen and the questions.
+const answerTimeout = 8 * time.Second
 
 // usualBauds are tried after the one that was given, the commonest first.
 var usualBauds = []int{115200, 250000, 230400, 57600}
@@ -79,9 +79,9 @@ func ask(ctx context.Context, link config.Link) (found *Controller, err error) {
 	if err != nil {
 		return nil, err
 	}
-	patience, stop := context.WithTimeout(ctx, answerPatience)
+	asking, stop := context.WithTimeout(ctx, answerTimeout)
 	defer stop()
-	context.AfterFunc(patience, func() { _ = port.Close() })
+	context.AfterFunc(asking, func() { _ = port.Close() })
 	loop := stream.NewLoop(stream.NewSession(stream.Config{}), func(s *stream.Session) time.Duration {
 		for e, ok := s.NextEvent(); ok; e, ok = s.NextEvent() {
 			switch e.Kind {
@@ -96,7 +96,7 @@ func ask(ctx context.Context, link config.Link) (found *Controller, err error) {
 		return 0
 	})
 	lost := loop.ServeController(port)
-	if patience.Err() == nil {
+	if asking.Err() == nil {
 		return nil, fmt.Errorf("%s went away: %w; try another cable or power supply", link.Device, lost)
 	}
 	if ctx.Err() != nil {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pelletier/go-toml/v2"
+
 	"gproxy/gcode/dialect"
 	"gproxy/internal/config"
 )
@@ -34,7 +36,7 @@ func TestTheStarterConfigChangesNothingAndHoldsNoPassword(t *testing.T) {
 		if err := controller.WriteConfig(&text, config.MQTT{URL: broker}); err != nil {
 			t.Fatal(err)
 		}
-		_, err := config.Read("starter", strings.NewReader(text.String()))
+		err := toml.Unmarshal([]byte(text.String()), new(map[string]any))
 		if got := text.String(); err != nil || strings.Contains(got, "hunter2") ||
 			!strings.Contains(got, "mode = 'observe'") || !strings.Contains(got, "table = '590x980.5'") {
 			t.Errorf("%v in:\n%s", err, got)

@@ -118,13 +118,15 @@ func TestEdgeLengthsMatchTheReferencePatterns(t *testing.T) {
 	}
 	for _, row := range rows[1:] {
 		cell := func(name string) string { return row[slices.Index(rows[0], name)] }
-		m := sandTable(fmt.Sprintf("%s,%s:%s,%s", cell("min_x"), cell("min_y"), cell("max_x"), cell("max_y")))
+		m := sandTable("")
 		radiusMM, _ := strconv.ParseFloat(cell("radius"), 64)
 		switch {
 		case cell("format") == "thr": // on a table of 250 mm, whatever the pattern's own rim
 			m.Table.Shape, m.Table.ToleranceMM = shapeOf("round:250"), new(250.5-radiusMM)
 		case cell("shape") == "round":
 			m.Table.Shape = shapeOf("round:" + cell("radius"))
+		default:
+			m.Table.Shape = shapeOf(fmt.Sprintf("%s,%s:%s,%s", cell("min_x"), cell("min_y"), cell("max_x"), cell("max_y")))
 		}
 		if cell("format") == "scara" {
 			m.Table.Kinematics = "scara"

@@ -6,8 +6,8 @@ import (
 	"gproxy/planner"
 )
 
-// MaxChanges bounds a receipt's list. Beyond it neighbours are merged, so that the totals stay right.
-const MaxChanges = 2000
+// maxChanges bounds a receipt's list. Beyond it neighbours are merged, so that the totals stay right.
+const maxChanges = 2000
 
 // change is a Change as sums, which can be added.
 type change struct {
@@ -57,12 +57,12 @@ func (l *changeLog) add(c change) {
 			return
 		}
 	}
-	if len(log) == MaxChanges {
-		for i := range MaxChanges / 2 {
+	if len(log) == maxChanges {
+		for i := range maxChanges / 2 {
 			log[i] = log[2*i]
 			log[i].absorb(log[2*i+1])
 		}
-		*l = log[:MaxChanges/2]
+		*l = log[:maxChanges/2]
 	}
 	*l = append(*l, c)
 }
@@ -82,7 +82,7 @@ func (l changeLog) list() []Change {
 		changes[i] = Change{
 			Line:         c.line,
 			ZMM:          [2]float64{round(c.low.Z), round(c.high.Z)},
-			BoxMM:        [4]float64{round(c.low.X), round(c.low.Y), round(c.high.X), round(c.high.Y)},
+			BoxMM:        corners(geom.Box{Min: c.low, Max: c.high}),
 			Gates:        c.gates.Names(),
 			Applied:      c.applied,
 			LengthMM:     round(c.lengthMM),

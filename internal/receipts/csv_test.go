@@ -104,7 +104,7 @@ func TestImportingAnExportChangesNothing(t *testing.T) {
 func TestTextThatIsNotUTF8IsRefused(t *testing.T) {
 	store, _, ids := indexOf(t, "a.gcode")
 	// JSON would store each byte as three, and the receipt could not be read again.
-	if err := store.Record(ids[0], &Entry{Label: new(strings.Repeat("\xe9", MaxNoteBytes))}); err == nil {
+	if err := store.Record(ids[0], &Entry{Label: new(strings.Repeat("\xe9", maxNoteBytes))}); err == nil {
 		t.Error("it was recorded")
 	}
 	get(t, store, ids[0])

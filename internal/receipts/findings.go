@@ -12,8 +12,8 @@ import (
 	"gproxy/thermal"
 )
 
-// MaxRegions bounds a receipt's list of regions.
-const MaxRegions = 100
+// maxRegions bounds a receipt's list of regions.
+const maxRegions = 100
 
 const (
 	// concaveRatio is how much longer than the straight line the way out from support must be.
@@ -43,7 +43,7 @@ func (r *Receipt) Add(f Findings, gated bool) {
 		}
 	}
 	slices.SortStableFunc(f.Regions, func(a, b overhang.Region) int { return cmp.Compare(b.Risk, a.Risk) })
-	for i := range f.Regions[:min(len(f.Regions), MaxRegions)] {
+	for i := range f.Regions[:min(len(f.Regions), maxRegions)] {
 		r.Geometry.Regions = append(r.Geometry.Regions, newRegion(&f.Regions[i], f.Weights))
 	}
 	if len(f.Regions) > 0 {

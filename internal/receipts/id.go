@@ -37,7 +37,7 @@ func NewIndex(list []*Receipt) Index {
 	}
 	for _, r := range list {
 		job := strings.ToLower(optional.OrZero(r.Job))
-		for _, name := range []string{r.ID, r.ID[strings.LastIndex(r.ID, "-")+1:], job, Stem(job)} {
+		for _, name := range []string{r.ID, r.ID[strings.LastIndex(r.ID, "-")+1:], job, stem(job)} {
 			add(name, r)
 		}
 	}
@@ -48,7 +48,7 @@ func NewIndex(list []*Receipt) Index {
 func (x Index) Find(name string) (*Receipt, error) {
 	switch found := x[strings.ToLower(fileName(name))]; {
 	case len(x) == 0:
-		return nil, ErrNone
+		return nil, errNone
 	case len(found) == 0:
 		return nil, fmt.Errorf("no receipt has the ID or job %.80q; see gproxy receipts list", name)
 	case len(found) > 1:
@@ -58,8 +58,8 @@ func (x Index) Find(name string) (*Receipt, error) {
 	}
 }
 
-// Stem returns a job's file name without its extensions.
-func Stem(job string) string {
+// stem returns a job's file name without its extensions.
+func stem(job string) string {
 	job = strings.TrimSuffix(job, ".gz")
 	return strings.TrimSuffix(job, path.Ext(job))
 }

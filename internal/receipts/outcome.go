@@ -16,8 +16,8 @@ import (
 // Bounds on what can be recorded.
 const (
 	MaxCurlMM      = 100
-	MaxRoughnessUM = 10000
-	MaxNoteBytes   = 2000
+	maxRoughnessUM = 10000
+	maxNoteBytes   = 2000
 )
 
 // Outcome is how a print came out, as a person judged it. What nobody has said is null.
@@ -45,8 +45,8 @@ func (e *Entry) Check() error {
 	if curl := optional.OrZero(e.CurlMM); !(curl >= 0 && curl <= MaxCurlMM) {
 		return fmt.Errorf("curl is %g mm, want 0 to %d", curl, MaxCurlMM)
 	}
-	if roughness := optional.OrZero(e.RoughnessUM); !(roughness >= 0 && roughness <= MaxRoughnessUM) {
-		return fmt.Errorf("roughness is %g µm, want 0 to %d", roughness, MaxRoughnessUM)
+	if roughness := optional.OrZero(e.RoughnessUM); !(roughness >= 0 && roughness <= maxRoughnessUM) {
+		return fmt.Errorf("roughness is %g µm, want 0 to %d", roughness, maxRoughnessUM)
 	}
 	if e.PhotoSHA256 != nil {
 		if hash, err := hex.DecodeString(*e.PhotoSHA256); err != nil || len(hash) != sha256.Size {
@@ -57,8 +57,8 @@ func (e *Entry) Check() error {
 		if !utf8.ValidString(optional.OrZero(text)) {
 			return fmt.Errorf("the text %.40q is not UTF-8", *text)
 		}
-		if len(optional.OrZero(text)) > MaxNoteBytes {
-			return fmt.Errorf("the text %.20q… has %d bytes, want at most %d", *text, len(*text), MaxNoteBytes)
+		if len(optional.OrZero(text)) > maxNoteBytes {
+			return fmt.Errorf("the text %.20q… has %d bytes, want at most %d", *text, len(*text), maxNoteBytes)
 		}
 	}
 	return nil

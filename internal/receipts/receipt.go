@@ -67,7 +67,7 @@ type Geometry struct {
 	SpanMM  *float64 `json:"span_mm"`
 	Holes   *bool    `json:"holes"`
 	Concave *bool    `json:"concave"`
-	Regions []Region `json:"regions"` // at most MaxRegions, the riskiest first
+	Regions []Region `json:"regions"` // at most maxRegions, the riskiest first
 }
 
 // Region is one overhang, with what the model made of it.

@@ -72,7 +72,7 @@ func (r *Recorder) Observe(line *gcode.Line, d *planner.Decision) {
 		switch {
 		case extrudes && stretch.Kind == classify.Wave:
 			r.waves.add(d.State, stretch.End-start, r.riseMM)
-		case extrudes && stretch.Kind > classify.Supported:
+		case extrudes && stretch.Kind.Hangs():
 			r.overhang.add(d.State, stretch.End-start, r.riseMM)
 		}
 		if c, changed := newChange(d.State, start, stretch); changed {
@@ -91,9 +91,9 @@ func (r *Recorder) note(c change) {
 }
 
 // Due reports whether a running job should be saved again. A crash then loses
-// at most half of a young job, and SnapshotEvery of an older one.
+// at most half of a young job, and snapshotEvery of an older one.
 func (r *Recorder) Due(now time.Time) bool {
-	return now.Sub(r.savedAt) >= min(r.savedAt.Sub(r.started), SnapshotEvery)
+	return now.Sub(r.savedAt) >= min(r.savedAt.Sub(r.started), snapshotEvery)
 }
 
 // Snapshot returns the receipt so far, which shares nothing with the Recorder.

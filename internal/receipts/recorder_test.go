@@ -64,13 +64,13 @@ func TestCommentsNameTheModelAndTheSlicer(t *testing.T) {
 }
 
 func TestTheListOfChangesIsBoundedAndKeepsItsTotals(t *testing.T) {
-	const count = 3 * MaxChanges
+	const count = 3 * maxChanges
 	text := "M83|" + strings.Repeat("G1 X100 Y0 Z1 F3000|G1 X110 E1|G1 X100 Z5|G1 X110 E1|", count/2)
 	r, totalS := record(text, true), 0.0
 	for _, c := range r.Changes {
 		totalS += c.SecondsAdded
 	}
-	if wantS := 0.8 * count; len(r.Changes) > MaxChanges || math.Abs(totalS-wantS) > 1e-6 || r.SecondsAdded != wantS {
+	if wantS := 0.8 * count; len(r.Changes) > maxChanges || math.Abs(totalS-wantS) > 1e-6 || r.SecondsAdded != wantS {
 		t.Errorf("%d changes add %g s, and the receipt says %g", len(r.Changes), totalS, r.SecondsAdded)
 	}
 }

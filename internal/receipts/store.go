@@ -22,13 +22,13 @@ import (
 const (
 	extension    = ".json"
 	maxFileBytes = 16 << 20
-	lockPatience = 10 * time.Second
+	lockTimeout  = 10 * time.Second
 	lockMode     = 0o644
 	lockRetry    = 5 * time.Millisecond
 )
 
-// ErrNone says that the store holds no receipt.
-var ErrNone = errors.New("there are no receipts")
+// errNone says that the store holds no receipt.
+var errNone = errors.New("there are no receipts")
 
 // Store is a folder of receipts. Any number of goroutines and processes may use it at once.
 type Store struct{ dir string }
@@ -71,23 +71,34 @@ func (s *Store) Record(id string, e *Entry) error {
 // RecordVerdict runs the daemon's outcome command: "pass" or "fail" for the
 // last print, or {"id": "…", "passed": true}. There, null takes it back.
 func (s *Store) RecordVerdict(payload string) error {
-	var verdict struct {
-		ID     string          `json:"id"`
-		Passed json.RawMessage `json:"passed"` // empty if it is missing, which null is not
-	}
-	passed := ParseVerdict(payload)
-	if passed == nil && (json.Unmarshal([]byte(payload), &verdict) != nil || json.Unmarshal(verdict.Passed, &passed) != nil) {
+	id, passed, err := parseOutcomeCommand(payload)
+	if err != nil {
 		return fmt.Errorf(`outcome is %.80q, want pass, fail or {"id": "…", "passed": true}`, payload)
 	}
-	if verdict.ID == "" {
+	if id == "" {
 		// A file that was only analyzed did not run here.
 		last, err := s.newest(func(r *Receipt) bool { return r.Ended != Analyzed })
 		if err != nil {
 			return err
 		}
-		verdict.ID = last.ID
+		id = last.ID
 	}
-	return s.Record(verdict.ID, &Entry{Outcome: Outcome{Passed: passed}, clearPassed: true})
+	return s.Record(id, &Entry{Outcome: Outcome{Passed: passed}, clearPassed: true})
+}
+
+func parseOutcomeCommand(payload string) (id string, passed *bool, err error) {
+	if passed := ParseVerdict(payload); passed != nil {
+		return "", passed, nil
+	}
+	var verdict struct {
+		ID     string          `json:"id"`
+		Passed json.RawMessage `json:"passed"` // empty if it is missing, which null is not
+	}
+	err = json.Unmarshal([]byte(payload), &verdict)
+	if err == nil {
+		err = json.Unmarshal(verdict.Passed, &passed)
+	}
+	return verdict.ID, passed, err
 }
 
 // Last returns the newest receipt.
@@ -104,7 +115,7 @@ func (s *Store) newest(wanted func(*Receipt) bool) (*Receipt, error) {
 			return r, err
 		}
 	}
-	return nil, fmt.Errorf("%s: %w", s.dir, ErrNone)
+	return nil, fmt.Errorf("%s: %w", s.dir, errNone)
 }
 
 // Has reports whether a receipt has this whole ID, even if its file cannot be read.
@@ -210,7 +221,7 @@ func (s *Store) locked(action func() error) error {
 	if err := s.create(); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
 	defer cancel()
 	lock := newLock(filepath.Join(s.dir, ".lock"))
 	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {

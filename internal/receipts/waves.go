@@ -30,7 +30,7 @@ func (p *wavePass) describe(r *Receipt) {
 	}
 	for i := range p.result.Regions {
 		region := &p.result.Regions[i]
-		if region.Waves == nil || int64(region.Line) > r.Lines || len(r.Waves) == MaxChanges {
+		if region.Waves == nil || int64(region.Line) > r.Lines || len(r.Waves) == maxChanges {
 			continue
 		}
 		r.Waves = append(r.Waves, Waved{

@@ -15,8 +15,8 @@ import (
 	"gproxy/internal/wait"
 )
 
-// SnapshotEvery is how often a running job's receipt should be saved, and so how much of it a crash loses.
-const SnapshotEvery = 30 * time.Second
+// snapshotEvery is how often a running job's receipt should be saved, and so how much of it a crash loses.
+const snapshotEvery = 30 * time.Second
 
 const (
 	maxPending = 16
@@ -63,14 +63,14 @@ func (w *Writer) Save(r *Receipt) {
 	wait.Wake(w.wake)
 }
 
-// Close writes what is queued, waiting at most patience for the disk. Nothing may be saved after it.
-func (w *Writer) Close(patience time.Duration) error {
+// Close writes what is queued, waiting at most timeout for the disk. Nothing may be saved after it.
+func (w *Writer) Close(timeout time.Duration) error {
 	close(w.wake)
 	select {
 	case <-w.done:
 		return nil
-	case <-time.After(patience):
-		return fmt.Errorf("the last receipt is still not written to %s after %v", w.store.dir, patience)
+	case <-time.After(timeout):
+		return fmt.Errorf("the last receipt is still not written to %s after %v", w.store.dir, timeout)
 	}
 }
 

@@ -24,7 +24,8 @@ type Region struct {
 func Export(w io.Writer, recording io.Reader, sizeBytes int64, regions []Region) error {
 	out, thinner := bufio.NewWriterSize(w, 64<<10), thinner{stride: 1 + int(sizeBytes/PointBytes/MaxPoints)}
 	err := eachPoint(recording, regions, func(p point) (err error) {
-		if thinner.keeps(&p) {
+		kept := thinner.thin(&p)
+		if kept {
 			_, err = out.Write(p.appendTo(out.AvailableBuffer()))
 		}
 		return err
@@ -106,7 +107,8 @@ type thinner struct {
 	skipped       bool
 }
 
-func (t *thinner) keeps(p *point) bool {
+// thin takes each point in turn. One that follows a layer which was left out becomes a Gap.
+func (t *thinner) thin(p *point) (kept bool) {
 	const leastLayerSteps = 3
 	if t.stride == 1 {
 		return true

@@ -46,7 +46,10 @@ func (r *Recorder) Add(line *gcode.Line, d *planner.Decision) {
 	}
 	if r.table != nil {
 		r.addStroke(d)
-	} else if m := &r.job.State.Move; r.job.Run(line) == gcode.Moved && m.Extrudes() && m.Known.Has(gcode.AxesXYZ) {
+		return
+	}
+	effect := r.job.Run(line)
+	if m := &r.job.State.Move; effect == gcode.Moved && m.Extrudes() && m.Known.Has(gcode.AxesXYZ) {
 		r.addBead(m, d.Stretches)
 	}
 }

@@ -119,7 +119,7 @@ func TestStateIsThinnedButEveryAlarmGoesOut(t *testing.T) {
 	started := time.Now()
 	for i := range int64(changes) {
 		d.setLines(i + 1)
-		d.Emit(status.Event{Type: "mid_air", Message: fmt.Sprint("alarm ", i+1), Alarm: true})
+		d.Publish(status.Event{Type: "mid_air", Message: fmt.Sprint("alarm ", i+1), Alarm: true})
 		all.Await("gproxy/p/event", fmt.Sprintf(`"alarm %d"`, i+1))
 	}
 	all.Await("gproxy/p/state", fmt.Sprintf(`"lines":%d`, changes))
@@ -143,7 +143,7 @@ func TestAJobThatEndsBeforeTheConnectionIsStillReported(t *testing.T) {
 		data.State.Lines = 3
 		data.Path.Points = []status.Point{{}, {X: 10, Kind: classify.Drawing}}
 	})
-	d.Emit(status.Event{Type: "job_done"})
+	d.Publish(status.Event{Type: "job_done"})
 	over, cancel := context.WithCancel(t.Context())
 	cancel()
 	d.publisher.Run(over)
@@ -197,13 +197,13 @@ func TestABrokerThatIsDownGivesOneWarningAndCatchesUp(t *testing.T) {
 func TestAFrozenBrokerCostsNoMemoryAndNoAlarm(t *testing.T) {
 	broker, d, all := running(t)
 	broker.Freeze()
-	d.Emit(status.Event{Type: "controller_error", Alarm: true})
+	d.Publish(status.Event{Type: "controller_error", Alarm: true})
 	for i := range int64(20_000) {
 		d.setLines(i + 1)
-		d.Emit(status.Event{Type: "warning"})
+		d.Publish(status.Event{Type: "warning"})
 	}
 	d.publisher.events.catchUp()
-	d.Emit(status.Event{Type: "job_done"})
+	d.Publish(status.Event{Type: "job_done"})
 	broker.Thaw()
 	all.Await("gproxy/p/event", "controller_error")
 	all.Await("gproxy/p/event", "job_done")

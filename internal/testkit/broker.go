@@ -21,8 +21,8 @@ import (
 	mqtt "github.com/eclipse/paho.mqtt.golang"
 )
 
-// brokerPatience bounds every wait on a broker. It is long, for a loaded machine.
-const brokerPatience = time.Minute
+// brokerTimeout bounds every wait on a broker. It is long, for a loaded machine.
+const brokerTimeout = time.Minute
 
 // Broker is a real mosquitto on loopback, which ends with the test.
 type Broker struct {
@@ -93,7 +93,7 @@ func (b *Broker) launch() bool {
 	b.process, b.exited = process, exited
 	go func() { _ = process.Wait(); close(exited) }()
 
-	for deadline := time.Now().Add(brokerPatience); time.Now().Before(deadline); {
+	for deadline := time.Now().Add(brokerTimeout); time.Now().Before(deadline); {
 		select {
 		case <-exited:
 			return false
@@ -164,7 +164,7 @@ func (b *Broker) Subscribe(filter string, options ...func(*mqtt.ClientOptions)) 
 
 func (s *Subscriber) finish(token mqtt.Token) {
 	s.t.Helper()
-	if !token.WaitTimeout(brokerPatience) || token.Error() != nil {
+	if !token.WaitTimeout(brokerTimeout) || token.Error() != nil {
 		s.t.Fatalf("the broker did not agree: %v", token.Error())
 	}
 }
@@ -214,7 +214,7 @@ func AwaitJSON[T any](s *Subscriber, topic string, match func(T) bool) T {
 
 func (s *Subscriber) await(topic, wanted string, match func(Message) bool) Message {
 	s.t.Helper()
-	deadline := time.After(brokerPatience)
+	deadline := time.After(brokerTimeout)
 	for {
 		s.mu.Lock()
 		arrived := s.arrived

@@ -31,7 +31,7 @@ func (t *Trail) Restart() {
 // SetOutline sets a table's limit.
 func (t *Trail) SetOutline(corners edge.Polygon) {
 	t.outline = nil
-	for _, corner := range append(corners, corners[0]) {
+	for _, corner := range slices.Concat(corners, corners[:1]) {
 		t.outline = append(t.outline, status.Point{X: float32(corner.X), Y: float32(corner.Y), Kind: classify.Edge})
 	}
 }

@@ -155,11 +155,14 @@ func receiveFile(w http.ResponseWriter, r *http.Request, mostBytes int64) (name 
 // review answers with the dry run as it is now, after setting the switches in the body if there is one.
 func (a *API) review(w http.ResponseWriter, r *http.Request) {
 	var switches map[string]bool
-	if r.Method == http.MethodPatch && json.NewDecoder(http.MaxBytesReader(w, r.Body, status.MaxPayloadBytes)).Decode(&switches) != nil {
-		refuse(w, http.StatusBadRequest, errors.New(`the body is not switches, want such as {"waves": true}`))
-		return
+	if r.Method == http.MethodPatch {
+		if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, status.MaxPayloadBytes)).Decode(&switches); err != nil {
+			refuse(w, http.StatusBadRequest, errors.New(`the body is not switches, want such as {"waves": true}`))
+			return
+		}
 	}
-	switch upload, err := a.machine.Review(r.Context(), r.PathValue("id"), switches); {
+	upload, err := a.machine.Review(r.Context(), r.PathValue("id"), switches)
+	switch {
 	case errors.Is(err, status.ErrNoUpload):
 		refuse(w, http.StatusNotFound, err)
 	case err != nil:

@@ -102,7 +102,7 @@ func TestClientRunsAFileAndHearsItsEnd(t *testing.T) {
 	machine.Expect(t, `upload "a+b #1.gcode" "G28\n"`, `start "u1"`)
 
 	machine.Set(func(d *statustest.Data) { d.State.Lines = 7 })
-	machine.Emit(status.Event{Type: "job_done", Message: "two\n\nlines"})
+	machine.Publish(status.Event{Type: "job_done", Message: "two\n\nlines"})
 	stop()
 	var lines int64
 	update, err := feed.Next()
@@ -114,7 +114,7 @@ func TestClientRunsAFileAndHearsItsEnd(t *testing.T) {
 	if err != nil || update.Event.Message != "two\n\nlines" || lines != 7 {
 		t.Fatalf("the feed gives %+v after %d lines, %v", update.Event, lines, err)
 	}
-	if _, err := feed.Next(); !errors.Is(err, ErrDaemonStopped) {
+	if _, err := feed.Next(); !errors.Is(err, errDaemonStopped) {
 		t.Errorf("the feed ends with %v", err)
 	}
 	if _, err := client.State(t.Context()); !errors.Is(err, ErrNoDaemon) {

@@ -134,8 +134,8 @@ func newFeed(body io.ReadCloser) *Feed {
 	return &Feed{body, lines}
 }
 
-// ErrDaemonStopped ends a Feed.
-var ErrDaemonStopped = errors.New("the daemon stopped")
+// errDaemonStopped ends a Feed.
+var errDaemonStopped = errors.New("the daemon stopped")
 
 // Next waits for the next update. The first is the state, and every event
 // comes after the state at its time.
@@ -154,5 +154,5 @@ func (f *Feed) Next() (Update, error) {
 	if err := f.lines.Err(); err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
 		return Update{}, err
 	}
-	return Update{}, ErrDaemonStopped
+	return Update{}, errDaemonStopped
 }

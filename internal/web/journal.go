@@ -50,7 +50,8 @@ func openJournal(stateDir string) *journal {
 	}
 	j.path = filepath.Join(stateDir, lastJobFile)
 	var last lastJob
-	if text, err := os.ReadFile(j.path); err == nil && json.Unmarshal(text, &last) == nil && last.Version == lastJobVersion {
+	text, _ := os.ReadFile(j.path) // an error leaves nothing to decode
+	if err := json.Unmarshal(text, &last); err == nil && last.Version == lastJobVersion {
 		j.board.Ending = last.Ending
 	}
 	return j

@@ -149,9 +149,9 @@ func (s *stream) addPoints(update pathUpdate, points []status.Point) {
 	for {
 		count := min(len(points), piecePoints)
 		update.Points, points = pack(points[:count]), points[count:]
-		// A connection that fails stays broken, so run finds out.
 		s.add("path", update)
-		if s.flush() != nil || len(points) == 0 {
+		err := s.flush() // a connection that fails stays broken, so run finds out
+		if err != nil || len(points) == 0 {
 			return
 		}
 		update = pathUpdate{}

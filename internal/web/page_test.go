@@ -134,7 +134,7 @@ func printerShowsItsGatesAndReceipts(browser context.Context, t *testing.T) {
 		d.State.Status, d.State.Problem = status.Halted, new("Thermal Runaway")
 		d.Receipts = []status.Receipt{{ID: "r8", Job: "hook.gcode", Ended: "failed"}}
 	})
-	machine.Emit(status.Event{Type: "job_failed", Message: "the job failed at line 9", Alarm: true})
+	machine.Publish(status.Event{Type: "job_failed", Message: "the job failed at line 9", Alarm: true})
 	page.Shows("Thermal Runaway", "the job failed at line 9", "hook.gcode")
 	page.Click("#reset")
 	machine.Expect(t, `reset ""`)
@@ -222,7 +222,7 @@ func usersTextStaysText(browser context.Context, t *testing.T) {
 	})
 	page := webtest.Open(browser, t, serve(t, machine, config.Web{}).url)
 	choose(t, page, markup("file"), "G28")
-	machine.Emit(status.Event{Type: "warning", Message: markup("event")})
+	machine.Publish(status.Event{Type: "warning", Message: markup("event")})
 	page.Click("#job-outlook summary")
 	for _, where := range []string{"job", "problem", "firmware", "reason", "receipt", "finding", "file", "event"} {
 		page.Shows(markup(where))

@@ -137,7 +137,7 @@ func Serve(ctx context.Context, listener net.Listener, handler http.Handler) err
 	}
 	grace, cancel := context.WithTimeout(context.Background(), shutdownGrace)
 	defer cancel()
-	if errors.Is(server.Shutdown(grace), context.DeadlineExceeded) {
+	if err := server.Shutdown(grace); errors.Is(err, context.DeadlineExceeded) {
 		_ = server.Close()
 	}
 	<-stopped // the listener is closed only once Serve has returned

@@ -19,8 +19,8 @@ func (p Placement) Of(point geom.Point) geom.Point {
 	return geom.Point{X: point.X*p.Scale + p.Offset.X, Y: point.Y*p.Scale + p.Offset.Y, Z: point.Z}
 }
 
-// About returns the placement that scales about from, and takes it to to.
-func About(from, to geom.Point, scale float64) Placement {
+// about returns the placement that scales about from, and takes it to to.
+func about(from, to geom.Point, scale float64) Placement {
 	return Placement{scale, to.Sub(from.Scale(scale))}
 }
 
@@ -38,7 +38,7 @@ func Into(shape edge.Shape, hull edge.Polygon) (Placement, bool) {
 	switch shape := shape.(type) {
 	case edge.Rectangle:
 		box := geom.Box(shape)
-		return About(extent.Centre(), box.Centre(), min(box.Size().X/size.X, box.Size().Y/size.Y)), true
+		return about(extent.Centre(), box.Centre(), min(box.Size().X/size.X, box.Size().Y/size.Y)), true
 	case edge.Circle:
 		return intoOval(edge.Oval{Centre: shape.Centre, Half: geom.Point{X: shape.RadiusMM, Y: shape.RadiusMM}}, hull), true
 	case edge.Oval:
@@ -55,7 +55,7 @@ func intoOval(oval edge.Oval, hull edge.Polygon) Placement {
 		squashed[i] = edge.Oval{Half: oval.Half}.Squash(p)
 	}
 	circle := smallestCircle(squashed)
-	return About(geom.Point{X: circle.Centre.X * oval.Half.X, Y: circle.Centre.Y * oval.Half.Y}, oval.Centre, 1/circle.RadiusMM)
+	return about(geom.Point{X: circle.Centre.X * oval.Half.X, Y: circle.Centre.Y * oval.Half.Y}, oval.Centre, 1/circle.RadiusMM)
 }
 
 // intoPolygon tries two middles: that of its extent, which suits a pattern of
@@ -68,14 +68,14 @@ func intoPolygon(table, hull edge.Polygon) (best Placement) {
 		// A pattern of the table's own shape may fit at one size only.
 		own, _ := Into(edge.Rectangle(table.Extent()), hull)
 		for scale, left := own.Scale, halvings; left > 0; scale, left = (fits+tooLarge)/2, left-1 {
-			if Holds(table, hull, About(from, to, scale), slackMM) {
+			if Holds(table, hull, about(from, to, scale), slackMM) {
 				fits = scale
 			} else {
 				tooLarge = scale
 			}
 		}
 		if fits > best.Scale {
-			best = About(from, to, fits)
+			best = about(from, to, fits)
 		}
 	}
 	return best

@@ -97,7 +97,7 @@ var BuiltIn = sync.OnceValue(func() *Table {
 
 // With returns the table with the materials of a TOML file added. One that is there already is amended.
 func (t *Table) With(text []byte) (*Table, error) {
-	text = bytes.TrimPrefix(text, []byte("\ufeff"))
+
 	var typed materialFile[Material] // only to check keys and types
 	if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&typed); err != nil {
 		return nil, locateTOML(err)

@@ -40,7 +40,7 @@ func TestOnlyAnotherPolymerContradictsAName(t *testing.T) {
 }
 
 func TestOwnMaterialsStartFromABaseAndLeaveTheBuiltInOnesAlone(t *testing.T) {
-	table, err := BuiltIn().With([]byte("\ufeffversion = 1\r\n[material.Silk]\r\nbase = 'pla'\r\nsoft = 55\r\n[material.PLA]\r\nfan = 70\r\n"))
+	table, err := BuiltIn().With([]byte("version = 1\r\n[material.Silk]\r\nbase = 'pla'\r\nsoft = 55\r\n[material.PLA]\r\nfan = 70\r\n"))
 	if err != nil {
 		t.Fatal(err)
 	}

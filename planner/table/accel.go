@@ -5,6 +5,7 @@ import (
 
 	"gproxy/classify"
 	"gproxy/gcode"
+	"gproxy/gcode/dialect"
 	"gproxy/gcode/motion"
 	"gproxy/planner"
 )
@@ -38,20 +39,20 @@ func (a *edgeAccel) follow(d *planner.Decision, line *gcode.Line) {
 
 // decide sets the acceleration of a move of this kind.
 func (a *edgeAccel) decide(d *planner.Decision, kind classify.Kind, s *Settings) {
-	d.Accel = (planner.Accel{})
+	d.Accel = planner.Accel{}
 	if kind != classify.Edge || s.EdgeAccelMMS2 == 0 {
 		return
 	}
-	dialect := d.State.Dialect
-	letter, ownMMS2 := dialect.TravelAccel, cmp.Or(a.jobMMS2, s.OwnAccelMMS2)
-	if len(dialect.Signs) == 0 {
+	firmware := d.State.Dialect
+	letter, ownMMS2 := firmware.TravelAccel, cmp.Or(a.jobMMS2, s.OwnAccelMMS2)
+	if firmware == dialect.Unknown {
 		letter = a.jobLetter // the firmware is not known, but the job shows what it takes
 	}
 	switch {
-	case letter == 0 && len(dialect.Signs) == 0:
+	case letter == 0 && firmware == dialect.Unknown:
 		a.warn(d, "the firmware is not known, so --edge-accel is not applied: add --firmware")
 	case letter == 0:
-		a.warn(d, dialect.Name+" has no command to change the acceleration in a job, so --edge-accel is not applied")
+		a.warn(d, firmware.Name+" has no command to change the acceleration in a job, so --edge-accel is not applied")
 	case ownMMS2 == 0:
 		a.warn(d, "there is no acceleration to return to after an edge, so --edge-accel is not applied: add --accel, or M204 to the job")
 	case ownMMS2 != s.EdgeAccelMMS2:
@@ -63,6 +64,6 @@ func (a *edgeAccel) decide(d *planner.Decision, kind classify.Kind, s *Settings)
 func (a *edgeAccel) warn(d *planner.Decision, message string) {
 	if !a.warned {
 		a.warned = true
-		d.Events = append(d.Events, planner.Event{Type: planner.EventWarning, Message: message})
+		warn(d, message)
 	}
 }

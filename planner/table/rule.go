@@ -109,7 +109,7 @@ func (r *Rule) Decide(d *planner.Decision, line *gcode.Line) {
 	if !MovesBall(line, d) {
 		// A feed on its own, or another axis, which must not inherit the edge speed.
 		if line.Has('Z') || line.Has('E') {
-			d.Accel = (planner.Accel{})
+			d.Accel = planner.Accel{}
 			if m.FeedMMS == 0 && !d.State.InverseTime {
 				d.Stretches = append(d.Stretches, planner.Stretch{End: 1, FeedMMS: r.plainFeedMMS})
 			}
@@ -211,8 +211,8 @@ func (r *Rule) warnOfPosition(d *planner.Decision) {
 	r.frame.blindMoves++
 	if r.frame.blindMoves > homingMoves && !r.warnedPosition {
 		r.warnedPosition = true
-		d.Events = append(d.Events, planner.Event{Type: planner.EventWarning, Message: "the ball's position is not known, so no move is sped up: " +
-			"home first and give --home X,Y, or start with an absolute G1 move"})
+		warn(d, "the ball's position is not known, so no move is sped up: "+
+			"home first and give --home X,Y, or start with an absolute G1 move")
 	}
 }
 
@@ -220,8 +220,8 @@ func (r *Rule) warnOfPosition(d *planner.Decision) {
 func warnOfLongDwell(d *planner.Decision, line *gcode.Line) {
 	const longS = 600
 	if s := d.State; d.Effect == gcode.Dwelled && s.Dialect.DwellPSeconds && !line.Has('S') && s.DwellS >= longS {
-		d.Events = append(d.Events, planner.Event{Type: planner.EventWarning, Message: fmt.Sprintf(
-			"G4 P%g waits %.0f minutes on this firmware, whose P is seconds; for milliseconds write P%g", s.DwellS, s.DwellS/60, s.DwellS/1000)})
+		warn(d, fmt.Sprintf(
+			"G4 P%g waits %.0f minutes on this firmware, whose P is seconds; for milliseconds write P%g", s.DwellS, s.DwellS/60, s.DwellS/1000))
 	}
 }
 
@@ -232,8 +232,8 @@ func (r *Rule) edgeSpeedMMS(d *planner.Decision) float64 {
 	}
 	if !r.warnedFeed {
 		r.warnedFeed = true
-		d.Events = append(d.Events, planner.Event{Type: planner.EventWarning, Message: "the job has set no feed (F) to return to after an edge, " +
-			"so edges are not sped up: add --draw-speed"})
+		warn(d, "the job has set no feed (F) to return to after an edge, "+
+			"so edges are not sped up: add --draw-speed")
 	}
 	return 0
 }
@@ -268,4 +268,8 @@ func (r *Rule) run(d *planner.Decision, kind classify.Kind, ballMMS, ballMM floa
 		return
 	}
 	r.runMotors(d, kind, ballMMS, ballMM)
+}
+
+func warn(d *planner.Decision, message string) {
+	d.Events = append(d.Events, planner.Event{Type: planner.EventWarning, Message: message})
 }

@@ -29,22 +29,19 @@ type Data struct {
 
 // Machine records what it is told and moves nothing.
 type Machine struct {
+	status.Hub
 	calls chan string
 
-	mu          sync.Mutex
-	data        Data
-	uploadName  string
-	changed     chan struct{}
-	subscribers map[chan status.Event]bool
+	mu         sync.Mutex
+	data       Data
+	uploadName string
 }
 
 // New returns an idle "table" or "printer".
 func New(kind status.Kind) *Machine {
 	return &Machine{
-		data:        Data{State: status.State{Status: status.Idle, Machine: kind, Mode: "active"}, Path: status.Path{Epoch: 1}},
-		calls:       make(chan string, 1024),
-		changed:     make(chan struct{}),
-		subscribers: map[chan status.Event]bool{},
+		data:  Data{State: status.State{Status: status.Idle, Machine: kind, Mode: "active"}, Path: status.Path{Epoch: 1}},
+		calls: make(chan string, 1024),
 	}
 }
 
@@ -53,21 +50,7 @@ func (m *Machine) Set(change func(*Data)) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	change(&m.data)
-	close(m.changed)
-	m.changed = make(chan struct{})
-}
-
-// Emit sends an event to every subscriber that has room.
-func (m *Machine) Emit(event status.Event) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	event.Time = time.Now()
-	for subscriber := range m.subscribers {
-		select {
-		case subscriber <- event:
-		default:
-		}
-	}
+	m.Touch()
 }
 
 // Expect waits for the next calls, such as `pause ""`, `upload "a.gcode" "G28\n"` or `start "u1"`.
@@ -119,27 +102,6 @@ func (m *Machine) Path(epoch int64, offset int) status.Path {
 		path.Points = slices.Clip(path.Points[offset:])
 	}
 	return path
-}
-
-// Changed implements status.Machine.
-func (m *Machine) Changed() <-chan struct{} {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.changed
-}
-
-// Subscribe implements status.Machine.
-func (m *Machine) Subscribe(ctx context.Context) <-chan status.Event {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	events := make(chan status.Event, 1024)
-	m.subscribers[events] = true
-	context.AfterFunc(ctx, func() {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		delete(m.subscribers, events)
-	})
-	return events
 }
 
 // Materials implements status.Machine.
