@@ -13,11 +13,19 @@ func isLetter(c byte) bool { return c|0x20-'a' < 26 }
 
 // Parse reads one line, with or without its ending. It never fails: what
 // cannot be read is kept as text, and Fault says why.
-func (l *Line) Parse(raw []byte) {
-	l.Raw, l.Code, l.Number, l.Numbered = raw, Blank, 0, false
+func (l *Line) Parse(raw []byte) { l.finish(raw, l.start(raw)) }
+
+// start forgets the last line, and reads what is plain of the one that a text starts with. It returns where that ends.
+func (l *Line) start(text []byte) int {
+	l.Code, l.Number, l.Numbered = Blank, 0, false
 	l.Checksum, l.Fault, l.Letters, l.valued = ChecksumNone, FaultNone, 0, 0
 	l.commented, l.more, l.count, l.motion = false, 0, 0, span{}
-	end := l.scanPlainMove(raw)
+	return l.scanPlainMove(text)
+}
+
+// finish reads the rest of the line, from where start has ended.
+func (l *Line) finish(raw []byte, end int) {
+	l.Raw = raw
 	rest := raw[end:]
 	l.plain = end > 0 && (string(rest) == "\n" || string(rest) == "\r\n" || len(rest) == 0)
 	switch {

@@ -161,11 +161,18 @@ func NewReader(r io.Reader) *Reader { return &Reader{Scanner: *NewScanner(r)} }
 
 // Next reads the next line into r.Line, and reports whether there was one.
 func (r *Reader) Next() bool {
+	// To read a plain move is to find its end, so most lines need no search for it.
+	end := r.Line.start(r.block)
+	if end > 0 && end < len(r.block) && r.block[end] == '\n' {
+		r.Line.Raw, r.Line.plain, r.block = r.block[:end+1], true, r.block[end+1:]
+		r.Count++
+		return true
+	}
 	raw := r.Scan()
 	if raw == nil {
 		return false
 	}
-	r.Line.Parse(raw)
+	r.Line.finish(raw, end)
 	if err := r.Line.Check(); err != nil {
 		r.err = &LineError{r.Count, err}
 		return false

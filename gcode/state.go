@@ -199,9 +199,17 @@ func (s *State) move(code Code, l *Line) Effect {
 		}
 		return NoEffect
 	}
-	inRange := s.step(l, 'X', AxisX, &s.Position.X, s.Shift.X, unitMM)
-	inRange = s.step(l, 'Y', AxisY, &s.Position.Y, s.Shift.Y, unitMM) && inRange
-	inRange = s.step(l, 'Z', AxisZ, &s.Position.Z, s.Shift.Z, unitMM) && inRange
+	inRange := true
+	if x, ok := l.Value('X'); ok {
+		inRange = s.step(AxisX, &s.Position.X, x*unitMM, s.Shift.X)
+	}
+	if y, ok := l.Value('Y'); ok {
+		inRange = s.step(AxisY, &s.Position.Y, y*unitMM, s.Shift.Y) && inRange
+	}
+	if z, ok := l.Value('Z'); ok {
+		inRange = s.step(AxisZ, &s.Position.Z, z*unitMM, s.Shift.Z) && inRange
+	}
+	m.Measured = s.Known == m.Known // no axis has come from an unknown place
 	if e, ok := l.Value('E'); ok {
 		inRange = inRange && math.Abs(e) <= MaxCoordinateMM
 		s.extrude(e * unitMM)
@@ -251,19 +259,15 @@ func (s *State) setFeed(l *Line, unitMM float64) {
 }
 
 // step moves one axis, and reports whether it stays in range.
-func (s *State) step(l *Line, letter byte, axis Axes, position *float64, shift, unitMM float64) bool {
-	value, ok := l.Value(letter)
-	switch {
-	case !ok:
-		return true
-	case s.Relative:
-		*position += value * unitMM
-	default:
-		*position = value*unitMM + shift
-		s.Move.Measured = s.Move.Measured && s.Known.Has(axis)
+func (s *State) step(axis Axes, position *float64, wordMM, originMM float64) bool {
+	if s.Relative {
+		originMM = *position
+	} else {
 		s.Known |= axis
 	}
-	return math.Abs(*position) <= MaxCoordinateMM
+	wordMM += originMM
+	*position = wordMM
+	return wordMM <= MaxCoordinateMM && wordMM >= -MaxCoordinateMM
 }
 
 func (s *State) extrude(eMM float64) {

@@ -8,6 +8,8 @@ type Accel struct {
 	Own  gcode.Word // puts the job's back
 }
 
+func (a *Accel) isOwn() bool { return a.Want.Letter == 0 && a.Own.Letter == 0 }
+
 // accelSent is what the controller was last told about acceleration.
 type accelSent struct {
 	changed Accel      // zero when it has the job's
@@ -21,7 +23,7 @@ func (a *accelSent) emit(dst []byte, ending string, next Accel) []byte {
 	}
 	word := a.changed.Own
 	a.changed = next
-	if next != (Accel{}) {
+	if !next.isOwn() {
 		word, a.lastOwn = next.Want, next.Own
 	}
 	return gcode.AppendLine(dst, gcode.M|204, ending, word)

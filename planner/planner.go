@@ -109,7 +109,10 @@ func (p *Planner) Rewrite(dst []byte, line *gcode.Line) []byte {
 		p.rule.Decide(d, line)
 	}
 	if d.Effect == gcode.Moved {
-		return p.emitMove(p.emitAccel(dst, line), line)
+		if !d.Accel.isOwn() || !p.accel.changed.isOwn() {
+			dst = p.emitAccel(dst, line)
+		}
+		return p.emitMove(dst, line)
 	}
 	d.Restore = d.Restore || d.Effect == gcode.Lost || fanWasKnown && !p.state.FanKnown || ExposesState(line)
 	if p.dirty() {
@@ -142,7 +145,7 @@ func (p *Planner) begin() *Decision {
 }
 
 func (p *Planner) dirty() bool {
-	return p.sentFeedMMS != 0 || p.sentFan != 0 || p.sentMotion != gcode.Blank || p.cued || p.accel.changed != Accel{}
+	return p.sentFeedMMS != 0 || p.sentFan != 0 || p.sentMotion != gcode.Blank || p.cued || !p.accel.changed.isOwn()
 }
 
 func (p *Planner) asked() asked {

@@ -19,7 +19,9 @@ type cooling struct {
 }
 
 func (c *cooling) watch(_ *gcode.Line, d *planner.Decision) error {
-	c.contradiction = cmp.Or(c.contradiction, c.filament.Contradiction())
+	if c.contradiction == "" {
+		c.contradiction = c.filament.Contradiction()
+	}
 	from := 0.0
 	for i := range d.Stretches {
 		s := &d.Stretches[i]

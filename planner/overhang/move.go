@@ -28,8 +28,8 @@ type piece struct {
 // gate decides a move that hangs, lies on an overhang or follows one, and models it as it will run.
 func (r *Rule) gate(d *planner.Decision, line *gcode.Line, m *gcode.Move, stretches []support.Stretch) {
 	s := d.State
-	var buffer [8]piece
-	pieces := appendPieces(buffer[:0], m, stretches)
+	r.pieces = appendPieces(r.pieces[:0], m, stretches)
+	pieces := r.pieces
 	for i := range pieces {
 		r.choose(d, m, &pieces[i])
 	}

@@ -44,6 +44,7 @@ type Options struct {
 type Rule struct {
 	Options
 	presumer gcode.Presumer
+	pieces   []piece // of the move in hand
 	job
 }
 
