@@ -57,8 +57,9 @@ func (p *Path) Next(l *Limits, delta geom.Point, eMM float64) (Block, bool) {
 	perMM := 1 / b.LengthMM
 	heading := [4]float64{delta.X * perMM, delta.Y * perMM, delta.Z * perMM, eMM * perMM}
 	pathAccelMMS2 := orElse(b.AccelMMS2, unlimitedMMS2)
-	b.MaxSpeedMMS = withinAxes(b.MaxSpeedMMS, &l.MaxSpeedMMS, &heading)
-	b.AccelMMS2 = withinAxes(pathAccelMMS2, &l.MaxAccelMMS2, &heading)
+	travel := [4]float64{delta.X, delta.Y, delta.Z, eMM}
+	b.MaxSpeedMMS = min(b.MaxSpeedMMS, b.LengthMM*withinAxes(&l.MaxSpeedMMS, &travel))
+	b.AccelMMS2 = min(pathAccelMMS2, b.LengthMM*withinAxes(&l.MaxAccelMMS2, &travel))
 	if !onlyE {
 		heading[3] = 0
 	}
@@ -84,24 +85,16 @@ func (p *Path) cornerSq(l *Limits, heading *[4]float64, accelMMS2 float64) float
 		return l.CornerSpeedMMS * l.CornerSpeedMMS * (math.Sqrt2 - 1) * radiusPerDeviation
 	}
 	if l.MaxAccelMMS2[0] > 0 || l.MaxAccelMMS2[1] > 0 {
-		var turn [4]float64
-		perLength := 1 / math.Sqrt(2-2*cos)
-		for i := range turn {
-			turn[i] = (heading[i] - p.heading[i]) * perLength
-		}
-		accelMMS2 = withinAxes(accelMMS2, &l.MaxAccelMMS2, &turn)
+		turn := [4]float64{heading[0] - p.heading[0], heading[1] - p.heading[1], heading[2] - p.heading[2], heading[3] - p.heading[3]}
+		accelMMS2 = min(accelMMS2, math.Sqrt(2-2*cos)*withinAxes(&l.MaxAccelMMS2, &turn))
 	}
 	return accelMMS2 * l.JunctionDeviationMM * radiusPerDeviation
 }
 
-// withinAxes lowers a value along a direction until no axis exceeds its limit.
-func withinAxes(value float64, limits, direction *[4]float64) float64 {
-	for i, limit := range limits {
-		if limit > 0 {
-			value = min(value, limit/math.Abs(direction[i])) // a division costs less than a branch that goes either way
-		}
-	}
-	return value
+// withinAxes returns how many times a vector fits within each axis's limit.
+func withinAxes(limits, vector *[4]float64) float64 {
+	times := func(axis int) float64 { return orElse(limits[axis], math.MaxFloat64) / math.Abs(vector[axis]) }
+	return min(min(times(0), times(1)), min(times(2), times(3)))
 }
 
 func orElse(value, fallback float64) float64 {

@@ -150,6 +150,10 @@ func (q *Queue) plan() (seconds, exitMMS float64) {
 type Timer struct {
 	queue *Queue
 	doneS float64
+	// A block is timed once the next is added. By then the processor has finished
+	// the roots that make it, and a wrong guess at one of the queue's branches costs little.
+	last    Block
+	lastMMS float64 // 0 if there is none
 }
 
 // NewTimer returns a Timer with that look-ahead; see Limits.PlannerBlocks.
@@ -157,15 +161,24 @@ func NewTimer(blocks int) Timer { return Timer{queue: NewQueue(blocks)} }
 
 // Add runs a block at a feed above zero.
 func (t *Timer) Add(b Block, feedMMS float64) {
+	t.flush()
+	t.last, t.lastMMS = b, feedMMS
+}
+
+func (t *Timer) flush() {
+	if t.lastMMS == 0 {
+		return
+	}
 	if t.queue.Full() {
 		t.doneS += t.queue.Pop()
 	}
-	t.queue.Push(b, feedMMS)
+	t.queue.Push(t.last, t.lastMMS)
+	t.lastMMS = 0
 }
 
 // Wait brings the machine to rest and keeps it there for a time.
 func (t *Timer) Wait(seconds float64) {
-	for t.queue.Len() > 0 {
+	for t.flush(); t.queue.Len() > 0; {
 		t.doneS += t.queue.Pop()
 	}
 	t.doneS += seconds
@@ -179,4 +192,7 @@ func (t *Timer) SetLookAhead(blocks int) {
 
 // Seconds returns the time of the blocks that have left the queue, which is all
 // of them after Wait. That is also when the firmware accepts the newest.
-func (t *Timer) Seconds() float64 { return t.doneS }
+func (t *Timer) Seconds() float64 {
+	t.flush()
+	return t.doneS
+}
