@@ -137,12 +137,26 @@ func (f *Field) newSource(b *Bead) source {
 	return s
 }
 
-// Near reports whether a move comes within the box that holds every tile.
+// Near reports whether a supported bead comes close enough to an overhang to reheat it.
 func (f *Field) Near(from, to geom.Point) bool {
-	s, sideMM := &f.tiles, f.cellMM*tileSide
-	lowX, lowY, highX, highY := float64(s.minX)*sideMM, float64(s.minY)*sideMM, float64(s.maxX+1)*sideMM, float64(s.maxY+1)*sideMM
-	return len(s.all) > 0 && (from.X >= lowX || to.X >= lowX) && (from.X <= highX || to.X <= highX) &&
-		(from.Y >= lowY || to.Y >= lowY) && (from.Y <= highY || to.Y <= highY)
+	const reachMM = 1.2 // past that, even a fat bead leaves only a faint tail
+	if f.Empty() {
+		return false
+	}
+	// In cells from here on. A long move goes in pieces, whose boxes hold little else.
+	perMM := 1 / f.cellMM
+	x, y, dx, dy := from.X*perMM, from.Y*perMM, (to.X-from.X)*perMM, (to.Y-from.Y)*perMM
+	pieces := int(min(math.Abs(dx), math.Abs(dy), maxBeadMM)/tileSide) + 1
+	if pieces > 1 {
+		dx, dy = dx/float64(pieces), dy/float64(pieces)
+	}
+	halfX, halfY := math.Abs(dx)/2+reachMM*perMM, math.Abs(dy)/2+reachMM*perMM
+	for x, y = x+dx/2, y+dy/2; pieces > 0; x, y, pieces = x+dx, y+dy, pieces-1 {
+		if f.tiles.hasPlastic(int(math.Floor(x-halfX)), int(math.Floor(y-halfY)), int(math.Floor(x+halfX)), int(math.Floor(y+halfY))) {
+			return true
+		}
+	}
+	return false
 }
 
 // sweep lays a piece of a bead. A Gaussian that moves in a line leaves a

@@ -191,10 +191,9 @@ func (f *Field) blow() {
 	seconds := f.jetS
 	f.jetS = 0
 	sideMM := f.cellMM * tileSide
-	reach := int(jetRadiusMM/sideMM + 1.25)
-	x, y, _ := locate(f.cellAt(f.nozzle))
-	for row := max(y-reach, f.tiles.minY); row <= min(y+reach, f.tiles.maxY); row++ {
-		for column := max(x-reach, f.tiles.minX); column <= min(x+reach, f.tiles.maxX); column++ {
+	near := f.tiles.under(geom.Box{Min: f.nozzle, Max: f.nozzle}.Padded(jetRadiusMM), sideMM)
+	for row := near.minY; row <= near.maxY; row++ {
+		for column := near.minX; column <= near.maxX; column++ {
 			if t := f.tiles.find(column, row); t != nil {
 				t.jet.add(f.nozzle.X-float64(column)*sideMM, f.nozzle.Y-float64(row)*sideMM, sideMM, seconds)
 			}

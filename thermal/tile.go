@@ -5,6 +5,9 @@ import (
 	"math/bits"
 
 	"gonum.org/v1/gonum/floats"
+
+	"gproxy/classify/raster"
+	"gproxy/geom"
 )
 
 // A tile is 8 by 8 cells, so that a set of its cells is one word.
@@ -75,28 +78,28 @@ type jetDose [3][3]float32
 
 // add counts time with the nozzle at a place, measured from the tile's low corner.
 func (j *jetDose) add(x, y, sideMM, seconds float64) {
-	const radiusSq = jetRadiusMM * jetRadiusMM
+	const perRadiusSq = 1.0 / (jetRadiusMM * jetRadiusMM)
+	fade := func(mm float64) float32 { return float32(mm * mm * perRadiusSq * seconds) }
+	west, middle, east := fade(x), fade(x-sideMM/2), fade(x-sideMM)
 	for row := range j {
-		dy := y - float64(row)*sideMM/2
-		if dy*dy >= radiusSq {
-			continue
-		}
-		for column := range j[row] {
-			dx := x - float64(column)*sideMM/2
-			if distanceSq := dx*dx + dy*dy; distanceSq < radiusSq {
-				j[row][column] += float32((1 - distanceSq/radiusSq) * seconds)
-			}
-		}
+		left := float32(seconds) - fade(y-float64(row)*sideMM/2)
+		j[row][0] += max(left-west, 0)
+		j[row][1] += max(left-middle, 0)
+		j[row][2] += max(left-east, 0)
 	}
 }
 
-// at returns a cell's dose, from the four points round it.
-func (j *jetDose) at(i int) float64 {
+// cells returns each cell's dose, from the four points round it.
+func (j *jetDose) cells(doses *[tileCells]float32) {
 	const half = tileSide / 2
-	x, y := i%tileSide, i/tileSide%tileSide
-	u, v := (float32(x%half)+0.5)/half, (float32(y%half)+0.5)/half
-	low, high := j[y/half][x/half:], j[y/half+1][x/half:]
-	return float64((1-v)*(low[0]+u*(low[1]-low[0])) + v*(high[0]+u*(high[1]-high[0])))
+	for y := range tileSide {
+		low, high, v := &j[y/half], &j[y/half+1], (float32(y%half)+0.5)/half
+		row := (*[tileSide]float32)(doses[y*tileSide:])
+		west, middle, east := low[0]+v*(high[0]-low[0]), low[1]+v*(high[1]-low[1]), low[2]+v*(high[2]-low[2])
+		for x, u := range [half]float32{0.125, 0.375, 0.625, 0.875} {
+			row[x], row[x+half] = west+u*(middle-west), middle+u*(east-middle)
+		}
+	}
 }
 
 // touch notes a bead in a cell, and reports whether it is the cell's first at that height.
@@ -182,10 +185,14 @@ func (t *tile) conductAcross() {
 // which are exact for a step of any length.
 func (t *tile) cool(step instant, jet faces, gainW *[tileCells]float64, conductS float64) {
 	t.soft = 0
+	var dosesS [tileCells]float32
+	if t.jet != (jetDose{}) {
+		t.jet.cells(&dosesS)
+	}
 	perCapacity, conductWMMK := 1/t.polymer.capacityJMM3K(), t.polymer.conductWMMK()
 	for rest := t.plastic; rest != 0; rest &= rest - 1 {
 		i := bits.TrailingZeros64(rest) % tileCells
-		c, elapsed := &t.cells[i], instant{step.seconds, step.airJMM2K.plus(jet, t.jet.at(i))}
+		c, elapsed := &t.cells[i], instant{step.seconds, step.airJMM2K.plus(jet, float64(dosesS[i]))}
 		perJK := 1 / float64(c.capacityJK)
 		beforeK := t.excessK[i]
 		conductedK, folds := beforeK+gainW[i]*conductS*perJK, c.folds(elapsed, perJK)
@@ -258,11 +265,19 @@ const (
 
 // tileSet finds tiles by position, on a bed with any origin.
 type tileSet struct {
-	buckets *[1 << (2 * bucketShift)]*tile
-	all     []*tile
-	full    bool
-	// The tiles lie within these, ends included.
-	minX, minY, maxX, maxY int
+	buckets   *[1 << (2 * bucketShift)]*tile
+	all       []*tile
+	full      bool
+	tileRange // that holds them all
+}
+
+// tileRange is a box of tiles, ends included.
+type tileRange struct{ minX, minY, maxX, maxY int }
+
+// under returns the part of the range that lies under a box. It may be empty.
+func (r tileRange) under(box geom.Box, sideMM float64) tileRange {
+	index := func(mm float64) int { return int(math.Floor(mm / sideMM)) }
+	return tileRange{max(index(box.Min.X), r.minX), max(index(box.Min.Y), r.minY), min(index(box.Max.X), r.maxX), min(index(box.Max.Y), r.maxY)}
 }
 
 func (s *tileSet) bucket(x, y int) **tile {
@@ -279,6 +294,18 @@ func (s *tileSet) find(x, y int) *tile {
 		t = t.next
 	}
 	return t
+}
+
+// hasPlastic reports whether any cell in a box of them holds plastic, ends included.
+func (s *tileSet) hasPlastic(lowX, lowY, highX, highY int) bool {
+	for y := max(lowY>>tileShift, s.minY); y <= min(highY>>tileShift, s.maxY); y++ {
+		for x := max(lowX>>tileShift, s.minX); x <= min(highX>>tileShift, s.maxX); x++ {
+			if t := s.find(x, y); t != nil && t.plastic&raster.BlockOf(lowX-x<<tileShift, lowY-y<<tileShift, highX-x<<tileShift, highY-y<<tileShift) != 0 {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // create returns a new tile, or nil if there is no room.

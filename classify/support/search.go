@@ -3,6 +3,7 @@ package support
 import (
 	"iter"
 
+	"gproxy/classify/raster"
 	"gproxy/geom"
 )
 
@@ -32,10 +33,9 @@ func (l *layer) search(p vec, best *nearness, enoughMM, beforeMM float32) {
 	reach := vec{best.gapMM + slackMM, best.gapMM + slackMM}
 	low, high := cellAt(p.sub(reach)), cellAt(p.add(reach))
 	for j := low.j >> 3; j <= high.j>>3; j++ {
-		rows := ^uint64(0) << (max(low.j-j<<3, 0) * 8 & 63) & (^uint64(0) >> (max(j<<3+7-high.j, 0) * 8 & 63))
 		for i := low.i >> 3; i <= high.i>>3; i++ {
-			columns := uint64(0xff<<(max(low.i-i<<3, 0)&7)&(0xff>>(max(i<<3+7-high.i, 0)&7))) * 0x0101010101010101
-			if t := l.find(cell{i, j}); t != nil && t.cells&rows&columns != 0 && l.searchTile(t, p, best, enoughMM, beforeMM) {
+			t := l.find(cell{i, j})
+			if t != nil && t.cells&raster.BlockOf(int(low.i-i<<3), int(low.j-j<<3), int(high.i-i<<3), int(high.j-j<<3)) != 0 && l.searchTile(t, p, best, enoughMM, beforeMM) {
 				return
 			}
 		}
