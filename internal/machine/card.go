@@ -7,6 +7,7 @@ import (
 	"gproxy/gcode"
 	"gproxy/gcode/dialect"
 	"gproxy/stream/event"
+	"gproxy/stream/wire"
 )
 
 var errCardsOwn = errors.New("the printer runs this print by itself, and gproxy never touches such a print")
@@ -30,13 +31,17 @@ type card struct {
 	// So only a place that moves shows a print.
 	byteRead int // at the last report: 0 if there has been none, and -1 if the next says nothing of movement
 	movedAt  time.Duration
-	heardAt  time.Duration
+	heardAt  time.Duration // or asked
 	// watchUntil covers the time in which a file that has been opened is likely to be started.
 	watchUntil time.Duration
 }
 
-func (c *card) isWatched(now time.Duration) bool {
-	return !c.absent && (c.state >= cardPrinting || now < c.watchUntil)
+// reportDue returns when to ask for its state, or 0 if that is of no interest.
+func (c *card) reportDue(now time.Duration) wire.Timer {
+	if c.absent || c.state < cardPrinting && now >= c.watchUntil {
+		return 0
+	}
+	return wire.Timer(c.heardAt + pollEvery)
 }
 
 // stalledAfter is how long a print's place in its file may stay the same.
@@ -46,7 +51,7 @@ func (c *card) hear(e event.Event, heat *heat, d *dialect.Dialect, now time.Dura
 	c.heardAt = now
 	switch e.Kind {
 	case event.CardSelected:
-		c.state, c.byteRead, c.heardAt, c.watchUntil = cardSelected, 0, 0, now+stalledAfter
+		c.state, c.byteRead, c.watchUntil = cardSelected, 0, now+stalledAfter
 	case event.CardProgress:
 		c.progress(e.Number, heat.allOff(), now)
 	case event.CardPaused:

@@ -15,6 +15,7 @@ import (
 	"gproxy/geom"
 	"gproxy/internal/receipts"
 	"gproxy/stream/event"
+	"gproxy/stream/wire"
 )
 
 // Config is what a Machine is told once.
@@ -57,7 +58,7 @@ func New(config Config) *Machine {
 func (m *Machine) Step(e Event, now time.Duration) (actions []Action, err error) {
 	m.now, m.out.actions = now, m.out.actions[:0]
 	if m.tickAt == 0 || m.tickAt > now+tickEvery {
-		m.tickAt = now + tickEvery
+		m.tickAt = max(now, 1) // to see what the event has changed, without another wake-up
 	}
 	switch e := e.(type) {
 	case *Line:
@@ -92,33 +93,37 @@ func (m *Machine) Step(e Event, now time.Duration) (actions []Action, err error)
 }
 
 const (
-	tickEvery     = 250 * time.Millisecond
-	idleTickEvery = time.Second
+	// tickEvery is how often a machine at work is looked at.
+	tickEvery = 250 * time.Millisecond
+	// watchEvery is the same for one that stands, and is hot or in a feed hold.
+	watchEvery = time.Second
 )
 
 // NextTick returns when a Tick is due, or 0 if none is.
 func (m *Machine) NextTick() time.Duration { return m.tickAt }
 
+// tick follows the machine, and sets the next by what it waits for: one that stands cold waits only for its deadlines.
 func (m *Machine) tick(a event.Activity) {
 	m.activity = a
-	m.readings.age(m.now)
+	var dueAt wire.Timer
 	if m.link.state == ready {
 		m.progress.follow(a.LinesBehind, m.now)
 		m.watchMotion()
 		m.watchHost()
 		m.watchPause()
 		m.watchEnding()
-		m.poll()
+		dueAt = m.poll()
 	}
 	m.watchIdleHeat()
+	dueAt = wire.Earliest(dueAt, m.readings.expire(m.now))
 	switch {
-	case m.link.state == ready && (m.job.phase != noJob || !a.Standing || m.host.request.button != ""):
-		m.tickAt = m.now + tickEvery
-	case m.wantsTemperatures() || m.card.isWatched(m.now) || m.readings.any() || a.Held:
-		m.tickAt = m.now + idleTickEvery
-	default:
-		m.tickAt = 0
+	case m.link.state == ready && (m.job.phase != noJob || !a.Standing || m.host.request.button != ""),
+		m.link.state == relaying && a.HostSilentFor < tickEvery:
+		dueAt = wire.Timer(m.now + tickEvery)
+	case m.heat.ours != 0 || a.Held:
+		dueAt = wire.Earliest(dueAt, wire.Timer(m.now+watchEvery))
 	}
+	m.tickAt = time.Duration(dueAt)
 }
 
 func (m *Machine) press(button Press) error {

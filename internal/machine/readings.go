@@ -8,10 +8,13 @@ import (
 	"gproxy/gcode"
 	"gproxy/internal/status"
 	"gproxy/stream/event"
+	"gproxy/stream/wire"
 )
 
 const (
-	pollEvery    = 3 * time.Second
+	pollEvery = 3 * time.Second
+	// coldPollEvery is for a machine with nothing to show, unless somebody preheats it at its display.
+	coldPollEvery = 45 * time.Second
 	readingLasts = time.Minute
 	warmC        = 45 // cool enough to stop watching
 	// nearK is how far under its target a heater still counts as hot.
@@ -26,12 +29,13 @@ type readings struct {
 	askedAt time.Duration
 }
 
-func (r *readings) any() bool { return len(r.nowC) > 0 }
-
-func (r *readings) age(now time.Duration) {
-	if now-r.at > readingLasts {
+// expire forgets a report that is too old, or returns when it will be.
+func (r *readings) expire(now time.Duration) wire.Timer {
+	if r.nowC == nil || now >= r.at+readingLasts {
 		r.nowC = nil
+		return 0
 	}
+	return wire.Timer(r.at + readingLasts)
 }
 
 // isAt reports whether a fresh reading has the heater at its target.
@@ -66,34 +70,49 @@ func (m *Machine) noteTemperatures(report []event.Reading) {
 	}
 }
 
-func (m *Machine) wantsTemperatures() bool {
-	warm := m.heat.ours|m.heat.guessed != 0 || m.heat.commanded
+// temperaturesDue returns when to ask for them, or 0 if nobody needs them.
+func (m *Machine) temperaturesDue() wire.Timer {
+	warm := m.heat.ours|m.heat.guessed|m.heat.reportedOn != 0 || m.heat.commanded
 	for _, nowC := range m.readings.nowC {
 		warm = warm || nowC > warmC
 	}
-	return !m.draws() && (warm || m.link.state == ready && (m.host.attached || m.job.phase != noJob || m.card.state >= cardPrinting))
+	switch last := max(m.readings.at, m.readings.askedAt); {
+	case m.draws():
+	case warm || m.job.phase != noJob || m.card.state >= cardPrinting:
+		return wire.Timer(last + pollEvery)
+	case m.host.attached:
+		return wire.Timer(last + coldPollEvery)
+	}
+	return 0
 }
 
-// poll asks for the temperatures and the card's state, unless a host does.
-func (m *Machine) poll() {
-	r := &m.readings
+// poll asks for the temperatures and the card's state, unless a host does. It returns when it next might.
+func (m *Machine) poll() wire.Timer {
 	// After its pause an MK3 asks again for every line since, and only so many are kept.
 	rewinds := m.link.dialect.Acks.Rewinds && (m.pause.entered || m.pause.by == byFirmware)
-	if r.asked || m.now-r.askedAt < pollEvery || m.activity.HostUploads || rewinds {
-		return
+	switch {
+	case m.readings.asked:
+		return 0
+	case m.activity.HostUploads || rewinds:
+		return wire.Timer(m.now + pollEvery)
 	}
 	var commands []string
-	if m.wantsTemperatures() && m.now-r.at >= pollEvery {
-		commands = append(commands, "M105")
+	temperaturesAt, cardAt := m.temperaturesDue(), m.card.reportDue(m.now)
+	if m.isDue(temperaturesAt) {
+		commands, m.readings.askedAt = append(commands, "M105"), m.now
 	}
-	if m.card.isWatched(m.now) && m.now-m.card.heardAt >= pollEvery {
-		commands = append(commands, "M27")
+	if m.isDue(cardAt) {
+		commands, m.card.heardAt = append(commands, "M27"), m.now
 	}
-	if len(commands) > 0 {
-		r.asked, r.askedAt = true, m.now
-		m.out.sendAhead(polled, commands...)
+	if len(commands) == 0 {
+		return wire.Earliest(temperaturesAt, cardAt)
 	}
+	m.readings.asked = true
+	m.out.sendAhead(polled, commands...)
+	return 0
 }
+
+func (m *Machine) isDue(t wire.Timer) bool { return t != 0 && time.Duration(t) <= m.now }
 
 // isHeating reports whether the machine waits for a heater, or could do nothing else.
 func (m *Machine) isHeating() bool {
