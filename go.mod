@@ -5,7 +5,7 @@ go 1.26.0
 require (
 	codeberg.org/go-fonts/liberation v0.5.0
 	git.sr.ht/~sbinet/gg v0.7.0
-	github.com/alecthomas/kong v1.17.0
+	github.com/alecthomas/kong v1.15.0 // from 1.16 on, Validate finds methods by name; see parse in cmd/gproxy
 	github.com/chromedp/cdproto v0.160.1
 	github.com/chromedp/chromedp v0.24.0
 	github.com/coder/websocket v1.8.17

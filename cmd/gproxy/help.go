@@ -18,18 +18,6 @@ var commonFlags = map[string][]string{
 	"doctor":  {"device", "baud", "config", "mqtt"},
 }
 
-type helpAllFlag bool
-
-// BeforeReset acts before any other flag is checked, as --help does.
-func (helpAllFlag) BeforeReset(ctx *kong.Context) error {
-	putCommonFirst(ctx)
-	if err := printHelp(ctx); err != nil {
-		return err
-	}
-	ctx.Exit(0)
-	return nil
-}
-
 func printCommonHelp(ctx *kong.Context) error {
 	others := putCommonFirst(ctx)
 	for _, flag := range others {

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,8 +15,10 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+	"github.com/rs/zerolog"
 
 	"gproxy/internal/config"
+	"gproxy/internal/receipts"
 )
 
 // version is set when packages are built.
@@ -27,10 +30,10 @@ const (
 )
 
 type cli struct {
-	HelpAll  helpAllFlag      `help:"Show every flag of a command."`
-	Config   configFlag       `placeholder:"FILE" help:"A TOML file whose keys are flag names. Flags win over it."`
-	LogLevel string           `enum:"debug,info,warn,error" default:"info" help:"One of: ${enum}."`
-	Version  kong.VersionFlag `help:"Print the version."`
+	HelpAll  bool   `help:"Show every flag of a command."`
+	Config   string `placeholder:"FILE" help:"A TOML file whose keys are flag names. Flags win over it."`
+	LogLevel string `enum:"debug,info,warn,error" default:"info" help:"One of: ${enum}."`
+	Version  bool   `help:"Print the version."`
 
 	commands `kong:"-"`
 	file     *config.File
@@ -78,11 +81,9 @@ func (c *commands) grammar(name string) (options []kong.Option) {
 	return options
 }
 
-type configFlag string
-
-// BeforeResolve loads the file in time for it to supply the other flags.
-func (configFlag) BeforeResolve(ctx *kong.Context, trace *kong.Path, c *cli) (err error) {
-	c.file, err = config.Load(string(ctx.FlagValue(trace.Flag).(configFlag)))
+// loadConfig reads the file in time for it to supply the other flags.
+func (c *cli) loadConfig(ctx *kong.Context, path string) (err error) {
+	c.file, err = config.Load(path)
 	if err != nil {
 		return err
 	}
@@ -106,6 +107,9 @@ func run(args []string) int {
 	}
 	var c cli
 	command, err := c.parse(args)
+	if errors.Is(err, errAnswered) {
+		return 0
+	}
 	if err != nil {
 		c.complain(os.Stderr, err)
 		return exitUsage
@@ -123,9 +127,7 @@ func run(args []string) int {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	defer stop()
-	command.BindTo(ctx, (*context.Context)(nil))
-	command.BindTo(stderr, (*io.Writer)(nil))
-	err = command.Run(newLogger(stderr, c.LogLevel))
+	err = c.dispatch(ctx, command, stderr)
 	if err == nil {
 		return 0
 	}
@@ -136,19 +138,73 @@ func run(args []string) int {
 	return exitFailed
 }
 
+// parse and dispatch stand in for Kong's Parse and Run. Those find methods by their names at run time,
+// so the linker must then keep every method of every library: 2.4 MB that a daemon has in memory.
 func (c *cli) parse(args []string) (*kong.Context, error) {
-	return c.parser(args[0]).Parse(args)
+	ctx, err := kong.Trace(c.parser(args[0]), args)
+	if err != nil || ctx.Error != nil {
+		return nil, cmp.Or(err, ctx.Error)
+	}
+	given := map[string]any{}
+	for _, step := range ctx.Path {
+		if step.Flag != nil {
+			given[step.Flag.Name] = ctx.FlagValue(step.Flag)
+		}
+	}
+	switch { // before any other flag is checked
+	case given["help"] != nil:
+		return nil, cmp.Or(printCommonHelp(ctx), errAnswered)
+	case given["help-all"] != nil:
+		putCommonFirst(ctx)
+		return nil, cmp.Or(printHelp(ctx), errAnswered)
+	case given["version"] != nil:
+		fmt.Println("gproxy", buildVersion())
+		return nil, errAnswered
+	}
+	err = ctx.Reset()
+	if path, ok := given["config"].(string); ok && err == nil {
+		err = c.loadConfig(ctx, path)
+	}
+	if err == nil {
+		err = ctx.Resolve()
+	}
+	if err == nil {
+		_, err = ctx.Apply()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return ctx, ctx.Validate()
+}
+
+// errAnswered ends a run that has only asked for help, or for the version.
+var errAnswered = errors.New("there is no command to run")
+
+func (c *cli) dispatch(ctx context.Context, parsed *kong.Context, stderr io.Writer) error {
+	log := newLogger(stderr, c.LogLevel)
+	switch command := parsed.Selected().Target.Addr().Interface().(type) {
+	case *sendCmd:
+		return command.Run(ctx, parsed, stderr, log)
+	case *doctorCmd:
+		return command.Run(ctx)
+	case interface {
+		Run(*receipts.Store, zerolog.Logger) error
+	}:
+		return command.Run(openReceipts(&c.Receipts.Instance, log), log)
+	case interface {
+		Run(context.Context, zerolog.Logger) error
+	}:
+		return command.Run(ctx, log)
+	}
+	panic(parsed.Command() + " has no Run method")
 }
 
 func (c *cli) parser(command string) *kong.Kong {
 	return kong.Must(c, append(c.grammar(command),
 		kong.Name("gproxy"),
 		kong.Description("A G-code proxy for 3D printers and sand tables. Speeds are in mm/s and lengths in mm."),
-		kong.Help(func(_ kong.HelpOptions, ctx *kong.Context) error { return printCommonHelp(ctx) }),
-		kong.Vars{"version": "gproxy " + buildVersion()},
 		config.Vars(),
 		kong.WithHyphenPrefixedParameters(true),
-		kong.Bind(c),
 	)...)
 }
 

@@ -28,11 +28,6 @@ type receiptsCmd struct {
 
 func (c *receiptsCmd) Validate() error { return c.Instance.Check() }
 
-// ProvideStore gives each subcommand the store.
-func (c *receiptsCmd) ProvideStore(log zerolog.Logger) *receipts.Store {
-	return openReceipts(&c.Instance, log)
-}
-
 // openReceipts returns the store, in which no job that has crashed still counts as running.
 func openReceipts(instance *config.Instance, log zerolog.Logger) *receipts.Store {
 	store := receipts.NewStore(instance.StateDir())

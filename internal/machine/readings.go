@@ -15,8 +15,8 @@ const (
 	pollEvery = 3 * time.Second
 	// coldPollEvery is for a machine with nothing to show, unless somebody preheats it at its display.
 	coldPollEvery = 45 * time.Second
-	readingLasts = time.Minute
-	warmC        = 45 // cool enough to stop watching
+	readingLasts  = time.Minute
+	warmC         = 45 // cool enough to stop watching
 	// nearK is how far under its target a heater still counts as hot.
 	nearK = 5
 )
