@@ -36,6 +36,9 @@ func (t *Trail) SetOutline(corners edge.Polygon) {
 	}
 }
 
+// longPath is the length from which a path gets all its room at once. Each step of growth would leave a copy, too small for the next.
+const longPath = status.MaxPathPoints / 16
+
 func (t *Trail) add(to geom.Point, kind classify.Kind, risk float64) {
 	point := status.Point{X: float32(to.X), Y: float32(to.Y), Kind: kind, Risk: uint8(risk)}
 	t.skipped++
@@ -43,8 +46,11 @@ func (t *Trail) add(to geom.Point, kind classify.Kind, risk float64) {
 		return
 	}
 	t.skipped = 0
-	if len(t.points) == status.MaxPathPoints {
+	switch count := len(t.points); {
+	case count == status.MaxPathPoints:
 		t.thin()
+	case count == cap(t.points) && count >= longPath:
+		t.points = append(make([]status.Point, 0, status.MaxPathPoints), t.points...)
 	}
 	t.points = append(t.points, point)
 }

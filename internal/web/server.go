@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"path"
 	"strconv"
 	"strings"
 	"time"
@@ -111,9 +112,23 @@ func (p *Page) Serve(ctx context.Context, api http.Handler) error {
 		return err
 	}
 	mux := http.NewServeMux()
-	mux.Handle("/", http.FileServerFS(files))
+	mux.Handle("/", withTypes(http.FileServerFS(files)))
 	mux.Handle("/api/", p.guard.callers(api))
 	return Serve(ctx, p.listener, p.guard.hosts(mux))
+}
+
+// pageTypes spare reading the system's table of types, which takes a third of a megabyte for good.
+var pageTypes = map[string]string{
+	"": "text/html; charset=utf-8", ".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".svg": "image/svg+xml",
+}
+
+func withTypes(files http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if contentType, known := pageTypes[path.Ext(r.URL.Path)]; known {
+			w.Header().Set("Content-Type", contentType)
+		}
+		files.ServeHTTP(w, r)
+	})
 }
 
 // Serve serves handler on listener until ctx ends. Live streams then send
