@@ -2,6 +2,7 @@ package scaffold
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 	"sort"
@@ -123,12 +124,27 @@ func (o *obstacles) zone(l *level, ceilingMM float64) zone {
 
 // blocker returns a slab that enters a ring or comes too near it, or nil.
 func (z zone) blocker(g *ring) *slab {
-	return z.find(g.box(), 0, g.touches)
+	box := g.box()
+	for _, s := range z.slabs {
+		for line, marginMM := range z.near(s, box, 0) {
+			if g.touches(&line, marginMM) {
+				return s
+			}
+		}
+	}
+	return nil
 }
 
 // blockerAt is blocker for a point, with more room if asked.
 func (z zone) blockerAt(p geom.Point, spareMM float64) *slab {
-	return z.find(geom.Box{Min: p, Max: p}, spareMM, func(s *geom.Segment, marginMM float64) bool { return s.DistanceSq(p.X, p.Y) < marginMM*marginMM })
+	for _, s := range z.slabs {
+		for line, marginMM := range z.near(s, geom.Box{Min: p, Max: p}, spareMM) {
+			if line.DistanceSq(p.X, p.Y) < marginMM*marginMM {
+				return s
+			}
+		}
+	}
+	return nil
 }
 
 // beadMM returns the width of one of the job's beads.
@@ -136,30 +152,33 @@ func (z zone) beadMM(areaMM2 float32) float64 {
 	return min(max(float64(areaMM2)/z.heightMM+support.RoundedSides*z.heightMM, z.widthMM), mostBeadMM)
 }
 
-func (z zone) find(box geom.Box, spareMM float64, near func(s *geom.Segment, marginMM float64) bool) *slab {
-	ownMM := z.widthMM/2 + clearanceMM + spareMM
-	for _, s := range z.slabs {
-		// A bead is listed at points half a bucket apart.
-		wide := box.Padded(ownMM + z.beadMM(s.mostMM2)/2 + bucketMM/4)
-		if !s.box.Overlaps(wide) {
-			continue
+// near yields a slab's beads that may be too near to something in a box, each with the distance that it needs. Some come twice.
+func (z zone) near(s *slab, box geom.Box, spareMM float64) iter.Seq2[geom.Segment, float64] {
+	return func(yield func(geom.Segment, float64) bool) {
+		const roundingMM = 0.01
+		ownMM := z.widthMM/2 + clearanceMM + spareMM
+		reach := box.Padded(ownMM + z.beadMM(s.mostMM2)/2 + roundingMM)
+		if !s.box.Overlaps(reach) {
+			return
 		}
 		s.index()
-		lowI, lowJ := s.grid.Cell(wide.Min.X, wide.Min.Y)
-		highI, highJ := s.grid.Cell(wide.Max.X, wide.Max.Y)
+		lowX, lowY, highX, highY := float32(reach.Min.X), float32(reach.Min.Y), float32(reach.Max.X), float32(reach.Max.Y)
+		// A bead is listed at points half a bucket apart.
+		lowI, lowJ := s.grid.Cell(reach.Min.X-bucketMM/4., reach.Min.Y-bucketMM/4.)
+		highI, highJ := s.grid.Cell(reach.Max.X+bucketMM/4., reach.Max.Y+bucketMM/4.)
 		for j := max(lowJ, 0); j <= min(highJ, s.grid.H-1); j++ {
 			row := j * s.grid.W
 			for _, n := range s.listed[s.starts[row+max(lowI, 0)]:s.starts[row+min(highI+1, s.grid.W)]] {
 				b := &s.beads[n]
-				line, marginMM := b.line(), ownMM+z.beadMM(b.areaMM2)/2
-				if max(line.A.X, line.B.X) > box.Min.X-marginMM && min(line.A.X, line.B.X) < box.Max.X+marginMM &&
-					max(line.A.Y, line.B.Y) > box.Min.Y-marginMM && min(line.A.Y, line.B.Y) < box.Max.Y+marginMM && near(&line, marginMM) {
-					return s
+				if b.x0 < lowX && b.x1 < lowX || b.x0 > highX && b.x1 > highX || b.y0 < lowY && b.y1 < lowY || b.y0 > highY && b.y1 > highY {
+					continue
+				}
+				if !yield(b.line(), ownMM+z.beadMM(b.areaMM2)/2) {
+					return
 				}
 			}
 		}
 	}
-	return nil
 }
 
 // index lists the slab's beads by cell, if that has not been done.

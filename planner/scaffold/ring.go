@@ -86,7 +86,11 @@ func (g *ring) centre() (sum geom.Point) {
 	return sum.Scale(1.0 / corners)
 }
 
-func (g *ring) box() geom.Box { return geom.BoxOf(g[:]) }
+func (g *ring) box() (b geom.Box) {
+	b.Min.X, b.Max.X = spread(g[:], geom.Point{X: 1})
+	b.Min.Y, b.Max.Y = spread(g[:], geom.Point{Y: 1})
+	return b
+}
 
 func (g *ring) lengthMM() (mm float64) {
 	for i := range g {
@@ -122,8 +126,14 @@ func (g *ring) widthMM() float64 {
 func spread(points []geom.Point, direction geom.Point) (low, high float64) {
 	low, high = math.Inf(1), math.Inf(-1)
 	for _, p := range points {
-		along := p.Dot(direction)
-		low, high = min(low, along), max(high, along)
+		// Not min and max, which take several times as long to mind NaN.
+		along := p.X*direction.X + p.Y*direction.Y
+		if along < low {
+			low = along
+		}
+		if along > high {
+			high = along
+		}
 	}
 	return low, high
 }
@@ -146,6 +156,11 @@ func (g *ring) holds(p geom.Point, marginMM float64) bool {
 // touches reports whether a segment enters the ring, or comes within a margin of it.
 func (g *ring) touches(s *geom.Segment, marginMM float64) bool {
 	across := s.B.Sub(s.A).Left()
+	// Most beads that come near pass by, with the whole ring on one side.
+	low, high := spread(g[:], across)
+	if own, room := s.A.Dot(across), marginMM*across.NormXY(); low > own+room || high < own-room {
+		return false
+	}
 	for i, corner := range g {
 		if s.DistanceSq(corner.X, corner.Y) < marginMM*marginMM {
 			return true
