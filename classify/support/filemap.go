@@ -18,11 +18,12 @@ type FileMap struct {
 	below []*layer // under it, highest first
 	loose looseParts
 	last  nearness // what GapMM last found in this layer
+	out   *Sender
 }
 
-// NewFileMap returns the map of an empty bed.
-func NewFileMap() *FileMap {
-	f := &FileMap{m: NewMap()}
+// NewFileMap returns the map of an empty bed. A Sender, if there is one, is given its steps, so Add must see every move.
+func NewFileMap(out *Sender) *FileMap {
+	f := &FileMap{m: NewMap(), out: out}
 	f.m.Unhurried = true
 	return f
 }
@@ -32,13 +33,17 @@ func (f *FileMap) Add(move *gcode.Move) *Step {
 	if move.Extrudes() && move.Known.Has(gcode.AxesXY) && f.m.stack.startsLayer(move, f.m.usualMM2) {
 		f.endLayer()
 	}
-	return f.m.Add(move)
+	step := f.m.Add(move)
+	f.out.Send(move, step)
+	return step
 }
 
 // End is Map.End.
 func (f *FileMap) End() []Region {
 	f.endLayer()
-	return f.m.End()
+	regions := f.m.End()
+	f.out.End(regions)
+	return regions
 }
 
 // Layer returns the number and height of the layer that is being printed.

@@ -52,8 +52,10 @@ func (c *analyzeCmd) Run(ctx context.Context, log zerolog.Logger) error {
 	if len(files) > 1 || isFolder(c.Files[0]) {
 		suggestion = job.SuggestTable(ctx, files, c.Machine)
 	}
-	machine := func(path string) config.Machine { return suggestion.Apply(c.Machine, path) }
-	err = eachFile(ctx, files, machine, func(f *job.File) (err error) {
+	open := func(path string) (*job.File, error) {
+		return job.OpenFile(ctx, path, suggestion.Apply(c.Machine, path))
+	}
+	err = eachFile(ctx, files, open, func(f *job.File) (err error) {
 		if len(f.Jobs) > 1 && c.Picture+c.Field != "" {
 			return usageError{fmt.Errorf("--picture and --field take one plate, and %s has %d: add --plate", f.Path, len(f.Jobs))}
 		}

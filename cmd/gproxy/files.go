@@ -10,7 +10,6 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"gproxy/internal/config"
 	"gproxy/internal/job"
 	"gproxy/internal/outlook"
 )
@@ -46,10 +45,10 @@ func isFolder(path string) bool {
 }
 
 // eachFile opens each file in turn. One that fails does not stop the others.
-func eachFile(ctx context.Context, files []string, machine func(path string) config.Machine, use func(*job.File) error) error {
+func eachFile(ctx context.Context, files []string, open func(path string) (*job.File, error), use func(*job.File) error) error {
 	var failures []error
 	for _, path := range files {
-		f, err := job.OpenFile(ctx, path, machine(path))
+		f, err := open(path)
 		if err == nil {
 			err = use(f)
 			f.Close()

@@ -45,7 +45,8 @@ func (c *rewriteCmd) Run(ctx context.Context, log zerolog.Logger) error {
 		return config.Invalid("output", c.Output, fmt.Sprintf("a folder, since there are %d files", len(files)))
 	}
 	written := map[string]string{}
-	return eachFile(ctx, files, func(string) config.Machine { return c.Machine }, func(f *job.File) error {
+	open := func(path string) (*job.File, error) { return job.OpenToRewrite(ctx, path, c.Machine) }
+	return eachFile(ctx, files, open, func(f *job.File) error {
 		path, err := c.destination(f)
 		if err != nil {
 			return err

@@ -1,9 +1,13 @@
 package job
 
 import (
+	"errors"
 	"io"
-	"sync"
 
+	"gproxy/classify/support"
+	"gproxy/gcode"
+	"gproxy/internal/config"
+	"gproxy/planner"
 	"gproxy/planner/scaffold"
 	"gproxy/planner/splice"
 	"gproxy/planner/wave"
@@ -11,57 +15,90 @@ import (
 
 // additions are what the passes that add plastic have made of a printer's file, before the Planner.
 type additions struct {
-	firmware splice.Firmware
-	survey   splice.LazyProfile
+	file     splice.File     // for the next pass
+	profile  *splice.Profile // nil unless they have changed the file
 	change   splice.Change
 	waves    *wave.Result     // nil without --waves
 	supports *scaffold.Result // nil without --supports
 }
 
-// add runs the passes that are asked for.
-func (a *additions) add(j *Job) error {
+// An addition is a pass over a.file. It returns errUnused if what it has written is to be thrown away.
+type addition func(w io.Writer, m *config.Machine) (*splice.Change, error)
+
+var errUnused = errors.New("the pass has no use for its output")
+
+// add runs the passes that are asked for, the last of them by applyLast.
+func (a *additions) add(j *Job, applyLast func(*Job, addition) error) error {
 	m := &j.Machine
-	if !m.AddsPlastic() {
-		return nil
-	}
-	a.firmware = *j.firmware()
-	sliced := j.source
-	a.survey = sync.OnceValues(func() (profile *splice.Profile, err error) {
-		err = j.readFile(sliced, func(r io.Reader) (err error) {
-			profile, err = splice.Survey(r, &a.firmware, m.Printer.GivenFilamentMM())
+	a.file = splice.NewFile(j.reader(), j.firmware(), m.Printer.GivenFilamentMM())
+	switch {
+	case m.Waves.On && m.Supports.On:
+		if err := a.apply(j, a.addWaves); err != nil {
 			return err
-		})
-		return profile, err
-	})
-	if err := a.addWaves(j); err != nil {
-		return err
+		}
+		a.file.Read = j.reader()
+		return applyLast(j, a.addSupports)
+	case m.Waves.On:
+		return applyLast(j, a.addWaves)
+	case m.Supports.On:
+		return applyLast(j, a.addSupports)
 	}
-	if err := a.addSupports(j); err != nil || !a.added() {
-		return err
-	}
-	profile, err := a.survey()
-	if err != nil {
-		return err
-	}
-	return j.pass(func(w io.Writer, r io.Reader) error { return profile.CorrectTotals(w, r, &a.change) })
+	return nil
+}
+
+// reader returns what reads the file that is the job's source now.
+func (j *Job) reader() func(use func(r io.Reader) error) error {
+	files, path := j.scratch, j.source
+	return func(use func(r io.Reader) error) error { return files.readFile(path, use) }
 }
 
 func (j *Job) firmware() *splice.Firmware {
 	return &splice.Firmware{Dialect: j.Machine.Dialect(), Still: j.Machine.Still, Limits: j.Machine.MotionLimits()}
 }
 
-// apply runs one pass, and moves what earlier ones have recorded to the lines of its
-// output. A file that it does not change stays the job's source.
-func (a *additions) apply(j *Job, pass func(w io.Writer, r io.Reader) (*splice.Change, error)) error {
-	source, waves := j.source, a.waves
-	var change *splice.Change
-	err := j.pass(func(w io.Writer, r io.Reader) (err error) {
-		change, err = pass(w, r)
+// apply runs one pass. A file that it does not change stays the job's source.
+func (a *additions) apply(j *Job, pass addition) error {
+	changed := false
+	path, err := j.spool(func(w io.Writer) (err error) {
+		changed, err = a.runPass(w, pass, &j.Machine)
 		return err
 	})
-	if err != nil || !change.Any() {
-		j.source = source
+	return j.adopt(path, changed, err)
+}
+
+// applyAndGate is apply with the Planner at work on the other core. Most files need nothing added, so it
+// starts on the file as it is, with the steps of the pass's own support map. If the pass
+// finds work, it starts again on what the pass writes. Whatever it cannot finish is left to rewrite.
+func (p *printer) applyAndGate(j *Job, pass addition) error {
+	below, sender := support.NewRelay()
+	p.file.Relay = sender
+	changed := false
+	output, err := j.spoolAhead(func(w io.Writer) (err error) {
+		defer sender.Close()
+		changed, err = p.runPass(w, pass, &j.Machine)
+		sender.Break(err)
 		return err
+	})
+	if err != nil {
+		return err
+	}
+	p.gated, err = p.gateOn(below, j, func(*gcode.Line, *planner.Decision) error { return below.Err() })
+	below.Leave()
+	if errors.Is(err, splice.ErrHasWork) {
+		following := *j
+		following.source, following.growing = output.path, output
+		p.gated, _ = p.gate(&following)
+	}
+	err = output.wait()
+	return j.adopt(output.path, changed, err)
+}
+
+// runPass runs a pass, and moves what earlier ones have recorded to the lines of its output.
+func (a *additions) runPass(w io.Writer, pass addition, m *config.Machine) (changed bool, err error) {
+	waves := a.waves
+	change, err := pass(w, m)
+	if err != nil || !change.Any() {
+		return false, err
 	}
 	a.change.Then(change)
 	if waves != nil {
@@ -69,7 +106,27 @@ func (a *additions) apply(j *Job, pass func(w io.Writer, r io.Reader) (*splice.C
 			waves.Regions[i].Line = change.Moved(waves.Regions[i].Line)
 		}
 	}
-	return nil
+	a.profile, err = a.file.Profile()
+	return true, err
+}
+
+// adopt makes a pass's output the job's source, if it differs.
+func (j *Job) adopt(path string, changed bool, err error) error {
+	if errors.Is(err, errUnused) {
+		return nil
+	}
+	if changed {
+		j.source = path
+	}
+	return err
+}
+
+// correctTotal returns a line with any filament total in it grown by what was added.
+func (a *additions) correctTotal(raw []byte) []byte {
+	if a.profile == nil {
+		return raw
+	}
+	return a.profile.CorrectTotal(raw, &a.change)
 }
 
 // added reports whether the passes have changed the file.

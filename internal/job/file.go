@@ -31,6 +31,11 @@ func OpenFile(ctx context.Context, path string, m config.Machine) (*File, error)
 	return openFile(ctx, Job{Path: path, Machine: m}, true)
 }
 
+// OpenToRewrite is OpenFile for a caller that will Rewrite. The Planner then runs beside the passes, not after them.
+func OpenToRewrite(ctx context.Context, path string, m config.Machine) (*File, error) {
+	return openFile(ctx, Job{Path: path, Machine: m, purpose: toRewrite}, true)
+}
+
 // Open is OpenFile for one job, so a file with several plates needs --plate.
 func Open(ctx context.Context, path string, m config.Machine) (*Job, error) {
 	return onlyJob(openFile(ctx, Job{Path: path, Machine: m}, false))
@@ -39,7 +44,7 @@ func Open(ctx context.Context, path string, m config.Machine) (*Job, error) {
 // OpenToSend is Open for a machine, which is a printer unless it is said to be
 // a table: there, a file that only travels is a script and no pattern.
 func OpenToSend(ctx context.Context, path string, m config.Machine) (*Job, error) {
-	return onlyJob(openFile(ctx, Job{Path: path, Machine: m, sending: true}, false))
+	return onlyJob(openFile(ctx, Job{Path: path, Machine: m, purpose: toSend}, false))
 }
 
 func onlyJob(f *File, err error) (*Job, error) {

@@ -20,7 +20,7 @@ import (
 
 func rewriteFile(t testing.TB, path string, flags ...string) ([]*job.Report, []byte) {
 	t.Helper()
-	f, err := job.OpenFile(t.Context(), path, printerWith(t, append(flags, "--material", "PLA")...))
+	f, err := job.OpenToRewrite(t.Context(), path, printerWith(t, append(flags, "--material", "PLA")...))
 	if err != nil {
 		t.Fatal(err)
 	}

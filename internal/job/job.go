@@ -30,16 +30,26 @@ type Job struct {
 	plate    int    // 0 unless the file has several
 	text     string // the file that has the job as it came, out of its container
 	thetaRho bool
-	hasSum   bool   // its first line is an MD5
-	source   string // the file that Lines reads
+	hasSum   bool     // its first line is an MD5
+	source   string   // the file that Lines reads
+	growing  *growing // source, while a pass is still writing it
 	kind     machine
-	sending  bool
+	purpose  purpose
 	watch    Watcher // of every run of the Planner, or nil
 
 	// Where the Planner stands, at the line that the watchers are being shown.
 	lineStart, lineEnd int64          // in the output
 	clock              *planner.Clock // of the last run that was timed
 }
+
+// purpose is what a job is opened for.
+type purpose uint8
+
+const (
+	anyPurpose purpose = iota
+	toSend
+	toRewrite
+)
 
 // machine is what differs between a table's file and a printer's.
 type machine interface {
@@ -120,7 +130,7 @@ func (j *Job) isPattern() (isPattern bool, err error) {
 		return errors.New("holds no G-code commands")
 	})
 	table, onlyTravels := &j.Machine.Table, moves && !prints
-	if onlyTravels && j.sending && err == nil && !table.IsSet() && table.DrawSpeedMMS == nil && table.EdgeSpeedMMS == nil {
+	if onlyTravels && j.purpose == toSend && err == nil && !table.IsSet() && table.DrawSpeedMMS == nil && table.EdgeSpeedMMS == nil {
 		header, err := j.readHeader()
 		return header.shape() != nil || header.isSCARA(), err
 	}
@@ -143,7 +153,14 @@ func (j *Job) hasCommands() (found bool) {
 func (j *Job) Lines() (io.ReadCloser, error) { return os.Open(j.source) }
 
 // read gives the file as it stands to use.
-func (j *Job) read(use func(r io.Reader) error) error { return j.readFile(j.source, use) }
+func (j *Job) read(use func(r io.Reader) error) error {
+	return j.readFile(j.source, func(r io.Reader) error {
+		if j.growing != nil {
+			r = &follower{growing: j.growing, from: r}
+		}
+		return use(r)
+	})
+}
 
 // pass replaces the file, for all later stages, with what transform makes of it.
 func (j *Job) pass(transform func(w io.Writer, r io.Reader) error) error {

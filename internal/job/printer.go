@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 
+	"gproxy/classify/support"
 	"gproxy/gcode"
 	"gproxy/planner"
 	"gproxy/planner/overhang"
@@ -19,6 +20,14 @@ type printer struct {
 	// wrongMaterial is what the header says against the material that is set.
 	wrongMaterial string
 	additions
+	gated *gated // if that was done beside the passes
+}
+
+// gated is a file that has been through the Planner.
+type gated struct {
+	path     string
+	report   *Report
+	timeline *timeline
 }
 
 func preparePrinter(j *Job) (machine, error) {
@@ -31,26 +40,35 @@ func preparePrinter(j *Job) (machine, error) {
 	if err := p.readHeader(j); err != nil {
 		return nil, err
 	}
-	return p, p.add(j)
+	if j.purpose != toRewrite || p.marked {
+		return p, p.add(j, p.apply)
+	}
+	return p, p.add(j, p.applyAndGate)
 }
 
 // run plans the file, and returns what the passes after the Planner need.
 func (p *printer) run(j *Job, options overhang.Options, w io.Writer, watchers ...Watcher) (*Report, *timeline, error) {
-	below := j.lookAhead()
+	below, stop := j.lookAhead()
+	defer stop()
+	return p.runOn(below, j, options, w, watchers...)
+}
+
+// runOn is run with the steps of a support map that the caller has started.
+func (p *printer) runOn(below *support.Relay, j *Job, options overhang.Options, w io.Writer, watchers ...Watcher) (*Report, *timeline, error) {
 	options.Weights, options.Support = p.weights, below
 	rule, err := j.Machine.NewPrinterRule(options)
 	if err != nil {
-		return nil, nil, cmp.Or(err, below.stop())
+		return nil, nil, err
 	}
-	t := &timeline{
-		job: j, delays: p.change.Delays, fan: fanLead{leadS: j.Machine.Printer.FanLeadS, rule: rule}}
+	t := &timeline{job: j, fan: fanLead{leadS: j.Machine.Printer.FanLeadS, rule: rule}}
 	fan := cooling{filament: rule.Filament}
 	report, err := j.plan(rule, w, append([]Watcher{j.keepTime(), t.watch, fan.watch}, watchers...)...)
-	err = cmp.Or(err, below.stop())
+	err = cmp.Or(below.Err(), err)
 	if err != nil {
 		return nil, nil, err
 	}
-	report.SecondsBefore, report.SecondsAfter = t.seconds()
+	t.end(p.change.Delays)
+	report.SecondsBefore, report.SecondsAfter = t.total.beforeS, t.total.afterS
 	report.Cues = t.fan.cues
 	later := report.Events
 	report.Events = nil
@@ -91,22 +109,40 @@ func (p *printer) rewrite(j *Job, w io.Writer) (*Report, error) {
 		report.addEvent(1, planner.Event{Type: planner.EventWarning, Message: why})
 		return report, j.read(func(r io.Reader) error { return copyAll(w, r) })
 	}
-	var report *Report
-	var t *timeline
-	gated, err := j.spool(func(w io.Writer) (err error) {
-		report, t, err = p.run(j, overhang.Options{}, w)
+	g := p.gated
+	if g == nil {
+		var err error
+		g, err = p.gate(j)
+		if err != nil {
+			return nil, err
+		}
+	}
+	g.report.Rewritten = g.report.ChangedLines > 0 || p.added()
+	return g.report, j.readFile(g.path, func(r io.Reader) error {
+		if !g.report.Rewritten {
+			return copyAll(w, r)
+		}
+		return p.finish(j, w, r, g.timeline)
+	})
+}
+
+func (p *printer) gate(j *Job) (*gated, error) {
+	below, stop := j.lookAhead()
+	defer stop()
+	return p.gateOn(below, j)
+}
+
+func (p *printer) gateOn(below *support.Relay, j *Job, watchers ...Watcher) (*gated, error) {
+	g := new(gated)
+	var err error
+	g.path, err = j.spool(func(w io.Writer) (err error) {
+		g.report, g.timeline, err = p.runOn(below, j, overhang.Options{}, w, watchers...)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	report.Rewritten = report.ChangedLines > 0 || p.added()
-	return report, j.readFile(gated, func(r io.Reader) error {
-		if !report.Rewritten {
-			return copyAll(w, r)
-		}
-		return p.finish(j, w, r, t)
-	})
+	return g, nil
 }
 
 func (p *printer) whyLeftAlone() string {
@@ -124,7 +160,7 @@ func copyAll(w io.Writer, r io.Reader) error {
 	return err
 }
 
-// finish copies the gated file, starting the fan early, correcting its times and marking it.
+// finish copies the gated file, starting the fan early, correcting its times and totals, and marking it.
 func (p *printer) finish(j *Job, w io.Writer, r io.Reader, t *timeline) error {
 	state, progress := j.Machine.NewState(), newProgress(t)
 	out, cues := make([]byte, 0, 2*bufferBytes), t.fan.cues
@@ -144,7 +180,7 @@ func (p *printer) finish(j *Job, w io.Writer, r io.Reader, t *timeline) error {
 		if asTheyAre > 0 {
 			out = append(out, raw...)
 		} else {
-			out = progress.appendCorrected(out, raw)
+			out = progress.appendCorrected(out, p.correctTotal(raw))
 		}
 		offset += int64(len(raw))
 		if len(out) >= bufferBytes {

@@ -21,51 +21,67 @@ type timeline struct {
 	job    *Job
 	fan    fanLead
 	line   int
-	delays []splice.Delay // those still to come
-
-	delayedS float64
-	stated   []statedTime
+	stated []statedTime
+	total  times // once it has ended
 }
 
-// statedTime is a part of the gated file whose lines may state a time.
+// times are modelled, for the file as it came and as rewritten.
+type times struct{ beforeS, afterS float64 }
+
+func (t times) addedS() float64 { return t.afterS - t.beforeS }
+
+// statedTime is a part of the gated file whose lines may state a time or a filament total.
 type statedTime struct {
 	offset, end int64
-	addedS      float64 // by which the job has been lengthened before it
+	line        int // its first, in the Planner's input
+	times           // up to there
 }
 
 func (t *timeline) watch(line *gcode.Line, d *planner.Decision) error {
 	t.line++
-	for ; len(t.delays) > 0 && (t.delays[0].Line <= t.line || line == nil); t.delays = t.delays[1:] {
-		t.delayedS += t.delays[0].Seconds
-	}
 	if line == nil {
 		return nil
 	}
-	if line.Code == gcode.M|73 || line.Code == gcode.Blank && statesTime(line.Raw) {
+	if line.Code == gcode.M|73 || line.Code == gcode.Blank && (statesTime(line.Raw) || t.job.Machine.AddsPlastic() && splice.StatesTotal(line.Raw)) {
 		t.noteStated()
 	}
 	t.fan.watch(line, d, t.line, t.job.lineStart)
 	return nil
 }
 
-// noteStated notes the line in hand, as one with those just before it if little time has been added since.
+// nearS is a difference in time that is not worth stating.
+const nearS = 0.5
+
+// noteStated notes the line in hand, as one with those just before it if little time has passed since.
 func (t *timeline) noteStated() {
-	const nearBytes, nearS = 4096, 0.5
-	before, after := t.seconds()
-	next := statedTime{t.job.lineStart, t.job.lineEnd, after - before}
-	if n := len(t.stated) - 1; n >= 0 && math.Abs(next.addedS-t.stated[n].addedS) < nearS {
-		next.addedS = t.stated[n].addedS
-		if next.offset-t.stated[n].end < nearBytes {
-			next.offset, t.stated = t.stated[n].offset, t.stated[:n]
-		}
+	const nearBytes = 4096
+	next := statedTime{offset: t.job.lineStart, end: t.job.lineEnd, line: t.line}
+	next.beforeS, next.afterS = t.job.Seconds()
+	if n := len(t.stated) - 1; n >= 0 && next.afterS-t.stated[n].afterS < nearS && next.offset-t.stated[n].end < nearBytes {
+		t.stated[n].end = next.end
+		return
 	}
 	t.stated = append(t.stated, next)
 }
 
-// seconds returns the time so far of the file as it came, and as rewritten.
-func (t *timeline) seconds() (before, after float64) {
-	before, after = t.job.Seconds()
-	return max(before-t.delayedS, 0), after
+// end takes out of the times as it came what the passes have added, which is known only once they have ended.
+func (t *timeline) end(delays []splice.Delay) {
+	delayedS := 0.0
+	undo := func(at *times, line int) {
+		for ; len(delays) > 0 && delays[0].Line <= line; delays = delays[1:] {
+			delayedS += delays[0].Seconds
+		}
+		at.beforeS = max(at.beforeS-delayedS, 0)
+	}
+	for i := range t.stated {
+		s := &t.stated[i]
+		undo(&s.times, s.line)
+		if i > 0 && math.Abs(s.addedS()-t.stated[i-1].addedS()) < nearS {
+			s.times = t.stated[i-1].times
+		}
+	}
+	t.total.beforeS, t.total.afterS = t.job.Seconds()
+	undo(&t.total, math.MaxInt)
 }
 
 // The comments in which slicers state a time. Cura's are in seconds.
@@ -90,8 +106,7 @@ type progress struct {
 }
 
 func newProgress(t *timeline) *progress {
-	before, after := t.seconds()
-	return &progress{stated: t.stated, addedS: after - before, modelledS: before}
+	return &progress{stated: t.stated, addedS: t.total.addedS(), modelledS: t.total.beforeS}
 }
 
 // untilStated returns how many bytes of the gated file, from an offset, state no time.
@@ -102,7 +117,7 @@ func (p *progress) untilStated(offset int64) int64 {
 	if len(p.stated) == 0 {
 		return math.MaxInt64
 	}
-	p.soFarS = p.stated[0].addedS
+	p.soFarS = p.stated[0].addedS()
 	return p.stated[0].offset - offset
 }
 

@@ -54,17 +54,27 @@ func (s *scratch) readFile(path string, use func(r io.Reader) error) error {
 
 // spool returns the path of a new file, written by fill, that lasts until Close.
 func (s *scratch) spool(fill func(w io.Writer) error) (string, error) {
-	file, err := os.CreateTemp("", "gproxy-*.gcode")
+	file, err := s.create()
 	if err != nil {
 		return "", err
 	}
-	s.temporary = append(s.temporary, file.Name())
-	buffered := bufio.NewWriterSize(file, bufferBytes)
-	err = fill(buffered)
+	return file.Name(), errors.Join(buffered(file, fill), file.Close())
+}
+
+func (s *scratch) create() (*os.File, error) {
+	file, err := os.CreateTemp("", "gproxy-*.gcode")
 	if err == nil {
-		err = buffered.Flush()
+		s.temporary = append(s.temporary, file.Name())
 	}
-	return file.Name(), errors.Join(err, file.Close())
+	return file, err
+}
+
+func buffered(w io.Writer, fill func(w io.Writer) error) error {
+	buffer := bufio.NewWriterSize(w, bufferBytes)
+	if err := fill(buffer); err != nil {
+		return err
+	}
+	return buffer.Flush()
 }
 
 // hold is spool and then open.

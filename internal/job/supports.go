@@ -5,22 +5,22 @@ import (
 	"io"
 	"time"
 
+	"gproxy/internal/config"
 	"gproxy/planner"
 	"gproxy/planner/scaffold"
+	"gproxy/planner/splice"
 )
 
-// addSupports grows support if it is asked for.
-func (a *additions) addSupports(j *Job) (err error) {
-	m := &j.Machine
-	if !m.Supports.On {
-		return nil
+func (a *additions) addSupports(w io.Writer, m *config.Machine) (_ *splice.Change, err error) {
+	pass := scaffold.Pass{SpanMM: m.Printer.SpanMM, BridgeSpanMM: m.Printer.BridgeSpanMM}
+	a.supports, err = pass.Run(w, &a.file)
+	switch {
+	case err != nil:
+		return nil, err
+	case a.supports.AlreadySupported:
+		return nil, errUnused
 	}
-	pass := scaffold.Pass{SpanMM: m.Printer.SpanMM, BridgeSpanMM: m.Printer.BridgeSpanMM, Firmware: &a.firmware, Survey: a.survey}
-	a.supports, err = pass.Plan(j.read)
-	if err != nil || a.supports.Columns.Count() == 0 {
-		return err
-	}
-	return a.apply(j, a.supports.Write)
+	return &a.supports.Change, nil
 }
 
 // reportSupports adds what the support pass did and found.

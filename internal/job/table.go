@@ -48,7 +48,7 @@ func prepareTable(j *Job) (machine, error) {
 		return nil, err
 	}
 	rule, err := j.Machine.NewTableRule()
-	if err == nil && j.sending && !j.IsThetaRho() && j.Machine.NamesFirmware() {
+	if err == nil && j.purpose == toSend && !j.IsThetaRho() && j.Machine.NamesFirmware() {
 		err = j.translate()
 	}
 	switch {

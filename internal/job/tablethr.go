@@ -47,7 +47,7 @@ func (t *pattern) statedFeedMMS(j *Job, geometry *edge.Table) float64 {
 	switch {
 	case t.drawMMS == 0 && geometry.Kinematics != nil:
 		return geometry.OneTurn().X / turnS
-	case j.sending: // in observe mode the Planner adds no F
+	case j.purpose == toSend: // in observe mode the Planner adds no F
 		return t.drawMMS / geometry.RimMM()
 	}
 	return 0

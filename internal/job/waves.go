@@ -6,36 +6,31 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"gproxy/internal/config"
 	"gproxy/internal/picture"
 	"gproxy/planner"
 	"gproxy/planner/splice"
 	"gproxy/planner/wave"
 )
 
-// addWaves lays waves if they are asked for, and cools the layers above them.
-func (a *additions) addWaves(j *Job) error {
-	m := &j.Machine
-	if !m.Waves.On {
-		return nil
-	}
+func (a *additions) addWaves(w io.Writer, m *config.Machine) (*splice.Change, error) {
 	filament, err := m.Printer.NewFilament()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	pass := wave.Pass{Settings: m.Waves.Settings(), Gates: m.Printer.Gates(), Filament: filament, Firmware: &a.firmware, Survey: a.survey}
+	pass := wave.Pass{Settings: m.Waves.Settings(), Gates: m.Printer.Gates(), Filament: filament}
 	pass.WallMMS = m.Printer.OverhangMMS
-	if err := a.apply(j, func(w io.Writer, r io.Reader) (_ *splice.Change, err error) {
-		a.waves, err = pass.Run(w, r)
-		if err != nil {
-			return nil, err
-		}
-		return &a.waves.Change, nil
-	}); err != nil || !a.waves.Any() || !m.Waves.CoolAbove {
-		return err
+	if m.Waves.CoolAbove {
+		pass.CoolingMMS = m.Printer.CoolingMMS
 	}
-	return a.apply(j, func(w io.Writer, r io.Reader) (*splice.Change, error) {
-		return a.waves.CoolAbove(w, r, &a.firmware, m.Printer.CoolingMMS)
-	})
+	a.waves, err = pass.Run(w, &a.file)
+	switch {
+	case err != nil:
+		return nil, err
+	case a.waves.AlreadyWaved:
+		return nil, errUnused
+	}
+	return &a.waves.Change, nil
 }
 
 // reportWaves adds what the wave pass did and found.

@@ -37,9 +37,8 @@ type failure struct {
 	why   obstruction
 }
 
-// build plans the columns of every need. The tallest come first, so that lower ones can join them.
-func (r *Result) build(needs []need, objectOf func(*course) *object, obstacles *obstacles) {
-	r.obstacles = obstacles
+// build plans the columns of every need, and returns the objects that may have some. The tallest come first, so that lower ones can join them.
+func (r *Result) build(needs []need, objectOf func(*course) *object, obstacles *obstacles) (objects []*object) {
 	needs = thinned(needs)
 	r.Regions = make([]Region, len(needs))
 	builders, rings := make([]builder, len(needs)), 0
@@ -47,8 +46,8 @@ func (r *Result) build(needs []need, objectOf func(*course) *object, obstacles *
 		n, o := &needs[i], objectOf(needs[i].course)
 		r.Regions[i] = Region{ZMM: n.zMM, Box: n.box, Cause: n.cause, Line: n.line, unheld: geom.EmptyBox()}
 		builders[i] = builder{router: router{o, obstacles}, need: n, region: &r.Regions[i], top: o.levelUnder(n.zMM, n.cause == Curl), rings: &rings}
-		if !slices.Contains(r.objects, o) {
-			r.objects = append(r.objects, o)
+		if !slices.Contains(objects, o) {
+			objects = append(objects, o)
 		}
 	}
 	slices.SortStableFunc(builders, func(a, b builder) int { return b.top - a.top })
@@ -56,6 +55,7 @@ func (r *Result) build(needs []need, objectOf func(*course) *object, obstacles *
 		builders[i].build()
 	}
 	r.sumUp()
+	return objects
 }
 
 // thinned drops the spots under a loose island that have a head close by, a little lower down. Needs come in the order of printing.

@@ -1,9 +1,9 @@
 package scaffold_test
 
 import (
+	"cmp"
 	"io"
 	"strings"
-	"sync"
 
 	"gproxy/classify"
 	"gproxy/classify/support"
@@ -26,20 +26,15 @@ type tester interface {
 
 var firmware = &splice.Firmware{Dialect: dialect.Unknown, Limits: motion.PrinterLimits()}
 
-func surveyOf(text string) splice.LazyProfile {
-	return sync.OnceValues(func() (*splice.Profile, error) { return splice.Survey(strings.NewReader(text), firmware, 0) })
+func fileOf(text string) *splice.File {
+	return new(splice.NewFile(func(use func(io.Reader) error) error { return use(strings.NewReader(text)) }, firmware, 0))
 }
 
 // tryToSupport runs the pass with the default limits.
 func tryToSupport(text string) (string, *scaffold.Result, error) {
-	pass := scaffold.Pass{SpanMM: 5, BridgeSpanMM: 40, Firmware: firmware, Survey: surveyOf(text)}
-	result, err := pass.Plan(func(use func(io.Reader) error) error { return use(strings.NewReader(text)) })
-	if err != nil {
-		return "", nil, err
-	}
 	var out strings.Builder
-	_, err = result.Write(&out, strings.NewReader(text))
-	return out.String(), result, err
+	result, err := (&scaffold.Pass{SpanMM: 5, BridgeSpanMM: 40}).Run(&out, fileOf(text))
+	return cmp.Or(out.String(), text), result, err
 }
 
 func supported(t tester, text string) (string, *scaffold.Result) {
@@ -56,14 +51,14 @@ func waved(t tester, text string) string {
 	t.Helper()
 	pass := wave.Pass{
 		Settings: wave.Settings{Order: wave.Smart, Flow: 1.2, SpeedMMS: 2, TravelMMS: 40, WallMMS: 10, Fan: 1, OverlapMM: 0.1, MinWidthMM: 0.7, Weight: 0.9},
-		Gates:    overhang.GateSettings{HotS: 1e6, GradientKMM: 1e6, WaveSpanMM: 60}, Firmware: firmware, Survey: surveyOf(text),
+		Gates:    overhang.GateSettings{HotS: 1e6, GradientKMM: 1e6, WaveSpanMM: 60},
 		Filament: material.NewFilament(material.BuiltIn()),
 	}
 	var out strings.Builder
-	if _, err := pass.Run(&out, strings.NewReader(text)); err != nil {
+	if _, err := pass.Run(&out, fileOf(text)); err != nil {
 		t.Fatalf("%v", err)
 	}
-	return out.String()
+	return cmp.Or(out.String(), text)
 }
 
 // checked supports a print, and wants no refusal, no fault from the checker and nothing left that would raise an alarm.
@@ -87,7 +82,7 @@ func checked(t tester, text string) (string, *scaffold.Result) {
 }
 
 func regionsOf(text string) (regions []support.Region) {
-	m, job := support.NewFileMap(), firmware.Start()
+	m, job := support.NewFileMap(nil), firmware.Start()
 	for lines := gcode.NewReader(strings.NewReader(text)); lines.Next(); {
 		if job.Run(&lines.Line) == gcode.Moved {
 			regions = append(regions, m.Add(&job.State.Move).Regions...)

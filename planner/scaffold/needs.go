@@ -69,8 +69,10 @@ type hangingLayer struct {
 // finder follows the support map through a file, and lists the needs.
 type finder struct {
 	*Pass
+	file    *splice.File
 	support *support.FileMap
 	layers  layers
+	heights heights
 	roles   roles
 	recent  []*hangingLayer // oldest first
 	needs   []need
@@ -79,8 +81,24 @@ type finder struct {
 	waved []*raster.Mask // round the tracks of the layer that has ended
 }
 
-func newFinder(p *Pass) *finder {
-	return &finder{Pass: p, support: support.NewFileMap()}
+func newFinder(p *Pass, file *splice.File) *finder {
+	return &finder{Pass: p, file: file, support: support.NewFileMap(file.Relay)}
+}
+
+func (f *finder) find() ([]need, error) {
+	job := f.file.Start()
+	err := f.file.Each(func(lines *gcode.Reader) error {
+		effect := job.Run(&lines.Line)
+		if job.Block == splice.Support {
+			return errHasSupport
+		}
+		if effect == gcode.Moved {
+			f.take(&job, &lines.Line, lines.Count)
+		}
+		return nil
+	})
+	f.endLayer(f.support.End())
+	return f.needs, err
 }
 
 func (f *finder) top() *hangingLayer { return f.recent[len(f.recent)-1] }
@@ -88,6 +106,10 @@ func (f *finder) top() *hangingLayer { return f.recent[len(f.recent)-1] }
 func (f *finder) take(job *splice.Job, line *gcode.Line, number int) {
 	m := &job.State.Move
 	step := f.support.Add(m)
+	if !m.Extrudes() {
+		return
+	}
+	f.heights.add(m.To.Z, number)
 	if step.NewLayer {
 		f.endLayer(step.Regions)
 		next := &hangingLayer{line: number}
@@ -118,11 +140,6 @@ func (f *finder) take(job *splice.Job, line *gcode.Line, number int) {
 			break
 		}
 	}
-}
-
-func (f *finder) finish() []need {
-	f.endLayer(f.support.End())
-	return f.needs
 }
 
 func (f *finder) endLayer(regions []support.Region) {
@@ -231,6 +248,10 @@ func (f *finder) hold(cause Cause, l *hangingLayer, strands []*strand, wanted fu
 
 // add puts a spot into its object's need, among those from first on.
 func (f *finder) add(first int, cause Cause, l *hangingLayer, c *course, at spot) {
+	if len(f.needs) == 0 {
+		f.file.Relay.Break(splice.ErrHasWork)
+		go f.file.Profile() //nolint:errcheck // it surveys on the core that has come free, and Run asks again
+	}
 	i := first + slices.IndexFunc(f.needs[first:], func(n need) bool { return n.course.label == c.label })
 	if i < first {
 		i, f.needs = len(f.needs), append(f.needs, need{cause: cause, course: c, zMM: l.zMM, box: geom.EmptyBox(), line: l.line})

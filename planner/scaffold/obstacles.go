@@ -2,6 +2,7 @@ package scaffold
 
 import (
 	"cmp"
+	"io"
 	"iter"
 	"math"
 	"slices"
@@ -54,7 +55,7 @@ type obstacles struct {
 	profile *splice.Profile
 	box     geom.Box
 	topMM   float64
-	slabs   []*slab // by height, once sorted
+	slabs   []*slab // by height, once read
 	count   int
 	roles   roles
 	chords  []geom.Segment
@@ -72,7 +73,24 @@ func newObstacles(profile *splice.Profile, needs []need) *obstacles {
 
 func (o *obstacles) overflowed() bool { return o.count > mostObstacles }
 
-func (o *obstacles) take(job *splice.Job, _ *gcode.Line, number int) {
+// read takes the beads up to a line.
+func (o *obstacles) read(file *splice.File, lastLine int) error {
+	job := file.Start()
+	err := file.Each(func(lines *gcode.Reader) error {
+		if lines.Count > lastLine {
+			return io.EOF
+		}
+		effect := job.Run(&lines.Line)
+		if effect == gcode.Moved && job.State.Move.Extrudes() {
+			o.take(&job, lines.Count)
+		}
+		return nil
+	})
+	slices.SortStableFunc(o.slabs, func(a, b *slab) int { return cmp.Compare(a.zMM, b.zMM) })
+	return err
+}
+
+func (o *obstacles) take(job *splice.Job, number int) {
 	const climbMM = 0.05 // a spiral or a scarf seam is cut into slabs this far apart
 	m, tool := &job.State.Move, &o.profile.Tools[job.State.Tool]
 	if !m.Known.Has(gcode.AxesXYZ) || m.To.Z > o.topMM+sameMM || o.overflowed() {
@@ -103,8 +121,31 @@ func (o *obstacles) take(job *splice.Job, _ *gcode.Line, number int) {
 	}
 }
 
-func (o *obstacles) sort() {
-	slices.SortStableFunc(o.slabs, func(a, b *slab) int { return cmp.Compare(a.zMM, b.zMM) })
+// heights are where a job last lays a bead at each height that it never goes back under, lowest first.
+type heights []lastBead
+
+type lastBead struct {
+	zMM  float64 // rounded down, or a spiral would have one for each bead
+	line int
+}
+
+func (h *heights) add(zMM float64, line int) {
+	zMM = math.Floor(zMM)
+	n := len(*h)
+	for n > 0 && (*h)[n-1].zMM >= zMM {
+		n--
+	}
+	*h = append((*h)[:n], lastBead{zMM, line})
+}
+
+// lastLineUpTo returns a line after which every bead lies above a height.
+func (h heights) lastLineUpTo(zMM float64) (line int) {
+	for _, last := range h {
+		if last.zMM <= zMM+sameMM {
+			line = last.line
+		}
+	}
+	return line
 }
 
 // A zone is what support in one level must keep clear of.

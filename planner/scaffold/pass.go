@@ -1,8 +1,8 @@
 // Package scaffold grows support under what gates, bridges and waves cannot
 // hold, from the G-code alone.
 //
-// It reads the file three times. The first finds the job's layers (layers.go)
-// and the strands that need holding (needs.go). The second keeps the beads that
+// It reads the file up to three times. The first finds the job's layers (layers.go)
+// and the strands that need holding (needs.go), and most files end there. The second keeps the beads that
 // support must stay clear of (obstacles.go). The strands are then shared out
 // among heads (heads.go), and from each head a hollow column is routed down
 // to the bed, another column or the part (route.go). The third writes each
@@ -13,7 +13,6 @@ import (
 	"errors"
 	"io"
 
-	"gproxy/gcode"
 	"gproxy/planner/splice"
 )
 
@@ -21,57 +20,30 @@ import (
 type Pass struct {
 	// The farthest that a cantilever or slope, and the middle of a bridge, may be from support.
 	SpanMM, BridgeSpanMM float64
-
-	Firmware *splice.Firmware
-	Survey   splice.LazyProfile
 }
-
-// A Source gives the same file to use each time that it is called.
-type Source func(use func(r io.Reader) error) error
 
 var errHasSupport = errors.New("the file has gproxy's support")
 
-// Plan works out the support for a file.
-func (p *Pass) Plan(source Source) (*Result, error) {
-	result := &Result{firmware: p.Firmware, Regions: []Region{}}
-	f := newFinder(p)
-	switch err := p.follow(source, f.take); {
-	case errors.Is(err, errHasSupport):
+// Run writes the file with support in place, if any of it needs some. No line of the job changes.
+func (p *Pass) Run(w io.Writer, file *splice.File) (*Result, error) {
+	result := &Result{Regions: []Region{}}
+	f := newFinder(p, file)
+	needs, err := f.find()
+	if errors.Is(err, errHasSupport) {
 		result.AlreadySupported = true
 		return result, nil
-	case err != nil:
-		return nil, err
 	}
-	needs := f.finish()
-	if len(needs) == 0 {
-		return result, nil
+	if err != nil || len(needs) == 0 {
+		return result, err
 	}
-	var err error
-	result.profile, err = p.Survey()
+	profile, err := file.Profile()
 	if err != nil {
 		return nil, err
 	}
-	obstacles := newObstacles(result.profile, needs)
-	if err := p.follow(source, obstacles.take); err != nil {
+	obstacles := newObstacles(profile, needs)
+	if err := obstacles.read(file, f.heights.lastLineUpTo(obstacles.topMM)); err != nil {
 		return nil, err
 	}
-	obstacles.sort()
-	result.build(needs, f.layers.finish(result.profile), obstacles)
-	return result, nil
-}
-
-// follow shows each move that lays a bead at a known place, with its line's number.
-func (p *Pass) follow(source Source, bead func(job *splice.Job, line *gcode.Line, number int)) error {
-	return source(func(r io.Reader) error {
-		job, lines := p.Firmware.Start(), gcode.NewReader(r)
-		for lines.Next() {
-			line, move := &lines.Line, &job.State.Move
-			if job.Run(line) == gcode.Moved && move.Extrudes() {
-				bead(&job, line, lines.Count)
-			} else if job.Block == splice.Support {
-				return errHasSupport
-			}
-		}
-		return lines.Err()
-	})
+	objects := result.build(needs, f.layers.finish(profile), obstacles)
+	return result, result.write(w, file, stopsOf(objects, obstacles), profile)
 }

@@ -10,7 +10,7 @@ import (
 	"gproxy/planner/splice"
 )
 
-// Result is the support for one file. Its plastic and time are known once it has been written.
+// Result is the support for one file.
 type Result struct {
 	// AlreadySupported says that the file has gproxy's support, and gets no more.
 	AlreadySupported bool     `json:"already_supported"`
@@ -18,11 +18,7 @@ type Result struct {
 	Seconds          float64  `json:"seconds"` // modelled
 	Columns          Columns  `json:"columns"`
 	Regions          []Region `json:"regions"`
-
-	firmware  *splice.Firmware
-	profile   *splice.Profile
-	objects   []*object
-	obstacles *obstacles
+	splice.Change    `json:"-"`
 }
 
 // Columns counts columns by what they stand on. Pins are counted among them, and again by themselves.
@@ -109,15 +105,15 @@ func (r *Result) sumUp() {
 	}
 }
 
-// finish takes what writing has added, and lets go of the plan.
-func (r *Result) finish(change *splice.Change) {
-	for _, delay := range change.Delays {
+// finish takes what writing has added.
+func (r *Result) finish() {
+	for _, delay := range r.Delays {
 		r.Seconds += delay.Seconds
 	}
 	for i := range r.Regions {
-		r.Regions[i].Line = change.Moved(r.Regions[i].Line)
+		r.Regions[i].Line = r.Moved(r.Regions[i].Line)
 	}
-	r.PlasticMM3, r.Seconds, r.objects, r.obstacles = gcode.Round(r.PlasticMM3, 1), gcode.Round(r.Seconds, 1), nil, nil
+	r.PlasticMM3, r.Seconds = gcode.Round(r.PlasticMM3, 1), gcode.Round(r.Seconds, 1)
 }
 
 // EventRefused is the type of the event for a place that gets no support.

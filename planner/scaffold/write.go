@@ -3,6 +3,7 @@ package scaffold
 import (
 	"cmp"
 	"io"
+	"math"
 	"slices"
 
 	"gproxy/gcode"
@@ -21,50 +22,57 @@ type stop struct {
 
 func (s *stop) level() *level { return &s.levels[s.k] }
 
-// Write copies the file that was planned, with the support in place. No line of the job changes.
-func (r *Result) Write(w io.Writer, in io.Reader) (*splice.Change, error) {
-	var stops []stop
-	for _, o := range r.objects {
+// stopsOf returns the levels that have support, in the order of the file.
+func stopsOf(objects []*object, obstacles *obstacles) (stops []stop) {
+	for _, o := range objects {
 		for k := range o.levels {
 			if len(o.levels[k].columns) > 0 {
-				stops = append(stops, stop{router{o, r.obstacles}, k})
+				stops = append(stops, stop{router{o, obstacles}, k})
 			}
 		}
 	}
 	slices.SortFunc(stops, func(a, b stop) int { return a.level().line - b.level().line })
-	job, lines, change := r.firmware.Start(), gcode.NewReader(in), new(splice.Change)
-	for lines.Next() {
+	return stops
+}
+
+// write copies the file, and lays support at each stop.
+func (r *Result) write(w io.Writer, file *splice.File, stops []stop, profile *splice.Profile) error {
+	job, copied := file.Start(), int64(0)
+	err := file.Each(func(lines *gcode.Reader) error {
+		if len(stops) == 0 {
+			return io.EOF
+		}
 		job.Run(&lines.Line)
-		if _, err := w.Write(lines.Line.Raw); err != nil {
-			return nil, err
+		copied += int64(len(lines.Line.Raw))
+		if _, err := w.Write(lines.Line.Raw); err != nil || stops[0].level().line != lines.Count {
+			return err
 		}
-		if len(stops) == 0 || stops[0].level().line != lines.Count {
-			continue
-		}
-		out := splice.NewWriter(&job, r.profile, lines.Ending)
+		out := splice.NewWriter(&job, profile, lines.Ending)
 		if lines.Unterminated {
 			out.Text = append(out.Text, lines.Ending...)
 		}
-		r.lay(out, &stops[0])
+		r.lay(out, &stops[0], profile)
 		count, added := out.Finish(&job)
-		change.Add(added, change.Moved(lines.Count))
-		change.Insert(lines.Count+1, count)
-		if _, err := w.Write(out.Text); err != nil {
-			return nil, err
-		}
+		r.Add(added, r.Moved(lines.Count))
+		r.Insert(lines.Count+1, count)
 		stops = stops[1:]
+		_, err := w.Write(out.Text)
+		return err
+	})
+	if err != nil {
+		return err
 	}
-	r.finish(change)
-	return change, lines.Err()
+	r.finish()
+	return file.Copy(w, copied, math.MaxInt64)
 }
 
 // lay writes one level's support, nearest piece first, and goes back to where the job was.
-func (r *Result) lay(w *splice.Writer, s *stop) {
+func (r *Result) lay(w *splice.Writer, s *stop, profile *splice.Profile) {
 	l, pieces := s.level(), s.pieces(s.k)
 	if len(pieces) == 0 {
 		return
 	}
-	tool := &r.profile.Tools[l.tool]
+	tool := &profile.Tools[l.tool]
 	ePerMM, feedMMS := tool.EPerMM3*l.heightMM*l.pitchMM, gcode.Round(min(max(l.lengthMM/l.takesS, leastMMS), mostMMS), 0)
 	stroke := func(paths []path, feedMMS float64) {
 		for _, p := range paths {
@@ -77,7 +85,7 @@ func (r *Result) lay(w *splice.Writer, s *stop) {
 		}
 	}
 	w.Say("; " + splice.SupportStart)
-	w.SetTags(w.Job.Tags.For(r.profile.Features.Support, l.widthMM, l.heightMM))
+	w.SetTags(w.Job.Tags.For(profile.Features.Support, l.widthMM, l.heightMM))
 	for len(pieces) > 0 {
 		next := nearest(pieces, w.State.Position)
 		stroke(pieces[next].walls, feedMMS)

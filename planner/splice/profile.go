@@ -40,9 +40,6 @@ const (
 	pitchPerNozzle = 1.02
 )
 
-// LazyProfile surveys a file when it is first called. Most files turn out to need nothing added, and are spared that read.
-type LazyProfile func() (*Profile, error)
-
 // surveyor is a Survey under way.
 type surveyor struct {
 	job      Job

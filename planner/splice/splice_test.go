@@ -143,11 +143,7 @@ func TestEachSlicersTotalsGrowWithTheFilament(t *testing.T) {
 		"; filament_cost = 25":                          "",
 		"G1 X1 ; filament used [mm] = 200.00, 300.00\n": "",
 	} {
-		var out strings.Builder
-		if err := survey(t, job+line, 0).CorrectTotals(&out, strings.NewReader(job+line), change); err != nil {
-			t.Fatal(err)
-		}
-		if got := strings.TrimPrefix(out.String(), job); got != want && (want != "" || got != line) {
+		if got := string(survey(t, job+line, 0).CorrectTotal([]byte(line), change)); got != want && (want != "" || got != line) {
 			t.Errorf("%q becomes %q, want %q", line, got, want)
 		}
 	}
@@ -173,9 +169,11 @@ func FuzzHeadersAndTotals(f *testing.F) {
 			return
 		}
 		var out strings.Builder
-		err = profile.CorrectTotals(&out, strings.NewReader(text), &splice.Change{EMM: [gcode.MaxTools]float64{1}})
-		if tool := profile.Tools[0]; err != nil || strings.Count(out.String(), "\n") != strings.Count(text, "\n") || !(tool.NozzleMM > 0 && tool.EPerMM3 > 0) {
-			t.Fatalf("got %v, %q and %+v", err, out.String(), tool)
+		for line := range strings.Lines(text) {
+			out.Write(profile.CorrectTotal([]byte(line), &splice.Change{EMM: [gcode.MaxTools]float64{1}}))
+		}
+		if tool := profile.Tools[0]; strings.Count(out.String(), "\n") != strings.Count(text, "\n") || !(tool.NozzleMM > 0 && tool.EPerMM3 > 0) {
+			t.Fatalf("got %q and %+v", out.String(), tool)
 		}
 	})
 }

@@ -2,7 +2,6 @@ package splice
 
 import (
 	"bytes"
-	"io"
 	"regexp"
 	"strconv"
 	"sync"
@@ -67,21 +66,18 @@ func totalIn(raw []byte) (t total, ok bool) {
 	return t, true
 }
 
-// CorrectTotals copies a file, with the slicer's filament totals grown by a change. The lines stay as many.
-func (p *Profile) CorrectTotals(w io.Writer, r io.Reader, change *Change) error {
-	lines := gcode.NewScanner(r)
-	for raw := lines.Scan(); raw != nil; raw = lines.Scan() {
-		if t, ok := totalIn(raw); ok {
-			raw = p.corrected(raw, &t, change)
-		}
-		if _, err := w.Write(raw); err != nil {
-			return err
-		}
-	}
-	return lines.Err()
+// StatesTotal reports whether a line is one of the slicer's filament totals.
+func StatesTotal(raw []byte) bool {
+	_, ok := totalIn(raw)
+	return ok
 }
 
-func (p *Profile) corrected(raw []byte, t *total, change *Change) (out []byte) {
+// CorrectTotal returns a line with any filament total in it grown by a change.
+func (p *Profile) CorrectTotal(raw []byte, change *Change) (out []byte) {
+	t, ok := totalIn(raw)
+	if !ok {
+		return raw
+	}
 	copied := 0
 	for i, f := range t.figures {
 		usedE, addedE := 0.0, 0.0

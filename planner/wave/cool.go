@@ -2,7 +2,6 @@ package wave
 
 import (
 	"bytes"
-	"io"
 	"math"
 	"slices"
 
@@ -26,94 +25,113 @@ const (
 
 // A floor is a waved region, which the layers above it reheat and pull up.
 type floor struct {
-	line int // of the output, where its layer starts
 	zMM  float64
 	fan  float64
+	box  geom.Box
 	mask *raster.Mask
 }
 
-func coarsened(m *raster.Mask) *raster.Mask {
-	box := m.Box()
-	coarse := raster.NewMask(raster.GridOver(box, floorCellMM))
-	coarse.Sample(m)
-	coarse.Grow(1)
-	return coarse
-}
+// A cooler slows the layer above waves, gives the speed back layer by layer, and
+// keeps up the waves' fan. No path changes. It is the rule of its own Planner.
+type cooler struct {
+	speedMMS float64 // 0 for no cooling
+	planner  *planner.Planner
+	clock    *planner.Clock
+	delayedS float64
 
-// cooling is the planner.Rule for the layers above waves.
-type cooling struct {
-	speedMMS     float64
-	job          splice.Job
-	ahead, under []floor
-	near         []floor // those under that the move in hand may cross
+	// Of the lines that it was last given.
+	text         []byte
+	ending       string
+	unterminated bool
+
+	following bool // it has seen the lines just before
+	job       splice.Job
+	under     []floor
+	checkedMM float64 // the height at which none of those is too far down
+	// Of the floors under, near are those that reach into a box, and crossed those that the move in hand may cross.
+	near, crossed []floor
+	nearBox       geom.Box
 
 	fan, fanForS float64
 }
 
-// CoolAbove copies the output of the pass that gave this result. Over waves it
-// slows the next layer to speedMMS, gives the speed back layer by layer, and
-// keeps up the waves' fan. No path changes.
-func (r *Result) CoolAbove(w io.Writer, in io.Reader, firmware *splice.Firmware, speedMMS float64) (*splice.Change, error) {
-	rule := &cooling{speedMMS: speedMMS, job: firmware.Start(), ahead: r.floors}
-	plan, clock := planner.New(rule, firmware.Dialect, firmware.Still), planner.NewClock(firmware.Limits)
-	change, lines := new(splice.Change), gcode.NewReader(in)
-	var out []byte
-	written, delayedS := 0, 0.0
-	noteDelay := func(leastS float64) {
-		if before, after := clock.Seconds(); math.Abs(after-before-delayedS) > leastS {
-			change.Delays, delayedS = append(change.Delays, splice.Delay{Line: written, Seconds: after - before - delayedS}), after-before
-		}
+func newCooler(firmware *splice.Firmware, speedMMS float64) *cooler {
+	c := &cooler{speedMMS: speedMMS, ending: "\n", clock: planner.NewClock(firmware.Limits)}
+	c.planner = planner.New(c, firmware.Dialect, firmware.Still)
+	return c
+}
+
+// addFloor takes a region of the layer that is about to be written.
+func (c *cooler) addFloor(zMM, fan float64, body *raster.Mask) {
+	if c.speedMMS == 0 {
+		return
 	}
-	for lines.Next() {
-		line := &lines.Line
-		rule.follow(line, lines.Count)
-		out = plan.Rewrite(out[:0], line)
+	coarse := raster.NewMask(raster.GridOver(body.Box(), floorCellMM))
+	coarse.Sample(body)
+	coarse.Grow(1)
+	c.under, c.nearBox = append(c.under, floor{zMM, fan, coarse.Box(), coarse}), geom.EmptyBox()
+}
+
+// cool returns some lines as they are to run, valid until the next call, and what that changes. The job is as it stands before them.
+func (c *cooler) cool(text []byte, job *splice.Job) ([]byte, *splice.Change) {
+	if !c.following {
+		c.job, *c.planner.Decision().State, c.fanForS = *job, job.State, 0
+	}
+	change, lines, written := new(splice.Change), gcode.NewScanner(bytes.NewReader(text)), 0
+	var line gcode.Line
+	c.text = c.text[:0]
+	for raw := lines.Scan(); raw != nil; raw = lines.Scan() {
+		line.Parse(raw)
+		c.job.Run(&line)
+		if planner.ExposesState(&line) {
+			c.fanForS = 0
+		}
+		start := len(c.text)
+		c.text = c.planner.Rewrite(c.text, &line)
 		written++
-		if plan.Decision().Changed {
-			added := bytes.Count(bytes.TrimRight(out, "\r\n"), []byte(line.Ending()))
+		if c.planner.Decision().Changed {
+			added := bytes.Count(bytes.TrimRight(c.text[start:], "\r\n"), []byte(line.Ending()))
 			change.Insert(lines.Count, added)
 			written += added
 		}
-		if len(rule.under) > 0 {
-			clock.Add(plan.Decision(), line)
-			noteDelay(1)
-		}
-		if _, err := w.Write(out); err != nil {
-			return nil, err
+		if len(c.under) > 0 {
+			c.clock.Add(c.planner.Decision(), &line)
+			c.noteDelay(change, written, 1)
 		}
 	}
-	clock.Stop()
-	noteDelay(0)
-	out = plan.Restore(out[:0], lines.Ending)
-	if len(out) > 0 && lines.Unterminated {
-		out = append([]byte(lines.Ending), out...)
+	c.following = len(c.under) > 0
+	if lines.Count > 0 {
+		c.ending, c.unterminated = lines.Ending, lines.Unterminated
 	}
-	if _, err := w.Write(out); err != nil {
-		return nil, err
-	}
-	return change, lines.Err()
+	return c.text, change
 }
 
-// follow sees each line before the Planner does, comments included.
-func (c *cooling) follow(line *gcode.Line, number int) {
-	c.job.Run(line)
-	if planner.ExposesState(line) {
-		c.fanForS = 0
+// restore returns the lines, if any, that give the machine the job's own feed and fan.
+func (c *cooler) restore() []byte {
+	text := c.planner.Restore(nil, c.ending)
+	if len(text) > 0 && c.unterminated {
+		return append([]byte(c.ending), text...)
 	}
-	for ; len(c.ahead) > 0 && c.ahead[0].line <= number; c.ahead = c.ahead[1:] {
-		c.under = append(c.under, c.ahead[0])
+	return text
+}
+
+// noteDelay records at a line the time that has been added since the last note, if that is more than leastS.
+func (c *cooler) noteDelay(change *splice.Change, line int, leastS float64) {
+	if before, after := c.clock.Seconds(); math.Abs(after-before-c.delayedS) > leastS {
+		change.Delays = append(change.Delays, splice.Delay{Line: line, Seconds: after - before - c.delayedS})
+		c.delayedS = after - before
 	}
 }
 
 // Decide implements planner.Rule.
-func (c *cooling) Decide(d *planner.Decision, _ *gcode.Line) {
+func (c *cooler) Decide(d *planner.Decision, _ *gcode.Line) {
 	m := &c.job.State.Move
 	if d.Effect != gcode.Moved || len(c.under) == 0 || m.FeedMMS == 0 {
 		return
 	}
 	if m.Extrudes() && m.Known.Has(gcode.AxesXYZ) && c.job.Block != splice.Waves {
 		c.divide(d, m)
-		c.under = slices.DeleteFunc(c.under, func(f floor) bool { return m.To.Z > f.zMM+2*cooledMM })
+		c.dropFloors(m.To.Z)
 	}
 	if len(d.Stretches) == 0 {
 		d.Stretches = append(d.Stretches, planner.Stretch{End: 1})
@@ -127,15 +145,40 @@ func (c *cooling) Decide(d *planner.Decision, _ *gcode.Line) {
 }
 
 // EndJob implements planner.Rule.
-func (*cooling) EndJob(*planner.Decision) {}
+func (*cooler) EndJob(*planner.Decision) {}
 
-func (c *cooling) divide(d *planner.Decision, m *gcode.Move) {
+// dropFloors forgets those that lie well under a height.
+func (c *cooler) dropFloors(zMM float64) {
+	if zMM != c.checkedMM {
+		c.under = slices.DeleteFunc(c.under, func(f floor) bool { return zMM > f.zMM+2*cooledMM })
+		c.checkedMM, c.nearBox = zMM, geom.EmptyBox()
+	}
+}
+
+// findCrossed lists the floors that a move may cross. A full bed has hundreds, so it looks among those near the last move.
+func (c *cooler) findCrossed(m *gcode.Move) {
+	const nearMM = 20
 	reach := geom.Box{Min: m.From, Max: m.From}.Padded(m.LengthMM + floorCellMM)
-	c.near = c.near[:0]
-	for _, f := range c.under {
-		if f.mask.Box().Overlaps(reach) {
-			c.near = append(c.near, f)
+	if !c.nearBox.Contains(reach.Min.X, reach.Min.Y) || !c.nearBox.Contains(reach.Max.X, reach.Max.Y) {
+		c.nearBox = reach.Padded(nearMM)
+		c.near = appendOverlapping(c.near[:0], c.under, c.nearBox)
+	}
+	c.crossed = appendOverlapping(c.crossed[:0], c.near, reach)
+}
+
+func appendOverlapping(dst, floors []floor, box geom.Box) []floor {
+	for i := range floors {
+		if floors[i].box.Overlaps(box) {
+			dst = append(dst, floors[i])
 		}
+	}
+	return dst
+}
+
+func (c *cooler) divide(d *planner.Decision, m *gcode.Move) {
+	c.findCrossed(m)
+	if len(c.crossed) == 0 {
+		return
 	}
 	steps := math.Ceil(min(m.LengthMM/floorCellMM, 1<<13))
 	for step := range int(steps) {
@@ -156,10 +199,10 @@ func (c *cooling) divide(d *planner.Decision, m *gcode.Move) {
 }
 
 // feedAt returns the feed for a point of a bead, or 0 for its own, and renews the fan if it is over waves.
-func (c *cooling) feedAt(m *gcode.Move, fraction float64) float64 {
+func (c *cooler) feedAt(m *gcode.Move, fraction float64) float64 {
 	const sameMM = 0.02
 	p := m.At(fraction)
-	for _, f := range slices.Backward(c.near) {
+	for _, f := range slices.Backward(c.crossed) {
 		if aboveMM := m.To.Z - f.zMM; aboveMM > sameMM && aboveMM < cooledMM-sameMM && holds(f.mask, p) {
 			c.fan, c.fanForS = f.fan, fanHoldS
 			if m.FeedMMS <= c.speedMMS {

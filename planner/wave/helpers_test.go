@@ -1,10 +1,10 @@
 package wave_test
 
 import (
+	"cmp"
 	"io"
 	"os"
 	"strings"
-	"sync"
 	"testing"
 
 	"gproxy/gcode/dialect"
@@ -30,7 +30,7 @@ func newPass(changes ...func(*wave.Pass)) *wave.Pass {
 			OverlapMM: 0.1, MinWidthMM: 0.7, Weight: 0.9,
 		},
 		Gates:    overhang.GateSettings{HotS: 1e6, GradientKMM: 1e6, WaveSpanMM: 60},
-		Firmware: &splice.Firmware{Dialect: dialect.Unknown, Limits: motion.PrinterLimits()}, Filament: material.NewFilament(material.BuiltIn()),
+		Filament: material.NewFilament(material.BuiltIn()),
 	}
 	withMaterial("PLA")(p)
 	for _, change := range changes {
@@ -50,8 +50,8 @@ func withMaterial(name string) func(*wave.Pass) {
 func inOrder(order wave.Order) func(*wave.Pass) { return func(p *wave.Pass) { p.Order = order } }
 
 func surveyAndRun(p *wave.Pass, w io.Writer, text string) (*wave.Result, error) {
-	p.Survey = sync.OnceValues(func() (*splice.Profile, error) { return splice.Survey(strings.NewReader(text), p.Firmware, 0) })
-	return p.Run(w, strings.NewReader(text))
+	firmware := &splice.Firmware{Dialect: dialect.Unknown, Limits: motion.PrinterLimits()}
+	return p.Run(w, new(splice.NewFile(func(use func(io.Reader) error) error { return use(strings.NewReader(text)) }, firmware, 0)))
 }
 
 func run(t tester, p *wave.Pass, text string) (string, *wave.Result) {
@@ -61,7 +61,7 @@ func run(t tester, p *wave.Pass, text string) (string, *wave.Result) {
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
-	return out.String(), result
+	return cmp.Or(out.String(), text), result
 }
 
 // runChecked waves a part that has one flat underside, and has the checker go over the result.

@@ -84,17 +84,16 @@ func TestTheWallThatLeansOnFreshWavesIsSlowed(t *testing.T) {
 }
 
 func TestTheSpeedComesBackLayerByLayerAboveWaves(t *testing.T) {
-	p := newPass()
 	text := toy.Slicer{}.Slice(2.6, toy.Join(toy.Prism(box(50, 50, 16, 10), 0, 1), toy.Prism(box(50, 50, 24, 10), 1, 3)))
-	waved, result := run(t, p, strings.ReplaceAll(text, "F1500", "F4800"))
-	var out strings.Builder
-	change, err := result.CoolAbove(&out, strings.NewReader(waved), p.Firmware, 15)
-	if err != nil || change.Moved(math.MaxInt32)-math.MaxInt32 != strings.Count(out.String(), "\n")-strings.Count(waved, "\n") {
-		t.Fatalf("got %v, or the added lines are miscounted", err)
+	text = strings.ReplaceAll(text, "F1500", "F4800")
+	waved, _ := run(t, newPass(), text)
+	out, result := run(t, newPass(func(p *wave.Pass) { p.CoolingMMS = 15 }), text)
+	if last := result.Delays[len(result.Delays)-1].Line; last <= strings.Count(waved, "\n") || last > strings.Count(out, "\n") {
+		t.Errorf("the last delay is at line %d, so the added lines are miscounted", last)
 	}
 	for layer, wantMMS := range []float64{15, 22.8, 34.6, 52.6, 80, 80} {
 		z := plateZ + 0.2*float64(layer+1)
-		before, after := atZ(interpret(waved), z), atZ(interpret(out.String()), z)
+		before, after := atZ(interpret(waved), z), atZ(interpret(out), z)
 		if math.Abs(totalLength(before)-totalLength(after)) > 0.01 {
 			t.Errorf("the path at Z %g has changed", z)
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 
 	"gproxy/classify"
@@ -29,20 +30,20 @@ const (
 type Pass struct {
 	Settings
 	Gates    overhang.GateSettings
-	Firmware *splice.Firmware
-	Survey   splice.LazyProfile
 	Filament *material.Filament // at the start of a job; the pass uses it up
+	// CoolingMMS is the speed of the layer above waves, or 0 to leave the layers above as they are.
+	CoolingMMS float64
 }
 
 // run is a Pass under way.
 type run struct {
 	*Pass
+	file    *splice.File
 	profile *splice.Profile // nil until a region needs it
-	out     io.Writer
-	lines   int // written
+	out     output
 	result  Result
 	job     splice.Job
-	before  splice.Job // the last line with an E
+	before  splice.Job // the last line that could have started a layer
 	support *support.FileMap
 	nozzles [gcode.MaxTools]nozzle
 
@@ -55,38 +56,33 @@ type run struct {
 	taken    []*raster.Mask // by the waves of this layer so far
 }
 
-// Run copies G-code from r to w with waves in place of its flat overhangs. Layers that have none keep every byte.
-func (p *Pass) Run(w io.Writer, r io.Reader) (*Result, error) {
-	run := &run{Pass: p, out: w, support: support.NewFileMap(), result: Result{Regions: []Region{}}}
-	run.job = p.Firmware.Start()
+// Run writes the file with waves in place of its flat overhangs, if it has any.
+// Layers that have none, and do not lie just above some, keep every byte.
+func (p *Pass) Run(w io.Writer, file *splice.File) (*Result, error) {
+	run := &run{Pass: p, file: file, job: file.Start(), support: support.NewFileMap(file.Relay), result: Result{Regions: []Region{}}, zMM: math.Inf(-1)}
+	run.out = output{w: w, file: file, change: &run.result.Change, cooler: newCooler(file.Firmware, p.CoolingMMS)}
 	run.layer.start = run.job
-	err := run.all(gcode.NewReader(r))
+	err := file.Each(func(lines *gcode.Reader) error { return run.take(&lines.Line) })
+	if err == nil {
+		err = run.endLayer(run.flats(run.support.End()))
+	}
 	if errors.Is(err, errHasWaves) {
 		return &Result{AlreadyWaved: true, Regions: []Region{}}, nil
 	}
-	return &run.result, err
+	if err != nil {
+		return nil, err
+	}
+	return &run.result, run.out.end()
 }
 
 var errHasWaves = errors.New("the file has waves")
 
-func (p *run) all(lines *gcode.Reader) error {
-	for lines.Next() {
-		if marksWaves(&lines.Line) {
-			return errHasWaves
-		}
-		if err := p.take(&lines.Line); err != nil {
-			return err
-		}
-	}
-	if err := lines.Err(); err != nil {
-		return err
-	}
-	return p.endLayer(p.flats(p.support.End()))
-}
-
 func (p *run) take(line *gcode.Line) error {
-	// Any bead may turn out to start a layer.
-	if line.Has('E') {
+	if marksWaves(line) {
+		return errHasWaves
+	}
+	// Any bead at another height may turn out to start a layer.
+	if line.Has('E') && (line.Has('Z') || p.job.State.Position.Z != p.zMM) {
 		p.before = p.job
 	}
 	effect := p.job.Run(line)
@@ -147,9 +143,7 @@ func (p *run) endLayer(regions []flat) error {
 			continue
 		}
 		if beads == nil && region.Anchored && region.Kind != classify.Bridge {
-			var err error
-			p.profile, err = p.Survey()
-			if err != nil {
+			if err := p.begin(); err != nil {
 				return err
 			}
 			beads = p.layer.beads()
@@ -164,9 +158,20 @@ func (p *run) endLayer(regions []flat) error {
 	}
 	w := p.layer.splice(beads, p.profile)
 	lines, change := w.Finish(&p.job)
-	p.result.Add(change, p.lines)
 	p.layer.restart()
-	return p.write(w.Text, lines)
+	return p.out.write(w.Text, lines, &p.layer.start, change)
+}
+
+// begin gets ready to plan waves, unless that has been done.
+func (p *run) begin() (err error) {
+	if p.profile != nil {
+		return nil
+	}
+	if err := p.out.begin(); err != nil {
+		return err
+	}
+	p.profile, err = p.file.Profile()
+	return err
 }
 
 // A flat is a region that is no slope, with what the support map knew of it as its layer ended.
@@ -192,7 +197,7 @@ func (p *run) flats(regions []support.Region) (flats []flat) {
 }
 
 func (p *run) treat(region *flat, beads []bead) Region {
-	report := Region{ZMM: gcode.Round(region.ZMM, 4), Box: region.Box, SpanMM: region.SpanMM, AreaMM2: region.AreaMM2, Outcome: NeedsSupport, Line: p.lines + 1}
+	report := Region{ZMM: gcode.Round(region.ZMM, 4), Box: region.Box, SpanMM: region.SpanMM, AreaMM2: region.AreaMM2, Outcome: NeedsSupport, Line: p.out.lines + 1}
 	switch {
 	case region.Kind == classify.Bridge:
 		report.Outcome = Bridged
@@ -216,11 +221,5 @@ func (p *run) treat(region *flat, beads []bead) Region {
 func (p *run) flush() error {
 	text, lines := p.layer.text, len(p.layer.ends)
 	p.layer.restart()
-	return p.write(text, lines)
-}
-
-func (p *run) write(text []byte, lines int) error {
-	p.lines += lines
-	_, err := p.out.Write(text)
-	return err
+	return p.out.write(text, lines, &p.layer.start, new(splice.Change))
 }

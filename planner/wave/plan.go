@@ -76,7 +76,7 @@ func (p *run) planRegion(region *flat, beads []bead) (*plan, error) {
 		piece.removed = append(piece.removed, piece.span)
 	}
 	anchor.then, p.taken = append(anchor.then, plan), append(p.taken, site.body)
-	p.result.floors = append(p.result.floors, floor{p.lines + 1, plan.z, plan.fan, coarsened(site.body)})
+	p.out.cooler.addFloor(plan.z, plan.fan, site.body)
 	return plan, nil
 }
 

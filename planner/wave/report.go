@@ -19,8 +19,7 @@ type Result struct {
 	Regions       []Region `json:"regions"`
 	splice.Change `json:"-"`
 
-	floors []floor
-	drawn  []*Waves // those that have their Paths
+	drawn []*Waves // those that have their Paths
 }
 
 // add takes a region, and keeps the Paths of only as many as a picture has room for.
