@@ -22,6 +22,7 @@ contents:
   - {dst: /etc/gproxy, type: dir, file_info: {mode: 0o750, group: dialout}}
   - {src: LICENSE, dst: /usr/share/doc/gproxy/copyright}
   - {src: README.md, dst: /usr/share/doc/gproxy/README.md}
+  - {src: CHANGELOG.md, dst: /usr/share/doc/gproxy/CHANGELOG.md}
   - {src: docs, dst: /usr/share/doc/gproxy/docs, type: tree}
   - {src: configs, dst: /usr/share/gproxy/configs, type: tree}
 scripts:

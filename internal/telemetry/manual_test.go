@@ -45,7 +45,11 @@ func TestTheManualMatchesThePayloads(t *testing.T) {
 			t.Errorf("the manual lacks %s", name)
 		}
 	}
-	for _, id := range regexp.MustCompile(`\w+\.gproxy_ender_\w+`).FindAllString(manual, -1) {
+	card, err := os.ReadFile(testkit.Repo("configs", "home-assistant.yaml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, id := range regexp.MustCompile(`\w+\.gproxy_ender_\w+`).FindAllString(manual+string(card), -1) {
 		if !entityIDs[id] {
 			t.Errorf("the manual's card has %s, which is no entity", id)
 		}
