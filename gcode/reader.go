@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"math"
 )
 
@@ -82,6 +83,19 @@ func (s *Scanner) ScanBytes(length int64) []byte {
 	s.block = s.block[len(raw):]
 	s.Unterminated = raw[len(raw)-1] != '\n' && raw[len(raw)-1] != '\r'
 	return raw
+}
+
+// Comments yields what follows the semicolon on each line that has one, without surrounding space. It passes over the rest unread.
+func (s *Scanner) Comments() iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for len(s.block) > 0 || s.nextBlock() {
+			var found bool
+			_, s.block, found = bytes.Cut(s.block, []byte(";"))
+			if found && !yield(bytes.TrimSpace(s.Scan())) {
+				return
+			}
+		}
+	}
 }
 
 func (s *Scanner) nextBlock() bool {

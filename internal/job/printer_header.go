@@ -30,13 +30,7 @@ func (p *printer) readHeader(j *Job) error {
 	}
 	var named []string
 	// A file that cannot be scanned is refused by the run, which knows the line.
-	lines := gcode.NewScanner(ends(text))
-	for raw := lines.Scan(); raw != nil; raw = lines.Scan() {
-		_, comment, found := bytes.Cut(raw, []byte(";"))
-		if !found {
-			continue
-		}
-		comment = bytes.TrimSpace(comment)
+	for comment := range gcode.NewScanner(ends(text)).Comments() {
 		p.marked = p.marked || bytes.HasPrefix(comment, []byte(marker))
 		if named == nil {
 			named = materialNames(comment)
