@@ -232,7 +232,7 @@ func TestA_SingleStripeLeavesASmoothTrailThatTheFanShortens(t *testing.T) {
 	s.lay(f)
 	trail := func() (temperaturesC []float64) {
 		m := f.Map(geom.Box{Min: s.point(1, 0), Max: s.point(s.lengthMM-1, 0)}, baseZMM)
-		for _, cell := range m.Cells {
+		for cell := range m.Cells {
 			temperaturesC = append(temperaturesC, cell.TemperatureC)
 		}
 		return temperaturesC

@@ -26,11 +26,8 @@ func (p *printer) inspect(j *Job, options Analysis) (report *Report, err error) 
 	run := func(field io.Writer) error {
 		rows, count := bufio.NewWriterSize(field, bufferBytes), 0
 		rows.WriteString(fieldHeader) //nolint:errcheck // Flush reports it
-		report, _, err = p.run(j, overhang.Options{Compare: options.Compare, InspectLaid: options.Field != "", Inspect: func(r *overhang.Region, laid, buried *thermal.Map) {
+		report, _, err = p.run(j, overhang.Options{Compare: options.Compare, InspectLaid: options.Field != "", Inspect: func(r *overhang.Region, laid []thermal.MapCell, buried thermal.Map) {
 			count++
-			if buried == nil {
-				return
-			}
 			if options.Picture != "" {
 				sheets.Add(r, p.weights.Status(r.Kind), buried)
 			}
@@ -74,9 +71,9 @@ func (p *printer) inspect(j *Job, options Analysis) (report *Report, err error) 
 	return report, picture.Save(options.Picture, slices.Concat(sides.Panels(j.Name(), report.Outlook, report.RiskStatus), p.wavePanels(), sheets.Panels(j.Name()))...)
 }
 
-func writeCells(w io.Writer, region int, zMM float64, laid, buried *thermal.Map) {
-	for first, last := range thermal.Shared(laid, buried) {
-		fmt.Fprintf(w, "1,%d,%.3f,%.2f,%.2f,%g,%.3f,%.1f,%.2f,%.2f\n", region, zMM, first.X, first.Y, laid.CellMM,
+func writeCells(w io.Writer, region int, zMM float64, laid []thermal.MapCell, buried thermal.Map) {
+	for first, last := range buried.Since(laid) {
+		fmt.Fprintf(w, "1,%d,%.3f,%.2f,%.2f,%g,%.3f,%.1f,%.2f,%.2f\n", region, zMM, first.X, first.Y, buried.CellMM,
 			first.Cover, first.TemperatureC, last.HotS, last.Reheats)
 	}
 }

@@ -100,7 +100,7 @@ func narrow(p geom.Point) [2]float32 { return [2]float32{float32(p.X), float32(p
 func widen(p [2]float32) geom.Point  { return geom.Point{X: float64(p[0]), Y: float64(p[1])} }
 
 // Add puts a region's heat map on its layer. Status says how far its risk is calibrated.
-func (h *HeatSheets) Add(r *overhang.Region, status string, heat *thermal.Map) {
+func (h *HeatSheets) Add(r *overhang.Region, status string, heat thermal.Map) {
 	if len(h.recent) == 0 {
 		return
 	}
@@ -154,9 +154,9 @@ func (h *HeatSheets) Panels(name string) []Panel {
 }
 
 // addCells keeps the cells of a map that are overhang.
-func (s *heatSheet) addCells(m *thermal.Map) {
+func (s *heatSheet) addCells(m thermal.Map) {
 	s.cellMM = m.CellMM
-	for _, cell := range m.Cells {
+	for cell := range m.Cells {
 		if cell.Cover >= thermal.LeastCover && len(s.cells) < mostCells {
 			s.cells = append(s.cells, heatCell{narrow(geom.Point{X: cell.X, Y: cell.Y}), float32(cell.HotS)})
 		}
@@ -170,9 +170,7 @@ func (s *heatSheet) panel(name string) Panel {
 	r, status := &s.worst, wrapped(s.status)
 	panel := newPlan(fmt.Sprintf("%s\nZ %.2f: %v, span %.1f mm\nmodelled risk %.0f, %s\ngates: %s",
 		name, r.ZMM, r.Kind, r.SpanMM, r.Risk, status, cmp.Or(strings.Join(s.gates.Names(), ", "), "none")))
-	extent := geom.EmptyBox()
-	extent.Grow(geom.Point{X: r.Box.Min.X, Y: r.Box.Min.Y})
-	extent.Grow(geom.Point{X: r.Box.Max.X, Y: r.Box.Max.Y})
+	extent := r.Box
 	for _, cell := range s.cells {
 		extent.Grow(widen(cell.at))
 	}

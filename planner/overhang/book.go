@@ -2,11 +2,13 @@ package overhang
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"sort"
 
 	"gproxy/classify/support"
 	"gproxy/gcode"
+	"gproxy/geom"
 	"gproxy/planner"
 	"gproxy/planner/material"
 	"gproxy/thermal"
@@ -32,6 +34,8 @@ type layerLog struct {
 	number    int
 	zMM       float64
 	stretches []laidStretch // in the order of their index; a later layer's end drops those that are described
+	lastIndex int
+	lastEnd   geom.Point
 	material  *material.Material
 	nozzleC   float64
 	inField   [2]thermal.Layer
@@ -45,7 +49,7 @@ type laidStretch struct {
 	lengthMM, loose        float32
 	heat                   [2][4]float32 // thermal.Heat, as gated and as sliced
 	seconds, fanMM, volume float32
-	index                  int32 // support.Stretch.Index
+	index                  int32 // support.Stretch.Index, of the first
 	gates                  planner.Gates
 	described              bool // in a region
 }
@@ -72,7 +76,7 @@ func (l *laidStretch) add(ways [2]thermal.Strands) {
 type liveRegion struct {
 	Region
 	patches [2]thermal.Patch
-	laid    *thermal.Map
+	laid    []thermal.MapCell
 }
 
 // note records a piece that hangs, as it will run, and returns the risk that is forecast for it.
@@ -93,16 +97,26 @@ func (b *regionBook) note(s *gcode.State, m *gcode.Move, p *piece, ran *planner.
 			l.riskMM[way] += risk * p.lengthMM
 		}
 	}
-	for len(l.stretches) <= p.Index {
-		l.stretches = append(l.stretches, laidStretch{index: int32(len(l.stretches))})
-	}
-	laid := &l.stretches[p.Index]
+	laid := l.recordFor(m, p, loose)
 	laid.add(ways)
 	laid.seconds += float32(secondsAt(p.lengthMM, feedsMMS[asGated], s))
 	laid.fanMM += float32(p.lengthMM * max(s.Fan, ran.Fan))
 	laid.volume += float32(p.lengthMM * b.heat.sectionMM2(m))
 	laid.gates |= ran.Gates
 	return risk
+}
+
+// recordFor returns where to sum a piece. One that goes on from the last, and is
+// as loose, is in the same region and shares its record: a round wall has hundreds.
+func (l *layerLog) recordFor(m *gcode.Move, p *piece, loose float64) *laidStretch {
+	const alike = 0.002
+	last := len(l.stretches) - 1
+	goesOn := last >= 0 && (p.Index == l.lastIndex || m.At(p.from) == l.lastEnd && math.Abs(float64(l.stretches[last].loose)-loose) < alike)
+	l.lastIndex, l.lastEnd = p.Index, m.At(p.End)
+	if !goesOn {
+		l.stretches = append(l.stretches, laidStretch{index: int32(p.Index)})
+	}
+	return &l.stretches[len(l.stretches)-1]
 }
 
 // current returns the highest risk in the layers that are not buried, as gated and as sliced.
@@ -175,7 +189,7 @@ func (b *regionBook) open(shape *support.Region) *Region {
 	}
 	r.Polymer = r.Material.Polymer
 	if b.InspectLaid {
-		r.laid = b.heatMap(&r.Region)
+		r.laid = slices.Collect(b.heatMap(&r.Region).Cells)
 	}
 	if len(b.live) == 4*MaxRegions {
 		b.close(b.live[0])
@@ -191,7 +205,7 @@ func (b *regionBook) open(shape *support.Region) *Region {
 func (l *layerLog) describe(r *Region, indexes []int32) {
 	stretches := make([]*laidStretch, 0, len(indexes))
 	for _, index := range indexes {
-		// A crumb at the end of the layer went with its neighbour, and has no record.
+		// One that went with its neighbour has no record.
 		if i, found := sort.Find(len(l.stretches), func(i int) int { return int(index - l.stretches[i].index) }); found {
 			stretches = append(stretches, &l.stretches[i])
 		}
@@ -215,7 +229,7 @@ func (l *layerLog) describe(r *Region, indexes []int32) {
 	r.Material, r.Laid = l.material, Laid{l.material.Name, lengthMM / seconds, fanMM / lengthMM, l.nozzleC, volume / lengthMM}
 }
 
-func (b *regionBook) heatMap(r *Region) *thermal.Map {
+func (b *regionBook) heatMap(r *Region) thermal.Map {
 	return b.heat.fields[asGated].Map(r.Box.Padded(b.CellMM), r.ZMM)
 }
 

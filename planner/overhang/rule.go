@@ -33,9 +33,9 @@ type Options struct {
 	// SpareAboveWaves keeps the hot-time gate off the supported moves of the layers that reheat waves.
 	SpareAboveWaves bool
 	// Inspect, if set, is given each region when its heat history is complete.
-	// The maps show it when its own layer ended and now, and either may be nil.
-	Inspect func(r *Region, laid, buried *thermal.Map)
-	// InspectLaid keeps the first of those maps, which on a full bed take more memory than all the rest.
+	// Its cells are laid as its own layer left them, and buried as they are now.
+	Inspect func(r *Region, laid []thermal.MapCell, buried thermal.Map)
+	// InspectLaid keeps the first of those, which on a full bed take more memory than all the rest.
 	InspectLaid bool
 }
 
