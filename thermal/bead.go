@@ -75,7 +75,7 @@ var profile = sync.OnceValue(func() *[profileSteps + 1]float64 {
 type source struct {
 	*Bead
 	widthMM, sigmaMM, excessK, softK float64
-	capacityJMM3K, conductWMMK       float64
+	capacityJMM3K, spreadPerS        float64
 	anchorPerS                       float64
 	metMM, metExcessK                float64 // sums over what it has met, weighted by length
 	overhangMM, hotS                 float64 // likewise
@@ -127,13 +127,13 @@ func (f *Field) newSource(b *Bead) source {
 		excessK:       max(b.NozzleC-f.air.C, 0),
 		softK:         f.air.softK(b.Polymer),
 		capacityJMM3K: b.Polymer.capacityJMM3K(),
-		conductWMMK:   b.Polymer.conductWMMK(),
+		spreadPerS:    b.Polymer.DiffusivityMM2S() / (f.cellMM * f.cellMM),
 		anchorPerS:    anchorPerS(b.Polymer, b.AnchorMM),
 	}
 	// The grid blurs the source by itself, so that much variance is taken out of it.
 	sigmaMM := sigmaPerWidth * s.widthMM
 	s.sigmaMM = math.Sqrt(max(sigmaMM*sigmaMM-gridBlur*f.cellMM*f.cellMM, sigmaMM*sigmaMM/16))
-	f.stepS = min(f.stepS, fourier*f.cellMM*f.cellMM/b.Polymer.DiffusivityMM2S())
+	f.stepS = min(f.stepS, fourier/s.spreadPerS)
 	return s
 }
 
@@ -208,17 +208,17 @@ func (f *Field) sweep(s *source, from, to geom.Point, lengthMM float64) {
 func (f *Field) deposit(s *source, x, y int, lengthMM float64, beside bool) {
 	tileX, tileY, i := locate(x, y)
 	t, bit := f.tiles.find(tileX, tileY), uint64(1)<<i
-	if s.Role == Supported {
-		if t == nil || t.plastic&bit == 0 || !Reheats(s.ZMM, float64(t.cells[i].baseZMM)) {
-			return
-		}
-	} else {
+	switch {
+	case s.Role != Supported && lengthMM >= minShare*minShare:
 		t = f.prepare(s, t, tileX, tileY, i)
-		if t == nil || lengthMM < minShare*minShare {
+		if t == nil {
 			return
 		}
+	case s.Role == Supported && t != nil && t.plastic&bit != 0 && Reheats(s.ZMM, float64(t.cells[i].baseZMM)):
+		f.wake(t)
+	default:
+		return
 	}
-	f.wake(t)
 	c, cellMM2 := &t.cells[i], f.cellMM*f.cellMM
 	first := t.touch(i, s.ZMM)
 	if s.Role == Supported {
@@ -255,17 +255,16 @@ func (s *source) mix(t *tile, i int, lengthMM, keptMM, cellMM2 float64) float64 
 	c.capacityJK += float32(volumeMM3 * s.capacityJMM3K)
 	share := volumeMM3 * s.capacityJMM3K / float64(c.capacityJK)
 	t.excessK[i] += share * (s.excessK - beforeK)
-	t.conductanceWK[i] += float32(volumeMM3 * s.conductWMMK / cellMM2)
 	t.stale = true
 	if t.plastic&(1<<i) != 0 && Reheats(s.ZMM, float64(c.baseZMM)) {
-		c.faceK -= float32(2 * share * (s.excessK - beforeK))
+		t.flow.faceK[i] -= float32(2 * share * (s.excessK - beforeK))
 		c.aboveMM += float32(lengthMM * s.AreaMM2 / cellMM2)
 		c.reheats += float32(softness(t.excessK[i]/t.softK) - softness(beforeK/t.softK))
 	}
 	return share
 }
 
-// prepare readies a cell for an unsupported bead, emptying it of a buried one.
+// prepare wakes and readies a cell for an unsupported bead, emptying it of a buried one.
 func (f *Field) prepare(s *source, t *tile, tileX, tileY, i int) *tile {
 	if t == nil {
 		t = f.tiles.create(tileX, tileY)
@@ -273,14 +272,15 @@ func (f *Field) prepare(s *source, t *tile, tileX, tileY, i int) *tile {
 			return nil
 		}
 	}
+	t.softK, t.topZMM, t.polymer, t.spreadPerS = s.softK, s.ZMM, s.Polymer, s.spreadPerS
+	f.wake(t)
 	c, bit := &t.cells[i], uint64(1)<<i
 	if t.plastic&bit == 0 || Buried(s.ZMM, float64(c.baseZMM)) {
 		// The totals run on, since strands that were laid here are measured by their rise.
 		*c = cell{aboveMM: c.aboveMM, hotS: c.hotS, reheats: c.reheats, faceKS: c.faceKS}
-		t.excessK[i], t.conductanceWK[i] = 0, 0
+		t.excessK[i], t.flow.faceK[i] = 0, 0
 		t.plastic, t.overhang = t.plastic&^bit, t.overhang&^bit
 	}
-	t.softK, t.topZMM, t.polymer = s.softK, s.ZMM, s.Polymer
 	return t
 }
 

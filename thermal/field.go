@@ -226,7 +226,7 @@ func (f *Field) conduct() {
 func (f *Field) cool() {
 	elapsed, awake := f.now.since(f.stepped), f.awake[:0]
 	for _, t := range f.awake {
-		t.cool(elapsed, f.fullJet(), &t.flow.gainW, f.stepS)
+		t.cool(elapsed, f.fullJet(), t.flow, f.stepS)
 		if t.soft != 0 {
 			awake = append(awake, t)
 		} else {
@@ -244,20 +244,16 @@ func (f *Field) wake(t *tile) {
 }
 
 func (f *Field) rouse(t *tile) {
-	f.catchUp(t)
 	if last := len(f.spare) - 1; last >= 0 {
 		t.flow, f.spare = f.spare[last], f.spare[:last]
+		*t.flow = flow{}
 	} else {
 		t.flow = new(flow)
 	}
-	t.stale, f.awake = true, append(f.awake, t)
-}
-
-func (f *Field) catchUp(t *tile) {
-	if t.flow == nil && t.slept != f.stepped {
-		t.cool(f.stepped.since(t.slept), f.fullJet(), &f.scratch, 0)
-		t.slept = f.stepped
+	if t.slept != f.stepped {
+		t.cool(f.stepped.since(t.slept), f.fullJet(), t.flow, 0)
 	}
+	t.stale, f.awake = true, append(f.awake, t)
 }
 
 // NextLayer says that the nozzle now prints at zMM, and forgets what it can no longer reheat.

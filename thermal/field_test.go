@@ -87,7 +87,7 @@ func (s shelf) observe(cellMM float64) Observables {
 // eachCell visits every cell that holds plastic, brought up to date.
 func eachCell(f *Field, visit func(at geom.Point, t *tile, i int)) {
 	for _, t := range f.tiles.all {
-		f.catchUp(t)
+		f.wake(t)
 		for i := range tileCells {
 			if t.plastic&(1<<i) != 0 {
 				visit(geom.Point{X: float64(t.x*tileSide+i%tileSide) + 0.5, Y: float64(t.y*tileSide+i/tileSide) + 0.5}.Scale(f.cellMM), t, i)

@@ -27,34 +27,35 @@ const (
 
 var sideCells = [4]uint64{east: 0x8080808080808080, north: 0xff << 56, west: 0x0101010101010101, south: 0xff}
 
-// tile is most of a full bed's memory, and just fits the allocator's class of 4,096 bytes.
+// tile is most of a full bed's memory, and fits the allocator's class of 3,456 bytes.
 type tile struct {
 	x, y       int
 	next       *tile // in the same bucket
 	neighbours [4]*tile
 	flow       *flow // nil while it sleeps
 
-	plastic  uint64   // the cells that hold any
-	overhang uint64   // those whose plastic was laid as an Overhang
-	soft     uint64   // those that were above softK at the last step
-	touched  uint64   // those that have had a bead at lastZMM
-	polymer  *Polymer // of the last unsupported bead, like softK
-	softK    float64
-	lastZMM  float64 // of the last bead
-	topZMM   float64 // of the highest unsupported bead
-	stale    bool    // eastWK and northWK are out of date
-	jet      jetDose
-	slept    instant
+	plastic    uint64   // the cells that hold any
+	overhang   uint64   // those whose plastic was laid as an Overhang
+	soft       uint64   // those that were above softK at the last step
+	touched    uint64   // those that have had a bead at lastZMM
+	polymer    *Polymer // of the last unsupported bead, like softK
+	softK      float64
+	spreadPerS float64 // its diffusivity over a cell's area, which turns a capacity into a conductance
+	lastZMM    float64 // of the last bead
+	topZMM     float64 // of the highest unsupported bead
+	stale      bool    // eastWK and northWK are out of date
+	jet        jetDose
+	slept      instant
 
-	excessK       [tileCells]float64 // over the air
-	conductanceWK [tileCells]float32 // k·d
-	cells         [tileCells]cell
+	excessK [tileCells]float64 // over the air
+	cells   [tileCells]cell
 }
 
 // flow is what only a tile that is awake needs. Most of a full plate is asleep.
 type flow struct {
 	eastWK, northWK [tileCells]float64 // to the next cell in the tile
 	gainW           [tileCells]float64 // by conduction, in this step
+	faceK           [tileCells]float32 // Δ in the equation, which is 0 in a cell that has set
 }
 
 // cell is what conduction does not need to run through as a vector.
@@ -66,8 +67,7 @@ type cell struct {
 	aboveMM    float32 // the thickness that later layers have added
 	hotS       float32
 	reheats    float32 // how many times later layers have softened it
-	faceK      float32 // Δ in the equation
-	faceKS     float32 // its integral while the cell is soft and the top is the cooler
+	faceKS     float32 // the integral of Δ while the cell is soft and the top is the cooler
 	// Where those totals stood when the underside was laid.
 	laidHotS, laidReheats float32
 }
@@ -142,24 +142,19 @@ func (t *tile) conductAlong(first, end, stride int, linksWK, scratch *[tileCells
 	floats.Sub(t.flow.gainW[first+stride:end], fluxW)
 }
 
-// link is the conductance between two cells. The thinner one sets it, which
-// keeps the step stable however little plastic a cell holds.
-func link(aWK, bWK float32) float64 {
-	if aWK < bWK {
-		return float64(aWK)
-	}
-	return float64(bWK)
-}
+// conductanceWK returns k·d for a cell. Between two the thinner one
+// counts, which keeps the step stable however little plastic a cell holds.
+func (t *tile) conductanceWK(i int) float64 { return float64(t.cells[i].capacityJK) * t.spreadPerS }
 
 func (t *tile) joinCells() {
-	for i := range tileCells - 1 {
-		t.flow.eastWK[i] = link(t.conductanceWK[i], t.conductanceWK[i+1])
-	}
-	for i := tileSide - 1; i < tileCells; i += tileSide {
-		t.flow.eastWK[i] = 0
-	}
-	for i := range tileCells - tileSide {
-		t.flow.northWK[i] = link(t.conductanceWK[i], t.conductanceWK[i+tileSide])
+	for rest := t.plastic; rest != 0; rest &= rest - 1 {
+		i := bits.TrailingZeros64(rest) % tileCells
+		if i%tileSide < tileSide-1 {
+			t.flow.eastWK[i] = min(t.conductanceWK(i), t.conductanceWK(i+1))
+		}
+		if i < tileCells-tileSide {
+			t.flow.northWK[i] = min(t.conductanceWK(i), t.conductanceWK(i+tileSide))
+		}
 	}
 	t.stale = false
 }
@@ -174,7 +169,7 @@ func (t *tile) conductAcross() {
 		for joined := t.plastic & sideCells[side] & (other.plastic << back); joined != 0; joined &= joined - 1 {
 			i := bits.TrailingZeros64(joined) % tileCells
 			j := (i - back) & (tileCells - 1)
-			fluxW := link(t.conductanceWK[i], other.conductanceWK[j]) * (other.excessK[j] - t.excessK[i])
+			fluxW := min(t.conductanceWK(i), other.conductanceWK(j)) * (other.excessK[j] - t.excessK[i])
 			t.flow.gainW[i] += fluxW
 			other.flow.gainW[j] -= fluxW
 		}
@@ -183,7 +178,7 @@ func (t *tile) conductAcross() {
 
 // cool applies gainW for conductS, then the losses to the air and the anchor,
 // which are exact for a step of any length.
-func (t *tile) cool(step instant, jet faces, gainW *[tileCells]float64, conductS float64) {
+func (t *tile) cool(step instant, jet faces, flow *flow, conductS float64) {
 	t.soft = 0
 	var dosesS [tileCells]float32
 	if t.jet != (jetDose{}) {
@@ -195,9 +190,9 @@ func (t *tile) cool(step instant, jet faces, gainW *[tileCells]float64, conductS
 		c, elapsed := &t.cells[i], instant{step.seconds, step.airJMM2K.plus(jet, float64(dosesS[i]))}
 		perJK := 1 / float64(c.capacityJK)
 		beforeK := t.excessK[i]
-		conductedK, folds := beforeK+gainW[i]*conductS*perJK, c.folds(elapsed, perJK)
+		conductedK, folds := beforeK+flow.gainW[i]*conductS*perJK, c.folds(elapsed, perJK)
 		afterK := conductedK * decay(folds)
-		t.excessK[i], gainW[i] = afterK, 0
+		t.excessK[i], flow.gainW[i] = afterK, 0
 		if afterK > t.softK {
 			t.soft |= 1 << i
 		}
@@ -211,22 +206,22 @@ func (t *tile) cool(step instant, jet faces, gainW *[tileCells]float64, conductS
 			softS = elapsed.seconds * math.Log(beforeK/t.softK) / (math.Log(beforeK/conductedK) + folds)
 		}
 		if softS <= 0 {
-			c.faceK = 0
+			flow.faceK[i] = 0
 			continue
 		}
 		c.hotS += float32(softS)
 		thickMM := min(float64(c.capacityJK/c.coverMM2)*perCapacity, maxWidthMM)
 		steadyK := steadyFaceK((beforeK+afterK)/2, elapsed.airJMM2K.skew/elapsed.seconds, thickMM, conductWMMK)
-		c.settleFaces(steadyK, math.Pi*math.Pi*conductWMMK*perCapacity/(thickMM*thickMM)*elapsed.seconds, softS)
+		c.settleFaces(&flow.faceK[i], steadyK, math.Pi*math.Pi*conductWMMK*perCapacity/(thickMM*thickMM)*elapsed.seconds, softS)
 	}
 	t.jet = jetDose{}
 }
 
 // settleFaces moves Δ towards its steady value by so many folds, and counts it for the time that the cell was soft.
-func (c *cell) settleFaces(steadyK, folds, softS float64) {
-	offK := float64(c.faceK) - steadyK
+func (c *cell) settleFaces(faceK *float32, steadyK, folds, softS float64) {
+	offK := float64(*faceK) - steadyK
 	left := 1 / (1 + folds*(1+folds/2)) // exp(-folds), near enough
-	c.faceK = float32(steadyK + offK*left)
+	*faceK = float32(steadyK + offK*left)
 	c.faceKS += float32(softS * max(steadyK+offK*(1-left)/folds, 0))
 }
 
@@ -259,7 +254,7 @@ func decay(x float64) float64 {
 
 const (
 	bucketShift = 6
-	// maxTiles holds a bed of 500 by 500 mm at DefaultCellMM, in 26 MB.
+	// maxTiles holds a bed of 500 by 500 mm at DefaultCellMM, in 22 MB.
 	maxTiles = 6400
 )
 
