@@ -122,22 +122,20 @@ func (a *API) command(w http.ResponseWriter, r *http.Request) {
 }
 
 func (a *API) upload(w http.ResponseWriter, r *http.Request) {
-	name, content, ok := receiveFile(w, r, status.MaxUploadBytes)
-	if !ok {
-		return
-	}
-	upload, err := a.machine.Upload(r.Context(), name, content)
-	if err != nil {
-		acknowledge(w, err)
-		return
-	}
-	reply(w, upload)
+	receiveFile(w, r, status.MaxUploadBytes, func(name string, content io.Reader) error {
+		upload, err := a.machine.Upload(r.Context(), name, content)
+		if err == nil {
+			reply(w, upload)
+		}
+		return err
+	})
 }
 
-// receiveFile returns the file that is a request's body, or else refuses the request.
-func receiveFile(w http.ResponseWriter, r *http.Request, mostBytes int64) (name string, content io.Reader, ok bool) {
-	name = r.URL.Query().Get("name")
+// receiveFile gives keep the file that is a request's body. Keep answers if it succeeds, and any failure is refused.
+func receiveFile(w http.ResponseWriter, r *http.Request, mostBytes int64, keep func(name string, content io.Reader) error) {
+	name := r.URL.Query().Get("name")
 	name = name[strings.LastIndexAny(name, `/\`)+1:]
+
 	switch {
 	case name == "":
 		refuse(w, http.StatusBadRequest, errors.New("the upload has no name, want ?name=FILE"))
@@ -145,11 +143,19 @@ func receiveFile(w http.ResponseWriter, r *http.Request, mostBytes int64) (name 
 		// Its boundaries and headers would be stored as G-code.
 		refuse(w, http.StatusUnsupportedMediaType, errors.New("the upload is a form, want the file itself as the body"))
 	case r.ContentLength > mostBytes:
-		acknowledge(w, &http.MaxBytesError{Limit: mostBytes})
+		refuse(w, http.StatusRequestEntityTooLarge, fileTooLarge(name, mostBytes))
 	default:
-		return name, http.MaxBytesReader(w, r.Body, mostBytes), true
+		err := keep(name, http.MaxBytesReader(w, r.Body, mostBytes))
+		if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+			refuse(w, http.StatusRequestEntityTooLarge, fileTooLarge(name, mostBytes))
+		} else if err != nil {
+			refuse(w, http.StatusUnprocessableEntity, err)
+		}
 	}
-	return "", nil, false
+}
+
+func fileTooLarge(name string, mostBytes int64) error {
+	return fmt.Errorf("%s: larger than the limit of %d MiB for an upload", name, mostBytes>>20)
 }
 
 // review answers with the dry run as it is now, after setting the switches in the body if there is one.

@@ -60,9 +60,27 @@ func TestAnUploadPastTheLimitIsRefused(t *testing.T) {
 		request.ContentLength = declared
 		response := httptest.NewRecorder()
 		NewAPI("bench", sink{statustest.New("table")}, "").ServeHTTP(response, request)
-		if response.Code != http.StatusRequestEntityTooLarge {
-			t.Errorf("a length of %d gives %d", declared, response.Code)
+		if response.Code != http.StatusRequestEntityTooLarge || !strings.Contains(response.Body.String(), "a: larger than the limit of 1024 MiB") {
+			t.Errorf("a length of %d gives %d %s", declared, response.Code, response.Body)
 		}
+	}
+}
+
+func TestAFilePastTheLimitIsRefusedBeforeItIsCopied(t *testing.T) {
+	file, err := os.Create(filepath.Join(t.TempDir(), "a"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	if err := file.Truncate(status.MaxUploadBytes + 1); err != nil {
+		t.Fatal(err)
+	}
+	client, _ := serveSocket(t, sink{statustest.New("table")})
+	if _, err := client.Upload(t.Context(), "a", file, nil); err == nil || !strings.Contains(err.Error(), "larger than the limit") {
+		t.Errorf("it gives %v", err)
+	}
+	if read, err := file.Seek(0, io.SeekCurrent); err != nil || read > 0 {
+		t.Errorf("%d bytes were read: %v", read, err)
 	}
 }
 

@@ -60,6 +60,12 @@ func (c *Client) Command(ctx context.Context, name, payload string) error {
 // nil, the dry run's report is decoded into it.
 func (c *Client) Upload(ctx context.Context, name string, content io.Reader, report any) (status.Upload, error) {
 	upload := status.Upload{Report: report}
+	// The daemon would only refuse it after copying that much.
+	if file, ok := content.(fs.File); ok {
+		if info, err := file.Stat(); err == nil && info.Size() > status.MaxUploadBytes {
+			return upload, fileTooLarge(name, status.MaxUploadBytes)
+		}
+	}
 	// NopCloser, because the transport would close the caller's file.
 	err := c.call(ctx, http.MethodPost, "uploads?name="+url.QueryEscape(name), io.NopCloser(content), &upload)
 	return upload, err

@@ -16,8 +16,12 @@ func serveFolder(mux *http.ServeMux, folder status.Folder) {
 		replyPicture(w, func(picture io.Writer) error { return folder.Picture(r.Context(), r.URL.Query().Get("name"), picture) })
 	})
 	mux.HandleFunc("POST /api/patterns", func(w http.ResponseWriter, r *http.Request) {
-		if name, content, ok := receiveFile(w, r, status.MaxPatternBytes); ok {
-			acknowledge(w, folder.AddPattern(r.Context(), name, content))
-		}
+		receiveFile(w, r, status.MaxPatternBytes, func(name string, content io.Reader) error {
+			err := folder.AddPattern(r.Context(), name, content)
+			if err == nil {
+				w.WriteHeader(http.StatusNoContent)
+			}
+			return err
+		})
 	})
 }
