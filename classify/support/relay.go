@@ -11,7 +11,7 @@ import (
 
 const (
 	// The first batch is soon ready, and all together outlast a layer that is slow for either side.
-	batchMoves, batchesAhead = 1024, 32
+	batchMoves, batchesAhead = 1024, 16
 	// batchSteps bounds a batch's memory where everything hangs.
 	batchSteps = 256
 )
