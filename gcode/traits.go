@@ -38,6 +38,18 @@ const (
 	ReportsProgress                    // tells the display how far the job has come
 	ReportsPosition                    // asks where the machine is
 	HostPoll                           // hosts send it by themselves, so it is no line of a job
+	ReportsHeat                        // asks for the temperatures, which most firmwares put on its ok
+	AutoReports                        // has the firmware send them by itself, every S seconds
+	SetsKeepAlive                      // how often the firmware says that it is busy
+	SetsLineNumber                     // of the protocol
+	Kills                              // the emergency stop
+	Echoes                             // sends its message back
+	OnlyWaits                          // so it cannot fail
+	ChangesFilament                    // blocks until the user has done so
+	SetsOffset                         // of a coordinate system
+	OpensCardFile                      // the lines that follow are written to it
+	BeginsUpload                       // and are not run
+	EndsUpload                         // closes that file
 )
 
 // Has reports whether any of the traits in some is in t.
@@ -58,48 +70,51 @@ var codeTraits = map[Code]Traits{
 	M | 24:  StartsCard | Resumes,
 	M | 25:  Pauses | ExposesState,
 	M | 27:  Reports | HostPoll,
+	M | 28:  OpensCardFile | BeginsUpload,
+	M | 29:  EndsUpload,
 	M | 30:  ExposesState,
 	M | 31:  Reports,
 	M | 32:  StartsCard,
 	M | 81:  PowersOff,
 	M | 98:  Macro,
-	M | 105: Reports | HostPoll,
+	M | 105: Reports | HostPoll | ReportsHeat,
 	M | 106: Setting,
 	M | 107: Setting,
 	M | 108: Urgent,
 	M | 109: SetsHeater | WaitsForHeater,
-	M | 110: HostPoll,
-	M | 112: Urgent | Cancels,
-	M | 113: HostPoll,
+	M | 110: HostPoll | SetsLineNumber,
+	M | 112: Urgent | Cancels | Kills,
+	M | 113: HostPoll | SetsKeepAlive,
 	M | 114: Reports | ReportsPosition | ExposesState,
 	M | 115: Reports | HostPoll,
 	M | 116: WaitsForHeater,
 	M | 117: ShowsText,
-	M | 118: ShowsText,
+	M | 118: ShowsText | Echoes,
 	M | 119: Reports,
 	M | 120: ExposesState,
 	M | 125: Pauses,
 	M | 140: SetsHeater,
 	M | 141: SetsHeater,
-	M | 155: Reports | HostPoll,
+	M | 155: Reports | HostPoll | AutoReports,
 	M | 190: SetsHeater | WaitsForHeater,
 	M | 191: SetsHeater | WaitsForHeater,
 	M | 226: Pauses | ExposesState,
 	M | 303: SetsHeater | WaitsForHeater,
-	M | 400: Drains | ExposesState,
+	M | 400: Drains | ExposesState | OnlyWaits,
 	M | 408: Reports,
 	M | 409: Reports,
 	M | 410: Urgent | Cancels,
 	M | 486: BoundsObject,
 	M | 524: Cancels,
 	M | 568: SetsHeater,
-	M | 600: Pauses,
+	M | 600: Pauses | ChangesFilament,
 	M | 601: Pauses,
 	M | 602: Resumes,
 	M | 604: Cancels,
 	M | 624: BoundsObject,
 	M | 625: BoundsObject,
 	M | 876: Urgent,
+	M | 928: OpensCardFile,
 	M | 997: Restarts,
 	M | 999: Restarts,
 }
@@ -136,7 +151,12 @@ var namedTraits = map[string]Traits{
 }
 
 // Traits returns what a command does whatever its words. Line.Traits knows more.
-func (c Code) Traits() Traits { return codeTraits[c] }
+func (c Code) Traits() Traits {
+	if c.IsMove() {
+		return 0 // without a look-up, since most lines are moves
+	}
+	return codeTraits[c]
+}
 
 // Traits returns what the line's commands do.
 func (l *Line) Traits() Traits {
@@ -169,7 +189,7 @@ func (l *Line) traitsOf(code Code) Traits {
 			return SetsHeater // of a RepRapFirmware tool
 		}
 		movesFilament := !l.Has('P') && !l.Has('L')
-		return onlyIf(l.Letters == 0, Setting) | onlyIf(l.Has('L'), WritesEEPROM) |
+		return onlyIf(l.Letters == 0, Setting) | onlyIf(l.Has('L'), SetsOffset|WritesEEPROM) |
 			onlyIf(movesFilament && code == G|10, Retracts) | onlyIf(movesFilament && code == G|11, Primes)
 	case G | 92:
 		return Renumbers | onlyIf(l.Letters == bit('E'), Setting)
@@ -192,11 +212,7 @@ func (l *Line) traitsOf(code Code) Traits {
 func (l *Line) namedTraits() Traits {
 	var buffer [32]byte
 	name := append(buffer[:0], l.Name()...)
-	for i, c := range name {
-		if c-'a' < 26 {
-			name[i] = c &^ 0x20
-		}
-	}
+	ToUpper(name)
 	switch traits, known := namedTraits[string(name)]; {
 	case known:
 		return traits
@@ -215,4 +231,13 @@ func (l *Line) namedTraits() Traits {
 		return 0
 	}
 	return Macro
+}
+
+// ToUpper changes a to z in place, as a firmware would, and leaves every other byte alone.
+func ToUpper(text []byte) {
+	for i, c := range text {
+		if c-'a' < 26 {
+			text[i] = c &^ 0x20
+		}
+	}
 }

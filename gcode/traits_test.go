@@ -13,7 +13,7 @@ func TestACommandsTraitsFollowItsWords(t *testing.T) {
 		"G11":                          Setting | Primes,
 		"exclude_object_end NAME=a":    BoundsObject,
 		"G10 P0 S215":                  SetsHeater,
-		"G10 L20 P1 X0":                WritesEEPROM,
+		"G10 L20 P1 X0":                SetsOffset | WritesEEPROM,
 		"G92 E0":                       Setting | Renumbers,
 		"G92 X0":                       Renumbers,
 		"M84":                          FreesMotors,

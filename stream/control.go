@@ -23,7 +23,7 @@ func (s *Session) SetLimits(limits motion.Limits) {
 	s.intake.Pace.MaxSpeedMMS = cmp.Or(max(limits.MaxSpeedMMS[0], limits.MaxSpeedMMS[1]), limits.SpeedMMS)
 	s.intake.Pace.AccelMMS2 = cmp.Or(max(limits.MaxAccelMMS2[0], limits.MaxAccelMMS2[1]), limits.AccelMMS2)
 	s.queue.Planner.Blocks = limits.PlannerBlocks
-	if s.ctl.id.Dialect.Acks.DeepBuffer {
+	if s.bus.Dialect.Acks.DeepBuffer {
 		s.queue.Planner.Blocks = 0
 	}
 }
@@ -47,12 +47,8 @@ func (s *Session) SetRelay(on bool) error {
 		return ErrInUse
 	}
 	c.relays = on
-	switch {
-	case c.phase == Detached:
-	case on:
-		c.relay()
-	default:
-		c.identify().Start()
+	if c.phase != Detached {
+		c.start()
 	}
 	return nil
 }
@@ -80,7 +76,8 @@ func (s *Session) Queue(lane queue.Lane, mark event.Mark, commands ...string) {
 	if s.ctl.phase != Ready {
 		return
 	}
-	if s.intake.EndUpload() {
+	if s.intake.Storing {
+		s.intake.EndUpload()
 		lane = queue.InOrder // or they would be stored
 	}
 	for _, text := range commands {
@@ -99,11 +96,11 @@ func (s *Session) Leave(lastResort bool, commands ...string) {
 	if m == nil {
 		return
 	}
-	flying := m.Pending()
-	breakable := flying != nil && !s.ctl.id.Dialect.NoM108 && flying.Traits.Has(gcode.WaitsForHeater|gcode.WaitsForUser|gcode.Pauses)
+	flying := s.queue.Oldest()
+	breakable := flying != nil && !s.bus.Dialect.NoM108 && flying.Traits.Has(gcode.WaitsForHeater|gcode.WaitsForUser|gcode.Pauses)
 	if lastResort || m.MayBlockLong() && !breakable {
 		for _, text := range commands {
-			m.Interrupt([]byte(text))
+			m.Interrupt(text)
 		}
 	}
 }
@@ -113,7 +110,7 @@ func (s *Session) Check() {
 	if s.ctl.grbl != nil {
 		s.ctl.grbl.AskStatus()
 	} else if !s.queue.Busy() && !s.intake.Storing {
-		s.Queue(queue.Ahead, "", s.ctl.id.Dialect.Drain)
+		s.Queue(queue.Ahead, "", s.bus.Dialect.Drain)
 	}
 }
 
@@ -141,7 +138,7 @@ func (s *Session) Hold(on bool) {
 		c.grbl.Realtime(grbl.FeedHold)
 	case c.grbl != nil:
 		c.grbl.Realtime(grbl.CycleStart)
-		s.queue.Planner.Run(s.bus.Now)
+		s.queue.Planner.Run()
 	case !on:
 		s.queue.Parking = queue.NotParked
 	}
@@ -172,11 +169,11 @@ func (s *Session) FailHost(reason string) { s.host.Refuse(reason) }
 // Restart sends the command that restarts the firmware, in any phase, and reports whether it has one.
 func (s *Session) Restart() bool {
 	c := s.ctl
-	if c.link == nil || c.id.Dialect.Restart == "" {
+	if c.link == nil || c.Dialect.Restart == "" {
 		return false
 	}
 	c.dropAll("the controller was restarted")
-	c.revive(c.id.Dialect.Restart)
+	c.revive(c.Dialect.Restart)
 	return true
 }
 

@@ -2,9 +2,8 @@ package stream
 
 import (
 	"bytes"
-	"time"
+	"strings"
 
-	"gproxy/gcode/dialect"
 	"gproxy/stream/event"
 	"gproxy/stream/grbl"
 	"gproxy/stream/host"
@@ -13,9 +12,6 @@ import (
 	"gproxy/stream/queue"
 	"gproxy/stream/wire"
 )
-
-// haltedSilence is how long a host waits for a halted controller that may be restarting.
-const haltedSilence = 3 * time.Second
 
 // controller takes the controller through its phases, with a link for each.
 type controller struct {
@@ -28,12 +24,12 @@ type controller struct {
 	phase  Phase
 	id     identify.Identity
 	link   link         // nil when detached or relaying
-	marlin *marlin.Link // link, if that is what it is
+	sender sender       // link, if that is what it is
+	marlin *marlin.Link // likewise
 	grbl   *grbl.Link   // likewise
 
 	lines   wire.Splitter
 	unended wire.Timer // an ok has come without its newline
-	replies []string   // to the questions that set the link up
 
 	relays    bool       // it is to be a plain pipe
 	preempted bool       // see Session.Preempt
@@ -43,6 +39,7 @@ type controller struct {
 
 func (c *controller) use(l link, phase Phase) {
 	c.link, c.phase, c.disguised = l, phase, false
+	c.sender, _ = l.(sender)
 	c.marlin, _ = l.(*marlin.Link)
 	c.grbl, _ = l.(*grbl.Link)
 	switch phase {
@@ -58,16 +55,17 @@ func (c *controller) use(l link, phase Phase) {
 func (c *controller) opened() {
 	c.lines.Clear()
 	c.id.Greeting = ""
+	c.start()
+}
+
+// start begins as a pipe, or by asking what the controller is.
+func (c *controller) start() {
 	if c.relays {
-		c.relay()
+		c.Notify(event.Relaying, "")
+		c.use(nil, Relaying)
 	} else {
 		c.identify().Start()
 	}
-}
-
-func (c *controller) relay() {
-	c.Notify(event.Relaying, "")
-	c.use(nil, Relaying)
 }
 
 func (c *controller) closed(cause error) {
@@ -79,7 +77,7 @@ func (c *controller) closed(cause error) {
 		c.host.Fail(reason)
 	}
 	if c.phase == Halted {
-		c.wasHalted = c.After(haltedSilence)
+		c.wasHalted = c.After(restartSilence)
 	}
 	c.Notify(event.Closed, reason)
 	c.dropAll(reason)
@@ -97,79 +95,60 @@ func (c *controller) dropAll(reason string) {
 
 func (c *controller) identify() *identify.Identifier {
 	if c.phase == Halted || c.wasHalted != 0 {
-		c.wasHalted = c.After(haltedSilence)
+		c.wasHalted = c.After(restartSilence)
 	}
-	id := identify.New(c.Bus, identification{c}, c.config.Dialect, c.id)
+	id := identify.New(c.Bus, c, c.config.Dialect, c.id)
 	id.BreaksWaits = c.preempted
 	c.queue.Clear()
 	c.use(id, Connecting)
 	return id
 }
 
-// identification is the controller as its identifier sees it.
-type identification struct{ *controller }
-
-func (c identification) Overheard(line []byte) {
-	c.wasHalted = 0
-	c.overhear(line)
-	// A host that has seen the controller restart waits for these.
-	if c.host.Greeted() && (wire.HasPrefix(line, "[MSG:'$H'") || wire.HasPrefix(line, "ALARM") || wire.HasPrefix(line, "// Klipper state")) {
-		c.host.Relay(line)
-	}
-}
-
 // Identified starts the link, with the questions that set it up.
-func (c identification) Identified(id identify.Identity) {
-	c.id, c.replies = id, id.Options
-	c.host.Imitate(id.Dialect, id.Greeting)
-	c.intake.Reset(id.Dialect, id.Dialect.Family == dialect.FamilyMarlin && !id.Erases)
+func (c *controller) Identified(id identify.Identity) {
+	c.id, c.Dialect, c.host.Greeting = id, id.Dialect, id.Greeting
+	c.intake.Spaced = !c.IsGRBL() && !id.Erases
+	c.intake.Reset()
 	switch {
 	case id.Halt != "":
 		c.halt(id.Halt, 0)
 		return
-	case id.Dialect.Family == dialect.FamilyGRBL:
-		c.use(grbl.NewLink(c.Bus, c.queue, grblReplies(c), id.ReceiveBytes), Connecting)
+	case c.IsGRBL():
+		c.use(grbl.NewLink(c.Bus, c.queue, grblReplies{c}, id.ReceiveBytes), Connecting)
 	default:
-		c.use(marlin.NewLink(c.Bus, c.queue, marlinReplies(c), id.Firmware, !c.config.NoStaging), Connecting)
+		c.use(marlin.NewLink(c.Bus, c.queue, marlinReplies{c}, id.Firmware, !c.config.NoStaging), Connecting)
 		if !id.NoCard {
 			c.intake.Insert("M27", queue.FromLink, queue.InOrder)
 		}
 	}
-	for i := 0; i < len(id.Dialect.LimitsQueries) && !id.Busy; i++ {
-		c.intake.Insert(id.Dialect.LimitsQueries[i], queue.FromLink, queue.InOrder)
+	for i := 0; i < len(c.Dialect.LimitsQueries) && !id.Busy; i++ {
+		c.intake.Insert(c.Dialect.LimitsQueries[i], queue.FromLink, queue.InOrder)
 	}
 }
 
-func (c *controller) collect(line []byte) {
+// collect keeps a reply to those questions.
+func (c *controller) collect(line string) {
 	const mostReplies = 1024
-	if len(c.replies) < mostReplies {
-		c.replies = append(c.replies, string(line))
+	if len(c.id.Replies) < mostReplies {
+		c.id.Replies = append(c.id.Replies, line)
 	}
 }
 
 func (c *controller) pump() {
-	if c.link == nil {
+	if c.sender == nil {
 		return
 	}
-	c.link.Pump()
-	if c.phase == Connecting && (c.marlin != nil || c.grbl != nil) && c.queue.Empty() && c.link.Quiet() {
-		c.connected()
+	c.sender.Pump()
+	if c.phase == Connecting && c.sender != nil && c.queue.Len() == 0 && c.sender.Quiet() {
+		c.phase = Ready
+		c.Events = append(c.Events, event.Event{Kind: event.Connected, Text: c.id.Name, Controller: new(c.id.Controller)})
+		if c.grbl != nil {
+			c.grbl.Found(c.id.Status)
+		}
 	}
 	if c.phase == Ready && c.host.Mode() == host.Waiting && !c.preempted {
 		c.host.SetMode(host.Proxied)
-		c.link.Pump()
-	}
-}
-
-func (c *controller) connected() {
-	c.phase = Ready
-	c.Events.Push(event.Event{Kind: event.Connected, Text: c.id.Name, Controller: &event.Controller{
-		Dialect: c.id.Dialect, Replies: c.replies, Nozzles: c.id.Extruders, NoNozzle: c.id.NoExtruder, NoCard: c.id.NoCard,
-		Held: grbl.ParseStatus(c.id.Status).State == grbl.Held,
-	}})
-	c.replies = nil
-	if c.grbl != nil {
-		c.grbl.Found(c.id.Status)
+		c.pump()
 	}
 }
 
@@ -178,36 +157,41 @@ func (c *controller) receive(p []byte) {
 		c.ToHost = append(c.ToHost, p...)
 	}
 	for line, rest, ok := c.lines.Next(p); ok; line, rest, ok = c.lines.Next(rest) {
-		if c.link != nil {
-			c.link.Receive(line)
+		if string(line) == "ok" {
+			c.receiveLine("ok") // most lines are, and then need no copy
 		} else {
-			c.overhear(bytes.TrimPrefix(line, []byte("ok ")))
+			c.receiveLine(string(line))
 		}
 	}
 	c.unended = 0
-	if c.marlin != nil && wire.HasPrefix(c.lines.Partial, "ok") {
+	if c.marlin != nil && bytes.HasPrefix(c.lines.Partial, []byte("ok")) {
 		c.unended = c.After(c.marlin.UnendedOK())
 	}
 }
 
-// overhear tells the owner what a line says of heaters or the SD card, and reports whether it says anything.
-func (c *controller) overhear(line []byte) bool {
-	e, isNews := marlin.ParseCard(line)
-	if !isNews {
-		e = event.Event{Kind: event.Temperatures, Readings: marlin.ParseTemperatures(line)}
+func (c *controller) receiveLine(line string) {
+	if c.link == nil {
+		c.overhear(strings.TrimPrefix(line, "ok "))
+		return
 	}
-	isNews = isNews || e.Readings != nil
-	if isNews {
-		c.Events.Push(e)
+	if c.phase == Connecting && c.sender == nil && line != "" {
+		c.wasHalted = 0
+		c.overhear(line)
+		// A host that has seen the controller restart waits for these.
+		if c.host.Greeted() && wire.HasPrefix(line, "[MSG:'$H'", "ALARM", "// Klipper state") {
+			c.host.Tell(line)
+		}
 	}
-	return isNews
+	c.link.Receive(line)
 }
 
-func (c *controller) deadline() wire.Timer {
-	if c.link == nil {
-		return 0
+// overhear tells the owner what a line says of heaters or the SD card, and reports whether it says anything.
+func (c *controller) overhear(line string) bool {
+	e, isNews := marlin.ParseReport(line)
+	if isNews {
+		c.Events = append(c.Events, e)
 	}
-	return wire.Earliest(c.link.Deadline(), c.unended, c.wasHalted)
+	return isNews
 }
 
 func (c *controller) tick() {
@@ -219,8 +203,8 @@ func (c *controller) tick() {
 	}
 	if c.Fired(&c.wasHalted) {
 		// It is still asked, since it may be reset without a word.
-		c.wasHalted = c.After(haltedSilence)
-		c.host.DropBacklog(host.HaltedReply)
+		c.wasHalted = c.After(restartSilence)
+		c.host.DropBacklog(haltedReply)
 	}
 	c.link.Tick()
 }
@@ -241,7 +225,7 @@ func (c *controller) Failed(reason string) {
 }
 
 // Restarted starts over with a controller that has.
-func (c *controller) Restarted(line []byte) {
+func (c *controller) Restarted(line string) {
 	const reason = "the controller restarted"
 	asked := c.host.ExpectsRestart()
 	c.host.Acknowledge()
@@ -254,11 +238,11 @@ func (c *controller) Restarted(line []byte) {
 	}
 	switch {
 	case c.grbl != nil || wire.HasPrefix(line, "//"):
-		c.host.Relay(line)
+		c.host.Tell(line)
 	case c.phase != Connecting:
 		c.host.TellRestart()
 	}
-	if c.id.Dialect.SharedConsole {
+	if c.Dialect.SharedConsole {
 		c.host.Release() // Klipper's port outlives its restarts, and loses no line
 	}
 	c.dropAll(reason)
@@ -266,28 +250,3 @@ func (c *controller) Restarted(line []byte) {
 	c.identify().AwaitBoot()
 	c.wasHalted = 0
 }
-
-// Halted takes the controller's word that it has stopped.
-func (c *controller) Halted(reason string) {
-	c.host.Acknowledge()
-	c.host.Tell(reason)
-	c.halt(reason, 0)
-}
-
-// halt leaves the controller alone until it restarts, except to send M112 so many times more.
-func (c *controller) halt(reason string, stops int) {
-	if c.marlin != nil {
-		c.marlin.Abandon()
-	}
-	c.Notify(event.Halted, reason)
-	c.host.Break(reason)
-	owed := c.queue.Forgive()
-	c.queue.Clear()
-	c.use(marlin.NewHalted(c.Bus, haltedReplies{c}, owed, stops), Halted)
-}
-
-// haltedReplies is the controller as the link to a halted one sees it.
-type haltedReplies struct{ *controller }
-
-func (c haltedReplies) Relay(line []byte) { c.host.Relay(line) }
-func (c haltedReplies) Unanswered()       { c.host.Tell(host.HaltedReply) }

@@ -13,7 +13,7 @@ import (
 
 // BeginFile prepares for a file that the owner streams in place of a host.
 func (s *Session) BeginFile() {
-	if s.ctl.grbl != nil && s.ctl.id.Dialect.KeepsErrors {
+	if s.ctl.grbl != nil && s.bus.Dialect.KeepsErrors {
 		s.ctl.clearError()
 	}
 }
@@ -21,7 +21,7 @@ func (s *Session) BeginFile() {
 // Room reports whether the file's next line should be pushed.
 func (s *Session) Room() bool {
 	// Marlin says where homing has left it, and the next stroke can be cut only once that is known.
-	awaitsPosition := s.intake.Cuts && s.ctl.marlin != nil && !s.intake.State().Known.Has(gcode.AxesXY) && !s.queue.Empty()
+	awaitsPosition := s.intake.Cuts && s.ctl.marlin != nil && !s.intake.State().Known.Has(gcode.AxesXY) && s.queue.Len() > 0
 	return s.ctl.phase == Ready && s.queue.HasRoom() && !awaitsPosition
 }
 
@@ -38,7 +38,7 @@ func (s *Session) Push(l *gcode.Line, number int) {
 
 // IsSkipped reports whether a file's line is one that only the sender that it was written for could use.
 func IsSkipped(l *gcode.Line) bool {
-	return l.Code == gcode.M|110 || l.Code == gcode.Extended && string(l.Command()) == "%"
+	return l.Code.Traits().Has(gcode.SetsLineNumber) || l.Code == gcode.Extended && string(l.Command()) == "%"
 }
 
 // CheckLine returns why a file's nth command cannot be sent to a firmware, or nil.

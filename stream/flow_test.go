@@ -94,6 +94,7 @@ func TestAnIdleSessionHasNoDeadline(t *testing.T) {
 	for _, board := range []sim.Config{sim.Marlin(), sim.GRBL()} {
 		r := connectedRig(t, board, stream.Config{})
 		r.stream(&sender{lines: curve(100, 0.3, 100, false)})
+		r.wait(5 * time.Second)
 		if due, ok := r.s.Deadline(); ok {
 			r.fatalf("a timer is due at %v", due)
 		}

@@ -1,8 +1,8 @@
 package stream
 
 import (
-	"bytes"
 	"fmt"
+	"strings"
 
 	"gproxy/gcode"
 	"gproxy/stream/event"
@@ -14,29 +14,23 @@ import (
 // grblReplies takes what a controller of the GRBL family says, beyond its oks.
 type grblReplies struct{ *controller }
 
-func (c grblReplies) Heard(line []byte, during *queue.Command) {
+func (c grblReplies) Heard(line string, during *queue.Command) {
 	if c.phase == Connecting {
 		c.collect(line)
 	} else if during == nil || during.From != queue.FromLink {
-		c.pass(line)
+		c.host.Relay(line)
 	}
 }
 
-// pass relays a line, in its order with the oks before it.
-func (c grblReplies) pass(line []byte) {
-	c.host.Acknowledge()
-	c.host.Relay(line)
-}
-
-func (c grblReplies) Reported(status grbl.Status, line []byte) {
-	_, fields, _ := bytes.Cut(line, []byte("|"))
-	if c.disguised && line != nil {
-		line = append([]byte("<Run|"), fields...)
+func (c grblReplies) Reported(status grbl.Status, line string) {
+	_, fields, _ := strings.Cut(line, "|")
+	if c.disguised && line != "" {
+		line = "<Run|" + fields
 	}
-	if line != nil && c.phase == Ready {
-		c.pass(line)
+	if line != "" && c.phase == Ready {
+		c.host.Relay(line)
 	}
-	if status.Placed && (status.State == grbl.Idle || status.State == grbl.Alarm) && !c.queue.HasWork() {
+	if status.Placed && (status.State == grbl.Idle || status.State == grbl.Alarm) && !c.queue.Has(queue.Work) {
 		c.located(status.Position)
 	}
 }
@@ -53,27 +47,27 @@ func (c grblReplies) Stood(status grbl.Status) {
 }
 
 func (c grblReplies) Emptied() {
-	if c.id.Busy && c.queue.Empty() {
+	if c.id.Busy && c.queue.Len() == 0 {
 		c.identify().AwaitBoot() // only now does it answer questions
 	}
 }
 
-func (c grblReplies) Refused(command *queue.Command, reply []byte) {
+func (c grblReplies) Refused(command *queue.Command, reply string) {
 	if command.From == queue.FromLink {
 		return
 	}
 	if !wire.HasPrefix(reply, "error:") {
-		reply = []byte("error:1")
+		reply = "error:1"
 	}
 	// In alarm it refuses even the feed or the mode that gproxy has put in front of the line that unlocks it.
 	// Of a stroke, the last piece takes the error.
-	locked := c.Locked() || string(reply) == "error:9"
+	locked := c.Locked() || reply == grbl.LockedOut
 	if locked && (command.IsAdded() || command.Piece) {
 		return
 	}
 	problem := fmt.Sprintf("%s for %q", reply, command.Text)
 	c.Notify(event.Error, problem)
-	command.Reply = append(command.Reply[:0], reply...)
+	command.Reply = reply
 	if command.Class == queue.Move || command.Code.Letter() == gcode.G {
 		c.intake.Lose()
 	}
@@ -86,8 +80,8 @@ func (c grblReplies) Refused(command *queue.Command, reply []byte) {
 	case command.Owed() || locked: // an alarm has told the host already
 	default:
 		c.grbl.Realtime(grbl.FeedHold)
-		c.failWaiting(string(reply))
-		c.host.Retract(string(reply), problem)
+		c.failWaiting(reply)
+		c.host.Retract(reply, problem)
 	}
 }
 
@@ -97,15 +91,15 @@ func (c *controller) clearError() { c.intake.Insert("", queue.FromLink, queue.Ah
 // failWaiting drops every command not yet sent, with this reply for those that are owed one.
 func (c grblReplies) failWaiting(reply string) {
 	c.Discard(func(command *queue.Command) bool {
-		command.Reply = append(command.Reply[:0], reply...)
+		command.Reply = reply
 		return queue.Everything(command)
 	})
 }
 
-func (c grblReplies) Alarmed(line []byte) {
+func (c grblReplies) Alarmed(line string) {
 	c.Heard(line, nil)
 	if c.phase == Ready && !c.grbl.Emptying() {
-		c.Notify(event.Alarm, string(line))
-		c.failWaiting("error:9")
+		c.Notify(event.Alarm, line)
+		c.failWaiting(grbl.LockedOut)
 	}
 }

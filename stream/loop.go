@@ -194,8 +194,7 @@ func (l *Loop) leave() {
 		wakeAt = l.owner(s) // they may have used the session
 	}
 	l.flush()
-	due, _ := s.Deadline()
-	l.arm(time.Duration(wire.Earliest(wire.Timer(due), wire.Timer(wakeAt))))
+	l.arm(time.Duration(wire.Earliest(s.bus.Due, wire.Timer(wakeAt))))
 }
 
 func (l *Loop) flush() {

@@ -15,46 +15,43 @@ import (
 // marlinReplies takes what a controller of the Marlin family says, beyond its oks.
 type marlinReplies struct{ *controller }
 
-func (c marlinReplies) Heard(line []byte, kind marlin.ReplyKind, during *queue.Command) {
+func (c marlinReplies) Heard(r marlin.Reply, during *queue.Command) {
+	line := r.Text
 	isReport := c.overhear(line)
-	if c.phase == Connecting && marlin.Action(line) == nil {
+	if c.phase == Connecting && r.Action() == "" {
 		c.collect(line)
 		return
 	}
-	if kind == marlin.ReplyOK {
+	if r.Kind == marlin.ReplyOK {
 		return
 	}
 	at, isPosition := marlin.ParsePosition(line)
-	if isPosition && !c.queue.WorkWaits() && (during == nil || during.Class != queue.Move) {
+	if isPosition && (during == nil || during.Class != queue.Move) && !c.queue.Waits(queue.Work) {
 		c.located(at)
 	}
 	ours := during != nil && during.From == queue.FromOwner
-	if ours && (kind == marlin.ReplyUnknown || during.Traits.Has(gcode.Reports) && (isReport || isPosition)) {
+	if ours && (r.Kind == marlin.ReplyUnknown || during.Traits.Has(gcode.Reports) && (isReport || isPosition)) {
 		return // the host did not ask
 	}
-	// Replies keep their order with the oks before them.
-	c.host.Acknowledge()
 	c.host.Relay(host.WithoutBinaryOffer(line))
-	switch {
-	case kind == marlin.ReplyBusy:
-		c.busy(wire.ContainsAny(line, "paused for user"))
-	case kind == marlin.ReplyError && marlin.IsAbout(line, during, c.id.Dialect):
-		c.Notify(event.Error, string(line))
-		c.refused(during, "the controller answered "+string(line))
-	case kind == marlin.ReplyError:
-		c.Notify(event.Error, string(line))
-	case during != nil && during.Code == gcode.M|28 && (kind == marlin.ReplyUnknown || wire.ContainsAny(line, "open failed")):
+	switch _, forUser := r.Blocks(); {
+	case r.Kind == marlin.ReplyBusy:
+		c.busy(forUser)
+	case r.Kind == marlin.ReplyError:
+		c.Notify(event.Error, line)
+		c.refused(during, "the controller answered "+line)
+	case during != nil && during.Traits.Has(gcode.BeginsUpload) && (r.Kind == marlin.ReplyUnknown || wire.Contains(line, "open failed")):
 		c.intake.Storing = false
-	case kind == marlin.ReplyUnknown && during != nil:
+	case r.Kind == marlin.ReplyUnknown && during != nil:
 		c.notUnderstood(during)
 	default:
-		c.act(string(marlin.Action(line)))
+		c.act(r.Action())
 	}
 }
 
 func (c *controller) located(at geom.Point) {
 	c.intake.Locate(at)
-	c.Events.Push(event.Event{Kind: event.Located, Position: at})
+	c.Events = append(c.Events, event.Event{Kind: event.Located, Position: at})
 }
 
 func (c marlinReplies) busy(forUser bool) {
@@ -68,19 +65,20 @@ func (c marlinReplies) busy(forUser bool) {
 
 // breakWait sends M108 if the controller waits for a heater or for the user.
 func (c *controller) breakWait() {
-	if c.marlin == nil || c.id.Dialect.NoM108 {
+	if c.marlin == nil || c.Dialect.NoM108 {
 		return
 	}
-	flying := c.marlin.Pending()
+	flying := c.queue.Oldest()
 	waits := c.queue.Parking == queue.Blocked || flying != nil && flying.Traits.Has(gcode.WaitsForHeater|gcode.WaitsForUser)
 	if waits {
-		c.marlin.Interrupt([]byte("M108"))
+		c.marlin.Interrupt("M108")
 	}
 }
 
 // refused deals with what was sent on trust behind a command that has not run.
 func (c marlinReplies) refused(command *queue.Command, problem string) {
 	switch {
+	case command == nil:
 	case command.From == queue.FromFile || command.From == queue.FromOwner && command.Class == queue.Move:
 		c.refuseFile(command, problem)
 	case command.Class == queue.Move:
@@ -92,7 +90,7 @@ func (c marlinReplies) refused(command *queue.Command, problem string) {
 }
 
 func (c *controller) refuseFile(command *queue.Command, problem string) {
-	c.Events.Push(event.Event{Kind: event.FileRefused, Text: problem, Number: command.FileLine})
+	c.Events = append(c.Events, event.Event{Kind: event.FileRefused, Text: problem, Number: command.FileLine})
 	c.Discard(func(other *queue.Command) bool {
 		return other.From == queue.FromFile || other.From == queue.FromOwner && other.Class == queue.Move
 	})
@@ -130,9 +128,9 @@ func (c marlinReplies) act(verb string) {
 }
 
 func (c marlinReplies) park(why queue.Parking) {
-	if c.queue.Parking != queue.Paused && c.queue.Parking != queue.Blocked {
+	if !c.queue.Parking.ByFirmware() {
 		c.Notify(event.Paused, "")
-		if flying := c.marlin.Pending(); flying == nil || flying.From != queue.FromOwner || !flying.Traits.Has(gcode.Pauses) {
+		if flying := c.queue.Oldest(); flying == nil || flying.From != queue.FromOwner || !flying.Traits.Has(gcode.Pauses) {
 			c.intake.Lose() // the owner has its own way back
 		}
 	}

@@ -45,10 +45,13 @@ const (
 
 // link is the controller's side, which differs by phase and by family.
 type link interface {
-	Receive(line []byte)
-	Pump() // send what can be sent
+	Receive(line string)
 	Tick() // act on the timers that are due
-	Deadline() wire.Timer
+}
+
+// sender is a link that takes commands from the queue.
+type sender interface {
+	Pump()       // send what can be sent
 	Quiet() bool // nothing is in flight or in doubt
 }
 
@@ -64,11 +67,10 @@ type Session struct {
 
 // NewSession returns a session with neither a controller nor a host.
 func NewSession(config Config) *Session {
-	s := &Session{}
+	s := &Session{bus: wire.Bus{Dialect: dialect.Unknown}}
 	s.queue = queue.New(&s.bus)
 	s.intake = queue.NewIntake(s.queue, cmp.Or(config.Rewriter, queue.Rewriter(queue.Unchanged{})))
 	s.ctl = &controller{Bus: &s.bus, config: config, queue: s.queue, intake: s.intake}
-	s.ctl.id.Dialect = dialect.Unknown
 	s.host = host.New(&s.bus, s.queue, s.intake, s.ctl)
 	s.ctl.host = s.host
 	return s
@@ -80,18 +82,15 @@ func (s *Session) Now() time.Duration { return s.bus.Now }
 // Advance sets the clock, which never goes back, and acts on what has fallen due.
 func (s *Session) Advance(now time.Duration) {
 	s.bus.Now = max(s.bus.Now, now)
-	if due, ok := s.Deadline(); ok && due <= s.bus.Now {
+	if s.bus.Fired(&s.bus.Due) {
 		s.ctl.tick()
 		s.host.Tick()
 		s.step()
 	}
 }
 
-// Deadline returns when Advance must next be called. An idle session has none.
-func (s *Session) Deadline() (time.Duration, bool) {
-	first := wire.Earliest(s.host.Deadline(), s.ctl.deadline())
-	return time.Duration(first), first != 0
-}
+// Deadline returns when Advance must next be called. A session that stays idle has none.
+func (s *Session) Deadline() (time.Duration, bool) { return time.Duration(s.bus.Due), s.bus.Due != 0 }
 
 // step moves everything on that can move.
 func (s *Session) step() {
@@ -114,11 +113,11 @@ func (s *Session) ToController() []byte {
 }
 
 // NextEvent takes the oldest event.
-func (s *Session) NextEvent() (event.Event, bool) {
-	if s.bus.Events.Len() == 0 {
-		return event.Event{}, false
+func (s *Session) NextEvent() (e event.Event, ok bool) {
+	if len(s.bus.Events) > 0 {
+		e, s.bus.Events, ok = s.bus.Events[0], s.bus.Events[1:], true
 	}
-	return s.bus.Events.Pop(), true
+	return e, ok
 }
 
 // ControllerOpened starts on a port that has just been opened.
@@ -172,7 +171,9 @@ func (s *Session) Phase() Phase {
 }
 
 // Quiet reports whether nothing is held, in flight or staged.
-func (s *Session) Quiet() bool { return s.queue.Empty() && (s.ctl.link == nil || s.ctl.link.Quiet()) }
+func (s *Session) Quiet() bool {
+	return s.queue.Len() == 0 && (s.ctl.sender == nil || s.ctl.sender.Quiet())
+}
 
 // Counters returns the link's totals.
 func (s *Session) Counters() wire.Counters { return s.bus.Counters }
@@ -188,21 +189,19 @@ func (s *Session) Lag() geom.Point {
 	case planner.Held() && s.ctl.grbl != nil && state.Known.Has(gcode.AxesXY):
 		reported := s.ctl.grbl.Position().Add(state.Shift)
 		at.X, at.Y = reported.X, reported.Y
-	case s.queue.HasMoves() || planner.Moving(s.bus.Now) || planner.Held():
-		at = planner.Position(s.bus.Now)
+	case s.queue.Has(queue.Moves) || planner.Moving() || planner.Held():
+		at = planner.Position()
 	}
 	return at.Sub(s.intake.JobPosition)
 }
 
 // Activity returns what the machine and the host are doing.
-func (s *Session) Activity() event.Activity {
-	now, planner := s.bus.Now, &s.queue.Planner
-	emptying := s.ctl.grbl != nil && s.ctl.grbl.Emptying()
-	a := event.Activity{
-		Busy: s.queue.Busy() || emptying, Moving: planner.Moving(now), Held: planner.Held() && !emptying,
-		IdleFor: now - s.queue.WorkedAt(), LinesBehind: s.queue.LinesBehind(),
-	}
-	a.Standing = a.Held || !a.Busy && planner.Stopped(now)
+func (s *Session) Activity() (a event.Activity) {
+	s.queue.Describe(&a)
 	s.host.Describe(&a)
+	if s.ctl.grbl != nil && s.ctl.grbl.Emptying() {
+		a.Busy, a.Held = true, false
+	}
+	a.Standing = a.Held || !a.Busy && s.queue.Planner.Stopped()
 	return a
 }

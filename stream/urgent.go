@@ -1,11 +1,8 @@
 package stream
 
 import (
-	"gproxy/gcode"
 	"gproxy/gcode/dialect"
-	"gproxy/stream/event"
 	"gproxy/stream/grbl"
-	"gproxy/stream/host"
 	"gproxy/stream/identify"
 	"gproxy/stream/marlin"
 	"gproxy/stream/queue"
@@ -14,33 +11,16 @@ import (
 // These make a controller a host.Controller: what they send does not wait in the queue.
 
 func (c *controller) MaySpeak(family dialect.Family) bool {
-	return c.phase != Detached && (c.marlin == nil && c.grbl == nil || c.id.Dialect.Family == family)
+	return c.phase != Detached && (c.sender == nil || c.Dialect.Family == family)
 }
 
 func (c *controller) Locked() bool { return c.grbl != nil && c.grbl.Lock() != grbl.Unlocked }
 
-// EmergencyStop sends M112 ahead of everything, and drops all that is held.
-func (c *controller) EmergencyStop() {
-	const reason, repeats = "emergency stop", 2
-	switch halted, isHalted := c.link.(*marlin.Halted); {
-	case isHalted:
-		c.queue.Forgive()
-		halted.Forward([]byte("M112")) // it may only have stopped taking moves
-		return
-	case c.marlin != nil:
-		c.marlin.SendBare([]byte("M112"))
-	default:
-		c.Send(marlin.Erase + "M112\n")
-	}
-	c.Notify(event.EmergencyStop, "")
-	c.halt(reason, repeats)
-}
-
-func (c *controller) Interrupt(command []byte) {
+func (c *controller) Interrupt(command string) {
 	if c.marlin != nil {
 		c.marlin.Interrupt(command)
 	} else {
-		c.Send(marlin.Erase + string(command) + "\n")
+		c.Send(marlin.Erase + command + "\n")
 	}
 }
 
@@ -55,7 +35,7 @@ func (c *controller) Realtime(b byte) {
 			id.FeedHeld()
 		}
 	case c.grbl == nil:
-	case b == grbl.SoftReset || b == grbl.Stop && c.id.Dialect.HasStop:
+	case b == grbl.SoftReset || b == grbl.Stop && c.Dialect.HasStop:
 		c.empty(b)
 	case b == grbl.CycleStart && c.queue.Held:
 		// Dune Weaver sends it by itself after two minutes, and gives up unless it then hears Run.
@@ -72,7 +52,7 @@ func (c *controller) empty(with byte) {
 	c.grbl.Empty(with)
 	c.disguised = false
 	if with == grbl.SoftReset {
-		c.intake.Reset(c.id.Dialect, false)
+		c.intake.Reset()
 	} else {
 		c.intake.Lose()
 	}
@@ -87,27 +67,4 @@ func (c *controller) Discard(unwanted queue.Selection) {
 	} else {
 		c.queue.AcksEarly = false
 	}
-}
-
-// Forward lets a halted controller answer for itself, where it is sure not to move.
-func (c *controller) Forward(l *gcode.Line) bool {
-	halted, ok := c.link.(*marlin.Halted)
-	switch {
-	case ok && l.Traits().Has(gcode.Restarts):
-		c.host.Tell("ok")
-		c.host.StartOver(true)
-		c.revive(string(l.Command()))
-	case ok && (c.id.Dialect.Restart != "" || host.IsHarmless(l)):
-		halted.Forward(l.Command())
-	default:
-		return false
-	}
-	return true
-}
-
-// revive sends a command that restarts the controller.
-func (c *controller) revive(command string) {
-	c.Send(command + "\n")
-	c.Notify(event.Restarted, "the controller was restarted")
-	c.identify().AwaitBoot()
 }

@@ -3,8 +3,8 @@
 package grbl
 
 import (
-	"bytes"
 	"slices"
+	"strings"
 	"time"
 
 	"gproxy/gcode"
@@ -22,6 +22,9 @@ const (
 	SoftReset   = 0x18
 	Stop        = 0x19 // grblHAL's
 )
+
+// LockedOut is the reply to G-code during an alarm.
+const LockedOut = "error:9"
 
 const (
 	// fence ends a line whose newline was lost, and earns a reply that no other line does.
@@ -48,16 +51,16 @@ func HoldsRealtime(l *gcode.Line) bool {
 // Listener takes what is not the link's own business.
 type Listener interface {
 	// Heard takes a line, and the oldest command in flight.
-	Heard(line []byte, during *queue.Command)
-	// Reported takes a status report. Line is nil unless it is the host's to hear.
-	Reported(status Status, line []byte)
-	Refused(c *queue.Command, reply []byte)
-	Alarmed(line []byte)
+	Heard(line string, during *queue.Command)
+	// Reported takes a status report. Line is empty unless it is the host's to hear.
+	Reported(status Status, line string)
+	Refused(c *queue.Command, reply string)
+	Alarmed(line string)
 	// Stood says that the machine has come to rest after Abort.
 	Stood(Status)
 	// Emptied says that a soft reset is over.
 	Emptied()
-	Restarted(greeting []byte)
+	Restarted(greeting string)
 	// Failed says that what has run can no longer be known.
 	Failed(reason string)
 }
@@ -95,9 +98,6 @@ type Link struct {
 	position geom.Point // in the last report
 	offset   geom.Point // of work coordinates, which only some reports hold
 
-	flying      wire.Ring[*queue.Command]
-	flyingBytes int
-
 	timer     wire.Timer
 	heardAt   time.Duration
 	idleSince time.Duration // 0 unless the controller is idle while replies are missing
@@ -114,10 +114,7 @@ func NewLink(bus *wire.Bus, q *queue.Queue, listener Listener, receiveBytes int)
 }
 
 // Quiet reports whether nothing is in flight.
-func (g *Link) Quiet() bool { return g.flying.Len() == 0 && g.phase == streaming }
-
-// Deadline returns when Tick is next due.
-func (g *Link) Deadline() wire.Timer { return g.timer }
+func (g *Link) Quiet() bool { return len(g.queue.Flying) == 0 && g.phase == streaming }
 
 // Lock returns the state of the controller's alarm.
 func (g *Link) Lock() Lock { return g.lock }
@@ -151,29 +148,26 @@ func (g *Link) Pump() {
 		g.queue.Take()
 		if len(c.Text) == 0 && (c.From == queue.FromFile || c.From == queue.FromOwner) {
 			g.queue.Finish(c)
-		} else {
-			g.transmit(c)
+			continue
 		}
+		if len(g.queue.Flying) == 1 {
+			g.timer, g.heardAt = g.After(pollInterval), g.Now
+		}
+		g.SendLine(c.Text)
 	}
 }
 
 func (g *Link) admits(c *queue.Command) bool {
-	if g.flying.Len() == 0 {
+	flying, free := g.queue.Flying, g.capacity-fenceBytes
+	if len(flying) == 0 {
 		return true
 	}
-	newest := g.flying.At(g.flying.Len() - 1)
-	// A barrier waits for every line that the host believes accepted.
-	drains := c.Class == queue.Barrier && !g.flying.At(0).Owed()
-	return !c.Alone && !newest.Alone && !drains && g.flyingBytes+len(c.Text)+1 <= g.capacity-fenceBytes
-}
-
-func (g *Link) transmit(c *queue.Command) {
-	if g.flying.Len() == 0 {
-		g.timer, g.heardAt = g.After(pollInterval), g.Now
+	for _, other := range flying {
+		free -= len(other.Text) + 1
 	}
-	g.SendLine(c.Text)
-	g.flying.Push(c)
-	g.flyingBytes += len(c.Text) + 1
+	// A barrier waits for every line that the host believes accepted.
+	drains := c.Class == queue.Barrier && !flying[0].Owed()
+	return !c.Alone && !flying[len(flying)-1].Alone && !drains && len(c.Text) < free
 }
 
 // Realtime sends one real-time byte. A status query is the host's.
@@ -209,12 +203,12 @@ func (g *Link) Abort() {
 }
 
 // Receive takes a line from the controller.
-func (g *Link) Receive(line []byte) {
+func (g *Link) Receive(line string) {
 	g.heardAt = g.Now
 	switch {
-	case string(line) == "ok":
-		g.answered(nil)
-	case len(line) == 0:
+	case line == "ok":
+		g.answered("")
+	case line == "":
 	case line[0] == '<':
 		g.receiveStatus(line)
 	case IsGreeting(line) && g.phase == resetting:
@@ -240,71 +234,62 @@ func (g *Link) emptied() {
 }
 
 // IsGreeting recognises the line with which a controller starts.
-func IsGreeting(line []byte) bool {
-	return wire.HasPrefix(line, "Grbl ") || wire.HasPrefix(line, "GrblHAL ") || bytes.HasSuffix(line, []byte("for help]"))
+func IsGreeting(line string) bool {
+	return wire.HasPrefix(line, "Grbl ", "GrblHAL ") || strings.HasSuffix(line, "for help]")
 }
 
 // isError also recognises an error with a damaged byte, which must not pass for a lost ok.
-func isError(line []byte) bool {
-	short := len(line) <= len("okerror:100") && len(line) > 0 && line[0] != '>' && line[0] != '['
-	return wire.HasPrefix(line, "error") || short && wire.ContainsAny(line, "err", "ror", "or:")
+func isError(line string) bool {
+	short := len(line) <= len("okerror:100") && !wire.HasPrefix(line, ">", "[")
+	return wire.HasPrefix(line, "error") || short && wire.Contains(line, "err", "ror", "or:")
 }
 
 // receiveJunk counts whole oks that lost their line ending. What is left of a broken one proves nothing.
-func (g *Link) receiveJunk(line []byte) {
-	for range bytes.Count(line, []byte("ok")) {
-		g.answered(nil)
+func (g *Link) receiveJunk(line string) {
+	for range strings.Count(line, "ok") {
+		g.answered("")
 	}
-	if start := bytes.IndexByte(line, '<'); start >= 0 {
+	if start := strings.IndexByte(line, '<'); start >= 0 {
 		g.receiveStatus(line[start:])
 	}
-	if g.flying.Len() > 0 {
+	if len(g.queue.Flying) > 0 {
 		g.timer = g.After(briefWait)
 	}
 }
 
-func (g *Link) receiveMessage(line []byte) {
+func (g *Link) receiveMessage(line string) {
 	switch {
 	case wire.HasPrefix(line, "[GC:") && g.fencedAt != 0:
-		for g.flying.Len() > 0 && !bytes.EqualFold(g.flying.At(0).Text, []byte(fence)) {
-			g.answered(nil)
+		for len(g.queue.Flying) > 0 && !strings.EqualFold(string(g.queue.Oldest().Text), fence) {
+			g.answered("")
 		}
 	case wire.HasPrefix(line, "[MSG:Reset to continue"):
 		g.setLock(Critical)
-		g.Notify(event.Halted, string(line))
-	case wire.ContainsAny(line, "to unlock]"):
+		g.Notify(event.Halted, line)
+	case wire.Contains(line, "to unlock]"):
 		g.setLock(Locked)
 	}
-	var during *queue.Command
-	if g.flying.Len() > 0 {
-		during = g.flying.At(0)
-	}
-	g.listener.Heard(line, during)
+	g.listener.Heard(line, g.queue.Oldest())
 }
 
-// answered gives the oldest line in flight its reply: an error, or nil for ok.
-func (g *Link) answered(refusal []byte) {
-	if g.flying.Len() == 0 {
-		if refusal != nil && g.phase < resetting {
-			g.Notify(event.Error, string(refusal))
-			g.listener.Heard([]byte("[MSG:gproxy: "+string(refusal)+" for no line]"), nil)
+// answered gives the oldest line in flight its reply: an error, or "" for ok.
+func (g *Link) answered(refusal string) {
+	c := g.queue.Oldest()
+	if c == nil {
+		if refusal != "" && g.phase < resetting {
+			g.Notify(event.Error, refusal)
+			g.listener.Heard("[MSG:gproxy: "+refusal+" for no line]", nil)
 		}
 		return
 	}
-	c := g.flying.Pop()
-	g.flyingBytes -= len(c.Text) + 1
 	g.idleSince = 0
-	switch {
-	case g.phase == aborting:
-	case g.flying.Len() > 0:
-		g.timer = g.After(pollInterval)
-	default:
-		g.timer = 0
-	}
-	if g.flying.Len() == 0 {
+	if len(g.queue.Flying) == 1 {
 		g.fencedAt = 0
 	}
-	if refusal != nil {
+	if g.phase != aborting {
+		g.timer = g.After(pollInterval)
+	}
+	if refusal != "" {
 		g.queue.AcksEarly = false
 		g.listener.Refused(c, refusal)
 		g.queue.Drop(c)
@@ -325,14 +310,14 @@ func (g *Link) Tick() {
 	switch {
 	case g.phase >= resetting:
 		g.emptied()
-	case g.lock == Critical:
-	case g.Now-g.heardAt >= wire.SilenceLimit && (g.flying.Len() == 0 || !g.flying.At(0).Traits.Has(gcode.Homes)):
+	case g.lock == Critical || g.Quiet():
+	case g.Now-g.heardAt >= wire.SilenceLimit && (len(g.queue.Flying) == 0 || !g.queue.Oldest().Traits.Has(gcode.Homes)):
 		// Only while homing does GRBL ignore a status query.
 		g.listener.Failed(wire.SilentFor(g.Now - g.heardAt))
 	case g.phase == aborting:
 		g.timer = g.After(briefWait)
 		g.AskStatus()
-	case g.flying.Len() > 0:
+	default:
 		g.Counters.Probes++
 		g.timer = g.After(pollInterval)
 		g.AskStatus()

@@ -1,9 +1,7 @@
 package grbl
 
 import (
-	"bytes"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -32,58 +30,47 @@ type Status struct {
 	Placed   bool
 }
 
-// ParseStatus reads the state in "<Hold:0|MPos:…>".
-func ParseStatus(report []byte) Status {
-	end := bytes.IndexAny(report, "|,>")
-	if end < 2 || report[0] != '<' || !wire.ContainsAny(report, "Pos:", "|") {
-		return Status{}
+// ParseState reads the state in "<Hold:0|MPos:…>".
+func ParseState(report string) State {
+	end := strings.IndexAny(report, "|,>")
+	if end < 2 || report[0] != '<' || !wire.Contains(report, "Pos:", "|") {
+		return NoStatus
 	}
-	switch state := string(report[1:end]); {
-	case state == "Idle" || state == "Check" || state == "Sleep":
-		return Status{State: Idle}
-	case state == "Hold" || state == "Hold:0" || state == "Door" || state == "Door:0" || state == "Door:1" || state == "Tool":
-		return Status{State: Held}
-	case strings.HasPrefix(state, "Alarm"):
-		return Status{State: Alarm}
+	switch report[1:end] {
+	case "Idle", "Check", "Sleep":
+		return Idle
+	case "Hold", "Hold:0", "Door", "Door:0", "Door:1", "Tool":
+		return Held
 	}
-	return Status{State: Moving}
+	if strings.HasPrefix(report, "<Alarm") {
+		return Alarm
+	}
+	return Moving
 }
 
-// point reads a field such as "MPos:1.000,2.000,0.000".
-func point(report []byte, label string) (p geom.Point, ok bool) {
-	_, rest, found := bytes.Cut(report, []byte(label))
-	if end := bytes.IndexAny(rest, "|>"); end >= 0 {
-		rest = rest[:end]
-	}
-	_, err := fmt.Sscanf(string(rest), "%f,%f", &p.X, &p.Y)
+// pair reads the first two numbers of a field, such as "MPos:1.000,2.000,0.000" or "Bf:15,128".
+func pair(report, label string) (p geom.Point, ok bool) {
+	_, rest, found := strings.Cut(report, label)
+	_, err := fmt.Sscanf(rest, "%f,%f", &p.X, &p.Y)
 	return p, found && err == nil
 }
 
-// freeBuffers finds "Bf:15,128", and returns where its first number stands.
-func freeBuffers(report []byte) (blocks, receiveBytes, start, end int, ok bool) {
-	before, field, found := bytes.Cut(report, []byte("|Bf:"))
-	first, second, _ := bytes.Cut(field, []byte(","))
-	start = len(before) + len("|Bf:")
-	blocks, receiveBytes = wire.FirstNumber(first), wire.FirstNumber(second)
-	return blocks, receiveBytes, start, start + len(first), found && blocks >= 0 && receiveBytes >= 0
-}
-
 // Found takes the last report from before the link began.
-func (g *Link) Found(report []byte) {
-	if len(report) > 0 {
+func (g *Link) Found(report string) {
+	if report != "" {
 		g.weAsked = 1
 		g.receiveStatus(report)
 	}
 }
 
-func (g *Link) receiveStatus(report []byte) {
-	status := ParseStatus(report)
-	if offset, ok := point(report, "WCO:"); ok {
+func (g *Link) receiveStatus(report string) {
+	status := Status{State: ParseState(report)}
+	if offset, ok := pair(report, "WCO:"); ok {
 		g.offset = offset
 	}
-	status.Position, status.Placed = point(report, "WPos:")
+	status.Position, status.Placed = pair(report, "WPos:")
 	if !status.Placed {
-		status.Position, status.Placed = point(report, "MPos:")
+		status.Position, status.Placed = pair(report, "MPos:")
 		status.Position = status.Position.Sub(g.offset)
 	}
 	// A report may cross the reset or the cycle start that ends its hold.
@@ -93,7 +80,7 @@ func (g *Link) receiveStatus(report []byte) {
 	if status.Placed {
 		g.position = status.Position
 	}
-	var relayed []byte
+	var relayed string
 	if g.hostAsked || g.weAsked == 0 {
 		relayed, g.hostAsked = g.truthful(report), false
 	} else {
@@ -106,7 +93,7 @@ func (g *Link) receiveStatus(report []byte) {
 		g.listener.Stood(status)
 	case g.phase == aborting && wire.HasPrefix(report, "<Run"):
 		g.Realtime(FeedHold) // the host has resumed it
-	case (status.State == Idle || status.State == Alarm) && g.flying.Len() > 0:
+	case (status.State == Idle || status.State == Alarm) && len(g.queue.Flying) > 0:
 		g.idleWithRepliesMissing(report)
 	default:
 		g.idleSince = 0
@@ -119,9 +106,9 @@ func (g *Link) follow(state State) {
 	case NoStatus:
 		return
 	case Moving:
-		planner.Run(g.Now)
+		planner.Run()
 	case Held:
-		planner.Hold(g.Now)
+		planner.Hold()
 	default:
 		planner.Rest()
 	}
@@ -133,47 +120,33 @@ func (g *Link) follow(state State) {
 }
 
 // truthful makes a report count the moves that the host believes the controller has.
-func (g *Link) truthful(report []byte) []byte {
-	held := g.heldMoves()
-	if held == 0 {
+func (g *Link) truthful(report string) string {
+	waiting, flying := g.queue.Count(queue.Moves)
+	if waiting+flying == 0 {
 		return report
 	}
-	if blocks, _, start, end, ok := freeBuffers(report); ok {
-		rewritten := strconv.AppendInt(bytes.Clone(report[:start]), int64(max(blocks-held, 0)), 10)
-		report = append(rewritten, report[end:]...)
+	if free, ok := pair(report, "|Bf:"); ok {
+		report = strings.Replace(report, fmt.Sprint("|Bf:", free.X), fmt.Sprint("|Bf:", max(int(free.X)-waiting-flying, 0)), 1)
 	}
-	if rest, idle := bytes.CutPrefix(report, []byte("<Idle")); idle {
-		report = append([]byte("<Run"), rest...)
-	}
-	return report
-}
-
-func (g *Link) heldMoves() int {
-	count := g.queue.WaitingMoves()
-	for i := range g.flying.Len() {
-		if g.flying.At(i).Class == queue.Move {
-			count++
-		}
-	}
-	return count
+	return strings.Replace(report, "<Idle", "<Run", 1)
 }
 
 // idleWithRepliesMissing recovers from lost oks. A controller that stays idle
 // with nothing to read has run all that it was sent. The fence shows that it is not merely slow.
-func (g *Link) idleWithRepliesMissing(report []byte) {
-	if _, free, _, _, ok := freeBuffers(report); ok && free < g.capacity-1 {
+func (g *Link) idleWithRepliesMissing(report string) {
+	if free, ok := pair(report, "|Bf:"); ok && int(free.Y) < g.capacity-1 {
 		g.idleSince = 0
 		return
 	}
 	if g.idleSince == 0 {
 		g.idleSince = g.Now
-		g.timer = wire.Earliest(g.timer, g.After(briefWait))
+		g.Within(&g.timer, briefWait)
 		return
 	}
 	// GRBL says Idle during a dwell, and while a spindle spins up.
 	wait := briefWait
-	for i := range g.flying.Len() {
-		if c := g.flying.At(i); c.Class == queue.Barrier && c.From != queue.FromLink {
+	for _, c := range g.queue.Flying {
+		if c.Class == queue.Barrier && c.From != queue.FromLink {
 			wait += c.Duration + pollInterval
 		}
 	}
@@ -183,11 +156,11 @@ func (g *Link) idleWithRepliesMissing(report []byte) {
 	case g.fencedAt == 0:
 		g.fencedAt = g.Now
 		for _, text := range [...]string{"", fence} {
-			g.transmit(g.queue.Bypass(text))
+			g.SendLine(g.queue.Bypass(text).Text)
 		}
 	case g.Now-g.fencedAt >= fenceWait:
-		for g.flying.Len() > 0 {
-			g.answered(nil)
+		for len(g.queue.Flying) > 0 {
+			g.answered("")
 		}
 	}
 }

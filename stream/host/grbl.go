@@ -6,8 +6,6 @@ import (
 	"gproxy/gcode"
 	"gproxy/stream/event"
 	"gproxy/stream/grbl"
-	"gproxy/stream/queue"
-	"gproxy/stream/wire"
 )
 
 // readGRBL takes bytes from a host of the GRBL family. Real-time bytes go
@@ -42,7 +40,7 @@ func (h *Host) readGRBL(p []byte) {
 
 func (h *Host) readRealtime(c byte) {
 	switch {
-	case c == grbl.SoftReset || c == grbl.Stop && h.dialect.HasStop:
+	case c == grbl.SoftReset || c == grbl.Stop && h.Dialect.HasStop:
 		h.lines.Clear()
 		h.comment, h.greeted = 0, true
 		h.StartOver(true)
@@ -66,22 +64,19 @@ func (h *Host) readGRBLLine(l *gcode.Line) {
 	if !h.inSequence(l) {
 		return
 	}
-	if h.refusal.reply != "" && startsAfresh(l) {
-		h.refusal = refusal{}
-	}
 	switch {
 	case h.mode == Stopping:
 	case isCutShort(l):
 		h.queue.Answer("error:11")
-	case l.Code == gcode.Blank || IsHarmless(l) || !h.refuses():
-		h.admit(l, queue.InOrder)
+	default:
+		h.admitWork(l, startsAfresh(l))
 	}
 }
 
 // inSequence reports whether the line is one to run. A printer's host, such as printcore,
 // frames its lines whatever the controller; without a checksum, N is only a label to GRBL.
 func (h *Host) inSequence(l *gcode.Line) bool {
-	if !h.sequence.numbering && l.Checksum == gcode.ChecksumNone && l.Code != gcode.M|110 {
+	if !h.sequence.numbering && l.Checksum == gcode.ChecksumNone && !l.Code.Traits().Has(gcode.SetsLineNumber) {
 		return true
 	}
 	verdict := h.sequence.check(l)
@@ -101,6 +96,5 @@ func (h *Host) inSequence(l *gcode.Line) bool {
 // startsAfresh reports whether the line shows that the host is not just
 // carrying on: it unlocks, homes, jogs, reads the settings or sets the position.
 func startsAfresh(l *gcode.Line) bool {
-	return wire.HasPrefix(l.Command(), "$") && !gcode.HasPrefixFold(l.Command(), "$G") ||
-		l.Traits().Has(gcode.Homes) || l.Code == gcode.G|92 || l.Code == gcode.G|10
+	return l.IsSystemCommand() && !gcode.HasPrefixFold(l.Command(), "$G") || l.Traits().Has(gcode.Homes|gcode.Renumbers|gcode.SetsOffset)
 }

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"gproxy/gcode"
 	"gproxy/gcode/dialect"
@@ -32,13 +31,13 @@ type Controller interface {
 	Locked() bool
 	EmergencyStop()
 	// Interrupt sends M108, M410 or M876 at once.
-	Interrupt(command []byte)
+	Interrupt(command string)
 	// Realtime sends one of GRBL's real-time bytes at once.
 	Realtime(c byte)
 	// Discard drops the selected commands, unless they have run.
 	Discard(queue.Selection)
-	// Forward gives a line to a controller that is halted, and reports whether that is safe.
-	Forward(l *gcode.Line) bool
+	// Forward gives a line to a controller that is halted, or refuses it.
+	Forward(l *gcode.Line)
 }
 
 // Mode is what becomes of a host's bytes.
@@ -56,13 +55,14 @@ const (
 // Host is the port that one host after another connects to.
 type Host struct {
 	*wire.Bus
+	// Greeting is the controller's own, if it has been heard.
+	Greeting string
+
 	queue      *queue.Queue
 	intake     *queue.Intake
 	controller Controller
 
 	mode      Mode
-	dialect   *dialect.Dialect
-	greeting  string
 	retracted wire.Timer // see Retracted, which may be called just before Opened
 	visit
 }
@@ -93,15 +93,8 @@ type visit struct {
 
 // New returns a port with no host.
 func New(bus *wire.Bus, q *queue.Queue, intake *queue.Intake, controller Controller) *Host {
-	return &Host{Bus: bus, queue: q, intake: intake, controller: controller, dialect: dialect.Unknown}
+	return &Host{Bus: bus, queue: q, intake: intake, controller: controller}
 }
-
-// Imitate sets whom the host is talking to. An empty greeting is the dialect's usual one.
-func (h *Host) Imitate(d *dialect.Dialect, greeting string) {
-	h.dialect, h.greeting = d, cmp.Or(greeting, d.Greeting)
-}
-
-func (h *Host) isGRBL() bool { return h.dialect.Family == dialect.FamilyGRBL }
 
 // Mode returns what becomes of the host's bytes.
 func (h *Host) Mode() Mode { return h.mode }
@@ -127,7 +120,7 @@ func (h *Host) SetMode(mode Mode) {
 
 // Opened starts on a host that has just connected.
 func (h *Host) Opened() {
-	h.visit = visit{attached: true, spokeAt: h.Now, sequence: newSequence(h.Bus, h.sequence.next)}
+	h.visit = visit{attached: true, spokeAt: h.Now, sequence: sequence{Bus: h.Bus, next: 1, former: h.sequence.next, fresh: true}}
 	h.packing.decoder.OnCommand = h.reportPacking
 	h.ToHost = h.ToHost[:0]
 	h.Flushed()
@@ -185,28 +178,25 @@ func (h *Host) read(p []byte) {
 		h.keepForLater(p)
 	case h.mode == Relayed:
 		h.passOn(p, p)
-	case h.isGRBL():
+	case h.IsGRBL():
 		h.readGRBL(p)
 	default:
 		// To a host that has already spoken, "start" would mean a reset.
-		h.greet, h.greeted = 0, true
+		h.skipGreeting()
 		h.readMarlinLines(p)
 		h.sequence.heard(h.lines.Partial)
 	}
 }
 
+func (h *Host) skipGreeting() { h.greet, h.greeted = 0, true }
+
 // Greet gives the host the line that a controller starts with.
 func (h *Host) Greet() {
-	h.greet, h.greeted = 0, true
-	h.Tell(h.greeting)
+	h.skipGreeting()
+	h.Tell(cmp.Or(h.Greeting, h.Dialect.Greeting))
 	if h.controller.Locked() {
 		h.Tell("[MSG:'$H'|'$X' to unlock]")
 	}
-}
-
-// Deadline returns when Tick is next due.
-func (h *Host) Deadline() wire.Timer {
-	return wire.Earliest(h.greet, h.keepAlive, h.refusal.untold, h.parking.patience, h.sequence.timer, h.sequence.stalled, h.retracted)
 }
 
 // Tick acts on the timers that are due.
@@ -227,7 +217,7 @@ func (h *Host) Tick() {
 	if h.Fired(&h.refusal.untold) {
 		h.Tell(h.refusal.reply)
 	}
-	if h.Fired(&h.parking.patience) {
+	if h.Fired(&h.parking.timeout) {
 		h.tireOfRefusal()
 	}
 	if h.Fired(&h.sequence.stalled) && h.mode == Proxied {
@@ -241,51 +231,41 @@ func (h *Host) Tick() {
 // Acknowledge gives the host the replies that are due, and keeps it patient for the rest.
 func (h *Host) Acknowledge() {
 	for c := h.queue.Due(); c != nil; c = h.queue.Due() {
-		if len(c.Reply) > 0 {
-			h.Relay(c.Reply)
-		} else {
-			h.Tell("ok")
-		}
+		h.Tell(cmp.Or(c.Reply, "ok"))
 		h.queue.Settle()
 		h.keepAlive = 0
 	}
-	if h.queue.PendingAcks() > 0 && h.keepAlive == 0 && !h.isGRBL() {
+	if h.queue.PendingAcks() > 0 && h.keepAlive == 0 && !h.IsGRBL() {
 		h.keepAlive = h.After(keepAliveInterval)
 	}
 }
 
-// Tell sends the host a line.
+// Tell sends the host a line. Invalid UTF-8 would kill printcore's reader.
 func (h *Host) Tell(line string) {
-	if h.attached && h.mode != Relayed {
-		h.ToHost = append(h.ToHost, strings.ToValidUTF8(line, "?")...)
-		h.endLine()
-	}
-}
-
-// Relay passes a controller's line on. Invalid UTF-8 would kill printcore's reader.
-func (h *Host) Relay(line []byte) {
-	if !h.attached {
+	if !h.attached || h.mode == Relayed {
 		return
 	}
-	if !utf8.Valid(line) {
-		line = bytes.ToValidUTF8(line, []byte("?"))
+	ending := "\n"
+	if h.IsGRBL() {
+		ending = "\r\n"
 	}
-	if h.isGRBL() && len(line) > len("ok") && grbl.IsGreeting(line) {
-		h.greet, h.greeted = 0, true
+	if line != "ok" {
+		line = strings.ToValidUTF8(line, "?")
+		if h.IsGRBL() && grbl.IsGreeting(line) {
+			h.skipGreeting()
+		}
 	}
-	h.ToHost = append(h.ToHost, line...)
-	h.endLine()
+	h.ToHost = append(append(h.ToHost, line...), ending...)
+}
+
+// Relay passes a controller's line on, behind the oks that came before it.
+func (h *Host) Relay(line string) {
+	h.Acknowledge()
+	h.Tell(line)
 }
 
 // Greeted reports whether the host believes that it has a controller.
 func (h *Host) Greeted() bool { return h.greeted }
-
-func (h *Host) endLine() {
-	if h.isGRBL() {
-		h.ToHost = append(h.ToHost, '\r')
-	}
-	h.ToHost = append(h.ToHost, '\n')
-}
 
 // isCutShort reports whether the splitter has dropped more of the line than a comment.
 func isCutShort(l *gcode.Line) bool {
@@ -304,7 +284,7 @@ func (h *Host) admit(l *gcode.Line, lane queue.Lane) {
 }
 
 func (h *Host) noteHabits(l *gcode.Line, traits gcode.Traits) {
-	if l.Code == gcode.M|155 {
+	if traits.Has(gcode.AutoReports) {
 		seconds, _ := l.Value('S')
 		h.listens = seconds > 0
 	}

@@ -2,15 +2,13 @@ package host
 
 import (
 	"bytes"
+	"fmt"
 
 	"gproxy/gcode"
 	"gproxy/stream/event"
 	"gproxy/stream/queue"
 	"gproxy/stream/wire"
 )
-
-// HaltedReply is what a host is told when the controller is halted and does not answer for itself.
-const HaltedReply = "Error:Printer halted. Reconnect or run gproxy reset"
 
 func (h *Host) complain(text string) {
 	h.Tell("Error:gproxy: " + text)
@@ -24,8 +22,10 @@ func (h *Host) readMarlinLines(p []byte) {
 			return
 		}
 		line, rest, ok := h.lines.Next(p)
-		if wire.HasPrefix(line, binarySync) || wire.HasPrefix(h.lines.Partial, binarySync) {
-			h.refuseBinary()
+		if bytes.HasPrefix(line, binarySync) || bytes.HasPrefix(h.lines.Partial, binarySync) {
+			h.complain(fmt.Sprintf(noBinary, "turn it off in the host"))
+			h.packing.binary = true
+			h.lines.Clear()
 			return
 		}
 		if !ok {
@@ -39,7 +39,7 @@ func (h *Host) readMarlinLines(p []byte) {
 
 // isEmergencyStop is true of an M112 with any line number, and not of an N112 whose N became an M.
 func isEmergencyStop(l *gcode.Line) bool {
-	return l.Code == gcode.M|112 && l.Checksum != gcode.ChecksumBad
+	return l.Code.Traits().Has(gcode.Kills) && l.Checksum != gcode.ChecksumBad
 }
 
 func (h *Host) readMarlinLine(l *gcode.Line) {
@@ -97,7 +97,7 @@ func (h *Host) acceptMarlinLine(l *gcode.Line) {
 	switch traits := l.Traits(); {
 	case l.Code == gcode.Blank:
 		// Marlin answers anything but an empty line and a comment.
-		if len(l.Raw) > 0 && l.Raw[0] != ';' || h.dialect.Acks.Blank && !h.sequence.wanted {
+		if len(l.Raw) > 0 && l.Raw[0] != ';' || h.Dialect.Acks.Blank && !h.sequence.wanted {
 			h.queue.Answer("")
 		}
 	case isCutShort(l) || wire.HasControlBytes(l.Command()):
@@ -105,24 +105,23 @@ func (h *Host) acceptMarlinLine(l *gcode.Line) {
 		h.queue.Answer("")
 	case h.mode == Halted:
 		h.noteHabits(l, traits)
-		if !h.controller.Forward(l) {
-			h.queue.Answer(HaltedReply + "\nok")
-		}
+		h.controller.Forward(l)
 	case h.intake.Storing:
 		h.admit(l, queue.InOrder)
 	case traits.Has(gcode.Urgent):
 		h.overtake(l)
 		h.overtook = nil
 		h.answerInTurn()
-	case l.Code == gcode.M|113:
+	case traits.Has(gcode.SetsKeepAlive):
 		h.queue.Answer("")
 	case IsBinaryUpload(l):
-		h.complain("binary file transfer cannot pass through gproxy; upload as text, or use --mode relay")
+		h.complain(fmt.Sprintf(noBinary, "upload as text"))
 		h.queue.Answer("")
 	case IsHarmless(l):
 		h.admit(l, h.laneForQuestion())
 	default:
-		h.acceptWork(l, traits)
+		// A host without line numbers has no M110, and shows that it has started again by homing.
+		h.admitWork(l, traits.Has(gcode.Restarts) || traits.Has(gcode.Homes) && !h.sequence.numbering)
 	}
 }
 
@@ -136,27 +135,12 @@ func IsHarmless(l *gcode.Line) bool {
 	return targetC == 0 && !traits.Has(gcode.WaitsForHeater)
 }
 
-// acceptWork takes a line that may move or heat the machine.
-func (h *Host) acceptWork(l *gcode.Line, traits gcode.Traits) {
-	// A host without line numbers has no M110, and shows that it has started again by homing.
-	if traits.Has(gcode.Restarts) || traits.Has(gcode.Homes) && !h.sequence.numbering {
-		h.refusal = refusal{}
-	}
-	switch {
-	case h.refuses():
-	case h.queue.Parking != queue.NotParked:
-		h.admit(l, h.laneWhileParked(l))
-	default:
-		h.admit(l, queue.InOrder)
-	}
-}
-
 // overtake sends M108, M410 or M876 at once, whether or not it is that line's turn. When its turn
 // comes, only M410 is sent again: the others would end a second wait, and it must stop the moves before it.
 func (h *Host) overtake(l *gcode.Line) {
 	line, stops := bytes.TrimSpace(l.Raw), l.Traits().Has(gcode.Cancels)
 	if stops || !bytes.Equal(line, h.overtook) {
-		h.controller.Interrupt(queue.AppendSpelled(nil, l, h.dialect))
+		h.controller.Interrupt(string(queue.AppendSpelled(nil, l, h.Dialect)))
 	}
 	h.overtook = bytes.Clone(line)
 	if stops && h.mode == Proxied {

@@ -1,16 +1,17 @@
 package host
 
 import (
-	"bytes"
+	"strings"
 	"time"
 
 	"gproxy/gcode"
 	"gproxy/gcode/meatpack"
-	"gproxy/stream/wire"
 )
 
 // binarySync starts each packet of Marlin's binary file transfer.
-const binarySync = "\xad\xb5"
+var binarySync = []byte("\xad\xb5")
+
+const noBinary = "binary file transfer cannot pass through gproxy; %s, or use --mode relay"
 
 // packing is how a host of the Marlin family encodes what it sends. MeatPack ends here,
 // whatever the firmware offers, since packing lets damage past a line's checksum.
@@ -24,7 +25,7 @@ type packing struct {
 // unpack returns the text that a host's bytes complete. It is valid until the next call.
 func (h *Host) unpack(p []byte) []byte {
 	k := &h.packing
-	if h.isGRBL() || k.binary {
+	if h.IsGRBL() || k.binary {
 		return p
 	}
 	k.text = k.decoder.Append(k.text[:0], p)
@@ -34,7 +35,7 @@ func (h *Host) unpack(p []byte) []byte {
 // reportPacking answers a MeatPack command, as Marlin does.
 func (h *Host) reportPacking(meatpack.Command) {
 	if h.mode != Relayed {
-		h.greet, h.greeted = 0, true // "start" would undo the command
+		h.skipGreeting() // "start" would undo the command
 		h.tellPacking()
 	}
 }
@@ -57,7 +58,7 @@ func (h *Host) Retracted() {
 }
 
 func (h *Host) repeatPacking() {
-	if h.packing.told || !h.spoke && h.mode == Proxied && !h.isGRBL() {
+	if h.packing.told || !h.spoke && h.mode == Proxied && !h.IsGRBL() {
 		h.tellPacking()
 	}
 }
@@ -81,26 +82,16 @@ func (h *Host) TellRestart() {
 	h.Tell("start")
 }
 
-func (h *Host) refuseBinary() {
-	h.complain("binary file transfer cannot pass through gproxy; turn it off in the host, or use --mode relay")
-	h.packing.binary = true
-	h.lines.Clear()
-}
-
 // IsBinaryUpload reports whether the line starts Marlin's binary file transfer.
 func IsBinaryUpload(l *gcode.Line) bool {
-	if l.Code != gcode.M|28 {
+	if !l.Code.Traits().Has(gcode.BeginsUpload) {
 		return false
 	}
-	_, name, _ := bytes.Cut(l.Command(), []byte("28"))
-	name = bytes.TrimSpace(name)
-	return string(name) == "B1" || wire.HasPrefix(name, "B1 ")
+	_, name, _ := strings.Cut(string(l.Command()), "28")
+	return strings.HasPrefix(strings.TrimSpace(name)+" ", "B1 ")
 }
 
 // WithoutBinaryOffer changes a line of M115's reply, so that a host does not try what would have to be refused.
-func WithoutBinaryOffer(line []byte) []byte {
-	if string(line) == "Cap:BINARY_FILE_TRANSFER:1" {
-		return append(bytes.Clone(line[:len(line)-1]), '0')
-	}
-	return line
+func WithoutBinaryOffer(line string) string {
+	return strings.Replace(line, "Cap:BINARY_FILE_TRANSFER:1", "Cap:BINARY_FILE_TRANSFER:0", 1)
 }

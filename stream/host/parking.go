@@ -22,27 +22,27 @@ import (
 const (
 	// crossingTime is how long after a pause a line may still come from a host that had not heard of it.
 	crossingTime = 500 * time.Millisecond
-	// refusalPatience is how long a host that says nothing has to cancel after an error.
-	refusalPatience = 2 * time.Second
+	// refusalTimeout is how long a host that says nothing has to cancel after an error.
+	refusalTimeout = 2 * time.Second
 )
 
 type parking struct {
 	crossesUntil time.Duration // 0 once that line has come
 	relativeJob  bool          // so G91 does not open a jog
-	patience     wire.Timer
+	timeout      wire.Timer
 }
 
 // Park keeps the job's moves from the controller.
 func (h *Host) Park(why queue.Parking) {
 	if h.queue.Parking == queue.NotParked {
 		h.parking = parking{relativeJob: h.intake.State().Relative}
-		if h.queue.PendingAcks() == 0 && h.queue.WaitingMoves() > 0 {
+		if h.queue.PendingAcks() == 0 && h.queue.Waits(queue.MovesInOrder) {
 			h.parking.crossesUntil = h.Now + crossingTime
 		}
 	}
-	h.queue.Parking, h.parking.patience = why, 0
+	h.queue.Parking, h.parking.timeout = why, 0
 	if why == queue.Refusing {
-		h.parking.patience = h.After(refusalPatience)
+		h.parking.timeout = h.After(refusalTimeout)
 	}
 }
 
@@ -50,7 +50,7 @@ func (h *Host) tireOfRefusal() {
 	switch {
 	case h.queue.Parking != queue.Refusing:
 	case h.queue.PendingAcks() > 0:
-		h.parking.patience = h.After(refusalPatience) // a cancel script may start with M400
+		h.parking.timeout = h.After(refusalTimeout) // a cancel script may start with M400
 	default:
 		h.queue.Parking = queue.NotParked
 	}
@@ -76,7 +76,7 @@ func (h *Host) laneWhileParked(l *gcode.Line) queue.Lane {
 func (h *Host) isPartOfJob(l *gcode.Line) bool {
 	state := h.intake.State()
 	if !l.Code.IsMove() {
-		return l.Code == gcode.G|92 || l.Code == gcode.G|10 || l.Code == gcode.G|11 || l.Code.Letter() == gcode.T
+		return l.Traits().Has(gcode.Renumbers | gcode.SetsOffset | gcode.Retracts | gcode.Primes | gcode.SelectsTool)
 	}
 	eMM, _ := l.Value('E')
 	purges := l.Letters&^gcode.LettersOf("EF") == 0 && state.RelativeE() && !h.intake.IsRetraction(eMM)
@@ -84,7 +84,7 @@ func (h *Host) isPartOfJob(l *gcode.Line) bool {
 }
 
 func (h *Host) abandonParked(reason string) {
-	if h.queue.WaitingMoves() > 0 {
+	if h.queue.Waits(queue.MovesInOrder) {
 		h.Notify(event.HostStopped, reason)
 	}
 	h.controller.Discard(queue.JobWork)

@@ -3,13 +3,16 @@ package host
 import (
 	"time"
 
+	"gproxy/gcode"
+	"gproxy/stream/grbl"
+	"gproxy/stream/queue"
 	"gproxy/stream/wire"
 )
 
 // refusal keeps the rest of a job that has been broken off from the controller.
 // The host's port stays open, and each of its lines is answered with an error.
 type refusal struct {
-	reply  string // empty when lines are taken
+	reply  string
 	until  remedy
 	lastAt time.Duration // when it was last given
 	untold wire.Timer    // no line has had it yet
@@ -19,19 +22,17 @@ type refusal struct {
 type remedy uint8
 
 const (
-	onlyAfresh remedy = iota
-	resuming          // GRBL's cycle start
-	resting           // a gap in the host's lines, since the machine is as fit as before
+	notRefusing remedy = iota
+	onlyAfresh
+	resuming // GRBL's cycle start
+	resting  // a gap in the host's lines, since the machine is as fit as before
 )
 
-const (
-	lockedOut = "error:9"
-	restGap   = 2 * time.Second
-)
+const restGap = 2 * time.Second
 
 func (h *Host) refuse(reason string, until remedy) {
-	h.refusal = refusal{reply: lockedOut, until: until, lastAt: h.Now}
-	if !h.isGRBL() {
+	h.refusal = refusal{reply: grbl.LockedOut, until: until, lastAt: h.Now}
+	if !h.IsGRBL() {
 		h.refusal.reply = "Error:gproxy: " + reason + ", so the job cannot go on; reconnect or start it again\nok"
 	}
 }
@@ -43,17 +44,20 @@ func (h *Host) Refuse(reason string) {
 	}
 }
 
-// refuses answers a line that moves or heats, if it is the rest of the old job.
-func (h *Host) refuses() bool {
-	if h.refusal.until == resting && h.Now-h.refusal.lastAt > restGap {
+// admitWork takes a line that may move or heat the machine, or answers it if it is the rest of the old job.
+func (h *Host) admitWork(l *gcode.Line, afresh bool) {
+	if afresh || h.refusal.until == resting && h.Now-h.refusal.lastAt > restGap {
 		h.refusal = refusal{}
 	}
-	if h.refusal.reply == "" {
-		return false
+	switch {
+	case h.refusal.until != notRefusing && l.Code != gcode.Blank && !IsHarmless(l):
+		h.refusal.lastAt, h.refusal.untold = h.Now, 0
+		h.queue.Answer(h.refusal.reply)
+	case h.queue.Parking != queue.NotParked:
+		h.admit(l, h.laneWhileParked(l))
+	default:
+		h.admit(l, queue.InOrder)
 	}
-	h.refusal.lastAt, h.refusal.untold = h.Now, 0
-	h.queue.Answer(h.refusal.reply)
-	return true
 }
 
 // MidJob reports whether the host was streaming a moment ago.
@@ -74,7 +78,7 @@ func (h *Host) Break(reason string) {
 // Fail refuses the rest of the job in any case, and tells the host at once, in the kind of line that makes it stop.
 func (h *Host) Fail(reason string) {
 	h.Refuse(reason)
-	if h.isGRBL() {
+	if h.IsGRBL() {
 		h.Tell("[MSG:gproxy: " + reason + "]")
 		h.Tell("ALARM:3")
 	} else {
@@ -85,8 +89,8 @@ func (h *Host) Fail(reason string) {
 // Release answers the lines that the host waits for, which will never run.
 func (h *Host) Release() {
 	for range h.queue.Forgive() {
-		if h.isGRBL() {
-			h.Tell(lockedOut)
+		if h.IsGRBL() {
+			h.Tell(grbl.LockedOut)
 		} else {
 			h.Tell("ok")
 		}
@@ -99,7 +103,7 @@ func (h *Host) Cancel() {
 		return
 	}
 	h.refuse("the pattern was cancelled", resting)
-	if !h.isGRBL() {
+	if !h.IsGRBL() {
 		h.Tell("// action:cancel")
 		return
 	}
@@ -123,10 +127,10 @@ func (h *Host) StartOver(asked bool) {
 // the error as its next reply, and for every line until it resumes or resets.
 func (h *Host) Retract(reply, problem string) {
 	h.Tell("[MSG:gproxy: " + problem + ", which had been accepted early; the rest is dropped]")
-	if h.refusal.reply != "" || !h.attached {
+	if h.refusal.until != notRefusing || !h.attached {
 		return
 	}
-	h.refusal = (refusal{reply: reply, until: resuming})
+	h.refusal = refusal{reply: reply, until: resuming}
 	switch {
 	case h.queue.PendingAcks() == 0:
 		h.refusal.untold = h.After(silence)

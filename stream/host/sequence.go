@@ -2,6 +2,7 @@ package host
 
 import (
 	"bytes"
+	"fmt"
 	"hash/maphash"
 	"strconv"
 	"time"
@@ -16,6 +17,8 @@ var lineSeed = maphash.MakeSeed()
 
 // silence is the silence after which a host is taken to be waiting for something.
 const silence = 500 * time.Millisecond
+
+const outOfSequence = "Line Number is not Last Line Number+1"
 
 // verdict is what to do with a host's line.
 type verdict uint8
@@ -54,39 +57,28 @@ type sequence struct {
 	stalled wire.Timer // a numbered line lacks its newline
 }
 
-func newSequence(bus *wire.Bus, former int) sequence {
-	return sequence{Bus: bus, next: 1, former: former, fresh: true}
-}
-
 // mayStartOver is called when the controller has restarted, and with it the host's numbers.
 func (q *sequence) mayStartOver() { q.fresh, q.wanted, q.dropped = true, false, false }
 
 func (q *sequence) check(l *gcode.Line) verdict {
-	switch {
-	case l.Numbered && l.Checksum == gcode.ChecksumGood && isIntact(l):
-		return q.checkNumbered(l)
+	switch intact := l.Numbered && l.Checksum == gcode.ChecksumGood && isIntact(l); {
+	case intact:
+		q.numbering = true
 	case l.Numbered && l.Checksum == gcode.ChecksumNone:
 		return q.damaged(l, "No Checksum with line number")
 	case l.Numbered || q.lostItsNumber(l):
 		return q.damaged(l, "checksum mismatch")
-	case l.Code == gcode.M|110:
+	}
+	if l.Code.Traits().Has(gcode.SetsLineNumber) {
 		if last, given := l.Value('N'); given {
 			q.restart(last)
+		} else if l.Numbered {
+			q.restart(float64(l.Number))
 		}
 		return renumbered
 	}
-	return accepted
-}
-
-func (q *sequence) checkNumbered(l *gcode.Line) verdict {
-	q.numbering = true
-	if l.Code == gcode.M|110 {
-		last, given := l.Value('N')
-		if !given {
-			last = float64(l.Number)
-		}
-		q.restart(last)
-		return renumbered
+	if !l.Numbered {
+		return accepted
 	}
 	sum := maphash.Bytes(lineSeed, l.Raw)
 	slot := &q.recent[l.Number&(len(q.recent)-1)]
@@ -98,7 +90,7 @@ func (q *sequence) checkNumbered(l *gcode.Line) verdict {
 	case l.Number < q.next && *slot == sum:
 		return repeated
 	}
-	return q.reject("Line Number is not Last Line Number+1", false)
+	return q.reject(outOfSequence, false)
 }
 
 func (q *sequence) restart(last float64) {
@@ -129,13 +121,13 @@ func (q *sequence) lostItsNumber(l *gcode.Line) bool {
 		}
 	}
 	return raw[0] == 'N' && (len(raw) == 1 || l.Code == gcode.Bare) ||
-		q.wanted && wire.IsDigit(raw[0]) || q.numbering && wire.HasControlBytes(l.Command())
+		q.wanted && isDigit(raw[0]) || q.numbering && wire.HasControlBytes(l.Command())
 }
 
 // isRepairable reports whether the checksum would be right with an N put back in front.
 func isRepairable(body []byte, sum byte) bool {
 	matches := func(rest []byte) bool {
-		return len(rest) > 0 && (wire.IsDigit(rest[0]) || rest[0] == '-') && gcode.XOR(rest)^'N' == sum
+		return len(rest) > 0 && (isDigit(rest[0]) || rest[0] == '-') && gcode.XOR(rest)^'N' == sum
 	}
 	return len(body) > 2 && (matches(body) || matches(body[1:]) || body[1] == 'N' && matches(body[2:]))
 }
@@ -175,8 +167,7 @@ func (q *sequence) reject(complaint string, isRetry bool) verdict {
 		return rejected
 	}
 	q.wanted, q.dropped = true, false
-	q.ToHost = strconv.AppendInt(append(q.ToHost, "Error:"+complaint+", Last Line: "...), int64(q.next-1), 10)
-	q.ToHost = append(strconv.AppendInt(append(q.ToHost, "\nResend: "...), int64(q.next), 10), '\n')
+	q.ToHost = fmt.Appendf(q.ToHost, "Error:%s, Last Line: %d\nResend: %d\n", complaint, q.next-1, q.next)
 	if q.eager {
 		q.withheld++
 		q.timer = q.After(silence)
@@ -192,7 +183,7 @@ func (q *sequence) heard(partial []byte) {
 		q.timer = q.After(silence)
 	}
 	q.stalled = 0
-	if len(partial) > 1 && partial[0] == 'N' && (wire.IsDigit(partial[1]) || partial[1] == '-') {
+	if len(partial) > 1 && partial[0] == 'N' && (isDigit(partial[1]) || partial[1] == '-') {
 		q.stalled = q.After(silence)
 	}
 }
@@ -201,7 +192,7 @@ func (q *sequence) heard(partial []byte) {
 func (q *sequence) remind(owed bool) {
 	switch {
 	case q.wanted && q.dropped:
-		q.reject("Line Number is not Last Line Number+1", true)
+		q.reject(outOfSequence, true)
 	case q.withheld > 0 && owed:
 		q.timer = q.After(silence)
 	case q.withheld > 0:
@@ -210,3 +201,5 @@ func (q *sequence) remind(owed bool) {
 		q.withheld = 0
 	}
 }
+
+func isDigit(c byte) bool { return c-'0' < 10 }

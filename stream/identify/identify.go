@@ -2,7 +2,6 @@
 package identify
 
 import (
-	"bytes"
 	"cmp"
 	"strings"
 	"time"
@@ -15,37 +14,35 @@ import (
 	"gproxy/stream/wire"
 )
 
-// Identity is what a controller turned out to be. Firmware.Dialect is set for both families.
+// Identity is what a controller turned out to be.
 type Identity struct {
-	marlin.Firmware
+	event.Controller
 	Name     string
 	Greeting string // as it was heard, if it was
 
 	// The Marlin family
-	NoCard     bool
-	Extruders  int
-	NoExtruder bool   // it has said that it has none
-	Halt       string // why Klipper is shut down, if it is
+	marlin.Firmware
+	Halt string // why Klipper is shut down, if it is
 
 	// The GRBL family
 	ReceiveBytes int
-	Options      []string // its answer to $I that holds the size of its planner
-	Status       []byte   // its last report
-	Busy         bool     // it is moving or held, and answers no queries
+	Status       string // its last report
+	Busy         bool   // it is moving or held, and answers no queries
 }
 
-// question is a step of identification.
-type question uint8
+// step is what an Identifier is waiting for the end of.
+type step uint8
 
 const (
-	askStatus    question = iota // "?" comes first, since backspaces would turn FluidNC's echo on
-	askBuild                     // $I
-	askErase                     // a proxy that died may have left a move staged
-	askNumber                    // M110, so that M115 has a checksum: damaged, it can be M1 and wait for the user
-	askName                      // M115
-	askBlank                     // is a blank line answered?
-	askBackspace                 // does the line reader honour it?
-	askSequence                  // is a line out of sequence refused?
+	awaitBoot    step = iota // the controller is greeting
+	askStatus                // "?" comes first, since backspaces would turn FluidNC's echo on
+	askBuild                 // $I
+	askErase                 // a proxy that died may have left a move staged
+	askNumber                // M110, so that M115 has a checksum: damaged, it can be M1 and wait for the user
+	askName                  // M115
+	askBlank                 // is a blank line answered?
+	askBackspace             // does the line reader honour it?
+	askSequence              // is a line out of sequence refused?
 )
 
 const (
@@ -57,8 +54,6 @@ const (
 // Listener takes what an Identifier finds.
 type Listener interface {
 	Identified(Identity)
-	// Overheard takes every line.
-	Overheard(line []byte)
 	Halted(reason string)
 }
 
@@ -74,9 +69,8 @@ type Identifier struct {
 
 	found      Identity
 	status     bool // it answers "?"
-	question   question
+	step       step
 	answered   bool
-	booting    bool
 	timer      wire.Timer
 	askedAt    time.Duration
 	quietBy    time.Duration // chatter cannot put the next question off beyond this
@@ -97,32 +91,38 @@ func New(bus *wire.Bus, listener Listener, forced *dialect.Dialect, before Ident
 
 // FeedHeld starts over if it is not too late, since a machine that is held answers no more questions.
 func (id *Identifier) FeedHeld() {
-	if id.question == askStatus && !id.booting {
+	if id.step == askStatus {
 		id.Start()
 	}
 }
 
 // Start asks the first question.
 func (id *Identifier) Start() {
-	id.booting, id.status, id.tries = false, false, 0
-	if id.forced != nil && id.forced.Family == dialect.FamilyMarlin {
+	id.status, id.tries = false, 0
+	if id.mayBe(dialect.FamilyGRBL) {
+		id.ask(askStatus)
+	} else {
 		id.ask(askErase)
-		return
 	}
-	id.ask(askStatus)
 }
 
-func (id *Identifier) ask(q question) {
-	id.question, id.answered, id.askedAt = q, false, id.Now
+// AwaitBoot starts once the controller has finished greeting.
+func (id *Identifier) AwaitBoot() {
+	id.step, id.found.Halt, id.silences, id.unanswered, id.quietBy = awaitBoot, "", 0, 0, id.Now+2*marlin.AnswerTime
+	id.awaitQuiet(quietTime)
+}
+
+func (id *Identifier) ask(question step) {
+	id.step, id.answered, id.askedAt = question, false, id.Now
 	wait := marlin.AnswerTime << min(id.silences/2, 4)
-	if q != askStatus {
+	if question != askStatus {
 		id.unanswered++
 	}
-	switch q {
+	switch question {
 	case askStatus:
 		id.Send("?")
 		wait = 2 * quietTime << min(id.silences, 3)
-		if id.isGRBL() {
+		if id.foundGRBL() {
 			wait = 2 * marlin.AnswerTime
 		}
 	case askBuild:
@@ -138,6 +138,7 @@ func (id *Identifier) ask(q question) {
 	case askNumber:
 		marlin.SendNumbered(id.Bus, 9000, "M110 N9000")
 	case askName:
+		id.tries++
 		marlin.SendNumbered(id.Bus, 9001, "M115")
 	case askBlank:
 		id.Send("\n")
@@ -145,256 +146,67 @@ func (id *Identifier) ask(q question) {
 	case askBackspace:
 		id.Send("@A\b@7\n")
 	case askSequence:
+		id.found.SkipsNumbers = true // unless it asks for the line again
 		marlin.SendNumbered(id.Bus, 8000, marlin.ProbeText)
 	}
 	id.timer, id.quietBy = id.After(wait), id.Now+wait+marlin.AnswerTime
 }
 
-// Pump has nothing to send.
-func (id *Identifier) Pump() {}
-
-// Quiet is always true.
-func (id *Identifier) Quiet() bool { return true }
-
-// Deadline returns when Tick is next due.
-func (id *Identifier) Deadline() wire.Timer { return id.timer }
-
-func (id *Identifier) mayBe(family dialect.Family) bool {
-	return id.forced == nil || id.forced.Family == family
-}
-
-// awaitQuiet moves on once the controller has stopped talking.
-func (id *Identifier) awaitQuiet(wait time.Duration) {
-	id.timer = id.After(min(wait+2*id.found.RoundTrip, id.quietBy-id.Now))
-}
-
-// Receive takes a line from the controller.
-func (id *Identifier) Receive(line []byte) {
-	line = bytes.TrimSpace(line)
-	if string(line) == "ok" || wire.HasPrefix(line, "error:") {
-		id.unanswered = max(id.unanswered-1, 0)
-	}
-	if len(line) == 0 {
-		return
-	}
-	id.listener.Overheard(line)
-	if id.mayBe(dialect.FamilyGRBL) && id.receiveGRBL(line) {
-		return
-	}
-	r := marlin.ParseReply(line)
-	switch {
-	case r.Kind == marlin.ReplyStart || marlin.IsKlipperReady(line):
-		id.AwaitBoot()
-	case r.Kind == marlin.ReplyHalt && id.found.Greeting == "":
-		id.receiveHalt(line)
-	case r.Kind == marlin.ReplyBusy || r.Kind == marlin.ReplyTemperature && wire.ContainsAny(line, " W:"):
-		id.receiveBusy(wire.ContainsAny(line, "paused for user"))
-	case r.Kind == marlin.ReplyTemperature || r.Kind == marlin.ReplyWait:
-	case id.booting || id.question == askErase:
-		id.awaitQuiet(quietTime)
-	default:
-		id.receiveAnswer(line, r)
-	}
-}
-
-// receiveHalt goes on with Klipper, which still gives its name, and must be known to be revived.
-func (id *Identifier) receiveHalt(line []byte) {
-	if isKlipper := wire.HasPrefix(line, "//") || wire.HasPrefix(line, "!! "); isKlipper {
-		id.found.Halt = string(line)
-	} else {
-		id.listener.Halted(string(line))
-	}
-}
-
-// AwaitBoot starts once the controller has finished greeting.
-func (id *Identifier) AwaitBoot() {
-	id.found.Halt = ""
-	id.booting, id.silences, id.unanswered, id.quietBy = true, 0, 0, id.Now+2*marlin.AnswerTime
-	id.awaitQuiet(quietTime)
-}
-
-// receiveBusy waits for a command left over from before, so as not to fill the queue behind it.
-func (id *Identifier) receiveBusy(forUser bool) {
-	if id.question < askErase {
-		id.ask(askErase)
-	}
-	if id.BreaksWaits && (forUser || !id.broke) {
-		id.broke = true
-		id.Send("M108\n")
-	}
-	if id.question > askErase && !id.answered {
-		id.timer = id.After(marlin.BusyInterval)
-		id.quietBy, id.askedAt = id.Now+2*marlin.BusyInterval, id.Now
-	}
-}
-
-func (id *Identifier) receiveAnswer(line []byte, r marlin.Reply) {
-	switch {
-	case id.question == askStatus:
-	case wire.ContainsAny(line, "FIRMWARE_NAME:") && id.mayBe(dialect.FamilyMarlin):
-		id.found.readName(string(line))
-		id.found.RoundTrip = min(id.Now-id.askedAt, marlin.AnswerTime)
-		id.answered = id.answered || r.Kind == marlin.ReplyOK
-	case string(line) == "Cap:SDCARD:0":
-		id.found.NoCard = true
-	case r.Kind == marlin.ReplyUnknown && id.question == askBackspace:
-		id.found.Erases = string(r.Rest) == "@@7"
-	case r.Kind == marlin.ReplyResend:
-		id.found.SkipsNumbers, id.answered = false, true
-	case r.Kind == marlin.ReplyOK:
-		id.answered = true
-		id.found.AnswersBlank = id.found.AnswersBlank || id.question == askBlank
-		if id.found.RoundTrip == 0 {
-			id.found.RoundTrip = min(id.Now-id.askedAt, marlin.AnswerTime)
-		}
-	}
-	if id.answered {
-		id.awaitQuiet(quietTime / 4)
-	}
-}
-
-func (found *Identity) readName(line string) {
-	_, name, _ := strings.Cut(line, "FIRMWARE_NAME:")
-	found.Dialect = dialect.Detect(dialect.FamilyMarlin, name)
-	if _, count, ok := strings.Cut(name, "EXTRUDER_COUNT:"); ok {
-		found.Extruders = wire.FirstNumber([]byte(count))
-		found.NoExtruder = found.Extruders == 0
-	}
-	for _, nextKey := range []string{"SOURCE_CODE_URL:", "FIRMWARE_URL:", "PROTOCOL_VERSION:", "ELECTRONICS:"} {
-		name, _, _ = strings.Cut(name, nextKey)
-	}
-	found.Name = cmp.Or(strings.Trim(strings.ToValidUTF8(name, "?"), " ,"), "unknown")
-}
-
-// receiveGRBL handles the lines that only the GRBL family sends, and reports whether this was one.
-func (id *Identifier) receiveGRBL(line []byte) bool {
-	found := &id.found
-	switch {
-	case grbl.IsGreeting(line):
-		found.Greeting = strings.ToValidUTF8(string(line[max(bytes.Index(line, []byte("Grbl")), 0):]), "?")
-		found.Name, _, _ = strings.Cut(found.Greeting, " ['$'")
-		found.Dialect = cmp.Or(dialect.Detect(dialect.FamilyGRBL, found.Greeting), dialect.GRBL)
-		id.AwaitBoot()
-	case grbl.ParseStatus(line).State != grbl.NoStatus:
-		id.receiveStatus(line)
-	case wire.HasPrefix(line, "[VER:") || wire.HasPrefix(line, "[FIRMWARE:"):
-		if d := dialect.Detect(dialect.FamilyGRBL, string(line)); d != nil && (d != dialect.GRBL || found.Dialect == nil) {
-			found.Dialect = d
-		}
-		_, version, _ := strings.Cut(strings.ToValidUTF8(string(line), "?"), ":")
-		found.Name = cmp.Or(found.Name, "Grbl "+strings.TrimRight(version, ":]"))
-	case wire.HasPrefix(line, "[OPT:"):
-		found.Options = []string{string(line)}
-		if fields := bytes.Split(line, []byte(",")); len(fields) > 2 {
-			found.ReceiveBytes = wire.FirstNumber(fields[2])
-		}
-	case wire.HasPrefix(line, "error:") && len(line) > len("error:") && wire.IsDigit(line[len("error:")]):
-		found.Dialect, id.answered = cmp.Or(found.Dialect, dialect.GRBL), true
-		if !id.booting {
-			id.awaitQuiet(quietTime / 4)
-		}
-	default:
-		return false
-	}
-	return true
-}
-
-func (id *Identifier) receiveStatus(report []byte) {
-	state := grbl.ParseStatus(report).State
-	id.found.Status, id.found.Busy = bytes.Clone(report), state != grbl.Idle && state != grbl.Alarm
-	// Smoothieware answers "?" too, without these fields.
-	if wire.ContainsAny(report, "|FS:", "|Bf:", "|WCO:") {
-		id.found.Dialect = cmp.Or(id.found.Dialect, dialect.GRBL)
-	}
-	if !id.status && !id.booting {
-		id.status, id.question = true, askStatus
-		id.quietBy = id.Now + marlin.AnswerTime
-		id.awaitQuiet(quietTime / 4)
-	}
-}
-
-func (id *Identifier) isGRBL() bool {
-	return id.found.Dialect != nil && id.found.Dialect.Family == dialect.FamilyGRBL
-}
-
-// Tick ends the present question, answered or not, and asks the next.
+// Tick ends the present step, answered or not, and takes the next.
 func (id *Identifier) Tick() {
 	if !id.Fired(&id.timer) {
 		return
 	}
+	at, named, d := id.step, id.found.Name != "", cmp.Or(id.forced, id.found.Dialect)
 	switch {
-	case id.booting:
+	case at == awaitBoot:
 		id.Start()
-	case id.isGRBL() && id.question != askStatus && id.unanswered > 0 && id.Now-id.askedAt < 2*marlin.AnswerTime:
-		// A late reply would be taken for a later line's.
-		id.timer = id.After(quietTime)
-	case id.question == askStatus:
-		id.afterStatus()
-	case id.question == askErase:
-		id.ask(askNumber)
-	case id.question == askNumber:
-		id.afterNumber()
-	case id.question == askBuild && (id.isGRBL() || !id.mayBe(dialect.FamilyMarlin)):
+	case id.foundGRBL() && at != askStatus && id.unanswered > 0 && id.Now-id.askedAt < 2*marlin.AnswerTime:
+		id.timer = id.After(quietTime) // a late reply would be taken for a later line's
+	case id.showsGRBL():
 		id.finish(dialect.GRBL)
-	case id.question == askBuild:
+	case at == askStatus && (id.status || id.foundGRBL()):
+		id.ask(askBuild)
+	case at == askStatus && id.mayBe(dialect.FamilyMarlin):
+		id.ask(askErase)
+	case at == askStatus || at == askNumber && !id.answered:
+		id.silence()
+	case at == askBuild || at == askErase:
 		id.ask(askNumber)
-	case id.question == askName:
-		id.afterName()
-	case id.question == askBlank:
-		id.afterBlank()
+	case at == askNumber:
+		id.ask(askName)
+	case at == askName && !named && id.tries < nameTries:
+		id.ask(askNumber) // the ok may have been for something else, or the question damaged
+	case at == askName && (d == nil || d.Acks.MayErase && id.found.Dialect == d):
+		id.ask(askBlank) // Marlin has many forks and imitations, so the rest is tested
+	case at == askBlank && id.found.Dialect != nil:
+		id.ask(askBackspace)
+	case at == askBlank:
+		id.ask(askSequence)
 	default:
 		id.finish(dialect.Unknown)
 	}
 }
 
-func (id *Identifier) afterStatus() {
-	switch {
-	case id.status && id.found.Busy:
-		id.finish(dialect.GRBL)
-	case id.status || id.isGRBL():
-		id.ask(askBuild)
-	case id.mayBe(dialect.FamilyMarlin):
-		id.ask(askErase)
-	default:
-		id.silence()
+// showsGRBL reports whether the step that has ended settles it. Smoothieware answers "?" too, and then M115.
+func (id *Identifier) showsGRBL() bool {
+	switch id.step {
+	case askStatus:
+		return id.status && id.found.Busy
+	case askBuild:
+		return id.foundGRBL() || !id.mayBe(dialect.FamilyMarlin)
+	case askNumber:
+		return id.foundGRBL() || id.status && !id.answered
 	}
+	return id.step == askName && (id.foundGRBL() || id.status && id.found.Name == "")
 }
 
-func (id *Identifier) afterNumber() {
-	switch {
-	case id.isGRBL() || id.status && !id.answered:
-		id.finish(dialect.GRBL)
-	case id.answered:
-		id.ask(askName)
-	default:
-		id.silence()
-	}
+func (id *Identifier) foundGRBL() bool {
+	return id.found.Dialect != nil && id.found.Dialect.Family == dialect.FamilyGRBL
 }
 
-func (id *Identifier) afterName() {
-	named := id.found.Name != ""
-	id.tries++
-	switch d := cmp.Or(id.forced, id.found.Dialect); {
-	case id.isGRBL() || id.status && !named:
-		id.finish(dialect.GRBL)
-	case !named && id.tries < nameTries:
-		// The ok may have been for something else, or the question damaged.
-		id.ask(askNumber)
-	case d == nil || d.Acks.MayErase && id.found.Dialect == d:
-		// Marlin has many forks and imitations, so the rest is tested.
-		id.ask(askBlank)
-	default:
-		id.finish(d)
-	}
-}
-
-func (id *Identifier) afterBlank() {
-	if id.found.Dialect != nil {
-		id.ask(askBackspace)
-		return
-	}
-	id.found.SkipsNumbers = true
-	id.ask(askSequence)
+func (id *Identifier) mayBe(family dialect.Family) bool {
+	return id.forced == nil || id.forced.Family == family
 }
 
 func (id *Identifier) silence() {
@@ -418,4 +230,129 @@ func (id *Identifier) finish(fallback *dialect.Dialect) {
 		found.ReceiveBytes = found.Dialect.ReceiveBytes
 	}
 	id.listener.Identified(found)
+}
+
+// awaitQuiet moves on once the controller has stopped talking.
+func (id *Identifier) awaitQuiet(wait time.Duration) {
+	id.timer = id.After(min(wait+2*id.found.RoundTrip, id.quietBy-id.Now))
+}
+
+// Receive takes a line from the controller.
+func (id *Identifier) Receive(line string) {
+	line = strings.TrimSpace(line)
+	if line == "ok" || wire.HasPrefix(line, "error:") {
+		id.unanswered = max(id.unanswered-1, 0)
+	}
+	if line == "" || id.mayBe(dialect.FamilyGRBL) && id.takeIfGRBL(strings.ToValidUTF8(line, "?")) {
+		return
+	}
+	r := marlin.ParseReply(line)
+	switch blocks, forUser := r.Blocks(); {
+	case r.Restarted():
+		id.AwaitBoot()
+	case r.Kind == marlin.ReplyHalt && id.found.Greeting == "" && wire.HasPrefix(line, "//", "!! "):
+		id.found.Halt = line // Klipper still gives its name, and must be known to be revived
+	case r.Kind == marlin.ReplyHalt && id.found.Greeting == "":
+		id.listener.Halted(line)
+	case blocks:
+		id.receiveBusy(forUser)
+	case r.Kind == marlin.ReplyTemperature || r.Kind == marlin.ReplyWait:
+	case id.step == awaitBoot || id.step == askErase:
+		id.awaitQuiet(quietTime)
+	default:
+		id.receiveAnswer(r)
+	}
+}
+
+// receiveBusy waits for a command left over from before, so as not to fill the queue behind it.
+func (id *Identifier) receiveBusy(forUser bool) {
+	if id.step < askErase {
+		id.ask(askErase)
+	}
+	if id.BreaksWaits && (forUser || !id.broke) {
+		id.broke = true
+		id.Send("M108\n")
+	}
+	if id.step > askErase && !id.answered {
+		id.timer = id.After(marlin.BusyInterval)
+		id.quietBy, id.askedAt = id.Now+2*marlin.BusyInterval, id.Now
+	}
+}
+
+func (id *Identifier) receiveAnswer(r marlin.Reply) {
+	found, took := &id.found, min(id.Now-id.askedAt, marlin.AnswerTime)
+	switch _, name, names := strings.Cut(r.Text, "FIRMWARE_NAME:"); {
+	case id.step == askStatus:
+	case names && id.mayBe(dialect.FamilyMarlin):
+		found.readName(name)
+		found.RoundTrip, id.answered = took, id.answered || r.Kind == marlin.ReplyOK
+	case r.Text == "Cap:SDCARD:0":
+		found.NoCard = true
+	case r.Kind == marlin.ReplyUnknown && id.step == askBackspace:
+		found.Erases = r.Rest == "@@7"
+	case r.Kind == marlin.ReplyResend:
+		found.SkipsNumbers, id.answered = false, true
+	case r.Kind == marlin.ReplyOK:
+		found.RoundTrip, found.AnswersBlank, id.answered = cmp.Or(found.RoundTrip, took), found.AnswersBlank || id.step == askBlank, true
+	}
+	if id.answered {
+		id.awaitQuiet(quietTime / 4)
+	}
+}
+
+func (found *Identity) readName(name string) {
+	found.Dialect = dialect.Detect(dialect.FamilyMarlin, name)
+	if _, count, ok := strings.Cut(name, "EXTRUDER_COUNT:"); ok {
+		found.Nozzles = wire.FirstNumber(count)
+		found.NoNozzle = found.Nozzles == 0
+	}
+	for _, nextKey := range []string{"SOURCE_CODE_URL:", "FIRMWARE_URL:", "PROTOCOL_VERSION:", "ELECTRONICS:"} {
+		name, _, _ = strings.Cut(name, nextKey)
+	}
+	found.Name = cmp.Or(strings.Trim(strings.ToValidUTF8(name, "?"), " ,"), "unknown")
+}
+
+// takeIfGRBL handles the lines that only the GRBL family sends, and reports whether this was one.
+func (id *Identifier) takeIfGRBL(line string) bool {
+	found := &id.found
+	switch _, value, _ := strings.Cut(line, ":"); {
+	case grbl.IsGreeting(line):
+		found.Greeting = line[max(strings.Index(line, "Grbl"), 0):]
+		found.Name, _, _ = strings.Cut(found.Greeting, " ['$'")
+		found.Dialect = cmp.Or(dialect.Detect(dialect.FamilyGRBL, found.Greeting), dialect.GRBL)
+		id.AwaitBoot()
+	case grbl.ParseState(line) != grbl.NoStatus:
+		id.receiveStatus(line)
+	case wire.HasPrefix(line, "[VER:", "[FIRMWARE:"):
+		if d := dialect.Detect(dialect.FamilyGRBL, line); d != nil && (d != dialect.GRBL || found.Dialect == nil) {
+			found.Dialect = d
+		}
+		found.Name = cmp.Or(found.Name, "Grbl "+strings.TrimRight(value, ":]"))
+	case wire.HasPrefix(line, "[OPT:"):
+		found.Replies = []string{line} // it also holds the size of the planner
+		if fields := strings.Split(value, ","); len(fields) > 2 {
+			found.ReceiveBytes = wire.FirstNumber(fields[2])
+		}
+	case wire.HasPrefix(line, "error:") && strings.IndexAny(value, "0123456789") == 0:
+		found.Dialect, id.answered = cmp.Or(found.Dialect, dialect.GRBL), true
+		if id.step != awaitBoot {
+			id.awaitQuiet(quietTime / 4)
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+func (id *Identifier) receiveStatus(report string) {
+	state := grbl.ParseState(report)
+	id.found.Status, id.found.Held, id.found.Busy = report, state == grbl.Held, state != grbl.Idle && state != grbl.Alarm
+	// Smoothieware answers "?" too, without these fields.
+	if wire.Contains(report, "|FS:", "|Bf:", "|WCO:") {
+		id.found.Dialect = cmp.Or(id.found.Dialect, dialect.GRBL)
+	}
+	if !id.status && id.step != awaitBoot {
+		id.status, id.step, id.quietBy = true, askStatus, id.Now+marlin.AnswerTime
+		id.awaitQuiet(quietTime / 4)
+	}
 }

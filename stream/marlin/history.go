@@ -2,6 +2,7 @@ package marlin
 
 import (
 	"bytes"
+	"fmt"
 	"strconv"
 	"unicode/utf8"
 
@@ -12,9 +13,8 @@ import (
 )
 
 const (
-	// startNumber is the number of the M110 that starts a sequence. Damage
-	// can turn N112 into M112, but no four-digit number into a real command.
-	startNumber = 999
+	// startNumber is the number of the M110 that starts a sequence.
+	startNumber = queue.FirstLineNumber - 1
 	// historyLines is far more than a firmware rewinds: its planner and its queue.
 	historyLines = 256
 	// ProbeText is the command that every firmware answers, and that changes nothing.
@@ -45,23 +45,14 @@ func (h *history) holds(number int) bool {
 	return number > startNumber && number > h.next-historyLines && number <= h.next
 }
 
-// add gives the next number to a command, or to a probe if c is nil.
-func (h *history) add(c *queue.Command) {
-	if c == nil {
-		h.frameProbe(h.next)
-	} else {
-		h.frame(h.next, c, c.Text)
-	}
-	h.next++
-}
-
 func (h *history) frameProbe(number int) { h.frame(number, nil, []byte(ProbeText)) }
 
+// frame gives a number to a command with that text, or to a probe if c is nil.
 func (h *history) frame(number int, c *queue.Command, text []byte) {
 	line := h.at(number)
 	frame := line.frame[:0]
 	if !h.dialect.Acks.Unnumbered {
-		frame = appendNumber(frame, number)
+		frame = strconv.AppendInt(append(frame, 'N'), int64(number), 10)
 		if c == nil || !isPacked(c) {
 			frame = append(frame, ' ')
 		}
@@ -78,11 +69,7 @@ func (h *history) frame(number int, c *queue.Command, text []byte) {
 
 // SendNumbered sends one line with its number and checksum.
 func SendNumbered(bus *wire.Bus, number int, text string) {
-	bus.SendLine(appendChecksum(append(append(appendNumber(nil, number), ' '), text...)))
-}
-
-func appendNumber(dst []byte, number int) []byte {
-	return strconv.AppendInt(append(dst, 'N'), int64(number), 10)
+	bus.SendLine(appendChecksum(fmt.Appendf(nil, "N%d %s", number, text)))
 }
 
 func appendChecksum(line []byte) []byte {
@@ -100,16 +87,6 @@ func (h *history) widen(number int) int {
 		return number
 	}
 	return h.next + int(int16(number-h.next))
-}
-
-// Pending returns the oldest command that is not acknowledged, or nil.
-func (h *history) Pending() *queue.Command {
-	for number := h.done; number < h.next; number++ {
-		if c := h.at(number).command; c != nil {
-			return c
-		}
-	}
-	return nil
 }
 
 // shortened cuts text to at most size bytes, between characters.

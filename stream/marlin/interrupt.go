@@ -9,24 +9,24 @@ import (
 
 // endLine sends a newline in case the last was lost, unless it might earn an ok that would pass for another's.
 func (m *Link) endLine() {
-	if m.checks && !m.answersBlank {
+	if !m.SkipsNumbers && !m.AnswersBlank {
 		m.Send("\n")
 	}
 }
 
 // SendBare sends a command unnumbered and at once, which is the only way that Marlin acts on it early.
-func (m *Link) SendBare(text []byte) {
+func (m *Link) SendBare(text string) {
 	switch {
 	case m.staged:
 		m.eraseStaged()
 	case m.phase != linkIdle:
 		m.endLine()
 	}
-	m.SendLine(text)
+	m.Send(text + "\n")
 }
 
 // Interrupt is SendBare for a command that the link outlives, and whose ok must not be taken for another's.
-func (m *Link) Interrupt(text []byte) {
+func (m *Link) Interrupt(text string) {
 	fenced := m.staged || m.phase == linkErasing || m.phase == linkAsking
 	m.SendBare(text)
 	m.recovery.interruptions++
@@ -42,8 +42,8 @@ func (m *Link) Interrupt(text []byte) {
 
 // MayBlockLong reports whether the command in flight could take more than a moment.
 func (m *Link) MayBlockLong() bool {
-	c := m.Pending()
-	return c != nil && !c.Stored && (c.Class == queue.Barrier && !c.Traits.Has(gcode.Reports) || m.parked() ||
+	c := m.queue.Oldest()
+	return c != nil && !c.Stored && (c.Class == queue.Barrier && !c.Traits.Has(gcode.Reports) || m.queue.Parking.ByFirmware() ||
 		max(m.timeouts.longestMove, c.Duration) > time.Second)
 }
 

@@ -3,12 +3,11 @@
 package marlin
 
 import (
-	"bytes"
 	"strconv"
+	"strings"
 	"time"
 
 	"gproxy/gcode"
-	"gproxy/gcode/dialect"
 	"gproxy/stream/queue"
 	"gproxy/stream/wire"
 )
@@ -27,11 +26,10 @@ const (
 	linkLocating       // the answer to M114, from a firmware that checks no numbers
 )
 
-// Firmware is what a controller has turned out to be.
+// Firmware is what tests have shown of a controller, beyond its dialect.
 type Firmware struct {
-	Dialect      *dialect.Dialect
 	Erases       bool // backspace works
-	SkipsNumbers bool // a line out of sequence runs
+	SkipsNumbers bool // a line out of sequence runs, so an answered probe does not prove the lines before it
 	AnswersBlank bool // a blank line earns an ok
 	RoundTrip    time.Duration
 }
@@ -39,9 +37,9 @@ type Firmware struct {
 // Listener takes what is not the link's own business.
 type Listener interface {
 	// Heard takes a line, and the command that was in flight if the line may be about it.
-	Heard(line []byte, kind ReplyKind, during *queue.Command)
+	Heard(r Reply, during *queue.Command)
 	// Restarted takes the line that shows it, if one does.
-	Restarted(line []byte)
+	Restarted(line string)
 	Halted(reason string)
 	// Failed says that what has run can no longer be known.
 	Failed(reason string)
@@ -52,42 +50,31 @@ type Listener interface {
 // This file and staging.go are the flow without faults, and recovery.go is the rest.
 type Link struct {
 	*wire.Bus
+	Firmware
 	history
-	queue    *queue.Queue
-	listener Listener
-	timeouts timeouts
-	recovery recovery
-	demand   demand
+	queue     *queue.Queue
+	listener  Listener
+	timeouts  timeouts
+	recovery  recovery
+	complaint complaint
+	staging
 
 	phase   phase
 	timer   wire.Timer
 	sentAt  time.Duration
 	heardAt time.Duration
 
-	erases       bool // backspace works
-	canStage     bool
-	staged       bool // line next-1 is in the controller without its last digit and newline
-	unverified   bool // lines were staged since the controller last said where it stands
-	calm         int  // lines to go before staging again
-	checks       bool // a line out of sequence is refused, so an answered probe proves the lines before it
-	answersBlank bool // a blank line earns an ok
 	numbersOKs   bool // oks carry the line's number
 	plainProbeOK bool // the ok to M105 looks like any other
-	markers      int
-	staging      []byte
-	// silent holds the settings that were last answered with ok alone, so that a move may be staged behind them.
-	silent map[gcode.Code]bool
-
-	complaint complaint
 }
 
-// NewLink starts a link. With staging, a move may wait in the controller behind the one in flight.
-func NewLink(bus *wire.Bus, q *queue.Queue, listener Listener, f Firmware, staging bool) *Link {
-	acks := &f.Dialect.Acks
+// NewLink starts a link. If it stages, a move may wait in the controller behind the one in flight.
+func NewLink(bus *wire.Bus, q *queue.Queue, listener Listener, f Firmware, stages bool) *Link {
+	acks := &bus.Dialect.Acks
 	m := &Link{
-		Bus: bus, queue: q, listener: listener, history: history{dialect: f.Dialect},
-		erases: f.Erases, canStage: f.Erases && staging, checks: !f.SkipsNumbers, answersBlank: f.AnswersBlank, plainProbeOK: acks.PlainM105,
-		timeouts: timeouts{roundTrip: f.RoundTrip, omitsOK: acks.NoOKOnResend}, heardAt: bus.Now, silent: map[gcode.Code]bool{},
+		Bus: bus, Firmware: f, queue: q, listener: listener, history: history{dialect: bus.Dialect}, plainProbeOK: acks.PlainM105,
+		timeouts: timeouts{roundTrip: f.RoundTrip, omitsOK: acks.NoOKOnResend}, heardAt: bus.Now,
+		staging: staging{canStage: f.Erases && stages, silent: map[gcode.Code]bool{}},
 	}
 	q.AcksEarly = !acks.DeepBuffer
 	m.renumber()
@@ -98,7 +85,7 @@ func NewLink(bus *wire.Bus, q *queue.Queue, listener Listener, f Firmware, stagi
 func (m *Link) renumber() {
 	m.done, m.next = startNumber+1, startNumber+1
 	m.recovery = recovery{rounds: m.recovery.rounds, renumbering: true, unsure: true}
-	if m.dialect.Acks.Unnumbered {
+	if m.Dialect.Acks.Unnumbered {
 		m.probe()
 		return
 	}
@@ -113,15 +100,8 @@ func (m *Link) await(next phase, wait time.Duration) {
 // Quiet reports whether nothing is in flight or in doubt.
 func (m *Link) Quiet() bool { return m.phase == linkIdle && m.done == m.next && !m.unverified }
 
-// Deadline returns when Tick is next due.
-func (m *Link) Deadline() wire.Timer { return wire.Earliest(m.timer, m.complaint.timer) }
-
 // UnendedOK returns how long an ok may wait for its newline.
 func (m *Link) UnendedOK() time.Duration { return 2 * m.timeouts.settle() }
-
-func (m *Link) parked() bool {
-	return m.queue.Parking == queue.Paused || m.queue.Parking == queue.Blocked
-}
 
 // Pump sends what can be sent.
 func (m *Link) Pump() {
@@ -155,11 +135,12 @@ func (m *Link) sendNext() {
 			m.renumber()
 			return
 		}
-		m.add(m.queue.Take())
+		m.frame(m.next, m.queue.Take(), c.Text)
+		m.next++
 		m.heardAt = m.Now // an idle controller's silence means nothing
 	}
 	// A move that is asked for again during a pause waits too.
-	if line := m.at(m.done); !m.parked() || !line.moves || line.command != nil && (line.tries == 0 || line.command.Void) {
+	if line := m.at(m.done); !m.queue.Parking.ByFirmware() || !line.moves || line.command != nil && (line.tries == 0 || line.command.Void) {
 		m.transmit(m.done)
 	}
 }
@@ -172,7 +153,8 @@ func (m *Link) transmit(number int) {
 		m.queue.Drop(c)
 	}
 	line.tries++
-	if m.givesUp(line) {
+	if reason := m.whyHopeless(line); reason != "" {
+		m.listener.Failed(reason)
 		return
 	}
 	m.SendLine(line.frame)
@@ -186,71 +168,64 @@ func (m *Link) transmit(number int) {
 }
 
 // Receive takes a line from the controller.
-func (m *Link) Receive(line []byte) {
-	if len(line) == 0 {
+func (m *Link) Receive(line string) {
+	if line == "" {
 		return
 	}
-	r := ParseReply(line)
+	r, c := ParseReply(line), m.queue.Oldest()
 	r.Number = m.widen(r.Number)
 	if m.Now-m.heardAt > 2*BusyInterval && m.phase != linkIdle && r.Kind == ReplyOK {
 		m.timeouts.blocksMutely = true
 	}
 	m.heardAt = m.Now
-	if c := m.Pending(); r.Kind == ReplyStart && c != nil && c.Code == gcode.M|118 && bytes.HasSuffix(c.Text, line) {
+	if r.Kind == ReplyStart && c != nil && c.Traits.Has(gcode.Echoes) && strings.HasSuffix(string(c.Text), line) {
 		r.Kind = ReplyJunk // the host's own words, which it would take for a restart
 	}
-	m.weighComplaint(line, r.Kind)
-	if m.phase == linkLocating && m.receiveLocation(line, r.Kind) {
-		return
-	}
-	switch r.Kind {
-	case ReplyOK:
-		m.receiveOK(r)
-	case ReplyBusy, ReplyTemperature:
-		m.receiveSignOfLife(line, r.Kind)
-	case ReplyWait:
-	case ReplyStart:
+	m.weighComplaint(r)
+	switch {
+	case m.phase == linkLocating && (r.Kind == ReplyOK || positionReport().MatchString(line)):
+		m.receiveLocation(r)
+	case r.Kind == ReplyOK:
+		m.receiveOK(r, c)
+	case r.Kind == ReplyBusy || r.Kind == ReplyTemperature:
+		m.receiveSignOfLife(r)
+		m.listener.Heard(r, c)
+	case r.Kind == ReplyStart:
 		m.listener.Restarted(line)
-	case ReplyHalt:
-		m.listener.Halted(string(line))
-	case ReplyResend:
+	case r.Kind == ReplyHalt:
+		m.listener.Halted(line)
+	case r.Kind == ReplyResend:
 		m.receiveResend(r.Number)
-	default:
-		m.receiveOther(line, r)
+	case r.Kind != ReplyWait:
+		m.receiveOther(r, c)
 	}
 }
 
-func (m *Link) receiveSignOfLife(line []byte, kind ReplyKind) {
-	m.timeouts.saysBusy = m.timeouts.saysBusy || kind == ReplyBusy
-	working := kind == ReplyBusy || wire.ContainsAny(line, " W:") || m.dialect.Acks.Unnumbered
-	if working && (m.phase == linkWaiting || m.phase == linkProbing || m.phase == linkErasing) {
+func (m *Link) receiveSignOfLife(r Reply) {
+	m.timeouts.saysBusy = m.timeouts.saysBusy || r.Kind == ReplyBusy
+	blocks, _ := r.Blocks()
+	if (blocks || m.Dialect.Acks.Unnumbered) && (m.phase == linkWaiting || m.phase == linkProbing || m.phase == linkErasing) {
 		m.timer = m.After(BusyInterval + m.timeouts.brief())
 	}
-	m.listener.Heard(line, kind, m.Pending())
 }
 
-func (m *Link) receiveOK(r Reply) {
-	c := m.Pending()
-	if len(r.Rest) > 0 {
-		if c != nil && c.Class == queue.Barrier && (c.Code == gcode.M|105 || !isTemperatures(r.Rest)) {
-			c.Reply = append(append(c.Reply[:0], "ok "...), r.Rest...)
+func (m *Link) receiveOK(r Reply, c *queue.Command) {
+	if r.Rest != "" {
+		if mayEarn(c, r) {
+			c.Reply = "ok " + r.Rest
 		}
-		m.listener.Heard(r.Rest, ReplyOK, c)
+		m.listener.Heard(Reply{Kind: ReplyOK, Text: r.Rest}, c)
 	}
-	if m.phase != linkWaiting || m.recovery.underWay() || !m.isOKFor(m.at(m.done), r) {
+	flying := m.at(m.done)
+	if m.phase != linkWaiting || m.recovery.underWay() || !m.isOKFor(flying, r) {
 		m.receiveDoubtfulOK(r)
 		return
 	}
-	flying := m.at(m.done)
 	flying.trusted = flying.tries == 1 && flying.command != nil && !m.recovery.explained
 	if flying.command != nil {
-		m.timeouts.timed(flying.command, m.Now-m.sentAt, m.Now)
-		m.demand.observe(flying.command, m.Now-m.sentAt, m.timeouts.roundTrip)
-		if c.Class == queue.Setting && c.Code.Letter() == gcode.M {
-			m.silent[c.Code] = !m.recovery.explained
-		}
+		m.timeouts.timed(c, m.Now-m.sentAt, m.Now)
+		m.observe(c)
 		m.recovery = recovery{}
-		m.calm = max(m.calm-1, 0)
 	}
 	m.recovery.explained = false
 	m.numbersOKs = m.numbersOKs || r.Number >= 0
@@ -266,13 +241,15 @@ func (m *Link) isOKFor(line *sentLine, r Reply) bool {
 	switch {
 	case r.Number >= 0 && r.Number != m.done:
 		return false
-	case len(r.Rest) == 0:
+	case r.Rest == "":
 		return r.Number >= 0 || !m.numbersOKs || !m.staged
-	case line.probe:
-		return true
 	}
-	c := line.command
-	return c != nil && c.Class == queue.Barrier && (c.Code == gcode.M|105 || !isTemperatures(r.Rest))
+	return line.probe || mayEarn(line.command, r)
+}
+
+// mayEarn reports whether an ok with words on it can be the reply to c.
+func mayEarn(c *queue.Command, r Reply) bool {
+	return c != nil && c.Class == queue.Barrier && (c.Traits.Has(gcode.ReportsHeat) || !temperatures().MatchString(r.Rest))
 }
 
 // creditUpTo records that every line before number has run.

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"gproxy/gcode"
+	"gproxy/geom"
 	"gproxy/stream/queue"
 )
 
@@ -12,18 +13,9 @@ import (
 // word. So a probe that is answered with no ok before it leaves open whether
 // the line or its ok was lost. The position settles that for most moves.
 
-// fact is something that may not be known.
-type fact uint8
-
-const (
-	unknown fact = iota
-	yes
-	no
-)
-
 // locate finds out whether a command that earned no ok has run.
 func (m *Link) locate(c *queue.Command) {
-	m.recovery.ran = unknown
+	m.recovery.location = ""
 	if !c.Shows {
 		m.located()
 		return
@@ -32,39 +24,38 @@ func (m *Link) locate(c *queue.Command) {
 	m.await(linkLocating, BusyInterval)
 }
 
-// receiveLocation reports whether the line is part of the answer to M114.
-func (m *Link) receiveLocation(line []byte, kind ReplyKind) bool {
-	if kind == ReplyOK {
+// receiveLocation takes the answer to M114, and its ok.
+func (m *Link) receiveLocation(r Reply) {
+	if r.Kind == ReplyOK {
 		m.located()
-		return true
+	} else {
+		m.recovery.location = r.Text
 	}
-	at, isPosition := ParsePosition(line)
-	if !isPosition {
-		return false
-	}
-	const toleranceMM = 0.006 // it may report only two decimals
-	var l gcode.Line
-	l.Parse(m.Pending().Text)
-	m.recovery.ran = yes
-	for i, reportedMM := range [...]float64{at.X, at.Y, at.Z} {
-		if wantedMM, given := l.Value("XYZ"[i]); given && math.Abs(wantedMM-reportedMM) > toleranceMM {
-			m.recovery.ran = no
-		}
-	}
-	return true
 }
 
 // located goes on after the command, sends it again, or ends the link.
 func (m *Link) located() {
-	c, d := m.Pending(), &m.recovery
-	switch {
-	case d.ran == yes:
+	c := m.queue.Oldest()
+	switch at, known := ParsePosition(m.recovery.location); {
+	case known && endsAt(c, at):
 		m.resume(m.next)
-	case d.ran == no || c.Repeatable && !d.damaged:
+	case known || c.Repeatable && !m.recovery.damaged:
 		m.Counters.Resends++
 		m.next = m.done + 1 // the probes behind it have been answered
 		m.resume(m.done)
 	default:
 		m.listener.Failed(fmt.Sprintf("%q was not acknowledged, and this firmware cannot say whether it ran", c.Text))
 	}
+}
+
+func endsAt(c *queue.Command, at geom.Point) bool {
+	const toleranceMM = 0.006 // it may report only two decimals
+	var l gcode.Line
+	l.Parse(c.Text)
+	for i, reportedMM := range [...]float64{at.X, at.Y, at.Z} {
+		if wantedMM, given := l.Value("XYZ"[i]); given && math.Abs(wantedMM-reportedMM) > toleranceMM {
+			return false
+		}
+	}
+	return true
 }

@@ -6,7 +6,7 @@ import (
 )
 
 func (m *Link) probe() {
-	if !m.newRound() {
+	if !m.startRoundOrFail() {
 		return
 	}
 	m.endLine()
@@ -25,7 +25,8 @@ func (m *Link) probe() {
 		m.sendProbe(behind)
 		return
 	}
-	m.add(nil)
+	m.frameProbe(m.next)
+	m.next++
 	m.sendProbe(m.next - 1)
 }
 
@@ -50,8 +51,8 @@ func (m *Link) countProbe(number int) {
 
 // awaitAnswer waits for the answer to the nth question in a row that has had none.
 func (m *Link) awaitAnswer(phase phase, n int) {
-	wait := m.timeouts.forQuestion(n, m.Pending())
-	if m.Pending() == nil || m.recovery.oks > 0 {
+	wait := m.timeouts.forQuestion(n, m.queue.Oldest())
+	if m.queue.Oldest() == nil || m.recovery.oks > 0 {
 		// Nothing is known to block the controller.
 		wait = min(wait, m.timeouts.brief()<<min(n-1, 12))
 	}
@@ -68,13 +69,13 @@ func (m *Link) receiveOKWhileProbing(answersProbe, explained bool) {
 	}
 	if !answersProbe && (!m.plainProbeOK || explained) {
 		if m.phase == linkProbing {
-			m.timer = wire.Earliest(m.timer, m.After(m.timeouts.brief()))
+			m.Within(&m.timer, m.timeouts.brief())
 		}
 		return
 	}
 	// The line before the probes may earn an ok like theirs.
 	due := d.probes
-	if c := m.Pending(); c != nil && (m.plainProbeOK || c.Code == gcode.M|105) {
+	if c := m.queue.Oldest(); c != nil && (m.plainProbeOK || c.Traits.Has(gcode.ReportsHeat)) {
 		due++
 	}
 	took := min(m.Now-d.probedAt, AnswerTime)
@@ -108,7 +109,7 @@ func (m *Link) probeTimedOut() {
 // probeAnswered credits every line up to the oldest probe, and the probes sent right behind it.
 func (m *Link) probeAnswered() {
 	d := m.recovery
-	if c := m.Pending(); !m.checks && c != nil && d.oks == 0 && c.Code != gcode.M|105 {
+	if c := m.queue.Oldest(); m.SkipsNumbers && c != nil && d.oks == 0 && !c.Traits.Has(gcode.ReportsHeat) {
 		m.locate(c)
 		return
 	}

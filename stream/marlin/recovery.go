@@ -1,8 +1,8 @@
 package marlin
 
 import (
-	"bytes"
 	"strconv"
+	"strings"
 	"time"
 
 	"gproxy/stream/queue"
@@ -58,49 +58,48 @@ type recovery struct {
 	lastProbe       int // and of the newest
 	unechoed        int // markers
 	echoed          bool
-	ran             fact // the line without an ok, by the answer to M114
-	overheard       bool // a probe was answered among the replies to a damaged line
+	location        string // the answer to M114
+	overheard       bool   // a probe was answered among the replies to a damaged line
 }
 
 func (d *recovery) underWay() bool { return d.unsure || d.interruptions > 0 }
 
 // receiveOther handles a line that is neither an acknowledgement nor a sign of life.
-func (m *Link) receiveOther(line []byte, r Reply) {
-	d := &m.recovery
+func (m *Link) receiveOther(r Reply, c *queue.Command) {
+	d, line := &m.recovery, r.Text
 	// A garbled ok is all the answer there will be, and a report comes from a command that has run.
-	isReport := wire.HasPrefix(line, "X:") || wire.HasPrefix(line, "//")
+	isReport := wire.HasPrefix(line, "X:", "//")
 	d.explained = d.explained || !isReport && (r.Kind != ReplyJunk || len(line) > len("okok"))
-	c := m.Pending()
 	suspect := true
 	switch {
 	case r.Kind == ReplyLineError:
 		d.implied, d.damaged = r.Number+1, d.damaged || m.phase != linkAsking
-		d.cut = m.phase == linkWaiting && c != nil && !c.Stored && !wire.ContainsAny(line, "mismatch")
+		d.cut = m.phase == linkWaiting && c != nil && !c.Stored && !wire.Contains(line, "mismatch")
 	case r.Kind == ReplyUnknown && wire.HasPrefix(r.Rest, "@@"):
 		d.unechoed = 0
-		d.echoed = m.phase == linkErasing && string(r.Rest[2:]) == strconv.Itoa(m.markers)
+		d.echoed = m.phase == linkErasing && r.Rest == "@@"+strconv.Itoa(m.markers)
 		return
-	case r.Kind == ReplyUnknown && string(r.Rest) == ProbeText && m.phase == linkProbing:
+	case r.Kind == ReplyUnknown && r.Rest == ProbeText && m.phase == linkProbing:
 		// A firmware without heaters may not know M105, and has accepted it all the same.
 		d.explained, m.plainProbeOK = false, true
 		return
 	case r.Kind == ReplyUnknown && !m.quotesLineInFlight(r.Rest):
 		if m.phase == linkWaiting {
-			m.complaint.unknown = append(m.complaint.unknown[:0], line...)
+			m.complaint.unknown = line
 		}
 	case r.Kind == ReplyError:
-		m.holdError(line)
+		m.complaint.err, m.complaint.timer = r, m.After(m.timeouts.brief())
 		suspect = false
 	case r.Kind == ReplyJunk:
 		d.damaged = true
 		// What is left of an ok, after the one that the request to resend earned.
-		if (m.phase == linkSettling || m.phase == linkErasing) && !d.explained && bytes.ContainsAny(line, "ok") {
+		if (m.phase == linkSettling || m.phase == linkErasing) && !d.explained && strings.ContainsAny(line, "ok") {
 			d.strays++
 		}
 	default:
 		// A line that ends in a quotation may be a garbled "Unknown command".
 		suspect = c != nil && (c.Class == queue.Move && !isReport && !wire.HasPrefix(line, "echo:") || r.Kind == ReplyText && line[len(line)-1] == '"')
-		defer m.listener.Heard(line, r.Kind, c)
+		defer m.listener.Heard(r, c)
 	}
 	switch {
 	case m.staged:
@@ -110,7 +109,7 @@ func (m *Link) receiveOther(line []byte, r Reply) {
 		d.unsure, m.timer = true, m.After(m.timeouts.settle())
 	default:
 		d.unsure = d.unsure || m.phase == linkWaiting
-		m.timer = wire.Earliest(m.timer, m.After(m.timeouts.brief()))
+		m.Within(&m.timer, m.timeouts.brief())
 	}
 }
 
@@ -121,7 +120,7 @@ func (m *Link) receiveResend(number int) {
 	}
 	d.legible = number > 0 && (number == d.implied || number == d.wanted && d.implied == 0)
 	d.explained, d.wanted, d.implied = true, number, 0
-	m.complaint.unknown = m.complaint.unknown[:0]
+	m.complaint.unknown = ""
 	if m.phase == linkAsking {
 		m.timer = m.After(m.timeouts.forOKAfterResend())
 		return
@@ -132,12 +131,12 @@ func (m *Link) receiveResend(number int) {
 	}
 	d.damaged = true
 	switch {
-	case m.staged || d.cut && m.erases:
+	case m.staged || d.cut && m.Erases:
 		// The marker queues behind a tail, whose ok may otherwise come long after the line is sent again.
 		m.resync()
 	case m.phase == linkErasing:
 		// The controller empties its buffer, perhaps of the marker.
-		m.timer = wire.Earliest(m.timer, m.After(m.timeouts.brief()))
+		m.Within(&m.timer, m.timeouts.brief())
 	default:
 		d.asked = m.phase == linkProbing || m.phase == linkSettling && d.asked
 		d.probes = 0
@@ -148,9 +147,9 @@ func (m *Link) receiveResend(number int) {
 // receiveDoubtfulOK handles an ok that cannot be taken to mean that the line in flight has run.
 func (m *Link) receiveDoubtfulOK(r Reply) {
 	d := &m.recovery
-	explained, answersProbe := d.explained, isTemperatures(r.Rest)
+	explained, answersProbe := d.explained, temperatures().MatchString(r.Rest)
 	// An ok that lost its newline has swallowed the line that explains the next.
-	d.explained = len(r.Rest) > 0 && !answersProbe
+	d.explained = r.Rest != "" && !answersProbe
 	m.plainProbeOK = m.plainProbeOK && !answersProbe
 	if !answersProbe {
 		d.oks++
@@ -181,7 +180,7 @@ func (m *Link) receiveDoubtfulOK(r Reply) {
 			m.Send("N\n")
 			m.await(linkAsking, m.timeouts.brief())
 		} else if d.interruptions == 0 {
-			m.timer = wire.Earliest(m.timer, m.After(m.timeouts.brief()))
+			m.Within(&m.timer, m.timeouts.brief())
 		}
 	case linkAsking:
 		if d.wanted >= 0 {
@@ -193,7 +192,7 @@ func (m *Link) receiveDoubtfulOK(r Reply) {
 // Tick acts on the timers that are due.
 func (m *Link) Tick() {
 	if m.Fired(&m.complaint.timer) {
-		m.reportError(m.blamedWithoutOK())
+		m.reportError(false)
 	}
 	if !m.Fired(&m.timer) {
 		return
@@ -228,12 +227,12 @@ func (m *Link) ask() {
 }
 
 func (m *Link) storing() bool {
-	c := m.Pending()
+	c := m.queue.Oldest()
 	return c != nil && c.Stored
 }
 
-// newRound counts a question, and reports whether it is still worth asking.
-func (m *Link) newRound() bool {
+// startRoundOrFail counts a question, and ends the link if it is no longer worth asking.
+func (m *Link) startRoundOrFail() bool {
 	m.Counters.Probes++
 	m.recovery.rounds++
 	switch {
@@ -249,7 +248,7 @@ func (m *Link) newRound() bool {
 
 // shouldHaveSpoken reports whether silence means a dead link, not a firmware that blocks without a word.
 func (m *Link) shouldHaveSpoken() bool {
-	c := m.Pending()
-	return !m.parked() && !m.timeouts.blocksMutely &&
-		(c == nil || m.timeouts.saysBusy || m.dialect.Acks.Busy && c.Class != queue.Barrier)
+	c := m.queue.Oldest()
+	return !m.queue.Parking.ByFirmware() && !m.timeouts.blocksMutely &&
+		(c == nil || m.timeouts.saysBusy || m.Dialect.Acks.Busy && c.Class != queue.Barrier)
 }

@@ -1,9 +1,10 @@
 package marlin
 
 import (
-	"bytes"
+	"regexp"
+	"strings"
+	"sync"
 
-	"gproxy/gcode"
 	"gproxy/stream/wire"
 )
 
@@ -29,129 +30,98 @@ const (
 // Reply is one line from the controller.
 type Reply struct {
 	Kind   ReplyKind
+	Text   string // the whole of it
 	Number int    // -1 if there is none
-	Rest   []byte // of an ok: what follows its line number and buffer counts
+	Rest   string // of an ok: what follows its line number and buffer counts
+}
+
+// replyPatterns are tried in order, and the first that matches gives the kind. A group holds the Number or the Rest.
+var replyPatterns = [...]struct {
+	kind    ReplyKind
+	pattern func() *regexp.Regexp
+}{
+	{ReplyResend, lazy(`^(?:(?i:resend)|rs )\D*(\d{1,9})(?:\D|$)`)},
+	{ReplyJunk, lazy(`^(?:(?i:resend)|rs )`)},
+	{ReplyBusy, lazy(`^(?:echo:)?busy:`)},
+	{ReplyTemperature, temperatures},
+	{ReplyWait, lazy(`^wait$`)},
+	// Noise from the reset may come before "start", or replace it.
+	{ReplyStart, lazy(`(?:^|^echo:|[^ -~])start$|^(?:echo: *)?Free Memory:|^(?:Smoothie|// Klipper state: Disconnect|!! Printer is not ready)$`)},
+	{ReplyUnknown, lazy(`^(?:echo:)?[/ ]*(?i:unknown command)[^"]*"?(.*?)"?$`)},
+	// Klipper's state that only FIRMWARE_RESTART ends, and each command's refusal in it.
+	{ReplyHalt, lazy(`(?i)^// (?:klipper state: (?:shutdown|not ready)|printer is (?:shutdown|halted))`)},
+	{ReplyHalt, lazy(`(?i)^!!(?:$| printer is shutdown| shutdown due to| lost communication with mcu| mcu '.*' shutdown)`)},
+	{ReplyError, lazy(`^!!`)}, // Klipper's, in anybody's words
+	// Some hosts look for "ok" and "Resend" anywhere in a line.
+	{ReplyJunk, lazy(`^(?:.{0,4}$|ok|.ok |.Resend:|skip )`)},
+	{ReplyText, lazy(`(?i)^echo:.*last line:`)},
+	{ReplyLineError, lazy(`(?i)last line:(.*)`)},
+	{ReplyHalt, lazy(`(?i)^fatal:|^error.*(?:kill\(\)|halted|stopped|stop called|shutdown|thermal runaway|heating failed)`)},
+	{ReplyError, lazy(`(?i)^error.*eeprom`)},
+	{ReplyLineError, lazy(`(?i)full rx buffer|^error.*(?:checksum|line number|expected line|format error)`)},
+	{ReplyError, lazy(`(?i)^error`)},
+}
+
+// lazy compiles a pattern when it is first used, so that commands with no link start no slower.
+func lazy(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
 // ParseReply sorts a line.
-func ParseReply(line []byte) Reply {
-	if string(line) == "ok" {
-		return Reply{Kind: ReplyOK, Number: -1}
+func ParseReply(line string) Reply {
+	r := Reply{Text: line, Number: -1}
+	line = strings.TrimSpace(line)
+	if line == "ok" || strings.HasPrefix(line, "ok ") {
+		r.Kind = ReplyOK
+		r.Number, r.Rest = parseOK(strings.TrimSpace(line[len("ok"):]))
+		return r
 	}
-	line = bytes.TrimSpace(line)
-	r := Reply{Number: -1}
-	switch {
-	case string(line) == "ok" || wire.HasPrefix(line, "ok "):
-		return parseOK(bytes.TrimSpace(line[2:]))
-	case gcode.HasPrefixFold(line, "resend") || wire.HasPrefix(line, "rs "):
-		r.Kind, r.Number = ReplyResend, wire.FirstNumber(line)
-		if r.Number < 0 {
-			r.Kind = ReplyJunk
+	for _, p := range replyPatterns {
+		if match := p.pattern().FindStringSubmatch(line); match != nil {
+			r.Kind, r.Rest = p.kind, strings.Join(match[1:], "")
+			break
 		}
-	case wire.HasPrefix(line, "echo:busy:") || wire.HasPrefix(line, "busy:"):
-		r.Kind = ReplyBusy
-	case isTemperatures(line):
-		r.Kind = ReplyTemperature
-	case string(line) == "wait":
-		r.Kind = ReplyWait
-	case isBoot(line):
-		r.Kind = ReplyStart
-	case gcode.HasPrefixFold(bytes.TrimLeft(bytes.TrimPrefix(line, []byte("echo:")), "/ "), "unknown command"):
-		_, r.Rest, _ = bytes.Cut(line, []byte(`"`))
-		r.Kind, r.Rest = ReplyUnknown, bytes.TrimSuffix(r.Rest, []byte(`"`))
-	case isJunk(line):
-		r.Kind = ReplyJunk
-	default:
-		return parseComplaint(line)
+	}
+	if r.Kind != ReplyUnknown {
+		r.Number = wire.FirstNumber(r.Rest)
 	}
 	return r
-}
-
-// isJunk recognises a damaged ok or request. Some hosts look for those words anywhere in a line.
-func isJunk(line []byte) bool {
-	if len(line) <= len("okok") {
-		return !wire.HasPrefix(line, "!!")
-	}
-	return wire.HasPrefix(line, "ok") || wire.HasPrefix(line[1:], "ok ") || wire.HasPrefix(line[1:], "Resend:") || wire.HasPrefix(line, "skip ")
 }
 
 // parseOK reads ADVANCED_OK's "N5 P15 B3" and Repetier's "5".
-func parseOK(rest []byte) Reply {
-	r := Reply{Kind: ReplyOK, Number: -1}
-	for len(rest) > 0 {
-		field, after, _ := bytes.Cut(rest, []byte(" "))
-		digits := bytes.TrimLeft(field, "NPB")
-		if len(digits) == 0 || len(bytes.TrimLeft(digits, "-0123456789")) > 0 {
+func parseOK(fields string) (number int, rest string) {
+	for number = -1; fields != ""; fields = strings.TrimLeft(rest, " ") {
+		var field string
+		field, rest, _ = strings.Cut(fields, " ")
+		digits := strings.TrimLeft(field, "NPB")
+		if digits == "" || strings.TrimLeft(digits, "-0123456789") != "" {
 			break
 		}
 		if field[0] != 'P' && field[0] != 'B' {
-			r.Number = wire.FirstNumber(digits)
-		}
-		rest = bytes.TrimLeft(after, " ")
-	}
-	r.Rest = rest
-	return r
-}
-
-func parseComplaint(line []byte) Reply {
-	lower := bytes.ToLower(line)
-	r := Reply{Number: -1}
-	isError := wire.HasPrefix(lower, "error")
-	if _, number, found := bytes.Cut(lower, []byte("last line:")); found && !wire.HasPrefix(lower, "echo:") && !wire.HasPrefix(lower, "!!") {
-		return Reply{Kind: ReplyLineError, Number: wire.FirstNumber(number)}
-	}
-	switch {
-	case string(lower) == "!!" || wire.HasPrefix(lower, "fatal:") || isKlipperHalt(lower) ||
-		wire.HasPrefix(lower, "error") && wire.ContainsAny(lower, "kill()", "halted", "stopped", "stop called", "shutdown", "thermal runaway", "heating failed"):
-		r.Kind = ReplyHalt
-	case wire.HasPrefix(lower, "!!"):
-		r.Kind = ReplyError // Klipper's, in anybody's words
-	case wire.ContainsAny(lower, "full rx buffer") ||
-		isError && wire.ContainsAny(lower, "checksum", "line number", "expected line", "format error") && !wire.ContainsAny(lower, "eeprom"):
-		r.Kind = ReplyLineError
-	case isError:
-		r.Kind = ReplyError
-	}
-	return r
-}
-
-// isKlipperHalt recognises the state that only FIRMWARE_RESTART ends, and each command's refusal in it.
-func isKlipperHalt(lower []byte) bool {
-	for _, start := range [...]string{
-		"// klipper state: shutdown", "// klipper state: not ready", "// printer is shutdown", "// printer is halted",
-		"!! printer is shutdown", "!! shutdown due to", "!! lost communication with mcu",
-	} {
-		if wire.HasPrefix(lower, start) {
-			return true
+			number = wire.FirstNumber(digits)
 		}
 	}
-	return wire.HasPrefix(lower, "!! mcu '") && wire.ContainsAny(lower, "' shutdown")
+	return number, fields
 }
 
-// IsKlipperReady recognises what Klipper says when it has started, and also whenever anybody types STATUS.
-func IsKlipperReady(line []byte) bool { return wire.HasPrefix(line, "// Klipper state: Ready") }
-
-// isBoot recognises a restart. Noise from the reset may come before "start", or replace it.
-func isBoot(line []byte) bool {
-	if before, found := bytes.CutSuffix(line, []byte("start")); found {
-		before = bytes.TrimPrefix(before, []byte("echo:"))
-		return len(before) == 0 || before[len(before)-1] < ' ' || before[len(before)-1] > '~'
-	}
-	line = bytes.TrimLeft(bytes.TrimPrefix(line, []byte("echo:")), " ")
-	return wire.HasPrefix(line, "Free Memory:") || string(line) == "Smoothie" || string(line) == "// Klipper state: Disconnect" ||
-		string(line) == "!! Printer is not ready"
+// Restarted reports whether it shows that a controller which was halted, or not yet known, has started.
+// Klipper also says that it is ready whenever anybody types STATUS, so a running link must not go by that.
+func (r Reply) Restarted() bool {
+	return r.Kind == ReplyStart || strings.HasPrefix(r.Text, "// Klipper state: Ready")
 }
 
-// Action returns the verb of "//action:paused filament_runout", or nil.
-func Action(line []byte) []byte {
-	rest, found := bytes.CutPrefix(line, []byte("//"))
-	if !found {
-		return nil
+// Blocks reports whether a command keeps the controller busy, and whether that waits for the user.
+func (r Reply) Blocks() (blocks, forUser bool) {
+	heats := r.Kind == ReplyTemperature && strings.Contains(r.Text, " W:")
+	return r.Kind == ReplyBusy || heats, r.Kind == ReplyBusy && strings.Contains(r.Text, "paused for user")
+}
+
+var action = lazy(`^// *action:\s*(\S+)`)
+
+// Action returns the verb of "//action:paused filament_runout", or "".
+func (r Reply) Action() string {
+	if match := action().FindStringSubmatch(r.Text); match != nil {
+		return match[1]
 	}
-	rest, found = bytes.CutPrefix(bytes.TrimLeft(rest, " "), []byte("action:"))
-	if !found {
-		return nil
-	}
-	verb, _, _ := bytes.Cut(bytes.TrimSpace(rest), []byte(" "))
-	return verb
+	return ""
 }

@@ -1,10 +1,10 @@
 package marlin
 
 import (
-	"bytes"
+	"cmp"
 	"math"
-	"regexp"
 	"strconv"
+	"strings"
 
 	"gproxy/gcode"
 	"gproxy/geom"
@@ -12,24 +12,43 @@ import (
 	"gproxy/stream/wire"
 )
 
-func isTemperatures(text []byte) bool {
-	text = bytes.TrimPrefix(text, []byte("=="))
-	return wire.HasPrefix(text, "T:") || wire.HasPrefix(text, "T0:") || wire.HasPrefix(text, "B:") || wire.HasPrefix(text, "TT::")
+var (
+	temperatures = lazy(`^(?:==)?(?:T0?:|B:|TT::)`)
+	// A heater's label, its temperature and perhaps its target. Creality's builds put "==" before each label, or print everything twice.
+	heaterReport   = lazy(`(?:^|[ =])(TT?|BB?|CC?)(\d*)::? *(-?[\d.]+)(?: *//? *(-?[\d.]+))?`)
+	positionReport = lazy(`^(?:C: *)?X: *(-?[\d.]+) *Y: *(-?[\d.]+)(?: *Z: *(-?[\d.]+))?`)
+)
+
+// ParseReport reads what a controller says of its heaters, or of the files that it prints by itself.
+func ParseReport(line string) (e event.Event, ok bool) {
+	switch {
+	case wire.HasPrefix(line, "SD printing byte"):
+		e.Kind, e.Number = event.CardProgress, max(wire.FirstNumber(line), 0)
+	case wire.HasPrefix(line, "SD print paused"):
+		e.Kind = event.CardPaused
+	case wire.HasPrefix(line, "Not SD printing"):
+		e.Kind = event.CardIdle
+	case wire.HasPrefix(line, "Done printing file"):
+		e.Kind = event.CardDone
+	case wire.HasPrefix(line, "File selected") || wire.Contains(line, `enqueueing "M24`):
+		e.Kind = event.CardSelected
+	case temperatures().MatchString(strings.TrimSpace(line)):
+		e.Kind, e.Readings = event.Temperatures, parseTemperatures(strings.TrimSpace(line))
+		return e, e.Readings != nil
+	}
+	return e, e.Kind != ""
 }
 
-// A heater's label, its temperature and perhaps its target. Creality's builds put "==" before each label, or print everything twice.
-var heaterReport = regexp.MustCompile(`(?:^|[ =])(TT?|BB?|CC?)(\d*)::? *(-?[\d.]+)(?: *//? *(-?[\d.]+))?`)
-
-// ParseTemperatures reads "T:210.0 /215.0 B:60.0 /60.0 @:0". It returns nil for any other line.
-func ParseTemperatures(line []byte) (readings []event.Reading) {
-	line = bytes.TrimSpace(line)
-	if !isTemperatures(line) {
-		return nil
-	}
-	for _, match := range heaterReport.FindAllSubmatch(line, -1) {
-		doubled := len(match[1]) == 2
-		reading := event.Reading{NowC: decimal(match[3], doubled), TargetC: decimal(match[4], doubled)}
-		switch tool := decimal(match[2], doubled); {
+// parseTemperatures reads "T:210.0 /215.0 B:60.0 /60.0 @:0".
+func parseTemperatures(line string) (readings []event.Reading) {
+	for _, match := range heaterReport().FindAllStringSubmatch(line, -1) {
+		for i, text := range match[2:] {
+			if half := len(text) / 2; len(match[1]) == 2 && text[:half] == text[half:] {
+				match[2+i] = text[:half]
+			}
+		}
+		reading := event.Reading{NowC: decimal(match[3]), TargetC: decimal(match[4])}
+		switch tool := decimal(match[2]); {
 		case match[1][0] == 'B':
 			reading.Heater = gcode.Bed
 		case match[1][0] == 'C':
@@ -45,45 +64,20 @@ func ParseTemperatures(line []byte) (readings []event.Reading) {
 }
 
 // decimal returns NaN for what is not a number.
-func decimal(text []byte, doubled bool) float64 {
-	if half := len(text) / 2; doubled && bytes.Equal(text[:half], text[half:]) {
-		text = text[:half]
-	}
-	value, err := strconv.ParseFloat(string(text), 64)
+func decimal(text string) float64 {
+	value, err := strconv.ParseFloat(text, 64)
 	if err != nil {
 		return math.NaN()
 	}
 	return value
 }
 
-var positionReport = regexp.MustCompile(`^(?:C: *)?X: *(-?[\d.]+) *Y: *(-?[\d.]+)(?: *Z: *(-?[\d.]+))?`)
-
 // ParsePosition reads M114's "X:1.00 Y:2.00 Z:0.30 E:0.00".
-func ParsePosition(line []byte) (at geom.Point, ok bool) {
-	match := positionReport.FindSubmatch(line)
+func ParsePosition(line string) (at geom.Point, ok bool) {
+	match := positionReport().FindStringSubmatch(line)
 	if match == nil {
 		return at, false
 	}
-	at = geom.Point{X: decimal(match[1], false), Y: decimal(match[2], false)}
-	if len(match[3]) > 0 {
-		at.Z = decimal(match[3], false)
-	}
+	at = geom.Point{X: decimal(match[1]), Y: decimal(match[2]), Z: decimal(cmp.Or(match[3], "0"))}
 	return at, !math.IsNaN(at.X + at.Y + at.Z)
-}
-
-// ParseCard reads what a controller says of the files that it prints by itself.
-func ParseCard(line []byte) (e event.Event, ok bool) {
-	switch {
-	case wire.HasPrefix(line, "SD printing byte"):
-		e.Kind, e.Number = event.CardProgress, max(wire.FirstNumber(line), 0)
-	case wire.HasPrefix(line, "SD print paused"):
-		e.Kind = event.CardPaused
-	case wire.HasPrefix(line, "Not SD printing"):
-		e.Kind = event.CardIdle
-	case wire.HasPrefix(line, "Done printing file"):
-		e.Kind = event.CardDone
-	case wire.HasPrefix(line, "File selected") || wire.ContainsAny(line, `enqueueing "M24`):
-		e.Kind = event.CardSelected
-	}
-	return e, e.Kind != ""
 }

@@ -16,13 +16,13 @@ func (m *Link) resync() {
 func (m *Link) eraseStaged() {
 	m.Send(Erase)
 	m.staged = false
-	if m.answersBlank {
+	if m.AnswersBlank {
 		m.recovery.late++
 	}
 }
 
 func (m *Link) sendMarker() {
-	if !m.newRound() {
+	if !m.startRoundOrFail() {
 		return
 	}
 	m.markers++
@@ -54,7 +54,7 @@ func (m *Link) endResync() {
 		return
 	}
 	m.noteMissingOK()
-	if !m.mayResumeAt(wanted) {
+	if !m.vetResumeAt(wanted) {
 		return
 	}
 	// The erased move goes back, where a pause or a stop can reach it.

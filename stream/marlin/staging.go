@@ -21,30 +21,43 @@ const (
 // Erase removes a staged line: Marlin's line is at most 95 bytes.
 var Erase = strings.Repeat("\b", 100) + "\n"
 
-// demand tells whether the controller wants moves as fast as the link brings them. A full
-// planner holds each ok back until a move has ended, so prompt oks mean that it has room.
-// Estimates of the moves' times cannot tell: one wrong acceleration puts them out several times over.
-type demand struct {
+// staging is what decides whether a move waits in the controller, and whether one does.
+type staging struct {
+	canStage   bool
+	staged     bool // line next-1 is in the controller without its last digit and newline
+	unverified bool // lines were staged since the controller last said where it stands
+	calm       int  // lines to go before staging again
+	markers    int
+	spelled    []byte
+
+	// A full planner holds each ok back until a move has ended, so prompt oks mean that the link is the limit.
+	// Estimates of the moves' times cannot tell: one wrong acceleration puts them out several times over.
 	heldBack int // oks to moves, in a row
+	// silent holds the settings that were last answered with ok alone, so that a move may be staged behind them.
+	silent map[gcode.Code]bool
 }
 
-func (d *demand) observe(c *queue.Command, took, roundTrip time.Duration) {
+// observe learns from the clean ok to c.
+func (m *Link) observe(c *queue.Command) {
 	// A whole line takes 7 ms to an 8-bit board at 115200 baud.
 	const prompt = 12 * time.Millisecond
+	m.calm = max(m.calm-1, 0)
 	switch {
+	case c.Class == queue.Setting && c.Code.Letter() == gcode.M:
+		m.silent[c.Code] = !m.recovery.explained
 	case c.Class != queue.Move:
-	case took <= max(prompt, 2*roundTrip):
-		d.heldBack = 0
+	case m.Now-m.sentAt <= max(prompt, 2*m.timeouts.roundTrip):
+		m.heldBack = 0
 	default:
-		d.heldBack++
+		m.heldBack++
 	}
 }
 
 // outrunsLink stays true over a few long moves, since the short ones of a curve come in bursts between them.
 // The first of a burst shows itself: it is over before an unstaged line has had its ok.
-func (d *demand) outrunsLink(next *queue.Command) bool {
+func (s *staging) outrunsLink(next *queue.Command) bool {
 	const lineTime = 5 * time.Millisecond
-	return d.heldBack < 4 || next.Duration < lineTime
+	return s.heldBack < 4 || next.Duration < lineTime
 }
 
 // stageNext sends the next move without its newline, if the link is what holds the machine back.
@@ -54,11 +67,11 @@ func (m *Link) stageNext() {
 	}
 	flying, c := m.at(m.done).command, m.queue.Peek()
 	if flying == nil || c == nil || flying.Class != queue.Move && !m.silent[flying.Code] || c.Class != queue.Move || !c.Plain ||
-		c.Duration > maxStagedTime || len(c.Text) > maxStagedBytes || !m.demand.outrunsLink(c) {
+		c.Duration > maxStagedTime || len(c.Text) > maxStagedBytes || !m.outrunsLink(c) {
 		return
 	}
-	m.staging = appendChanges(m.staging[:0], c, flying)
-	m.frame(m.next, c, m.staging)
+	m.spelled = appendChanges(m.spelled[:0], c, flying)
+	m.frame(m.next, c, m.spelled)
 	line := m.at(m.next)
 	body, safe := stagedPart(line.frame)
 	if !safe {

@@ -9,13 +9,13 @@ func (m *Link) settled() {
 	m.noteMissingOK()
 	switch {
 	case d.renumbering && wanted != m.done:
-		if m.newRound() {
+		if m.startRoundOrFail() {
 			m.renumber()
 		}
 	case d.overheard || (!d.asked || !d.legible) && m.needsSecondOpinion(wanted):
 		d.overheard = false
 		m.probe()
-	case !m.mayResumeAt(wanted):
+	case !m.vetResumeAt(wanted):
 	case m.storing() && wanted > m.done:
 		m.resume(wanted)
 	case wanted > m.done:
@@ -36,7 +36,7 @@ func (m *Link) settled() {
 func (m *Link) noteMissingOK() {
 	d := &m.recovery
 	m.timeouts.omitsOK = d.explained
-	if d.explained && !m.dialect.Acks.NoOKOnResend {
+	if d.explained && !m.Dialect.Acks.NoOKOnResend {
 		d.late++
 	}
 	d.explained = false
@@ -48,7 +48,7 @@ func (m *Link) needsSecondOpinion(wanted int) bool {
 }
 
 func (m *Link) isRewind(wanted int) bool {
-	return m.dialect.Acks.Rewinds || m.recovery.rewinding == wanted
+	return m.Dialect.Acks.Rewinds || m.recovery.rewinding == wanted
 }
 
 // continueAt sends what follows lines that were accepted but may still be running.
@@ -63,10 +63,10 @@ func (m *Link) continueAt(wanted int) {
 	case wanted == m.next:
 		m.probe()
 	case m.at(wanted).probe:
-		if m.newRound() {
+		if m.startRoundOrFail() {
 			m.sendProbe(wanted)
 		}
-	case d.probes == 0 && m.Pending() == m.at(wanted).command || m.Pending() == nil || m.at(wanted).command == nil:
+	case d.probes == 0 && m.queue.Oldest() == m.at(wanted).command || m.queue.Oldest() == nil || m.at(wanted).command == nil:
 		// Only lines acknowledged long ago come before it.
 		m.resume(wanted)
 	default:
@@ -82,7 +82,7 @@ func (m *Link) resume(number int) {
 		m.calm = calmLines
 	}
 	m.recovery = recovery{}
-	if c := m.Pending(); c != nil && number <= m.done {
+	if c := m.queue.Oldest(); c != nil && number <= m.done {
 		m.recovery.rounds = d.rounds
 	}
 	m.phase, m.timer = linkIdle, 0
@@ -90,13 +90,13 @@ func (m *Link) resume(number int) {
 	m.creditUpTo(number)
 }
 
-// mayResumeAt reports whether going on from the line that the controller
+// vetResumeAt reports whether going on from the line that the controller
 // wants runs every command exactly once. If not, it has asked again or ended the link.
-func (m *Link) mayResumeAt(wanted int) bool {
+func (m *Link) vetResumeAt(wanted int) bool {
 	d := &m.recovery
 	switch {
 	case wanted <= 1:
-		m.listener.Restarted(nil)
+		m.listener.Restarted("")
 	case !m.holds(wanted):
 		m.listener.Failed(fmt.Sprintf("the controller wants line %d, and the lines kept are %d to %d",
 			wanted, max(m.next-historyLines, startNumber)+1, m.next-1))
@@ -109,7 +109,7 @@ func (m *Link) mayResumeAt(wanted int) bool {
 			m.probe()
 		}
 	case wanted < m.done && !m.isRewind(wanted) && m.anyTrusted(wanted),
-		wanted < m.done && !m.checks,
+		wanted < m.done && m.SkipsNumbers,
 		wanted >= m.done && d.strays > wanted-m.done+d.interruptions && m.wouldRunTwice(wanted):
 		m.listener.Failed(fmt.Sprintf("%q may have run without its line number, so it was not sent again", m.at(wanted).frame))
 	default:
@@ -139,15 +139,13 @@ func (m *Link) wouldRunTwice(from int) bool {
 	return false
 }
 
-func (m *Link) givesUp(line *sentLine) bool {
-	switch {
-	case len(line.frame) > m.dialect.LineBytes && line.tries > maxTriesTooLong:
-		m.listener.Failed(fmt.Sprintf("%q is %d bytes long with its number and checksum, and the firmware takes %d",
-			line.frame, len(line.frame), m.dialect.LineBytes))
+// whyHopeless returns why a line should not be sent yet again, or "".
+func (m *Link) whyHopeless(line *sentLine) string {
+	switch most := m.Dialect.LineBytes; {
+	case len(line.frame) > most && line.tries > maxTriesTooLong:
+		return fmt.Sprintf("%q is %d bytes long with its number and checksum, and the firmware takes %d", line.frame, len(line.frame), most)
 	case line.tries > maxTries:
-		m.listener.Failed(fmt.Sprintf("the controller refused %q %d times; check the cable", line.frame, maxTries))
-	default:
-		return false
+		return fmt.Sprintf("the controller refused %q %d times; check the cable", line.frame, maxTries)
 	}
-	return true
+	return ""
 }

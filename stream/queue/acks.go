@@ -11,7 +11,7 @@ func (q *Queue) Owe(c *Command) {
 // Answer owes the host a reply that needs no controller. An empty one is ok.
 func (q *Queue) Answer(reply string) {
 	c := q.NewCommand(FromHost)
-	c.Reply, c.stage = append(c.Reply, reply...), done
+	c.Reply, c.stage = reply, done
 	q.Owe(c)
 }
 

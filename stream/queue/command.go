@@ -41,7 +41,7 @@ const (
 // Command is one line for the controller.
 type Command struct {
 	Text     []byte // empty when there is nothing to send
-	Reply    []byte // for the host, where that is not a plain ok
+	Reply    string // for the host, where that is not a plain ok
 	Code     gcode.Code
 	Traits   gcode.Traits
 	Class    Class
@@ -83,21 +83,27 @@ func (c *Command) Owed() bool { return c.owed }
 // IsAdded reports whether gproxy has added the command, and it takes the machine nowhere.
 func (c *Command) IsAdded() bool { return c.share == 0 && c.Duration == 0 }
 
-// isWork reports whether the command does anything but ask.
-func (c *Command) isWork() bool { return len(c.Text) > 0 && !c.Traits.Has(gcode.Reports) }
-
 // isNews reports whether the owner is told when the command starts and ends.
 func (c *Command) isNews() bool {
 	return c.Class != Move && !c.Stored && len(c.Text) > 0 && c.From != FromLink &&
 		(c.Traits.Has(gcode.SetsHeater) || !c.Traits.Has(gcode.Setting|gcode.Reports))
 }
 
-// Selection picks the commands to discard.
+// Selection picks commands.
 type Selection func(*Command) bool
+
+// Work selects what does anything but ask.
+func Work(c *Command) bool { return len(c.Text) > 0 && !c.Traits.Has(gcode.Reports) }
+
+// Moves selects those.
+func Moves(c *Command) bool { return c.Class == Move }
+
+// MovesInOrder leaves out the jogs that pass a pause.
+func MovesInOrder(c *Command) bool { return c.Class == Move && c.through != 0 }
 
 // Motion selects what a quick stop discards.
 func Motion(c *Command) bool {
-	return c.Class == Move || c.Class == Setting && (c.Code == gcode.G|10 || c.Code == gcode.G|11)
+	return c.Class == Move || c.Class == Setting && c.Traits.Has(gcode.Retracts|gcode.Primes)
 }
 
 // JobWork selects what a cancelled job discards. A host's modes stay, since it believes them set.

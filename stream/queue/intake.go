@@ -37,6 +37,7 @@ func (Unchanged) Discard()                                    {}                
 type Intake struct {
 	Pace    Pace
 	Cuts    bool // long strokes go to the controller in pieces
+	Spaced  bool // the controller needs spaces between words
 	Storing bool // between M28 and M29
 	Shifted bool // G92 has set X or Y since the controller started
 	// JobPosition is where the last line admitted has left the machine.
@@ -46,7 +47,6 @@ type Intake struct {
 	queue     *Queue
 	rewriter  Rewriter
 	state     gcode.State // of a controller that has run every command made so far
-	spaced    bool        // the controller needs spaces between words
 	retractMM float64     // the job's last retraction by a move of E alone
 
 	line, piece    gcode.Line
@@ -61,9 +61,10 @@ func NewIntake(q *Queue, rewriter Rewriter) *Intake {
 // State returns the modes and the position that the commands so far lead to.
 func (in *Intake) State() *gcode.State { return &in.state }
 
-// Reset starts over with a controller that has just started. Spaced says that it needs spaces between words.
-func (in *Intake) Reset(d *dialect.Dialect, spaced bool) {
-	in.state, in.spaced, in.Storing, in.Shifted = gcode.NewState(d), spaced, false, false
+// Reset starts over with a controller that has just started.
+func (in *Intake) Reset() {
+	d := in.queue.bus.Dialect
+	in.state, in.Storing, in.Shifted = gcode.NewState(d), false, false
 	in.queue.Planner.from, in.JobPosition = geom.Point{}, geom.Point{}
 	in.rewriter.Reset(d)
 }
@@ -160,19 +161,17 @@ func (in *Intake) Insert(text string, from Origin, lane Lane) {
 func (in *Intake) store(l *gcode.Line, from Origin) *Command {
 	c := in.queue.NewCommand(from)
 	c.Text, c.Stored, c.share = append(c.Text, l.Command()...), true, 1
-	in.Storing = l.Code != gcode.M|29
+	in.Storing = !l.Code.Traits().Has(gcode.EndsUpload)
 	in.queue.Push(c, InOrder)
 	return c
 }
 
-// EndUpload closes the file of an upload under way, and reports whether there was one.
-func (in *Intake) EndUpload() bool {
-	if !in.Storing {
-		return false
+// EndUpload closes the file of an upload under way.
+func (in *Intake) EndUpload() {
+	if in.Storing {
+		in.piece.Parse([]byte("M29"))
+		in.store(&in.piece, FromOwner)
 	}
-	in.piece.Parse([]byte("M29"))
-	in.store(&in.piece, FromOwner)
-	return true
 }
 
 func (in *Intake) build(l *gcode.Line, from Origin) *Command {
@@ -183,6 +182,7 @@ func (in *Intake) build(l *gcode.Line, from Origin) *Command {
 		c.Class, c.Plain, c.cost = Setting, true, byteTime
 		return c
 	}
+	jog, _ := l.Jog()
 	switch effect := s.Apply(l); {
 	case effect == gcode.Moved:
 		c.Class, c.Plain, c.Duration = Move, isPlainMove(l, s), in.Pace.duration(s)
@@ -192,7 +192,7 @@ func (in *Intake) build(l *gcode.Line, from Origin) *Command {
 		if s.Move.EMM < 0 && s.Move.LengthMM == 0 {
 			in.retractMM = -s.Move.EMM
 		}
-	case l.Code.IsMove() || l.Code == gcode.Bare && effect == gcode.Lost || isJog(l):
+	case l.Code.IsMove() || l.Code == gcode.Bare && effect == gcode.Lost || len(jog) > 0:
 		c.Class = Move
 	default:
 		in.classify(c, l, effect)
@@ -203,17 +203,13 @@ func (in *Intake) build(l *gcode.Line, from Origin) *Command {
 	} else {
 		c.Text = AppendSpelled(c.Text, l, d)
 	}
-	if in.spaced && l.Code.Letter() == gcode.G && l.Readable() {
+	if in.Spaced && l.Code.Letter() == gcode.G && l.Readable() {
 		c.Text = withSpaceBeforeE(c.Text)
 	}
-	c.Plain = c.Plain && len(c.Text)+framingBytes(d, LastLineNumber) <= d.LineBytes
+	const mostDigits = 10
+	c.Plain = c.Plain && len(c.Text)+framingBytes(d, mostDigits) <= d.LineBytes
 	c.cost = max(c.Duration, time.Duration(len(c.Text)+1)*byteTime)
 	return c
-}
-
-func isJog(l *gcode.Line) bool {
-	move, _ := l.Jog()
-	return len(move) > 0
 }
 
 // classify reads any command but a move.
@@ -224,27 +220,26 @@ func (in *Intake) classify(c *Command, l *gcode.Line, effect gcode.Effect) {
 		c.Duration = seconds(in.state.DwellS)
 	}
 	if d.Family == dialect.FamilyGRBL {
-		in.Shifted = in.Shifted || l.Code == gcode.G|92 && l.Has('X')
+		in.Shifted = in.Shifted || l.RenumbersXY()
 		c.Alone = c.From != FromHost || c.Traits.Has(gcode.WritesEEPROM)
 		return
 	}
 	heaters, targetC := l.Heating(in.state.Tool)
 	c.heats = heaters != 0 && targetC != 0 || c.Traits.Has(gcode.WaitsForHeater)
-	c.Repeatable = effect == gcode.NoEffect && l.Code.Letter() != gcode.T
+	c.Repeatable = effect == gcode.NoEffect && !c.Traits.Has(gcode.SelectsTool)
 	// A filament change blocks where the firmware says "busy:", so its ok ends the pause even if "resumed" is lost.
-	c.unparks = c.From != FromOwner && c.Traits.Has(gcode.Resumes) || l.Code == gcode.M|600 && d.Acks.Busy
+	c.unparks = c.From != FromOwner && c.Traits.Has(gcode.Resumes) || c.Traits.Has(gcode.ChangesFilament) && d.Acks.Busy
 	switch {
 	case c.Traits.Has(gcode.Setting):
 		c.Class, c.Plain = Setting, true
-	case (l.Code == gcode.M|28 || l.Code == gcode.M|928) && !d.NoUploads:
-		// M928 logs commands to the card and still runs them.
-		c.Stored, in.Storing = true, l.Code == gcode.M|28
+	case l.Code.Traits().Has(gcode.OpensCardFile) && !d.NoUploads:
+		c.Stored, in.Storing = true, c.Traits.Has(gcode.BeginsUpload)
 	}
 }
 
 // spaces reports whether a move needs spaces between its words. "G0X1" would look like a hexadecimal number to Marlin.
 func (in *Intake) spaces(code gcode.Code) bool {
-	return in.spaced || code == gcode.G0 && in.state.Dialect.Family == dialect.FamilyMarlin
+	return in.Spaced || code == gcode.G0 && in.state.Dialect.Family == dialect.FamilyMarlin
 }
 
 var (

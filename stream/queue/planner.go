@@ -20,13 +20,13 @@ const (
 type Planner struct {
 	Blocks int // the moves that the firmware holds; 0 for no fixed number
 
+	bus     *wire.Bus
 	moves   wire.Ring[planned]
 	from    geom.Point    // where the oldest starts
 	reached float64       // and the lines done by then
 	began   time.Duration // and when
 	held    bool          // by GRBL, at heldAt
 	heldAt  time.Duration
-	lines   int64 // acknowledged
 
 	recent    time.Duration // about what a full planner of the latest moves takes
 	doneByAll time.Duration // when even a far slower machine has stopped
@@ -45,12 +45,13 @@ func (p *Planner) blocks() int {
 	return min(p.Blocks, mostBlocks)
 }
 
-func (p *Planner) add(c *Command, now time.Duration) {
-	p.advance(now)
+func (p *Planner) add(c *Command) {
+	now, lines := p.bus.Now, float64(p.bus.Counters.Lines)
+	p.advance()
 	if p.moves.Len() == 0 {
-		p.began, p.reached = now, max(p.reached, float64(p.lines))
+		p.began, p.reached = now, max(p.reached, lines)
 	}
-	p.moves.Push(planned{c.Duration, c.To, float64(p.lines) + c.share})
+	p.moves.Push(planned{c.Duration, c.To, lines + c.share})
 	if p.moves.Len() > p.blocks() {
 		// There was room for this one, so the oldest has ended.
 		p.pop()
@@ -70,7 +71,8 @@ func (p *Planner) pop() {
 }
 
 // advance ends the moves whose time is up, and returns how far the next has come, from 0 to 1.
-func (p *Planner) advance(now time.Duration) float64 {
+func (p *Planner) advance() float64 {
+	now := p.bus.Now
 	if p.held {
 		now = p.heldAt
 	}
@@ -92,46 +94,47 @@ func (p *Planner) Rest() {
 }
 
 // Hold records that the machine stands with moves left.
-func (p *Planner) Hold(now time.Duration) {
+func (p *Planner) Hold() {
 	if !p.held {
-		p.held, p.heldAt = true, now
+		p.held, p.heldAt = true, p.bus.Now
 	}
 }
 
 // Run records that the machine has been seen to move.
-func (p *Planner) Run(now time.Duration) {
+func (p *Planner) Run() {
 	if p.held {
-		p.held, p.began = false, p.began+max(now-max(p.heldAt, p.began), 0)
+		p.held, p.began = false, p.began+max(p.bus.Now-max(p.heldAt, p.began), 0)
 	}
 	const untilNextReport = 2 * time.Second
-	p.doneByAll = max(p.doneByAll, now+untilNextReport)
+	p.doneByAll = max(p.doneByAll, p.bus.Now+untilNextReport)
 }
 
 // Moving reports whether a move is running, by the estimates.
-func (p *Planner) Moving(now time.Duration) bool {
-	p.advance(now)
+func (p *Planner) Moving() bool {
+	p.advance()
 	return p.moves.Len() > 0 && !p.held
 }
 
 // Stopped reports whether no move can be running, however short the estimates were.
-func (p *Planner) Stopped(now time.Duration) bool { return now >= p.doneByAll && !p.held }
+func (p *Planner) Stopped() bool { return p.bus.Now >= p.doneByAll && !p.held }
 
 // Held reports whether the machine stands in a feed hold.
 func (p *Planner) Held() bool { return p.held }
 
 // Position returns where the machine is, in the frame of Command.To.
-func (p *Planner) Position(now time.Duration) geom.Point {
-	if fraction := p.advance(now); fraction > 0 {
+func (p *Planner) Position() geom.Point {
+	if fraction := p.advance(); fraction > 0 {
 		return geom.Segment{A: p.from, B: p.moves.At(0).to}.At(fraction)
 	}
 	return p.from
 }
 
-func (p *Planner) linesBehind(now time.Duration) float64 {
-	reached := max(p.reached, float64(p.lines))
-	fraction := p.advance(now)
+func (p *Planner) linesBehind() float64 {
+	lines := float64(p.bus.Counters.Lines)
+	reached := max(p.reached, lines)
+	fraction := p.advance()
 	if p.moves.Len() > 0 {
 		reached = p.reached + fraction*(p.moves.At(0).reaches-p.reached)
 	}
-	return float64(p.lines) - reached
+	return lines - reached
 }

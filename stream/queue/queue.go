@@ -4,6 +4,7 @@
 package queue
 
 import (
+	"slices"
 	"time"
 
 	"gproxy/gcode"
@@ -32,6 +33,9 @@ const (
 	Refusing          // it has refused a move, and the host has yet to say what follows
 )
 
+// ByFirmware reports whether the firmware has paused.
+func (p Parking) ByFirmware() bool { return p == Paused || p == Blocked }
+
 // Queue holds the commands that the controller has yet to acknowledge.
 type Queue struct {
 	Planner Planner
@@ -39,23 +43,20 @@ type Queue struct {
 	Held    bool // by the owner, which stops the moves as Parking does
 	// AcksEarly is set while that pays, and the link expects plain commands to be accepted.
 	AcksEarly bool
+	// Flying holds the commands that the link has taken, oldest first.
+	Flying []*Command
 
 	bus         *wire.Bus
 	lanes       [2]wire.Ring[*Command]
 	pendingAcks wire.Ring[*Command] // those that the host waits for, in the order that they came
 	spare       []*Command
-
-	open             int // commands not done
-	work, flyingWork int // those of them that do more than ask, and how many of these have been taken
-	moves            int // likewise
-	workedAt         time.Duration
-	lines            int64 // admitted and not done
+	workedAt    time.Duration // see Describe
 
 	pushed, acknowledged, finished time.Duration // running sums of cost
 }
 
 // New returns an empty queue.
-func New(bus *wire.Bus) *Queue { return &Queue{bus: bus} }
+func New(bus *wire.Bus) *Queue { return &Queue{bus: bus, Planner: Planner{bus: bus}} }
 
 // NewCommand returns a command that is in no queue yet.
 func (q *Queue) NewCommand(from Origin) *Command {
@@ -65,7 +66,7 @@ func (q *Queue) NewCommand(from Origin) *Command {
 	}
 	c := q.spare[last]
 	q.spare = q.spare[:last]
-	*c = Command{From: from, Text: c.Text[:0], Reply: c.Reply[:0]}
+	*c = Command{From: from, Text: c.Text[:0]}
 	return c
 }
 
@@ -77,21 +78,7 @@ func (q *Queue) Push(c *Command, lane Lane) {
 		q.pushed += c.cost
 		c.through = q.pushed
 	}
-	q.count(c, 1)
 	q.lanes[lane].Push(c)
-}
-
-func (q *Queue) count(c *Command, change int) {
-	q.open += change
-	if c.isWork() {
-		q.work += change
-	}
-	if c.share == 1 {
-		q.lines += int64(change)
-	}
-	if c.Class == Move {
-		q.moves += change
-	}
 }
 
 // Mark gives the owner an event once all that is before it in the lane has been acknowledged.
@@ -105,7 +92,7 @@ func (q *Queue) Mark(mark event.Mark, lane Lane) {
 func (q *Queue) Bypass(text string) *Command {
 	c := q.NewCommand(FromLink)
 	c.Text, c.Traits, c.stage = append(c.Text, text...), gcode.Reports, inFlight
-	q.count(c, 1)
+	q.Flying = append(q.Flying, c)
 	return c
 }
 
@@ -143,14 +130,23 @@ func (q *Queue) Take() *Command {
 		lane = Ahead
 	}
 	c := q.lanes[lane].Pop()
-	c.stage = inFlight
-	if c.isWork() {
-		q.flyingWork++
-	}
+	c.stage, q.Flying = inFlight, append(q.Flying, c)
 	if c.isNews() {
 		q.bus.Notify(event.Started, string(c.Text))
 	}
 	return c
+}
+
+// Oldest returns the first command in flight, or nil.
+func (q *Queue) Oldest() *Command {
+	if len(q.Flying) == 0 {
+		return nil
+	}
+	return q.Flying[0]
+}
+
+func (q *Queue) land(c *Command) {
+	q.Flying = slices.DeleteFunc(q.Flying, func(flying *Command) bool { return flying == c })
 }
 
 // GiveBack returns a command that the controller provably did not take.
@@ -159,10 +155,8 @@ func (q *Queue) GiveBack(c *Command) {
 		q.Drop(c)
 		return
 	}
+	q.land(c)
 	c.stage = waiting
-	if c.isWork() {
-		q.flyingWork--
-	}
 	q.lanes[InOrder].PushFront(c)
 }
 
@@ -171,16 +165,15 @@ func (q *Queue) Finish(c *Command) {
 	switch {
 	case c.Stored:
 	case c.Class == Move:
-		q.Planner.add(c, q.bus.Now)
+		q.Planner.add(c)
 	case c.Traits.Has(gcode.Drains):
 		q.Planner.Rest()
 	}
 	if c.share == 1 {
 		q.bus.Counters.Lines++
-		q.Planner.lines++
 	}
 	if c.mark != "" {
-		q.bus.Events.Push(event.Event{Kind: event.Marked, Mark: c.mark})
+		q.bus.Events = append(q.bus.Events, event.Event{Kind: event.Marked, Mark: c.mark})
 	} else if c.isNews() {
 		q.bus.Notify(event.Finished, string(c.Text))
 	}
@@ -193,14 +186,11 @@ func (q *Queue) Finish(c *Command) {
 
 // Drop ends c. A host that waits for it still gets its reply.
 func (q *Queue) Drop(c *Command) {
-	if c.stage == inFlight && c.isWork() {
-		q.flyingWork--
-		if c.From != FromOwner {
-			q.workedAt = q.bus.Now
-		}
+	if c.stage == inFlight && Work(c) && c.From != FromOwner {
+		q.workedAt = q.bus.Now
 	}
 	q.finished += c.cost
-	q.count(c, -1)
+	q.land(c)
 	q.retire(c)
 }
 
@@ -230,39 +220,52 @@ func (q *Queue) Clear() {
 	*q = Queue{bus: q.bus, spare: q.spare, Planner: q.Planner, workedAt: q.workedAt}
 }
 
-// WaitingMoves counts the moves that the link has yet to take.
-func (q *Queue) WaitingMoves() (count int) {
-	for i := range q.lanes[InOrder].Len() {
-		if q.lanes[InOrder].At(i).Class == Move {
-			count++
+// Count returns how many of the selected commands the link has yet to take, and how many it has in flight.
+func (q *Queue) Count(selected Selection) (waiting, flying int) {
+	for _, lane := range q.lanes {
+		for i := range lane.Len() {
+			if selected(lane.At(i)) {
+				waiting++
+			}
 		}
 	}
-	return count
+	for _, c := range q.Flying {
+		if selected(c) {
+			flying++
+		}
+	}
+	return waiting, flying
 }
 
-// Empty reports whether every command is done.
-func (q *Queue) Empty() bool { return q.open == 0 }
+// Has reports whether a selected command is waiting or in flight.
+func (q *Queue) Has(selected Selection) bool {
+	waiting, flying := q.Count(selected)
+	return waiting+flying > 0
+}
+
+// Waits reports whether one has yet to be taken.
+func (q *Queue) Waits(selected Selection) bool {
+	waiting, _ := q.Count(selected)
+	return waiting > 0
+}
+
+// Len counts the commands that are not done.
+func (q *Queue) Len() int { return q.lanes[InOrder].Len() + q.lanes[Ahead].Len() + len(q.Flying) }
 
 // Full reports whether a host is so far ahead that its port should not be read.
-func (q *Queue) Full() bool { return q.pendingAcks.Len() >= maxPendingAcks || q.open >= maxOpen }
+func (q *Queue) Full() bool { return q.pendingAcks.Len() >= maxPendingAcks || q.Len() >= maxOpen }
 
 // HasRoom reports whether a file's next line is wanted.
 func (q *Queue) HasRoom() bool { return q.pushed-q.finished < maxAhead }
 
-// HasWork reports whether a command that does more than ask is waiting or in flight.
-func (q *Queue) HasWork() bool { return q.work > 0 }
+// Busy reports whether there is work, leaving out what waits for a pause to end.
+func (q *Queue) Busy() bool {
+	return slices.ContainsFunc(q.Flying, Work) || !q.Gated() && q.Waits(Work)
+}
 
-// HasMoves reports whether a move is waiting or in flight.
-func (q *Queue) HasMoves() bool { return q.moves > 0 }
-
-// WorkWaits reports whether such a command has yet to be taken.
-func (q *Queue) WorkWaits() bool { return q.work > q.flyingWork }
-
-// Busy is HasWork, leaving out what waits for a pause to end.
-func (q *Queue) Busy() bool { return q.flyingWork > 0 || q.work > 0 && !q.Gated() }
-
-// WorkedAt returns when a host's or a file's last such command was acknowledged.
-func (q *Queue) WorkedAt() time.Duration { return q.workedAt }
-
-// LinesBehind returns how many lines have been admitted and have yet to run to their end, fractions included.
-func (q *Queue) LinesBehind() float64 { return float64(q.lines) + q.Planner.linesBehind(q.bus.Now) }
+// Describe fills in the queue's part of an Activity.
+func (q *Queue) Describe(a *event.Activity) {
+	waiting, flying := q.Count(func(c *Command) bool { return c.share == 1 })
+	a.Busy, a.Moving, a.Held, a.IdleFor = q.Busy(), q.Planner.Moving(), q.Planner.Held(), q.bus.Now-q.workedAt
+	a.LinesBehind = float64(waiting+flying) + q.Planner.linesBehind()
+}

@@ -2,6 +2,7 @@ package queue
 
 import (
 	"bytes"
+	"math"
 	"slices"
 
 	"gproxy/gcode"
@@ -65,9 +66,9 @@ func AppendSpelled(dst []byte, l *gcode.Line, d *dialect.Dialect) []byte {
 		text[0] = 'M'
 		makeSafeToFrame(text, d)
 	case l.Code.TakesText() || !l.Readable() && (l.Code.Letter() != gcode.G || l.Fault != gcode.FaultNone):
-		toUpper(text[:1])
+		gcode.ToUpper(text[:1])
 	default:
-		toUpper(text)
+		gcode.ToUpper(text)
 	}
 	return dst
 }
@@ -79,14 +80,6 @@ func withSpaceBeforeE(text []byte) []byte {
 		return slices.Insert(text, i, ' ')
 	}
 	return text
-}
-
-func toUpper(text []byte) {
-	for i, c := range text {
-		if c-'a' < 26 {
-			text[i] = c &^ 0x20
-		}
-	}
 }
 
 // makeSafeToFrame replaces what the firmware's line reader would remove or
@@ -104,24 +97,21 @@ func makeSafeToFrame(text []byte, d *dialect.Dialect) {
 	}
 }
 
-// LastLineNumber is where a link's numbering starts over, well before a firmware's counter overflows.
-const LastLineNumber = 1_000_000_000
+// A link numbers its lines between these. Damage can turn N112 into M112, but no four-digit number
+// into a real command. The numbering starts over well before a firmware's counter overflows.
+const FirstLineNumber, LastLineNumber = 1000, 1_000_000_000
 
-// framingBytes is the most that a line number and a checksum add.
-func framingBytes(d *dialect.Dialect, number int) int {
+// framingBytes is the most that a line number of so many digits and a checksum add.
+func framingBytes(d *dialect.Dialect, digits int) int {
 	if d.Family == dialect.FamilyGRBL || d.Acks.Unnumbered {
 		return 0
 	}
-	size := len("N0 *255")
-	for ; number >= 10; number /= 10 {
-		size++
-	}
-	return size
+	return len("N *255") + digits
 }
 
 // Overlong returns the length on the wire of a file's nth command, if the firmware cannot take it, and otherwise 0.
 func Overlong(l *gcode.Line, n int, d *dialect.Dialect) int {
-	framing := framingBytes(d, 1000+n)
+	framing := framingBytes(d, 1+int(math.Log10(float64(FirstLineNumber+n)+0.5)))
 	if len(l.Command())+framing <= d.LineBytes || l.Traits().Has(gcode.ShowsText) && d.Family == dialect.FamilyMarlin {
 		return 0
 	}

@@ -3,6 +3,7 @@ package queue
 import (
 	"cmp"
 	"math"
+	"slices"
 	"time"
 
 	"gproxy/gcode"
@@ -59,30 +60,29 @@ func (q *Queue) cutPiece() {
 	s := whole.stroke
 	pieces := math.Round(float64(whole.Duration) / float64(q.Planner.pieceTime()))
 	if pieces <= 1 {
-		whole.Text, whole.stroke = s.appendPiece(whole.Text[:0], 1), nil
+		whole.Text, whole.stroke = s.spellPiece(whole.Text, 1), nil
 		if s.feedMMS != s.FeedMMS {
+			// Later lines count on the feed that the stroke's own line would have left in force.
+			feed := q.NewCommand(FromOwner)
+			feed.Code, feed.Class, feed.Plain = gcode.G1, Setting, true
+			feed.Text = gcode.AppendLine(feed.Text, feed.Code, "", s.feedWord(s.FeedMMS))
 			inOrder.Pop()
-			q.pushFront(s.feedCommand(q.NewCommand(FromOwner)))
+			inOrder.PushFront(feed)
 			inOrder.PushFront(whole)
 		}
 		return
 	}
 	piece := q.NewCommand(whole.From)
-	piece.Text = s.appendPiece(piece.Text, s.done+(1-s.done)/pieces)
+	piece.Text = s.spellPiece(piece.Text, s.done+(1-s.done)/pieces)
 	piece.Code, piece.Class, piece.Plain, piece.Piece, piece.FileLine = whole.Code, Move, true, true, whole.FileLine
 	piece.To, piece.share, piece.Repeatable = s.At(s.done), s.done*whole.share, whole.Repeatable
 	piece.Duration, piece.cost = whole.Duration/time.Duration(pieces), whole.cost/time.Duration(pieces)
 	whole.Duration, whole.cost = whole.Duration-piece.Duration, whole.cost-piece.cost
-	q.pushFront(piece)
+	inOrder.PushFront(piece)
 }
 
-func (q *Queue) pushFront(c *Command) {
-	q.count(c, 1)
-	q.lanes[InOrder].PushFront(c)
-}
-
-// appendPiece appends the move from where the last piece ended to a fraction of the stroke.
-func (s *stroke) appendPiece(dst []byte, end float64) []byte {
+// spellPiece overwrites dst with the move from where the last piece ended to a fraction of the stroke.
+func (s *stroke) spellPiece(dst []byte, end float64) []byte {
 	decimals := pieceDecimals
 	if end == 1 {
 		decimals = 6 // the line's own end
@@ -93,35 +93,26 @@ func (s *stroke) appendPiece(dst []byte, end float64) []byte {
 	}
 	from, to = from.Sub(origin).Scale(1/s.unitMM), to.Sub(origin).Scale(1/s.unitMM)
 	starts := [...]float64{from.X, from.Y, from.Z}
-	dst = s.Code.Append(dst)
+	words := make([]gcode.Word, 0, len("XYZIJF"))
 	for i, value := range [...]float64{to.X, to.Y, to.Z} {
 		if s.relative {
 			value = gcode.Round(value, decimals) - gcode.Round(starts[i], pieceDecimals) // so that no rounding adds up
 		}
 		if letter := "XYZ"[i : i+1]; s.axes&gcode.LettersOf(letter) != 0 || s.IsArc() && letter != "Z" {
-			dst = s.appendWord(dst, letter[0], value, decimals)
+			words = append(words, gcode.Word{Letter: letter[0], Value: value, Decimals: decimals})
 		}
 	}
 	if s.IsArc() {
 		toCentre := s.Centre.Sub(origin).Scale(1 / s.unitMM).Sub(from)
-		dst = s.appendWord(s.appendWord(dst, 'I', toCentre.X, pieceDecimals), 'J', toCentre.Y, pieceDecimals)
+		words = append(words, gcode.Word{Letter: 'I', Value: toCentre.X, Decimals: pieceDecimals}, gcode.Word{Letter: 'J', Value: toCentre.Y, Decimals: pieceDecimals})
 	}
 	s.done = end
-	return s.appendWord(dst, 'F', s.feedMMS*60/s.unitMM, 6)
+	dst = gcode.AppendLine(dst[:0], s.Code, "", append(words, s.feedWord(s.feedMMS))...)
+	return slices.DeleteFunc(dst, func(c byte) bool { return c == ' ' && !s.spaced })
 }
 
-func (s *stroke) appendWord(dst []byte, letter byte, value float64, decimals int) []byte {
-	if s.spaced {
-		dst = append(dst, ' ')
-	}
-	return gcode.Word{Letter: letter, Value: value, Decimals: decimals}.Append(dst)
-}
-
-// feedCommand makes c put back the feed that the stroke's own line would have left in force.
-func (s *stroke) feedCommand(c *Command) *Command {
-	c.Code, c.Class, c.Plain = gcode.G1, Setting, true
-	c.Text = gcode.AppendLine(c.Text, c.Code, "", gcode.Word{Letter: 'F', Value: s.FeedMMS * 60 / s.unitMM, Decimals: 6})
-	return c
+func (s *stroke) feedWord(feedMMS float64) gcode.Word {
+	return gcode.Word{Letter: 'F', Value: feedMMS * 60 / s.unitMM, Decimals: 6}
 }
 
 // ChangeFeeds gives what is left of each waiting stroke the feed that change returns for it.

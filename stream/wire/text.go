@@ -1,48 +1,34 @@
 package wire
 
-import "bytes"
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
 
-// HasPrefix is bytes.HasPrefix for a string.
-func HasPrefix(line []byte, prefix string) bool {
-	return len(line) >= len(prefix) && string(line[:len(prefix)]) == prefix
+// HasPrefix reports whether the line starts with one of the prefixes.
+func HasPrefix(line string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(line, prefix) })
 }
 
-// ContainsAny reports whether the line holds one of the parts.
-func ContainsAny(line []byte, parts ...string) bool {
-	for _, part := range parts {
-		if bytes.Contains(line, []byte(part)) {
-			return true
-		}
-	}
-	return false
+// Contains reports whether the line holds one of the parts.
+func Contains(line string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(line, part) })
 }
 
-// IsDigit reports whether c is 0 to 9.
-func IsDigit(c byte) bool { return c-'0' < 10 }
+var digits = regexp.MustCompile(`\d+`)
 
 // FirstNumber returns the first run of digits in text, or -1.
-func FirstNumber(text []byte) int {
-	const tooLarge = 1 << 31 / 10
-	number := -1
-	for _, c := range text {
-		switch {
-		case IsDigit(c) && number >= tooLarge:
-			return -1
-		case IsDigit(c):
-			number = max(number, 0)*10 + int(c-'0')
-		case number >= 0:
-			return number
-		}
+func FirstNumber(text string) int {
+	number, err := strconv.ParseInt(digits.FindString(text), 10, 32)
+	if err != nil {
+		return -1
 	}
-	return number
+	return int(number)
 }
 
 // HasControlBytes reports whether text holds a byte that a line reader would act on.
 func HasControlBytes(text []byte) bool {
-	for _, c := range text {
-		if c < ' ' && c != '\t' {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(text, func(c byte) bool { return c < ' ' && c != '\t' })
 }

@@ -5,15 +5,18 @@ package wire
 import (
 	"time"
 
+	"gproxy/gcode/dialect"
 	"gproxy/stream/event"
 )
 
 // Bus is all that the state machines can touch.
 type Bus struct {
 	Now          time.Duration
+	Due          Timer            // no running timer is due before this, though it may be one that has been stopped
+	Dialect      *dialect.Dialect // of the controller that was last identified
 	ToHost       []byte
 	ToController []byte
-	Events       Ring[event.Event]
+	Events       []event.Event
 	Counters     Counters
 }
 
@@ -24,6 +27,9 @@ type Counters struct {
 	Probes  int64 // times that gproxy asked the controller which line it wants
 }
 
+// IsGRBL reports whether the controller is of that family.
+func (b *Bus) IsGRBL() bool { return b.Dialect.Family == dialect.FamilyGRBL }
+
 // Send writes to the controller.
 func (b *Bus) Send(text string) { b.ToController = append(b.ToController, text...) }
 
@@ -32,33 +38,38 @@ func (b *Bus) SendLine(line []byte) { b.ToController = append(append(b.ToControl
 
 // Notify tells the session's owner.
 func (b *Bus) Notify(kind event.Kind, text string) {
-	b.Events.Push(event.Event{Kind: kind, Text: text})
+	b.Events = append(b.Events, event.Event{Kind: kind, Text: text})
 }
 
-// After returns a timer that is due when d has passed.
-func (b *Bus) After(d time.Duration) Timer { return Timer(b.Now + max(d, 1)) }
+// Timer is a moment on the session's clock. The zero Timer is stopped.
+type Timer time.Duration
 
-// Fired reports whether the timer is due, and if so stops it.
+// After returns a timer that is due when d has passed. Its owner's Tick must give it to Fired.
+func (b *Bus) After(d time.Duration) Timer {
+	t := Timer(b.Now + max(d, 1))
+	b.Due = Earliest(b.Due, t)
+	return t
+}
+
+// Within makes a timer due when d has passed, unless it is due sooner.
+func (b *Bus) Within(t *Timer, d time.Duration) { *t = Earliest(*t, b.After(d)) }
+
+// Fired reports whether the timer is due, and if so stops it. One that runs on counts for Due again.
 func (b *Bus) Fired(t *Timer) bool {
 	if *t == 0 || time.Duration(*t) > b.Now {
+		b.Due = Earliest(b.Due, *t)
 		return false
 	}
 	*t = 0
 	return true
 }
 
-// Timer is a moment on the session's clock. The zero Timer is stopped.
-type Timer time.Duration
-
-// Earliest returns the first of the timers that are running.
-func Earliest(timers ...Timer) Timer {
-	var first Timer
-	for _, t := range timers {
-		if t != 0 && (first == 0 || t < first) {
-			first = t
-		}
+// Earliest returns the first of two timers that is running.
+func Earliest(a, b Timer) Timer {
+	if a == 0 || b != 0 && b < a {
+		return b
 	}
-	return first
+	return a
 }
 
 // SilenceLimit without a byte, from a firmware that would have spoken, means a dead link.
