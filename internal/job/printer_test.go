@@ -303,7 +303,7 @@ func TestFanStartsEarlyAndCuesReplayIt(t *testing.T) {
 
 func TestTimesInTheFileGrowByWhatIsAdded(t *testing.T) {
 	text := "M220 S35\n" + string(cantilever(t))
-	text = strings.Replace(text, ";Z:0.4\n", ";Z:0.4\n;TIME:600\nM73 P0 R10\nM73 Q0 S20\n; model printing time: 59m 59s; total estimated time: 1d 0h 0m 0s\n", 1)
+	text = strings.Replace(text, ";Z:0.4\n", ";Z:0.4\n;TIME:600\nM73 P0 R10\nM73 Q0 S20\n; model printing time: 59m 59s; total estimated time: 1d 0h 0m 0s\n;PRINT.TIME:600\n;   Build time: 1 hour 59 minutes\n", 1)
 	text = strings.Replace(text, ";Z:7\n", ";Z:7\nm73 p60 r4 ; early\n;TIME_ELAPSED:360.5\n", 1)
 	text = strings.Replace(text, ";Z:9.8\n", ";Z:9.8\nM73 P80 R2\n;TIME_ELAPSED:480\n", 1) + "M73 P100 R0\n"
 	report, out := gated(t, []byte(text), "--material", "PLA")
@@ -318,6 +318,7 @@ func TestTimesInTheFileGrowByWhatIsAdded(t *testing.T) {
 		fmt.Sprintf("%.0f r5 ; early\n;TIME_ELAPSED:360.5\n", 36000/(600+addedS)),
 		fmt.Sprintf("M73 P%.0f R2\n;TIME_ELAPSED:%d.", 100*(480+addedS)/(600+addedS), int(480+addedS)),
 		"M73 P100 R0\n",
+		fmt.Sprintf(";PRINT.TIME:%d\n;   Build time: 2 hours 0 minutes\n", 600+whole),
 	} {
 		if !bytes.Contains(bytes.ToLower(out), bytes.ToLower([]byte(want))) {
 			t.Errorf("no %q among %q", want, regexp.MustCompile(`(?im)^(m73|;time|; model).*$`).FindAll(out, -1))
@@ -346,7 +347,7 @@ func TestExportedFieldAgreesWithItsRegion(t *testing.T) {
 }
 
 func FuzzPrintHeadersAndTimes(f *testing.F) {
-	f.Add("; filament_type = PLA;;\"\n;material:\n;TIME:1e400\n;TIME_ELAPSED:\nM73 P-1 R1e9\nN1 M73 Q5*3\n; estimated printing time 999999d 1s\n")
+	f.Add("; filament_type = PLA;;\"\n;material:\n;TIME:1e400\n;TIME_ELAPSED:\nM73 P-1 R1e9\nN1 M73 Q5*3\n; estimated printing time 999999d 1s\n;   Build time: 65535 hours 1 m\n")
 	text, _, _ := bytes.Cut(cantilever(f), []byte(";Z:8.4"))
 	f.Fuzz(func(t *testing.T, extra string) {
 		j, err := job.Open(t.Context(), savePrint(t, slices.Concat(text, []byte(extra))), printerWith(t, "--material", "PLA"))

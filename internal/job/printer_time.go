@@ -1,15 +1,8 @@
 package job
 
 import (
-	"bytes"
 	"cmp"
-	"fmt"
 	"math"
-	"regexp"
-	"slices"
-	"strconv"
-	"strings"
-	"sync"
 
 	"gproxy/gcode"
 	"gproxy/planner"
@@ -42,7 +35,7 @@ func (t *timeline) watch(line *gcode.Line, d *planner.Decision) error {
 	if line == nil {
 		return nil
 	}
-	if line.Code == gcode.M|73 || line.Code == gcode.Blank && (statesTime(line.Raw) || t.job.Machine.AddsPlastic() && splice.StatesTotal(line.Raw)) {
+	if d.Effect != gcode.Moved && line.Traits().Has(gcode.ReportsProgress) || line.Code == gcode.Blank && (timeCommentOf(line.Raw) != nil || t.job.Machine.AddsPlastic() && splice.StatesTotal(line.Raw)) {
 		t.noteStated()
 	}
 	t.fan.watch(line, d, t.line, t.job.lineStart)
@@ -84,18 +77,6 @@ func (t *timeline) end(delays []splice.Delay) {
 	undo(&t.total, math.MaxInt)
 }
 
-// The comments in which slicers state a time. Cura's are in seconds.
-const (
-	curaTotal   = ";TIME:"
-	curaElapsed = ";TIME_ELAPSED:"
-	prusaTotal  = "; estimated printing time"
-	bambuTotal  = "; model printing time"
-)
-
-func statesTime(raw []byte) bool {
-	return slices.ContainsFunc([]string{curaTotal, curaElapsed, prusaTotal, bambuTotal}, func(start string) bool { return bytes.HasPrefix(raw, []byte(start)) })
-}
-
 // progress adds gproxy's modelled time to the slicer's own estimates, which are otherwise kept.
 type progress struct {
 	stated         []statedTime // those that have not been passed
@@ -123,50 +104,18 @@ func (p *progress) untilStated(offset int64) int64 {
 
 // appendCorrected appends the line that untilStated has come to, with any time in it corrected.
 func (p *progress) appendCorrected(dst, raw []byte) []byte {
-	switch {
-	case bytes.HasPrefix(raw, []byte(curaTotal)):
-		return appendSeconds(dst, raw, len(curaTotal), p.addedS, 0)
-	case bytes.HasPrefix(raw, []byte(curaElapsed)):
-		return appendSeconds(dst, raw, len(curaElapsed), p.soFarS, 6)
-	case bytes.HasPrefix(raw, []byte(prusaTotal)), bytes.HasPrefix(raw, []byte(bambuTotal)):
-		return append(dst, durationPattern().ReplaceAllFunc(raw, p.lengthen)...)
-	case raw[0] != ';' && raw[0] != 'G':
-		p.line.Parse(raw)
-		if p.line.Code == gcode.M|73 && p.line.Readable() {
-			return p.appendM73(dst)
+	if comment := timeCommentOf(raw); comment != nil {
+		addedS := p.addedS
+		if comment.soFar {
+			addedS = p.soFarS
 		}
+		return append(append(dst, comment.start...), comment.lengthen(raw[len(comment.start):], addedS)...)
+	}
+	p.line.Parse(raw)
+	if p.line.Traits().Has(gcode.ReportsProgress) && p.line.Readable() {
+		return p.appendM73(dst)
 	}
 	return append(dst, raw...)
-}
-
-func appendSeconds(dst, raw []byte, start int, addedS float64, decimals int) []byte {
-	text := bytes.TrimRight(raw[start:], " \t\r\n")
-	seconds, err := strconv.ParseFloat(string(bytes.TrimSpace(text)), 64)
-	if err != nil || addedS == 0 || !(seconds >= 0 && seconds < 1e9) {
-		return append(dst, raw...)
-	}
-	return append(gcode.AppendNumber(append(dst, raw[:start]...), max(seconds+addedS, 0), decimals), raw[start+len(text):]...)
-}
-
-var durationPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b\d{1,6}[dhms]( \d{1,6}[hms])*\b`) })
-
-// lengthen adds to a duration such as "1h 2m 3s".
-func (p *progress) lengthen(duration []byte) []byte {
-	const units = "dhms"
-	unitS := [...]int64{86400, 3600, 60, 1}
-	seconds := int64(math.Round(p.addedS))
-	for part := range strings.FieldsSeq(string(duration)) {
-		count, _ := strconv.ParseInt(part[:len(part)-1], 10, 64) // the pattern has checked it
-		seconds += count * unitS[strings.IndexByte(units, part[len(part)-1])]
-	}
-	var parts []string
-	for i, left := 0, max(seconds, 0); i < len(units); i++ {
-		if left >= unitS[i] || len(parts) > 0 || unitS[i] == 1 {
-			parts = append(parts, fmt.Sprintf("%d%c", left/unitS[i], units[i]))
-		}
-		left %= unitS[i]
-	}
-	return []byte(strings.Join(parts, " "))
 }
 
 // m73Mode is what M73 has last said in one of Prusa's two modes.
