@@ -15,7 +15,7 @@ type Marcher struct {
 	cost         Field // of crossing a cell; 0 once it is fixed, or if blocked
 
 	seeds []int
-	front calendar // a cell may be in it more than once
+	front bucketQueue // a cell may be in it more than once
 }
 
 // March is the function of that name.
