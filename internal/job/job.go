@@ -164,9 +164,14 @@ func (j *Job) read(use func(r io.Reader) error) error {
 
 // pass replaces the file, for all later stages, with what transform makes of it.
 func (j *Job) pass(transform func(w io.Writer, r io.Reader) error) error {
-	path, err := j.spool(func(w io.Writer) error {
+	return j.replace(func(w io.Writer) error {
 		return j.read(func(r io.Reader) error { return transform(w, r) })
 	})
+}
+
+// replace is pass for a stage that reads the file in its own way.
+func (j *Job) replace(fill func(w io.Writer) error) error {
+	path, err := j.spool(fill)
 	if err == nil {
 		j.source = path
 	}

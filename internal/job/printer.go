@@ -106,8 +106,8 @@ func (p *printer) analyze(j *Job, options Analysis) (report *Report, err error) 
 func (p *printer) rewrite(j *Job, w io.Writer) (*Report, error) {
 	if why := p.whyLeftAlone(); why != "" {
 		report := &Report{File: j.Path, kind: p}
-		report.addEvent(1, planner.Event{Type: planner.EventWarning, Message: why})
-		return report, j.read(func(r io.Reader) error { return copyAll(w, r) })
+		report.warn(why)
+		return report, j.read(copyTo(w))
 	}
 	g := p.gated
 	if g == nil {
@@ -118,12 +118,17 @@ func (p *printer) rewrite(j *Job, w io.Writer) (*Report, error) {
 		}
 	}
 	g.report.Rewritten = g.report.ChangedLines > 0 || p.added()
-	return g.report, j.readFile(g.path, func(r io.Reader) error {
-		if !g.report.Rewritten {
-			return copyAll(w, r)
-		}
-		return p.finish(j, w, r, g.timeline)
-	})
+	if !g.report.Rewritten {
+		return g.report, j.readFile(g.path, copyTo(w))
+	}
+	return g.report, j.readFile(g.path, func(r io.Reader) error { return p.finish(j, w, r, g.timeline) })
+}
+
+func copyTo(w io.Writer) func(io.Reader) error {
+	return func(r io.Reader) error {
+		_, err := io.Copy(w, r)
+		return err
+	}
 }
 
 func (p *printer) gate(j *Job) (*gated, error) {
@@ -153,11 +158,6 @@ func (p *printer) whyLeftAlone() string {
 		return "the file has waves already, so it is left as it is; to gate it, leave out --waves"
 	}
 	return ""
-}
-
-func copyAll(w io.Writer, r io.Reader) error {
-	_, err := io.CopyBuffer(struct{ io.Writer }{w}, r, make([]byte, bufferBytes))
-	return err
 }
 
 // finish copies the gated file, starting the fan early, correcting its times and totals, and marking it.

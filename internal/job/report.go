@@ -57,6 +57,11 @@ func (r *Report) addEvent(line int, event planner.Event) {
 	}
 }
 
+// warn adds a warning about the whole file.
+func (r *Report) warn(message string) {
+	r.addEvent(1, planner.Event{Type: planner.EventWarning, Message: message})
+}
+
 // Title names the file, and the plate if it has several.
 func (r *Report) Title() string { return title(r.File, r.Plate) }
 

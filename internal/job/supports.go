@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"gproxy/internal/config"
-	"gproxy/planner"
 	"gproxy/planner/scaffold"
 	"gproxy/planner/splice"
 )
@@ -30,7 +29,7 @@ func (a *additions) reportSupports(r *Report) {
 		return
 	}
 	if a.supports.AlreadySupported {
-		r.addEvent(1, planner.Event{Type: planner.EventWarning, Message: "the file has gproxy's support already, so none is added"})
+		r.warn("the file has gproxy's support already, so none is added")
 	}
 	for i := range a.supports.Regions {
 		region := &a.supports.Regions[i]

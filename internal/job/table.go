@@ -89,12 +89,10 @@ func (t *pattern) trim(j *Job) error {
 	if err != nil {
 		return err
 	}
-	trimmed, err := j.spool(func(w io.Writer) (err error) {
+	return j.replace(func(w io.Writer) (err error) {
 		t.untrimmed, err = t.timed(j, rule, trim.New(w, rule.Table()).Add)
 		return err
 	})
-	j.source = trimmed
-	return err
 }
 
 // run is j.plan for a pattern, which is refused if it leaves the table.
@@ -104,12 +102,12 @@ func (t *pattern) run(j *Job, rule *table.Rule, w io.Writer, watchers ...Watcher
 		return nil, err
 	}
 	for _, warning := range append(j.Machine.SpeedWarnings(), t.warnings...) {
-		report.addEvent(1, planner.Event{Type: planner.EventWarning, Message: warning})
+		report.warn(warning)
 	}
 	report.EdgeMM, report.DrawMM = rule.Lengths()
 	report.Table = rule.Table().Shape.String()
 	if j.IsThetaRho() && t.drawMMS == 0 && t.edgeMMS == 0 && j.Machine.Table.IsCartesian() {
-		report.addEvent(1, planner.Event{Type: planner.EventWarning, Message: "a .thr file has no speeds, and GRBL refuses moves without one: add --draw-speed"})
+		report.warn("a .thr file has no speeds, and GRBL refuses moves without one: add --draw-speed")
 	}
 	return report, nil
 }
@@ -139,7 +137,7 @@ func (t *pattern) rewrite(j *Job, w io.Writer) (*Report, error) {
 	}
 	report, err := t.run(j, rule, w)
 	if err == nil && t.drawMMS == 0 && t.edgeMMS == 0 && !report.Rewritten {
-		report.addEvent(1, planner.Event{Type: planner.EventWarning, Message: "nothing was changed: add --draw-speed, --edge-speed or both"})
+		report.warn("nothing was changed: add --draw-speed, --edge-speed or both")
 	}
 	return report, err
 }

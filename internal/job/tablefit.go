@@ -36,13 +36,11 @@ func (t *pattern) fit(j *Job, geometry *edge.Table, header sandifyHeader) error 
 	case math.Abs(placement.Scale-1) < 1e-5 && placement.Offset.NormXY() < 0.01:
 		return nil // it has been fitted before
 	}
-	fitted, err := j.spool(func(w io.Writer) error {
+	return j.replace(func(w io.Writer) error {
 		mover := fit.NewMover(w, placement)
 		mover.KeepEdges(geometry)
 		return j.eachLine(mover.Add)
 	})
-	j.source = fitted
-	return err
 }
 
 // eachPoint follows a move after its start, finely enough at any scale.
@@ -68,7 +66,7 @@ func (t *pattern) isForMotors(j *Job) bool {
 
 // fitToMotors draws a Cartesian pattern on a table that turns. Only its path carries over: its feeds and commands are another machine's.
 func (t *pattern) fitToMotors(j *Job, geometry *edge.Table, placement fit.Placement) error {
-	fitted, err := j.spool(func(w io.Writer) error {
+	return j.replace(func(w io.Writer) error {
 		out := gcode.Writer{State: j.Machine.NewState(), Ending: "\n"}
 		out.Say("G21")
 		out.Say("G90")
@@ -91,6 +89,4 @@ func (t *pattern) fitToMotors(j *Job, geometry *edge.Table, placement fit.Placem
 			return err
 		})
 	})
-	j.source = fitted
-	return err
 }

@@ -125,7 +125,7 @@ func (t *pattern) leadIn(j *Job, start *config.Start) error {
 	restoreModes(&lead, &o.state, feedMMS)
 
 	offset := path[len(path)-1].Sub(o.first)
-	led, err := j.spool(func(w io.Writer) error {
+	return j.replace(func(w io.Writer) error {
 		mover, lines, homings := fit.NewMover(w, fit.Placement{Scale: 1, Offset: offset}), 0, 0
 		_, err := t.run(j, rule, nil, func(line *gcode.Line, d *planner.Decision) (err error) {
 			if line == nil {
@@ -151,8 +151,6 @@ func (t *pattern) leadIn(j *Job, start *config.Start) error {
 		})
 		return err
 	})
-	j.source = led
-	return err
 }
 
 // wipeSpeedMMS lies between the two other speeds, unless it is given.

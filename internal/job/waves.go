@@ -8,7 +8,6 @@ import (
 
 	"gproxy/internal/config"
 	"gproxy/internal/picture"
-	"gproxy/planner"
 	"gproxy/planner/splice"
 	"gproxy/planner/wave"
 )
@@ -40,7 +39,7 @@ func (a *additions) reportWaves(r *Report) {
 		return
 	}
 	if a.waves.AlreadyWaved {
-		r.addEvent(1, planner.Event{Type: planner.EventWarning, Message: "the file has waves already, so none are added"})
+		r.warn("the file has waves already, so none are added")
 	}
 	for i := range a.waves.Regions {
 		region := &a.waves.Regions[i]

@@ -20,7 +20,7 @@ type alarm struct {
 // maxAlarms bounds the alarms for one height. A plate of copies has one fault many times over.
 const maxAlarms = 16
 
-// raise reports whether trouble in a region is news. Trouble that is within
+// raise records trouble in a region, and reports whether it is news. Trouble that is within
 // its release margin only keeps an earlier alarm alive.
 func (n *news) raise(kind planner.EventType, r *support.Region, over bool) bool {
 	for i := range n.alarms {
@@ -66,7 +66,8 @@ func (n *news) alarm(d *planner.Decision, r *Region, shape *support.Region) {
 		if has {
 			r.Gates, r.Trouble = r.Gates|gate, max(r.Trouble, trouble)
 		}
-		if n.raise(kind, shape, has) {
+		isNews := n.raise(kind, shape, has)
+		if isNews {
 			headline := Headline(thermal.VerdictOf(r.Risk, true), fmt.Sprintf("Z %.4g, %s", r.ZMM, r.Box.Place()))
 			n.tell(d, gate, planner.Event{Type: kind, Message: fmt.Sprintf("%s: %s%s; %s", headline, r.Describe(trouble), detail, remedy), Alarm: true})
 		}
