@@ -9,7 +9,6 @@ import (
 	"gproxy/stream/event"
 	"gproxy/stream/grbl"
 	"gproxy/stream/host"
-	"gproxy/stream/identify"
 	"gproxy/stream/queue"
 )
 
@@ -56,18 +55,11 @@ func (s *Session) SetRelay(on bool) error {
 // Preempt says, in any phase, that the owner has commands that must not wait, such as those that switch
 // heaters off. Waits for a heater or the user are broken, and a host that waits for the controller waits on.
 func (s *Session) Preempt(on bool) {
-	c := s.ctl
-	if on == c.preempted {
-		return
+	if on != s.bus.Preempted {
+		s.bus.Preempted = on
+		s.ctl.breakWait()
+		s.step()
 	}
-	if id, identifying := c.link.(*identify.Identifier); identifying {
-		id.BreaksWaits = on
-	}
-	c.preempted = on
-	if on {
-		c.breakWait()
-	}
-	s.step()
 }
 
 // Queue sends commands that bypass the rewriter, and that the host sees nothing of.

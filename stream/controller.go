@@ -32,7 +32,6 @@ type controller struct {
 	unended wire.Timer // an ok has come without its newline
 
 	relays    bool       // it is to be a plain pipe
-	preempted bool       // see Session.Preempt
 	wasHalted wire.Timer // runs until it speaks again; a host that waits is told each time
 	disguised bool       // the host has tried to end the owner's feed hold, and is told that it runs
 }
@@ -98,7 +97,6 @@ func (c *controller) identify() *identify.Identifier {
 		c.wasHalted = c.After(restartSilence)
 	}
 	id := identify.New(c.Bus, c, c.config.Dialect, c.id)
-	id.BreaksWaits = c.preempted
 	c.queue.Clear()
 	c.use(id, Connecting)
 	return id
@@ -146,7 +144,7 @@ func (c *controller) pump() {
 			c.grbl.Found(c.id.Status)
 		}
 	}
-	if c.phase == Ready && c.host.Mode() == host.Waiting && !c.preempted {
+	if c.phase == Ready && c.host.Mode() == host.Waiting && !c.Preempted {
 		c.host.SetMode(host.Proxied)
 		c.pump()
 	}

@@ -78,16 +78,14 @@ func (l *Loop) Until(ctx context.Context, f func(*Session) bool) error {
 
 // ServeController talks to a controller until its port fails or is closed, and returns why.
 func (l *Loop) ServeController(port io.ReadWriter) error {
-	out := newOutlet(port)
-	if !l.attach(&l.controller, out, (*Session).ControllerOpened) {
+	if !l.attach(&l.controller, port, (*Session).ControllerOpened) {
 		return ErrControllerAttached
 	}
 	err := read(port, func(p []byte) error {
 		l.enter()
+		defer l.leave()
 		l.session.FromController(p)
-		l.leave()
-		_, err := out.state()
-		return err
+		return l.controller.err
 	})
 	l.Do(func(s *Session) {
 		l.controller = nil
@@ -98,7 +96,7 @@ func (l *Loop) ServeController(port io.ReadWriter) error {
 
 // ServeHost talks to a host until its port fails or is closed. It returns nil if the host closed it.
 func (l *Loop) ServeHost(port io.ReadWriter) error {
-	if !l.attach(&l.host, newOutlet(port), (*Session).HostOpened) {
+	if !l.attach(&l.host, port, (*Session).HostOpened) {
 		return ErrHostAttached
 	}
 	err := read(port, func(p []byte) error {
@@ -107,7 +105,7 @@ func (l *Loop) ServeHost(port io.ReadWriter) error {
 		full := l.full(l.session)
 		l.leave()
 		if full {
-			l.awaitRoom()
+			return l.Until(context.Background(), func(s *Session) bool { return !l.full(s) })
 		}
 		return nil
 	})
@@ -126,30 +124,17 @@ func (l *Loop) full(s *Session) bool {
 	if s.Phase() != Relaying {
 		return s.host.Full()
 	}
-	unread, _ := l.controller.state()
-	return unread >= host.MaxBacklogBytes && s.host.Mode() != host.Stopping
+	return len(l.controller.unread) >= host.MaxBacklogBytes && s.host.Mode() != host.Stopping
 }
 
-// awaitRoom waits for the controller to catch up. It looks again now and then,
-// since a port that drains is no event, and gives up once the session stops.
-func (l *Loop) awaitRoom() {
-	for {
-		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-		err := l.Until(ctx, func(s *Session) bool { return !l.full(s) })
-		cancel()
-		if err == nil {
-			return
-		}
-	}
-}
-
-func (l *Loop) attach(side **outlet, out *outlet, opened func(*Session)) bool {
+func (l *Loop) attach(side **outlet, port io.Writer, opened func(*Session)) bool {
 	l.enter()
 	defer l.leave()
 	if *side != nil {
 		return false
 	}
-	*side = out
+	try, _ := port.(tryWriter)
+	*side = &outlet{port: port, try: try}
 	opened(l.session)
 	return true
 }
@@ -198,12 +183,8 @@ func (l *Loop) leave() {
 }
 
 func (l *Loop) flush() {
-	if p := l.session.ToController(); len(p) > 0 && l.controller != nil {
-		l.controller.write(p)
-	}
-	if p := l.session.ToHost(); len(p) > 0 && l.host != nil {
-		l.host.write(p)
-	}
+	l.write(l.controller, l.session.ToController())
+	l.write(l.host, l.session.ToHost())
 }
 
 // arm only ever brings the timer forward. Deadlines move back with every ok,

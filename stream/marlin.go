@@ -36,7 +36,10 @@ func (c marlinReplies) Heard(r marlin.Reply, during *queue.Command) {
 	c.host.Relay(host.WithoutBinaryOffer(line))
 	switch _, forUser := r.Blocks(); {
 	case r.Kind == marlin.ReplyBusy:
-		c.busy(forUser)
+		if forUser {
+			c.park(queue.Blocked)
+		}
+		c.breakWait() // a filament change may ask more than once
 	case r.Kind == marlin.ReplyError:
 		c.Notify(event.Error, line)
 		c.refused(during, "the controller answered "+line)
@@ -54,23 +57,11 @@ func (c *controller) located(at geom.Point) {
 	c.Events = append(c.Events, event.Event{Kind: event.Located, Position: at})
 }
 
-func (c marlinReplies) busy(forUser bool) {
-	if forUser {
-		c.park(queue.Blocked)
-	}
-	if c.preempted {
-		c.breakWait() // a filament change may ask more than once
-	}
-}
-
-// breakWait sends M108 if the controller waits for a heater or for the user.
+// breakWait sends M108 if the owner cannot wait, and the controller waits for a heater or for the user.
 func (c *controller) breakWait() {
-	if c.marlin == nil || c.Dialect.NoM108 {
-		return
-	}
 	flying := c.queue.Oldest()
 	waits := c.queue.Parking == queue.Blocked || flying != nil && flying.Traits.Has(gcode.WaitsForHeater|gcode.WaitsForUser)
-	if waits {
+	if waits && c.Preempted && c.marlin != nil && !c.Dialect.NoM108 {
 		c.marlin.Interrupt("M108")
 	}
 }

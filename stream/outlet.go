@@ -1,70 +1,54 @@
 package stream
 
 import (
+	"cmp"
 	"io"
-	"sync"
 )
 
 // maxUnreadBytes may wait for a port. Beyond that its reader has gone, and more is dropped.
 const maxUnreadBytes = 1 << 20
 
-// TryWriter is a port that can be written without blocking, which saves a goroutine's wake-up for each line.
-type TryWriter interface {
-	// TryWrite writes what fits at once, which may be nothing.
+// tryWriter is a port that can write what fits at once, which saves a goroutine's wake-up for each line.
+type tryWriter interface {
 	TryWrite(p []byte) (int, error)
 }
 
-// outlet writes to a port, in order, and never blocks its caller.
+// outlet writes to a port, in order, and never blocks its caller. The loop's lock guards it.
 type outlet struct {
-	port io.Writer
-	try  TryWriter // nil if the port is not one
-
-	mu      sync.Mutex
+	port    io.Writer
+	try     tryWriter // nil if the port is not one
 	unread  []byte
-	writing bool // a goroutine is working through unread
-	err     error
+	writing bool  // a goroutine is working through unread
+	err     error // that has ended writing
 }
 
-func newOutlet(port io.Writer) *outlet {
-	try, _ := port.(TryWriter)
-	return &outlet{port: port, try: try}
-}
-
-func (o *outlet) write(p []byte) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if !o.writing && o.try != nil && o.err == nil {
-		var n int
-		n, o.err = o.try.TryWrite(p)
-		p = p[max(n, 0):]
-	}
-	if len(p) == 0 || o.err != nil || len(o.unread) > maxUnreadBytes {
+func (l *Loop) write(o *outlet, p []byte) {
+	if o == nil || len(p) == 0 || o.err != nil || len(o.unread) > maxUnreadBytes {
 		return
 	}
+	if !o.writing && o.try != nil {
+		var n int
+		n, o.err = o.try.TryWrite(p)
+		p = p[n:]
+	}
 	o.unread = append(o.unread, p...)
-	if !o.writing {
+	if !o.writing && len(p) > 0 {
 		o.writing = true
-		go o.drain()
+		go l.drain(o)
 	}
 }
 
-func (o *outlet) drain() {
+func (l *Loop) drain(o *outlet) {
 	var batch []byte
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	for len(o.unread) > 0 && o.err == nil {
-		batch, o.unread = o.unread, batch[:0]
-		o.mu.Unlock()
-		_, err := o.port.Write(batch)
-		o.mu.Lock()
-		o.err = err
+	var err error
+	for more := true; more; {
+		l.Do(func(*Session) {
+			batch, o.unread, o.err = o.unread, batch[:0], cmp.Or(o.err, err)
+			more = len(batch) > 0 && o.err == nil
+			o.writing = more
+		})
+		if more {
+			_, err = o.port.Write(batch)
+		}
 	}
-	o.writing = false
-}
-
-// state returns how many bytes wait, and the error that has ended writing.
-func (o *outlet) state() (int, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return len(o.unread), o.err
 }

@@ -8,6 +8,7 @@ import (
 	"gproxy/gcode"
 	"gproxy/gcode/dialect"
 	"gproxy/stream/grbl"
+	"gproxy/stream/wire"
 )
 
 const (
@@ -20,8 +21,8 @@ const (
 // backlog is what a host has sent before the controller was ready.
 type backlog struct {
 	text    []byte
-	since   time.Duration
-	spoiled bool // it was too much for too long, so all of it is dropped
+	fresh   wire.Timer // runs for its shelf life
+	spoiled bool       // it was too much for too long, so all of it is dropped
 }
 
 // Full reports whether a host that never waits for an ok is so far ahead that its port should not be read.
@@ -32,7 +33,7 @@ func (h *Host) Full() bool {
 
 func (h *Host) isFresh() bool {
 	hasController := h.controller.MaySpeak(dialect.FamilyMarlin) || h.controller.MaySpeak(dialect.FamilyGRBL)
-	return hasController && h.Now-h.backlog.since <= shelfLife
+	return hasController && h.backlog.fresh != 0
 }
 
 func (h *Host) outlivesHost() bool {
@@ -51,7 +52,7 @@ func (h *Host) DropBacklog(reply string) {
 func (h *Host) keepForLater(p []byte) {
 	b := &h.backlog
 	if len(b.text) == 0 {
-		b.since = h.Now
+		b.fresh = h.After(shelfLife)
 	}
 	from := bytes.LastIndexAny(b.text, "\r\n") + 1
 	if h.controller.MaySpeak(dialect.FamilyGRBL) {
@@ -72,7 +73,7 @@ func (h *Host) keepForLater(p []byte) {
 func (h *Host) passRealtime(p []byte, betweenLines bool) []byte {
 	// After a hard limit, GRBL answers nothing else.
 	if i := bytes.LastIndexByte(p, grbl.SoftReset); i >= 0 {
-		h.backlog, h.greeted = backlog{since: h.Now}, false
+		h.backlog, h.greeted = backlog{fresh: h.After(shelfLife)}, false
 		h.controller.Realtime(grbl.SoftReset)
 		return p[i+1:]
 	}
@@ -111,7 +112,7 @@ func (h *Host) passStops(from int) {
 // welcome turns to a host that was waiting for the controller.
 func (h *Host) welcome() {
 	b, fresh := h.backlog, h.isFresh()
-	h.backlog, h.greet = (backlog{}), 0
+	h.backlog, h.greet = backlog{}, 0
 	switch {
 	case b.spoiled:
 		h.refuse("its start was sent while there was no controller", resting)

@@ -201,6 +201,7 @@ func (h *Host) Greet() {
 
 // Tick acts on the timers that are due.
 func (h *Host) Tick() {
+	h.Fired(&h.backlog.fresh)
 	if h.Fired(&h.greet) && h.mode == Proxied {
 		h.Greet()
 	}

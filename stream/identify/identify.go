@@ -60,9 +60,6 @@ type Listener interface {
 // Identifier asks its questions of a controller that is booting, idle or in the middle of something.
 type Identifier struct {
 	*wire.Bus
-	// BreaksWaits sends M108 to a controller that is blocked.
-	BreaksWaits bool
-
 	listener Listener
 	forced   *dialect.Dialect
 	broke    bool // M108 has been sent
@@ -269,7 +266,7 @@ func (id *Identifier) receiveBusy(forUser bool) {
 	if id.step < askErase {
 		id.ask(askErase)
 	}
-	if id.BreaksWaits && (forUser || !id.broke) {
+	if id.Preempted && (forUser || !id.broke) {
 		id.broke = true
 		id.Send("M108\n")
 	}

@@ -3,6 +3,7 @@ package queue
 import (
 	"bytes"
 	"math"
+	"slices"
 	"time"
 
 	"gproxy/gcode"
@@ -49,8 +50,8 @@ type Intake struct {
 	state     gcode.State // of a controller that has run every command made so far
 	retractMM float64     // the job's last retraction by a move of E alone
 
-	line, piece    gcode.Line
-	bare, replaced []byte
+	line, piece gcode.Line
+	replaced    []byte
 }
 
 // NewIntake returns the intake of a queue.
@@ -95,12 +96,12 @@ func (in *Intake) Admit(l *gcode.Line, from Origin, lane Lane) *Command {
 		return in.store(l, from)
 	}
 	if l.Numbered || l.Checksum != gcode.ChecksumNone {
-		in.bare = append(in.bare[:0], l.Command()...)
+		bare := l.Command()
 		if comment := l.Comment(); len(comment) > 0 {
-			in.bare = append(append(in.bare, ';'), comment...)
+			bare = slices.Concat(bare, []byte(";"), comment)
 		}
 		l = &in.line
-		l.Parse(in.bare)
+		l.Parse(bare)
 	}
 	in.replaced = in.rewriter.Rewrite(in.replaced[:0], l)
 	var last *Command

@@ -14,6 +14,7 @@ type Bus struct {
 	Now          time.Duration
 	Due          Timer            // no running timer is due before this, though it may be one that has been stopped
 	Dialect      *dialect.Dialect // of the controller that was last identified
+	Preempted    bool             // the owner has commands that must not wait, so waits for a heater or the user are broken
 	ToHost       []byte
 	ToController []byte
 	Events       []event.Event
