@@ -2,7 +2,11 @@
 // lines into Moves in millimetres and seconds.
 package gcode
 
-import "bytes"
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+)
 
 // Letters is a set of word letters.
 type Letters uint32
@@ -93,7 +97,11 @@ func (l *Line) Text(letter byte) []byte {
 		return nil
 	}
 	word := l.word(letter)
-	return bytes.TrimLeft(l.Raw[word.start+1:word.end], " \t")
+	text := l.Raw[word.start+1 : word.end]
+	for isSpace(text[0]) {
+		text = text[1:]
+	}
+	return text
 }
 
 // More returns the commands after the first, as in GRBL's "G21 G90 G0 X5".
@@ -115,6 +123,25 @@ func (l *Line) AppendCommand(dst []byte) []byte {
 		_, rest, _ = bytes.Cut(rest, []byte(")"))
 	}
 	return append(dst, rest...)
+}
+
+// Unframe makes l the framed line without its number, checksum and ending. A move is not read again.
+func (l *Line) Unframe(framed *Line) {
+	switch comment := framed.Comment(); {
+	case len(comment) > 0:
+		l.Parse(slices.Concat(framed.Command(), []byte(";"), comment))
+	case !framed.Code.IsMove() || !framed.Readable():
+		l.Parse(framed.Command())
+	default:
+		*l = *framed
+		l.Raw, l.Number, l.Numbered, l.Checksum = framed.Command(), 0, false, ChecksumNone
+		by := framed.command.start
+		l.command, l.motion = span{0, l.command.end - by}, span{l.motion.start - by, l.motion.end - by}
+		for i := range l.count {
+			l.words[i].start -= by
+			l.words[i].end -= by
+		}
+	}
 }
 
 // Comment returns the text after the semicolon, without surrounding space.
@@ -172,11 +199,16 @@ func endingOf(raw []byte) string {
 
 // XOR returns the checksum of the bytes before a "*".
 func XOR(framed []byte) byte {
-	var sum byte
-	for _, c := range framed {
-		sum ^= c
+	var sum uint64
+	for ; len(framed) >= 8; framed = framed[8:] {
+		sum ^= binary.LittleEndian.Uint64(framed)
 	}
-	return sum
+	for _, c := range framed {
+		sum ^= uint64(c)
+	}
+	sum ^= sum >> 32
+	sum ^= sum >> 16
+	return byte(sum ^ sum>>8)
 }
 
 // HasPrefixFold reports whether text starts with one of the prefixes, in any case.

@@ -100,7 +100,7 @@ func (h *Host) acceptMarlinLine(l *gcode.Line) {
 		if len(l.Raw) > 0 && l.Raw[0] != ';' || h.Dialect.Acks.Blank && !h.sequence.wanted {
 			h.queue.Answer("")
 		}
-	case isCutShort(l) || wire.HasControlBytes(l.Command()):
+	case isCutShort(l) || !l.Numbered && wire.HasControlBytes(l.Command()): // a numbered line has been checked
 		h.complain("a line is too long or holds control bytes, and was not sent")
 		h.queue.Answer("")
 	case h.mode == Halted:

@@ -3,7 +3,6 @@ package queue
 import (
 	"bytes"
 	"math"
-	"slices"
 	"time"
 
 	"gproxy/gcode"
@@ -96,12 +95,8 @@ func (in *Intake) Admit(l *gcode.Line, from Origin, lane Lane) *Command {
 		return in.store(l, from)
 	}
 	if l.Numbered || l.Checksum != gcode.ChecksumNone {
-		bare := l.Command()
-		if comment := l.Comment(); len(comment) > 0 {
-			bare = slices.Concat(bare, []byte(";"), comment)
-		}
+		in.line.Unframe(l)
 		l = &in.line
-		l.Parse(bare)
 	}
 	in.replaced = in.rewriter.Rewrite(in.replaced[:0], l)
 	var last *Command
