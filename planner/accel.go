@@ -10,6 +10,16 @@ type Accel struct {
 
 func (a *Accel) isOwn() bool { return a.Want.Letter == 0 && a.Own.Letter == 0 }
 
+// NewAccel returns the change, by a letter of M204, from the job's own acceleration to another.
+func NewAccel(letter byte, wantMMS2, ownMMS2 float64) Accel {
+	return Accel{gcode.Word{Letter: letter, Value: wantMMS2, Decimals: 3}, gcode.Word{Letter: letter, Value: ownMMS2, Decimals: 3}}
+}
+
+// AppendUndo appends the line that puts the job's own back.
+func (a Accel) AppendUndo(dst []byte, ending string) []byte {
+	return gcode.AppendLine(dst, gcode.M|204, ending, a.Own)
+}
+
 // accelSent is what the controller was last told about acceleration.
 type accelSent struct {
 	changed Accel      // zero when it has the job's

@@ -8,7 +8,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"gproxy/internal/config"
-	"gproxy/internal/daemon"
+	"gproxy/internal/control"
 	"gproxy/internal/web"
 )
 
@@ -33,7 +33,7 @@ func (c *releaseCmd) Run(ctx context.Context, log zerolog.Logger) error {
 }
 
 func daemonClient(instance *config.Instance) *web.Client {
-	return web.NewClient(daemon.SocketPath(instance.StateDir()))
+	return web.NewClient(control.SocketPath(instance.StateDir()))
 }
 
 func tellDaemon(ctx context.Context, instance *config.Instance, command string, success *zerolog.Event, message string) error {

@@ -14,7 +14,7 @@ import (
 
 	"gproxy/device/moonraker/moonrakertest"
 	"gproxy/internal/config"
-	"gproxy/internal/daemon"
+	"gproxy/internal/control"
 	"gproxy/internal/status"
 	"gproxy/internal/testkit"
 	"gproxy/internal/web"
@@ -38,7 +38,7 @@ func TestAPrintThroughMoonrakerOutlivesEveryGproxy(t *testing.T) {
 	direct.await("is gated")
 	direct.stop(os.Interrupt)
 
-	p := &proxy{dir: dir, client: web.NewClient(daemon.SocketPath(dir)), process: start(t, append([]string{"serve", "--http=off"}, flags...)...)}
+	p := &proxy{dir: dir, client: web.NewClient(control.SocketPath(dir)), process: start(t, append([]string{"serve", "--http=off"}, flags...)...)}
 	p.await("picked it up")
 	printer.Finish()
 	p.awaitStatus(status.Idle)

@@ -14,7 +14,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"gproxy/internal/config"
-	"gproxy/internal/daemon"
+	"gproxy/internal/control"
 	"gproxy/internal/job"
 	"gproxy/internal/status"
 	"gproxy/internal/uploads"
@@ -59,7 +59,7 @@ func (p *localPlayer) prepare(ctx context.Context, path string) (*job.Report, fu
 		return nil, nil, err
 	}
 	p.files = append(p.files, file)
-	return file.Report, func(ctx context.Context) error { return p.daemon.Play(ctx, file) }, nil
+	return file.Report, func(ctx context.Context) error { return p.daemon.Play(ctx, file, func() {}) }, nil
 }
 
 func (p *localPlayer) follow(ctx context.Context) (func() (web.Update, error), error) {
@@ -98,7 +98,7 @@ type remotePlayer struct {
 func newRemotePlayer(client *web.Client, device string, overrides config.Overrides, log zerolog.Logger) (player, error) {
 	signal.Reset(syscall.SIGHUP) // a terminal that closes ends send, and the daemon prints on
 	flags, err := json.Marshal(overrides)
-	client.Header = http.Header{daemon.OverridesHeader: {string(flags)}}
+	client.Header = http.Header{control.OverridesHeader: {string(flags)}}
 	return &remotePlayer{client: client, device: device, log: log}, err
 }
 

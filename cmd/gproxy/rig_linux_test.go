@@ -24,7 +24,7 @@ import (
 	"gproxy/device/sim"
 	"gproxy/gcode"
 	"gproxy/gcode/dialect"
-	"gproxy/internal/daemon"
+	"gproxy/internal/control"
 	"gproxy/internal/status"
 	"gproxy/internal/testkit"
 	"gproxy/internal/web"
@@ -221,7 +221,7 @@ func serve(t *testing.T, b *board, flags ...string) *proxy {
 }
 
 func serveIn(t *testing.T, dir string, b *board, flags ...string) *proxy {
-	p := &proxy{dir: dir, pty: filepath.Join(dir, "tty"), client: web.NewClient(daemon.SocketPath(dir))}
+	p := &proxy{dir: dir, pty: filepath.Join(dir, "tty"), client: web.NewClient(control.SocketPath(dir))}
 	p.process = start(t, append([]string{"serve", "--device", b.path, "--state", dir, "--http=off"}, flags...)...)
 	p.await("waiting for a host")
 	return p

@@ -14,7 +14,9 @@ import (
 
 	"gproxy/device"
 	"gproxy/internal/config"
+	"gproxy/internal/control"
 	"gproxy/internal/daemon"
+	"gproxy/internal/runner"
 	"gproxy/internal/web"
 )
 
@@ -29,7 +31,7 @@ type linkFlags struct {
 func (f *linkFlags) check() error { return cmp.Or(f.Link.Check(), f.MQTT.Check(), f.Machine.Check()) }
 
 func (f *linkFlags) daemonConfig() daemon.Config {
-	return daemon.Config{Machine: f.Machine, Link: f.Link, PauseOnAlarm: f.PauseOnAlarm}
+	return daemon.Config{Config: runner.Config{Machine: f.Machine, Link: f.Link, PauseOnAlarm: f.PauseOnAlarm}}
 }
 
 type serveCmd struct {
@@ -88,14 +90,14 @@ func (c *serveCmd) start(ctx context.Context, log zerolog.Logger) (*service, err
 	if err != nil {
 		return nil, err
 	}
-	control, unreachable := daemon.ListenControl(c.Flags.Machine.StateDir())
+	socket, unreachable := control.Listen(c.Flags.Machine.StateDir())
 	journalDir := c.Flags.Machine.StateDir()
 	if unreachable != nil || config.IsMoonraker(cfg.Link.Device) {
 		journalDir = "" // the folder is another daemon's, or prints outlive this one
 	}
 	api := s.newAPI(c.Flags.Machine.Name, journalDir)
 	if unreachable == nil {
-		s.serve(func(ctx context.Context) error { return control.Serve(ctx, api) })
+		s.serve(func(ctx context.Context) error { return socket.Serve(ctx, api) })
 	}
 	if path := c.ptyPath(); path != "" {
 		listener, err := device.ListenPTY(path)
@@ -133,7 +135,7 @@ func (c *serveCmd) ptyPath() string {
 }
 
 // feedWatchdog runs until ctx ends. A protocol loop that is stuck starves the watchdog.
-func feedWatchdog(ctx context.Context, d runner) {
+func feedWatchdog(ctx context.Context, d runner.Runner) {
 	var ticks <-chan time.Time
 	if period, _ := systemd.SdWatchdogEnabled(false); period > 0 {
 		ticks = time.Tick(period / 2)

@@ -10,35 +10,22 @@ import (
 	"gproxy/internal/config"
 	"gproxy/internal/daemon"
 	"gproxy/internal/klipper"
-	"gproxy/internal/status"
+	"gproxy/internal/runner"
 	"gproxy/internal/telemetry"
-	"gproxy/internal/uploads"
 	"gproxy/internal/web"
 )
 
-// runner is a machine in this process: the daemon of a serial port, or a printer behind Moonraker.
-type runner interface {
-	status.Machine
-	Run()
-	Ping()
-	Close() error
-	AwaitController(ctx context.Context) error
-	Settings(overrides config.Overrides) (config.Machine, error)
-	Prepare(ctx context.Context, path string, overrides config.Overrides) (*uploads.File, error)
-	Play(ctx context.Context, f *uploads.File) error
-}
-
-func newRunner(ctx context.Context, cfg daemon.Config, log zerolog.Logger) (runner, error) {
+func newRunner(ctx context.Context, cfg daemon.Config, log zerolog.Logger) (runner.Runner, error) {
 	if !config.IsMoonraker(cfg.Link.Device) {
 		return daemon.New(ctx, cfg, log)
 	}
 	yieldToKlipper()
-	return klipper.New(ctx, klipper.Config{Machine: cfg.Machine, Link: cfg.Link, WaitForDevice: cfg.WaitForDevice, PauseOnAlarm: cfg.PauseOnAlarm}, log)
+	return klipper.New(ctx, cfg.Config, log)
 }
 
 // service is a daemon and those who report on it, who stop after it so that they report its end.
 type service struct {
-	daemon    runner
+	daemon    runner.Runner
 	publisher *telemetry.Publisher // nil without a broker
 
 	log       zerolog.Logger

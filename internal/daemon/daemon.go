@@ -1,5 +1,5 @@
-// Package daemon runs one machine: the ports, goroutines and files around a
-// stream.Session and a machine.Machine. It shows it all as a status.Machine.
+// Package daemon runs a machine on a serial port: it is the ports, goroutines
+// and files around a stream.Session and a machine.Machine.
 //
 // Whatever the motion path touches is in the driver, which the loop's lock guards.
 package daemon
@@ -7,7 +7,6 @@ package daemon
 import (
 	"context"
 	"fmt"
-	"os"
 	"sync"
 	"time"
 
@@ -17,175 +16,133 @@ import (
 	"gproxy/internal/config"
 	"gproxy/internal/machine"
 	"gproxy/internal/playlist"
-	"gproxy/internal/receipts"
+	"gproxy/internal/runner"
 	"gproxy/internal/status"
-	"gproxy/internal/uploads"
+	"gproxy/planner"
 	"gproxy/stream"
 )
 
-// shutdownPatience is how long a stopping daemon waits for the controller, and then for the disk.
-const shutdownPatience = 5 * time.Second
-
-// Config is what a Daemon needs. Its settings have passed their checks.
+// Config is what a Daemon needs.
 type Config struct {
-	Machine config.Machine
-	Link    config.Link
-	// WaitForDevice keeps a daemon running whose controller cannot be opened at the start.
-	WaitForDevice bool
-	// PauseOnAlarm pauses a print at an overhang that gating cannot cure.
-	PauseOnAlarm bool
+	runner.Config
 	// Playlist is set for a daemon that serves, and nil for one that lasts only while it sends.
 	Playlist *config.Playlist
 	// Open replaces the opening of Link.Device, unless it is nil.
 	Open func(context.Context) (device.Port, error)
 }
 
-// Daemon is one running machine. It implements status.Machine.
+// Daemon is one running machine. It implements runner.Runner.
 type Daemon struct {
-	status.Hub
-	*uploads.Store
-	cfg  Config
-	log  zerolog.Logger
-	loop *stream.Loop
+	runner.Base
+	loop   *stream.Loop
+	open   func(context.Context) (device.Port, error)
+	marker marker
 
-	controller *controller
-	hosts      hostSlot
-	marker     marker
-	store      *receipts.Store
-	receipts   *receipts.Writer
-
+	playlist      *config.Playlist   // nil unless it serves a table
 	folder        *playlist.Playlist // nil without one
 	storingSpeeds sync.Mutex
 
-	ctx     context.Context // ends after the machine has been made safe
-	stop    context.CancelFunc
-	workers sync.WaitGroup
-
-	driver *driver // guarded by the loop
+	// Guarded by the loop.
+	driver   *driver
+	port     device.Port // nil while there is none, or gproxy has closed it
+	released bool
 }
 
-// New opens the controller. Subscribe, then call Run and Close.
+// New opens the controller.
 func New(ctx context.Context, cfg Config, log zerolog.Logger) (*Daemon, error) {
-	stateDir := cfg.Machine.StateDir()
-	d := &Daemon{cfg: cfg, log: log, store: receipts.NewStore(stateDir)}
-	settings, err := d.openTable()
+	d := &Daemon{Base: runner.Base{Config: cfg.Config, Log: log}, open: cfg.Open, marker: newMarker(&cfg.Machine.Instance, &cfg.Link)}
+	if d.open == nil {
+		d.open = func(ctx context.Context) (device.Port, error) { return OpenPort(ctx, cfg.Link, cfg.Machine.Limits) }
+	}
+	if err := d.openTable(cfg.Playlist, &cfg.Machine); err != nil {
+		return nil, err
+	}
+	rules, err := d.newRules(&cfg.Machine, cfg.Link.Mode)
 	if err != nil {
 		return nil, err
 	}
-	rules, err := d.newRules(&settings, cfg.Link.Mode)
-	if err != nil {
-		return nil, err
-	}
-	d.controller = newController(cfg)
-	d.controller.port, err = d.controller.openFirst(ctx)
+	d.port, err = d.openFirst(ctx)
 	if err != nil && !cfg.WaitForDevice {
 		return nil, err
 	}
-	if err := os.MkdirAll(stateDir, 0o777); err != nil {
-		log.Warn().Err(err).Msg("no state folder, so no receipts: set --state")
-	}
-	d.marker = newMarker(&cfg.Machine.Instance, cfg.Link.Device)
-	d.receipts = d.store.NewWriter(func(err error) { d.Warn("cannot keep the receipt: %v", err) })
-	d.driver = d.newDriver(newPipeline(settings, cfg.Link.Mode, rules))
+	d.Open(ctx, d)
+	d.driver = d.newDriver(newPipeline(cfg.Machine, cfg.Link.Mode, rules))
 	d.loop = stream.NewLoop(d.driver.session, d.driver.turn)
-	_ = d.ask(machine.LeftOn(d.marker.read()))
-
-	d.ctx, d.stop = context.WithCancel(context.WithoutCancel(ctx))
-	d.Store = uploads.NewStore(d.ctx, &cfg.Machine, d.Settings)
-	events := d.Subscribe(d.ctx)
-	d.workers.Go(func() { status.LogEvents(d.ctx, d.log, events) })
+	d.do(func(dr *driver) { dr.inherit(d.marker.read()) })
 	return d, nil
 }
 
-func (d *Daemon) newDriver(p *pipeline) *driver {
-	cfg := &d.cfg
-	rules := machine.Config{
-		Table: p.isTable(), PauseOnAlarm: cfg.PauseOnAlarm, IdleHeatLimit: time.Duration(cfg.Link.IdleHeatLimitS * float64(time.Second)),
-	}
-	if spot, given := cfg.Link.ParkPoint(); given {
-		rules.Park = &spot
-	}
-	dr := &driver{
-		hub: &d.Hub, device: cfg.Link.Device, machine: machine.New(rules), pipeline: p, hangUp: d.hosts.hangUp, onLink: d.onTableLink,
-		record: recordKeeper{pipeline: p, writer: d.receipts, machineName: cfg.Machine.Name, reloadWeights: d.reloadWeights},
-	}
-	protocol := stream.Config{Rewriter: dr, NoStaging: cfg.Link.NoStaging}
-	if cfg.Machine.NamesFirmware() {
-		protocol.Dialect = cfg.Machine.Dialect()
-	}
-	dr.session = stream.NewSession(protocol)
-	return dr
-}
-
-// Run starts to serve the controller, and returns.
+// Run implements runner.Runner.
 func (d *Daemon) Run() {
-	first, hot := d.controller.port, d.marker.read()
-	d.workers.Go(func() { d.serveController(first) })
-	d.workers.Go(func() { d.keepMarker(hot) })
+	first, stored := d.port, d.marker.read()
+	d.Workers.Go(func() { d.serveController(first) })
+	d.Workers.Go(func() { d.keepMarker(stored) })
 	if d.folder != nil {
-		d.workers.Go(func() { d.folder.Run(d.ctx) })
+		d.Workers.Go(func() { d.folder.Run(d.Ctx) })
 	}
 }
 
-// Accept serves the hosts that come to a listener, until Close, which closes it.
-func (d *Daemon) Accept(listener device.Listener) {
-	d.workers.Go(func() { d.acceptHosts(listener) })
-}
-
-// Ping returns once the protocol loop has had a turn.
-func (d *Daemon) Ping() { d.loop.Do(func(*stream.Session) {}) }
+// Ping implements runner.Runner.
+func (d *Daemon) Ping() { d.do(func(*driver) {}) }
 
 // Close ends the job, switches off heaters that gproxy switched on, and frees
 // the ports. The error says that the machine may still be hot.
 func (d *Daemon) Close() error {
-	if d.folder != nil && d.folder.Stop() {
+	if wasPlaying := d.folder != nil && d.folder.Stop(); wasPlaying {
 		_ = d.ask(machine.Cancel) // there may be no job
 	}
 	// A job that has just ended gets a moment for what is still held, such as lifting the nozzle.
-	d.await(shutdownPatience/2, func(s *stream.Session) bool { return d.driver.record.isOpen || s.HostAttached() || s.Quiet() })
+	d.await(d.Ctx, runner.CloseTimeout/2, func(dr *driver) bool { return dr.machine.HasJob() || dr.session.HostAttached() || dr.session.Quiet() })
 	d.loop.Do((*stream.Session).Stop)
-	hot, halted := d.makeSafe()
-	d.stop()
-	d.workers.Wait()
-	d.storeMarker(hot)
-	d.Clear()
-	if err := d.receipts.Close(shutdownPatience); err != nil {
-		d.log.Warn().Err(err).Msg("the last receipt was not written")
-	}
-	if hot.Heaters != 0 && !halted { // a firmware that halts switches them off itself
-		return fmt.Errorf("%s did not confirm that its heaters are off: switch them off by hand, or start gproxy again", d.cfg.Link.Device)
+	left, halted := d.makeSafe()
+	d.Finish()
+	d.storeMarker(left)
+	if left.Heaters != 0 && !halted { // a firmware that halts switches them off itself
+		return fmt.Errorf("%s did not confirm that its heaters are off: switch them off by hand, or start gproxy again", d.Config.Link.Device)
 	}
 	return nil
 }
 
-// makeSafe prepares the machine for the port to be closed, and returns what may still be on.
-func (d *Daemon) makeSafe() (hot machine.Hot, halted bool) {
+// makeSafe prepares the machine for the port to be closed, and returns what that has not undone.
+func (d *Daemon) makeSafe() (left leftovers, halted bool) {
 	_ = d.ask(machine.Leaving{})
-	m := d.driver.machine
-	if !d.await(shutdownPatience, func(s *stream.Session) bool {
-		hot, halted = m.Hot(), m.Status() == status.Halted
-		return s.Phase() == stream.Detached || halted || s.Quiet() && !m.Cooling()
-	}) {
+	finished := d.await(d.Ctx, runner.CloseTimeout, func(dr *driver) bool {
+		phase, settled := dr.session.Phase(), dr.session.Quiet() && !dr.machine.Cooling()
+		if settled && phase == stream.Ready {
+			dr.accel = planner.Accel{}
+		}
+		left, halted = dr.leftovers(), dr.machine.Status() == status.Halted
+		return phase == stream.Detached || halted || settled
+	})
+	if !finished {
 		_ = d.ask(machine.Leaving{Now: true})
 	}
-	return hot, halted
+	return left, halted
 }
 
-// await reports whether a condition came to hold in time. It runs under the loop's lock.
-func (d *Daemon) await(patience time.Duration, holds func(*stream.Session) bool) bool {
-	ctx, cancel := context.WithTimeout(d.ctx, patience)
-	defer cancel()
-	return d.loop.Until(ctx, holds) == nil
+// do runs f under the loop's lock.
+func (d *Daemon) do(f func(*driver)) { d.loop.Do(func(*stream.Session) { f(d.driver) }) }
+
+// change is do for what may fail, and what readers must look at again.
+func (d *Daemon) change(f func(*driver) error) (err error) {
+	d.do(func(dr *driver) { err = f(dr) })
+	d.Touch()
+	return err
 }
 
 // ask gives the machine an event from outside the loop.
 func (d *Daemon) ask(e machine.Event) error {
-	return d.locked(func(*stream.Session) error { return d.driver.ask(e) })
+	return d.change(func(dr *driver) error { return dr.ask(e) })
 }
 
-// locked runs f under the loop's lock, and tells readers to look again.
-func (d *Daemon) locked(f func(s *stream.Session) error) (err error) {
-	d.loop.Do(func(s *stream.Session) { err = f(s) })
-	d.Touch()
-	return err
+// until runs f under the loop's lock, now and after every event, and reports whether it gave true before ctx ended.
+func (d *Daemon) until(ctx context.Context, f func(*driver) bool) bool {
+	return d.loop.Until(ctx, func(*stream.Session) bool { return f(d.driver) }) == nil
+}
+
+// await is until with a timeout.
+func (d *Daemon) await(ctx context.Context, timeout time.Duration, f func(*driver) bool) bool {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	return d.until(ctx, f)
 }

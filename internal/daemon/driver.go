@@ -9,6 +9,8 @@ import (
 	"gproxy/internal/machine"
 	"gproxy/internal/receipts"
 	"gproxy/internal/status"
+	"gproxy/internal/wait"
+	"gproxy/planner"
 	"gproxy/stream"
 	"gproxy/stream/event"
 	"gproxy/stream/queue"
@@ -24,15 +26,39 @@ type driver struct {
 	machine  *machine.Machine
 	pipeline *pipeline
 	record   recordKeeper
-	hangUp   func()               // closes the host's port, without blocking
 	onLink   func(connected bool) // a table's
 
-	file    *playing // nil unless gproxy is sending one
-	link    link
-	ball    ball
-	shown   status.Status // when readers were last told to look
-	line    machine.Line
-	pending []machine.Action
+	seat  *seat    // nil while it is free
+	file  *playing // nil unless gproxy is sending one
+	link  link
+	ball  ball
+	accel planner.Accel // the last change of a table's acceleration, until it has surely been put back
+
+	left        leftovers // when leftChanged was last signalled
+	leftChanged chan struct{}
+	shown       status.Status // when readers were last told to look
+	line        machine.Line
+	orders      []func(*stream.Session)
+}
+
+func (d *Daemon) newDriver(p *pipeline) *driver {
+	cfg := &d.Config
+	rules := machine.Config{
+		Table: p.isTable(), PauseOnAlarm: cfg.PauseOnAlarm, IdleHeatLimit: time.Duration(cfg.Link.IdleHeatLimitS * float64(time.Second)),
+	}
+	if spot, given := cfg.Link.ParkPoint(); given {
+		rules.Park = &spot
+	}
+	dr := &driver{
+		hub: &d.Hub, device: cfg.Link.Device, machine: machine.New(rules), pipeline: p, onLink: d.onTableLink, leftChanged: make(chan struct{}, 1),
+		record: recordKeeper{pipeline: p, writer: d.Writer, reloadWeights: d.reloadWeights},
+	}
+	protocol := stream.Config{Rewriter: dr, NoStaging: cfg.Link.NoStaging}
+	if cfg.Machine.NamesFirmware() {
+		protocol.Dialect = cfg.Machine.Dialect()
+	}
+	dr.session = stream.NewSession(protocol)
+	return dr
 }
 
 // link is what the controller has said of itself, and how fast it is.
@@ -46,15 +72,16 @@ type link struct {
 }
 
 // measure updates the rate once a second, and returns when to do so again, or 0.
-func (l *link) measure(lines int64, now time.Duration) time.Duration {
+func (l *link) measure(lines int64, now time.Duration, hub *status.Hub) wire.Timer {
 	switch elapsed := now - l.measuredAt; {
 	case lines == l.lines && l.linesPerS == 0:
 		l.measuredAt = now
 		return 0
 	case elapsed >= time.Second:
 		l.linesPerS, l.lines, l.measuredAt = gcode.Round(float64(lines-l.lines)/min(elapsed, 2*time.Second).Seconds(), 1), lines, now
+		hub.Touch()
 	}
-	return l.measuredAt + time.Second
+	return wire.Timer(l.measuredAt + time.Second)
 }
 
 // turn implements stream.Owner.
@@ -63,39 +90,92 @@ func (d *driver) turn(s *stream.Session) time.Duration {
 		if e, ok := s.NextEvent(); ok {
 			d.hear(e)
 		} else if due := d.machine.NextTick(); due != 0 && due <= s.Now() {
-			_ = d.step(machine.Tick(s.Activity()))
-			d.record.keepUp(d.machine)
+			d.tick()
 		} else {
-			break
+			return time.Duration(wire.Earliest(wire.Timer(due), d.link.measure(s.Counters().Lines, s.Now(), d.hub)))
 		}
 	}
-	rate := d.link.linesPerS
-	measureAt := d.link.measure(s.Counters().Lines, s.Now())
-	if rate != d.link.linesPerS {
-		d.hub.Touch()
-	}
-	return time.Duration(wire.Earliest(wire.Timer(d.machine.NextTick()), wire.Timer(measureAt)))
 }
 
-// step gives the machine an event. Its actions wait for act, since the session may be in the middle of a line.
-func (d *driver) step(e machine.Event) error {
-	actions, err := d.machine.Step(e, d.session.Now())
-	d.pending = append(d.pending, actions...)
-	if _, isTick := e.(machine.Tick); !isTick {
-		d.hub.Touch()
-	} else if now := d.machine.Status(); now != d.shown || now != status.Idle {
+// tick shows the machine how things stand. Readers are spared one that has found it idle as before, unless it is the last.
+func (d *driver) tick() {
+	actions, _ := d.machine.Step(machine.Tick(d.session.Activity()), d.session.Now()) // nobody has asked for anything
+	d.take(actions)
+	d.record.keepUp(d.machine.JobName())
+	if now := d.machine.Status(); now != d.shown || now != status.Idle || d.machine.NextTick() == 0 {
 		d.shown = now
 		d.hub.Touch()
 	}
+}
+
+// step gives the machine any other event.
+func (d *driver) step(e machine.Event) error {
+	actions, err := d.machine.Step(e, d.session.Now())
+	d.take(actions)
+	d.hub.Touch()
 	return err
 }
 
 // ask is step for somebody's request, which is judged by how things stand now.
 func (d *driver) ask(e machine.Event) error {
-	_ = d.step(machine.Tick(d.session.Activity()))
+	d.tick()
 	d.act()
 	defer d.act()
 	return d.step(e)
+}
+
+// take does a step's actions. Its orders wait for act, since the session may be in the middle of a line.
+func (d *driver) take(a *machine.Actions) {
+	var findings []planner.Event
+	if a.Ended != receipts.Running {
+		findings = d.record.close(a.EndedName, d.file, a.Ended)
+		d.endFile(a.Ended)
+	}
+	for _, e := range a.Events {
+		switch {
+		case e.Type == status.EventJobDone:
+			e.Message += ": " + d.record.times.describe()
+		case e.Type == status.EventJobStarted && d.file != nil && d.file.Report.Outlook != nil:
+			e.Message += ". " + d.file.Report.Outlook.Headline + " (modelled)"
+		}
+		d.hub.Publish(e)
+	}
+	if a.Began {
+		d.record.open(d.machine.JobName(), d.file, d.link.firmware)
+	}
+	if a.HangUp {
+		d.orders = append(d.orders, d.hangUp)
+	}
+	d.orders = append(d.orders, a.Orders...)
+	d.report(findings)
+}
+
+// report gives the machine what the rule has to say.
+func (d *driver) report(findings []planner.Event) {
+	if len(findings) > 0 {
+		_ = d.step(machine.Findings{Events: findings, Applied: d.pipeline.applies()})
+	}
+}
+
+// act gives the session the machine's orders, and has all else follow the machine's state.
+func (d *driver) act() {
+	s, p := d.session, d.pipeline
+	if d.machine.Cooling() {
+		s.Preempt(true)
+	}
+	for i := 0; i < len(d.orders); i++ { // each may lead to more
+		d.orders[i](s)
+	}
+	d.orders = d.orders[:0]
+	// A job in progress cannot become a pipe, and a pipe cannot switch heaters off. It is tried again at each turn.
+	_ = s.SetRelay(p.mode == status.ModeRelay && !d.machine.Cooling() && (s.Phase() == stream.Relaying || d.file == nil))
+	s.Preempt(d.machine.Cooling())
+	s.CutStrokes(p.isTable() && p.applies())
+	p.keepsFan = d.machine.KeepsFan()
+	if left := d.leftovers(); left != d.left {
+		d.left = left
+		wait.Wake(d.leftChanged)
+	}
 }
 
 func (d *driver) hear(e event.Event) {
@@ -103,7 +183,7 @@ func (d *driver) hear(e event.Event) {
 	case event.Connected:
 		d.link.connections++
 		d.link.firmware = status.Printable(e.Text)
-		d.session.SetLimits(d.pipeline.connect(e.Controller))
+		d.session.SetLimits(d.pipeline.connect(d.undoAccel(*e.Controller)))
 		d.hub.Tell(status.EventConnected, "%s runs %s (as %s)", d.device, d.link.firmware, e.Controller.Dialect.Name)
 	case event.Relaying:
 		d.link.connections++
@@ -116,108 +196,16 @@ func (d *driver) hear(e event.Event) {
 	_ = d.step(machine.Heard(e))
 }
 
-// act carries out the machine's actions, and has the session follow its state.
-func (d *driver) act() {
-	s, cooling := d.session, d.machine.Cooling()
-	if cooling {
-		s.Preempt(true)
-	}
-	for i := 0; i < len(d.pending); i++ { // each may lead to more
-		d.apply(d.pending[i])
-	}
-	d.pending = d.pending[:0]
-	// A job in progress cannot become a pipe, and a pipe cannot switch heaters off. It is tried again at each turn.
-	_ = s.SetRelay(d.pipeline.mode == status.ModeRelay && !cooling && (s.Phase() == stream.Relaying || d.file == nil))
-	s.Preempt(d.machine.Cooling())
-	s.CutStrokes(d.pipeline.isTable() && d.pipeline.applies())
-	d.pipeline.keepsFan = d.machine.KeepsFan()
-}
-
-func (d *driver) apply(action machine.Action) {
-	switch s := d.session; a := action.(type) {
-	case machine.Queue:
-		s.Queue(a.Lane, a.Mark, a.Commands...)
-	case machine.Leave:
-		s.Leave(a.LastResort, a.Commands...)
-	case machine.TellHost:
-		s.Tell(string(a))
-	case machine.FailHost:
-		s.FailHost(string(a))
-	case machine.Publish:
-		if a.Type == status.EventJobStarted && d.file != nil && d.file.Report.Outlook != nil {
-			a.Message += ". " + d.file.Report.Outlook.Headline + " (modelled)"
-		}
-		d.hub.Publish(status.Event(a))
-	case machine.ReportDone:
-		d.hub.Tell(status.EventJobDone, "%s is done: %s", a, d.record.times.describe())
-	case machine.OpenRecord:
-		d.record.open(d.machine, d.file, d.link.firmware)
-	case machine.CloseRecord:
-		d.closeRecord(receipts.Ending(a))
-	case machine.Order:
-		d.obey(a)
-	}
-}
-
-func (d *driver) obey(order machine.Order) {
-	switch s := d.session; order {
-	case machine.Check:
-		s.Check()
-	case machine.Hold, machine.Release:
-		s.Hold(order == machine.Hold)
-	case machine.Abort:
-		s.Abort()
-	case machine.Restore:
-		if d.file != nil && d.pipeline.planner.Cued() {
-			d.file.nextCue = max(d.file.nextCue-1, 0) // the fan starts early again when the file goes on
-		}
-		s.Restore()
-	case machine.CancelHost:
-		s.CancelHost()
-	case machine.HangUp:
-		d.dropHost()
-	}
-}
-
-// dropHost also stops listening at once, since more of the host's lines are on their way.
-func (d *driver) dropHost() {
-	d.hangUp()
-	if d.session.HostAttached() {
-		d.session.HostClosed()
-	}
-}
-
-func (d *driver) closeRecord(ending receipts.Ending) {
-	findings := d.record.close(d.machine, d.file, ending)
-	_ = d.step(machine.Findings{Events: findings, Applied: d.pipeline.applies()})
-	if d.file == nil {
-		return
-	}
-	if ending != receipts.Done {
-		d.pipeline.planner.Reset(d.pipeline.state().Dialect) // the machine has been given a fresh one's modes
-	}
-	d.file.ending, d.file = ending, nil
-}
-
 // Rewrite implements queue.Rewriter: the Planner, and everybody's view of each line that passes.
 func (d *driver) Rewrite(dst []byte, line *gcode.Line) []byte {
 	dst = d.pipeline.rewrite(dst, line)
 	decision := d.pipeline.planner.Decision()
-	d.ball.follow(line, decision)
-	if len(decision.Events) > 0 {
-		_ = d.step(machine.Findings{Events: decision.Events, Applied: d.pipeline.applies()})
-	}
 	d.line = machine.Line{Line: line, Decision: decision, Applied: d.pipeline.applies()}
-	first := len(d.pending)
-	_ = d.step(&d.line)
-	// A job's record must begin and end between the right two lines.
-	for i := first; i < len(d.pending); i++ {
-		switch action := d.pending[i]; action.(type) {
-		case machine.OpenRecord, machine.CloseRecord:
-			d.pending[i] = nil
-			d.apply(action)
-		}
+	if d.pipeline.table != nil {
+		d.followStroke(&d.line)
 	}
+	d.report(decision.Events)
+	_ = d.step(&d.line)
 	d.record.observe(line, decision)
 	return dst
 }
@@ -233,5 +221,8 @@ func (d *driver) Reset(firmware *dialect.Dialect) { d.pipeline.planner.Reset(fir
 func (d *driver) Discard()                        { d.pipeline.planner.Discard() }
 
 func (d *driver) Restore(dst []byte, ending string) []byte {
+	if d.file != nil && d.pipeline.planner.Cued() {
+		d.file.nextCue = max(d.file.nextCue-1, 0) // the fan starts early again when the file goes on
+	}
 	return d.pipeline.planner.Restore(dst, ending)
 }

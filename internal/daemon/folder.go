@@ -6,22 +6,53 @@ import (
 	"errors"
 	"io"
 	"os"
-	"path/filepath"
 
 	"gproxy/internal/config"
 	"gproxy/internal/machine"
 	"gproxy/internal/playlist"
 	"gproxy/internal/receipts"
 	"gproxy/internal/status"
-	"gproxy/internal/uploads"
 	"gproxy/stream"
 )
+
+// A table that is served outlives its files and hosts: it keeps its speeds, and may have a folder.
 
 var (
 	_ status.Folder = (*Daemon)(nil)
 
 	errNoFolder = errors.New("there is no folder of patterns: start gproxy with --patterns DIR")
 )
+
+// openTable finds the folder, and gives the settings the speeds that were stored.
+func (d *Daemon) openTable(served *config.Playlist, settings *config.Machine) (err error) {
+	if served == nil || !settings.Table.IsSet() {
+		return nil
+	}
+	d.playlist = served
+	settings.Table, err = playlist.LoadSpeeds(settings.StateDir(), settings.Table)
+	if err != nil {
+		d.Log.Warn().Msg(err.Error())
+	}
+	if served.Patterns == "" {
+		return nil
+	}
+	d.folder, err = playlist.New(*served, player{d})
+	return err
+}
+
+// onTableLink is told, under the loop's lock, when the controller has been identified and when it is lost.
+func (d *Daemon) onTableLink(connected bool) {
+	if connected && d.playlist != nil {
+		d.warnOfSpeeds(&d.driver.pipeline.settings)
+	}
+	switch {
+	case d.folder == nil:
+	case !connected:
+		d.folder.Stop()
+	case d.playlist.Autostart:
+		d.folder.Start()
+	}
+}
 
 // Patterns implements status.Folder.
 func (d *Daemon) Patterns() []string {
@@ -51,105 +82,80 @@ func (d *Daemon) AddPattern(ctx context.Context, name string, content io.Reader)
 	return d.folder.Add(ctx, name, content)
 }
 
-// tableCommand runs play, skip or home.
-func (d *Daemon) tableCommand(name, payload string) error {
-	switch {
-	case !d.cfg.Machine.Table.IsSet():
-		return status.OnlyForTables(name)
-	case name != "home" && d.folder == nil:
+func (d *Daemon) skip() error {
+	if d.folder == nil {
 		return errNoFolder
-	case name == "skip":
-		return d.folder.Skip()
 	}
-	if err := d.AwaitController(d.ctx); err != nil {
+	return d.folder.Skip()
+}
+
+// play starts the folder, or one of its patterns.
+func (d *Daemon) play(pattern string) error {
+	if d.folder == nil {
+		return errNoFolder
+	}
+	if err := d.AwaitController(d.Ctx); err != nil {
 		return err
 	}
-	if name == "home" {
-		_, err := d.startHoming(d.ctx)
-		return err
-	}
-	if err := d.locked(func(s *stream.Session) error {
+	err := d.change(func(dr *driver) error {
 		switch {
-		case s.HostAttached():
+		case dr.session.HostAttached():
 			return errors.New("a host has the table: disconnect it first")
-		case s.Phase() == stream.Relaying:
+		case dr.session.Phase() == stream.Relaying:
 			return errors.New("relay mode is a plain pipe, which cannot play files")
-		case payload == "" && d.driver.machine.Status() == status.Paused:
-			return d.driver.ask(machine.Resume)
+		case pattern == "" && dr.machine.Status() == status.Paused:
+			return dr.ask(machine.Resume)
 		}
 		return nil
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
-	return d.folder.Play(payload)
+	return d.folder.Play(pattern)
 }
 
 // press gives a button to the machine and, since that has no job between two patterns, to the folder.
 func (d *Daemon) press(button machine.Press) error {
-	if d.folder == nil {
-		return d.ask(button)
+	taken := false
+	switch {
+	case d.folder == nil:
+	case button == machine.Cancel:
+		taken = d.folder.Stop()
+	case button == machine.Resume:
+		taken = d.folder.Release()
 	}
-	taken := button == machine.Cancel && d.folder.Stop() || button == machine.Resume && d.folder.Release()
-	if err := d.ask(button); err != nil && !taken && (button != machine.Pause || !d.folder.Hold()) {
-		return err
+	err := d.ask(button)
+	if err != nil && button == machine.Pause && d.folder != nil {
+		taken = d.folder.Hold()
 	}
-	return nil
+	if taken {
+		return nil
+	}
+	return err
 }
 
 // startHoming plays the script that homes the table.
 func (d *Daemon) startHoming(ctx context.Context) (*playing, error) {
-	var script string
-	if err := d.locked(func(*stream.Session) (err error) {
-		script, err = playlist.HomingScript(&d.driver.pipeline.settings, d.driver.isLocked())
-		return err
-	}); err != nil {
-		return nil, err
-	}
-	dir, err := os.MkdirTemp("", "gproxy-")
-	if err != nil {
-		return nil, err
-	}
-	path := filepath.Join(dir, "homing")
-	done := func(ending receipts.Ending) {
-		_ = os.RemoveAll(dir) // the system clears what is left
-		if ending == receipts.Cancelled || ending == receipts.Failed {
-			d.loop.Do(func(*stream.Session) { d.driver.forgetHoming() })
-		}
-	}
-	var file *playing
-	err = os.WriteFile(path, []byte(script), 0o600)
-	if err == nil {
-		file, err = d.playPath(ctx, path, "homing", nil, done)
-	}
-	if err != nil {
-		done(receipts.Running)
-	}
-	return file, err
-}
-
-// playPath starts a file that has had no dry run yet. An error that is the machine's, and not the file's, is a playlist.ErrBusy.
-func (d *Daemon) playPath(ctx context.Context, path, name string, wipe *config.Wipe, done func(receipts.Ending)) (*playing, error) {
-	var refusal error
-	file, err := d.start(ctx, name, func() (f *uploads.File, err error) {
-		start := d.awaitStart(ctx, wipe)
-		settings, err := d.Settings(nil)
-		if err == nil {
-			f, refusal = d.PrepareFrom(ctx, path, settings, start)
-		}
-		return f, cmp.Or(err, refusal)
-	}, func(f *uploads.File, ending receipts.Ending) {
-		f.Close()
-		done(ending)
-	})
-	if err != nil && refusal == nil {
+	if err := d.AwaitController(ctx); err != nil {
 		return nil, busyError{err}
 	}
-	return file, err
+	settings, locked := d.ownSettings(), false
+	d.do(func(dr *driver) { locked = dr.machine.Locked() })
+	path, err := playlist.WriteHomingScript(&settings, locked)
+	if err != nil {
+		return nil, err
+	}
+	defer os.Remove(path) // the job has it open by then
+	file := &playing{name: "homing"}
+	file.done = func() {
+		d.do(func(dr *driver) {
+			if file.ending != receipts.Done {
+				dr.forgetHoming()
+			}
+		})
+	}
+	return file, d.draw(ctx, file, path, settings, nil)
 }
-
-type busyError struct{ error }
-
-func (busyError) Is(target error) bool { return target == playlist.ErrBusy }
 
 // player is the daemon as a playlist.Table.
 type player struct{ d *Daemon }
@@ -158,7 +164,7 @@ func (p player) Warn(message string) { p.d.Warn("%s", status.Printable(message))
 func (p player) Changed()            { p.d.Touch() }
 
 func (p player) Homed() (homed bool) {
-	p.d.loop.Do(func(*stream.Session) { homed = p.d.driver.isHomed() })
+	p.d.do(func(dr *driver) { homed = dr.isHomed() })
 	return homed
 }
 
@@ -167,10 +173,10 @@ func (p player) Home(ctx context.Context) error {
 	if err == nil {
 		return p.follow(ctx, file)
 	}
-	p.d.loop.Do(func(*stream.Session) {
-		if dr := p.d.driver; errors.Is(err, playlist.ErrCannotHome) && !dr.isLocked() {
+	p.d.do(func(dr *driver) {
+		if errors.Is(err, playlist.ErrCannotHome) && !dr.machine.Locked() {
 			p.Warn(err.Error() + ", so the ball is taken to be where the controller has it")
-			err, dr.ball.oldHomings = nil, -1
+			err, dr.ball.assumed = nil, true
 		}
 	})
 	return err
@@ -185,8 +191,8 @@ func (p player) Check(ctx context.Context, path string) error {
 }
 
 func (p player) Play(ctx context.Context, path, name string, wipe *config.Wipe) error {
-	file, err := p.d.playPath(ctx, path, name, wipe, func(receipts.Ending) {})
-	if err != nil {
+	file := &playing{name: name, done: func() {}}
+	if err := p.d.draw(ctx, file, path, p.d.ownSettings(), wipe); err != nil {
 		return err
 	}
 	return p.follow(ctx, file)
@@ -194,25 +200,22 @@ func (p player) Play(ctx context.Context, path, name string, wipe *config.Wipe) 
 
 // follow waits until the machine has finished a file, and cancels that if ctx ends first.
 func (p player) follow(ctx context.Context, file *playing) error {
-	d := p.d
-	var ending receipts.Ending
 	var why string
-	isOver := func(*stream.Session) bool {
-		ending, why = file.ending, d.driver.machine.WhyEnded()
-		return ending != receipts.Running && !d.driver.machine.Stopping()
+	isOver := func(dr *driver) bool {
+		why = dr.machine.WhyEnded()
+		return file.ending != receipts.Running && !dr.machine.Stopping()
 	}
-	if d.loop.Until(ctx, isOver) != nil {
-		return d.locked(func(s *stream.Session) error {
-			if !isOver(s) && (d.driver.file == file || ending == receipts.Done && d.driver.file == nil) {
-				_ = d.driver.ask(machine.Cancel) // if it has just ended, so much the better
+	switch finished := p.d.until(ctx, isOver); {
+	case !finished:
+		p.d.do(func(dr *driver) {
+			if !isOver(dr) && (dr.file == file || file.ending == receipts.Done && dr.file == nil) {
+				_ = dr.ask(machine.Cancel) // if it has just ended, so much the better
 			}
-			return playlist.ErrInterrupted
 		})
-	}
-	switch ending {
-	case receipts.Cancelled:
 		return playlist.ErrInterrupted
-	case receipts.Failed:
+	case file.ending == receipts.Cancelled:
+		return playlist.ErrInterrupted
+	case file.ending == receipts.Failed:
 		return errors.New(cmp.Or(why, "the job failed"))
 	}
 	return nil

@@ -9,7 +9,6 @@ import (
 	"gproxy/planner"
 	"gproxy/planner/overhang"
 	"gproxy/planner/table"
-	"gproxy/stream"
 	"gproxy/stream/event"
 	"gproxy/thermal"
 )
@@ -54,9 +53,9 @@ func (d *Daemon) newRules(machine *config.Machine, mode status.Mode) (r rules, e
 }
 
 func (d *Daemon) loadWeights() *thermal.Weights {
-	weights, err := d.cfg.Machine.Weights()
+	weights, err := d.Config.Machine.Weights()
 	if err != nil {
-		d.log.Warn().Err(err).Msg("using the shipped risk weights")
+		d.Log.Warn().Err(err).Msg("using the shipped risk weights")
 		return thermal.DefaultWeights()
 	}
 	return weights
@@ -64,9 +63,9 @@ func (d *Daemon) loadWeights() *thermal.Weights {
 
 // reloadWeights reads the disk away from the motion path. No gate depends on the weights.
 func (d *Daemon) reloadWeights(rule *overhang.Rule) {
-	d.workers.Go(func() {
+	d.Workers.Go(func() {
 		weights := d.loadWeights()
-		d.loop.Do(func(*stream.Session) { rule.Weights = weights })
+		d.do(func(*driver) { rule.Weights = weights })
 	})
 }
 

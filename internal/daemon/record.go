@@ -6,7 +6,6 @@ import (
 
 	"gproxy/gcode"
 	"gproxy/internal/job"
-	"gproxy/internal/machine"
 	"gproxy/internal/receipts"
 	"gproxy/internal/status"
 	"gproxy/planner"
@@ -15,9 +14,8 @@ import (
 
 // recordKeeper holds the receipt and the modelled times of the job that is running, or was last.
 type recordKeeper struct {
-	pipeline    *pipeline
-	writer      *receipts.Writer
-	machineName string
+	pipeline *pipeline
+	writer   *receipts.Writer
 	// reloadWeights gives a rule that outlives many jobs the fit that is installed now.
 	reloadWeights func(*overhang.Rule)
 
@@ -54,7 +52,7 @@ func (t *times) describe() string {
 	return text
 }
 
-func (r *recordKeeper) open(m *machine.Machine, file *playing, firmware string) {
+func (r *recordKeeper) open(name string, file *playing, firmware string) {
 	p := r.pipeline
 	r.isOpen, r.recorder, r.times = true, nil, times{}
 	r.times.clockOwnS, r.times.clockActiveS = p.clock.Seconds()
@@ -69,8 +67,8 @@ func (r *recordKeeper) open(m *machine.Machine, file *playing, firmware string) 
 		r.recorder = receipts.NewRecorder(status.FromFile, time.Now())
 		r.recorder.SetAdded(file.Report.Waves, file.Report.Delays)
 	}
-	r.recorder.Rule, r.recorder.Machine, r.recorder.Firmware = p.overhang, r.machineName, firmware
-	r.save(m, receipts.Running)
+	r.recorder.Rule, r.recorder.Machine, r.recorder.Firmware = p.overhang, p.settings.Name, firmware
+	r.save(name, receipts.Running)
 }
 
 func (r *recordKeeper) observe(line *gcode.Line, d *planner.Decision) {
@@ -81,32 +79,32 @@ func (r *recordKeeper) observe(line *gcode.Line, d *planner.Decision) {
 }
 
 // keepUp counts the times, and saves the receipt if that is due. Call it before the mode changes.
-func (r *recordKeeper) keepUp(m *machine.Machine) {
+func (r *recordKeeper) keepUp(name string) {
 	if r.isOpen {
 		r.times.count(r.pipeline)
 	}
 	if r.recorder != nil && r.recorder.Due(time.Now()) {
-		r.save(m, receipts.Running)
+		r.save(name, receipts.Running)
 	}
 }
 
-func (r *recordKeeper) save(m *machine.Machine, ending receipts.Ending) {
+func (r *recordKeeper) save(name string, ending receipts.Ending) {
 	if r.recorder != nil {
-		r.recorder.Job = m.JobName()
+		r.recorder.Job = name
 		r.writer.Save(r.recorder.Snapshot(ending, time.Now()))
 	}
 }
 
 // close returns what the rule has to say at the end of the job.
-func (r *recordKeeper) close(m *machine.Machine, file *playing, ending receipts.Ending) (findings []planner.Event) {
+func (r *recordKeeper) close(name string, file *playing, ending receipts.Ending) (findings []planner.Event) {
 	p := r.pipeline
 	if ending == receipts.Done {
 		p.planner.EndJob()
 		findings = p.planner.Decision().Events
-		r.save(m, ending)
+		r.save(name, ending)
 	} else {
 		// A layer that was cut short is not judged: a bridge that has yet to land would count as a cantilever.
-		r.save(m, ending)
+		r.save(name, ending)
 		p.planner.EndJob()
 	}
 	p.clock.Stop()

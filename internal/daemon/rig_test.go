@@ -20,6 +20,7 @@ import (
 	"gproxy/device"
 	"gproxy/device/sim"
 	"gproxy/internal/config"
+	"gproxy/internal/runner"
 	"gproxy/internal/status"
 )
 
@@ -198,7 +199,7 @@ func startDaemon(t *testing.T, stateDir string, open func() plug, flags ...strin
 	if _, err := kong.Must(&cli, config.Vars()).Parse(append([]string{"--device=/dev/board", "--state", stateDir}, flags...)); err != nil {
 		t.Fatal(err)
 	}
-	d, err := New(t.Context(), Config{Link: cli.Link, Machine: cli.Machine, Open: func(context.Context) (device.Port, error) { return open(), nil }}, zerolog.Nop())
+	d, err := New(t.Context(), Config{Config: runner.Config{Link: cli.Link, Machine: cli.Machine}, Open: func(context.Context) (device.Port, error) { return open(), nil }}, zerolog.Nop())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -219,7 +220,7 @@ func (r *rig) close() error {
 
 func (r *rig) connectHost() plug {
 	near, far := newPlugs()
-	r.workers.Go(func() { r.serveHost("test", far, nil, nil) })
+	r.Workers.Go(func() { r.serveHost("test", far, nil, nil) })
 	return near
 }
 

@@ -251,9 +251,9 @@ func (s *story) do(command string) {
 		s.refusal, s.host = s.daemon.close(), nil
 	case "crash": // it stops without a word to the board, or another look at its files
 		s.daemon.closed, s.host = true, nil
-		s.daemon.stop()
-		s.daemon.workers.Wait()
-		s.refusal = s.daemon.receipts.Close(time.Second)
+		s.daemon.Stop()
+		s.daemon.Workers.Wait()
+		s.refusal = s.daemon.Writer.Close(time.Second)
 	case "start":
 		s.start()
 	case "leave":

@@ -236,7 +236,7 @@ func TestABridgeThatIsCancelledHalfWayIsNoCantilever(t *testing.T) {
 				}
 				r.awaitStatus(status.Idle, time.Minute)
 				must(0, r.close())
-				receipt := must(r.store.List(0))[0]
+				receipt := must(r.History.List(0))[0]
 				if text := string(must(json.Marshal(receipt))); receipt.Ended != receipts.Cancelled || strings.Contains(text, "cantilever") {
 					t.Errorf("the receipt is %s", text)
 				}

@@ -5,25 +5,35 @@ import (
 
 	"gproxy/gcode"
 	"gproxy/geom"
+	"gproxy/internal/config"
 	"gproxy/internal/machine"
 	"gproxy/internal/optional"
 	"gproxy/internal/status"
 	"gproxy/stream"
 )
 
-var _ status.Machine = (*Daemon)(nil)
+// Current implements runner.Runner.
+func (d *Daemon) Current() (settings config.Machine, mode status.Mode) {
+	d.do(func(dr *driver) { settings, mode = dr.pipeline.settings, dr.pipeline.mode })
+	return settings, mode
+}
+
+// ownSettings are those of a file that brings none.
+func (d *Daemon) ownSettings() config.Machine {
+	settings, mode := d.Current()
+	return settings.InMode(mode)
+}
 
 // State implements status.Machine.
 func (d *Daemon) State() (state status.State) {
-	d.loop.Do(func(s *stream.Session) { state = d.state(s) })
+	d.do(func(dr *driver) { state = d.state(dr) })
 	return state
 }
 
-func (d *Daemon) state(s *stream.Session) status.State {
-	dr, counters := d.driver, s.Counters()
-	p, times := dr.pipeline, &dr.record.times
+func (d *Daemon) state(dr *driver) status.State {
+	s, p, times, counters := dr.session, dr.pipeline, &dr.record.times, dr.session.Counters()
 	state := status.State{
-		Status: d.status(s), Machine: status.Printer, Device: d.cfg.Link.Device, Mode: p.mode, Firmware: optional.UnlessZero(dr.link.firmware),
+		Status: d.status(), Machine: status.Printer, Device: d.Config.Link.Device, Mode: p.mode, Firmware: optional.UnlessZero(dr.link.firmware),
 		SecondsSaved: gcode.Round(times.ownS-times.runS, 0), Position: p.position(s.Lag()),
 		Link: status.Link{
 			Resends: counters.Resends, Probes: counters.Probes, LinesPerSecond: dr.link.linesPerS, HeldS: gcode.Round(s.Unconfirmed().Seconds(), 2),
@@ -31,7 +41,7 @@ func (d *Daemon) state(s *stream.Session) status.State {
 	}
 	state.Host = s.HostAttached()
 	if dr.file != nil {
-		state.Upload = dr.file.UploadID
+		state.Upload = dr.file.uploadID
 	}
 	dr.machine.Show(&state, s.Now(), time.Now())
 	if d.folder != nil {
@@ -41,7 +51,7 @@ func (d *Daemon) state(s *stream.Session) status.State {
 		}
 	}
 	next := p.own // whose speeds and material are shown
-	if dr.record.isOpen {
+	if dr.machine.HasJob() {
 		next = p.rules
 	}
 	if p.table != nil {
@@ -58,11 +68,12 @@ func (d *Daemon) state(s *stream.Session) status.State {
 	return state
 }
 
-func (d *Daemon) status(s *stream.Session) status.Status {
+// status needs the loop's lock.
+func (d *Daemon) status() status.Status {
 	switch {
-	case s.Phase() != stream.Detached:
+	case d.driver.session.Phase() != stream.Detached:
 		return d.driver.machine.Status()
-	case d.controller.isReleased():
+	case d.released:
 		return status.Released
 	}
 	return status.Disconnected
@@ -90,8 +101,8 @@ func (p *pipeline) position(lag geom.Point) status.Position {
 
 // Risk implements status.Machine.
 func (d *Daemon) Risk() (risk status.Risk) {
-	d.loop.Do(func(*stream.Session) {
-		p := d.driver.pipeline
+	d.do(func(dr *driver) {
+		p := dr.pipeline
 		risk = status.RiskOf(p.overhang)
 		if p.applies() || p.overhang == nil {
 			return
@@ -108,19 +119,16 @@ func (d *Daemon) Risk() (risk status.Risk) {
 
 // Path implements status.Machine.
 func (d *Daemon) Path(epoch int64, offset int) (path status.Path) {
-	d.loop.Do(func(*stream.Session) { path = d.driver.pipeline.trail.Since(epoch, offset) })
+	d.do(func(dr *driver) { path = dr.pipeline.trail.Since(epoch, offset) })
 	return path
 }
 
 // Materials implements status.Machine.
 func (d *Daemon) Materials() (names []string) {
-	d.loop.Do(func(*stream.Session) {
-		if rule := d.driver.pipeline.overhang; rule != nil {
+	d.do(func(dr *driver) {
+		if rule := dr.pipeline.overhang; rule != nil {
 			names = rule.Filament.Names()
 		}
 	})
 	return names
 }
-
-// Receipts implements status.Machine.
-func (d *Daemon) Receipts(limit int) ([]status.Receipt, error) { return d.store.Summaries(limit) }

@@ -9,6 +9,7 @@ import (
 
 	"gproxy/internal/config"
 	"gproxy/internal/machine"
+	"gproxy/internal/runner"
 	"gproxy/internal/status"
 )
 
@@ -19,7 +20,7 @@ var errNoPrint = errors.New("nothing is printing")
 
 // Command implements status.Machine. Beyond status.Commands, it takes reset and dismiss.
 func (m *Machine) Command(name, payload string) error {
-	payload, err := status.CheckPayload(name, payload)
+	payload, err := status.CheckCommand(name, payload, false)
 	if err != nil {
 		return err
 	}
@@ -36,14 +37,12 @@ func (m *Machine) Command(name, payload string) error {
 	case "mode":
 		return m.setMode(status.Mode(strings.ToLower(payload)))
 	case "outcome":
-		return m.store.RecordVerdict(payload)
+		return m.History.RecordVerdict(payload)
 	case "dismiss":
 		m.locked(func() { m.problem = "" })
 		return nil
 	case "reset":
 		return m.reset()
-	case "draw_speed", "edge_speed", "play", "skip", "home":
-		return status.OnlyForTables(name)
 	case "job", "release", "reconnect":
 		return fmt.Errorf("%s is for a machine on a serial port, and this one is behind Moonraker", name)
 	}
@@ -86,7 +85,7 @@ func (m *Machine) pauseForAlarm() {
 		return
 	}
 	if answer, err := m.press(machine.Pause); err == nil {
-		m.workers.Go(func() { m.warnOfRefusal(answer) })
+		m.Workers.Go(func() { m.warnOfRefusal(answer) })
 	}
 }
 
@@ -115,7 +114,7 @@ func (m *Machine) ask(button machine.Press, shown status.Status, send func(conte
 	}
 	answer := make(chan error, 1)
 	go func() {
-		err := send(m.ctx)
+		err := send(m.Ctx)
 		m.locked(func() { m.tracker.answered(shown, err != nil) })
 		if err != nil {
 			err = fmt.Errorf("cannot %s: %s", button, firstLine(err.Error()))
@@ -136,14 +135,14 @@ func (m *Machine) awaitAnswer(answer <-chan error) error {
 }
 
 func (m *Machine) warnOfRefusal(answer <-chan error) {
-	if err := <-answer; err != nil && m.ctx.Err() == nil {
+	if err := <-answer; err != nil && m.Ctx.Err() == nil {
 		m.Warn("%v", err)
 	}
 }
 
 // setMaterial holds from the next file on: the one that is printing cannot be changed.
 func (m *Machine) setMaterial(name string) error {
-	filament, err := m.cfg.Machine.Printer.NewFilament()
+	filament, err := m.Config.Machine.Printer.NewFilament()
 	if err != nil {
 		return err
 	}
@@ -174,13 +173,13 @@ func (m *Machine) reset() (err error) {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(m.ctx, connectTimeout)
+	ctx, cancel := context.WithTimeout(m.Ctx, runner.ConnectTimeout)
 	defer cancel()
 	if err := m.client.RestartFirmware(ctx); err != nil {
 		return fmt.Errorf("cannot restart the firmware: %s", firstLine(err.Error()))
 	}
 	m.await(ctx, replyWait, func() bool { return m.tracker.link != ready })
-	m.await(ctx, connectTimeout, func() bool {
+	m.await(ctx, runner.ConnectTimeout, func() bool {
 		err = m.checkReady()
 		return err == nil
 	})

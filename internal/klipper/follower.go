@@ -39,8 +39,8 @@ type follower struct {
 // newFollower needs the Machine's lock.
 func (m *Machine) newFollower(p printRun, s *moonraker.Status) *follower {
 	f := &follower{m: m, print: p, wake: make(chan struct{}, 1), record: newRecord(&p, m.unfinished)}
-	f.ctx, f.stop = context.WithCancel(m.ctx)
-	f.record.Machine, f.record.Firmware = m.cfg.Machine.Name, firmware(s)
+	f.ctx, f.stop = context.WithCancel(m.Ctx)
+	f.record.Machine, f.record.Firmware = m.Config.Machine.Name, firmware(s)
 	if m.sent != nil && m.sent.name == p.name {
 		f.sent, f.record.rewrite = m.sent, m.sent.changes
 	}
@@ -128,7 +128,7 @@ func (f *follower) load() {
 	case !loaded.gated:
 		f.m.Warn("%s is not gated: %s", name, loaded.missed())
 	default:
-		f.m.log.Info().Msgf("%s is gated", name)
+		f.m.Log.Info().Msgf("%s is gated", name)
 	}
 	if err == nil {
 		f.tell(loaded.Notes)
@@ -189,7 +189,7 @@ func (f *follower) tell(events []planner.Event) {
 			case m.follower != f:
 			case event.Alarm:
 				m.alarm(event.Type, "%s", event.Message)
-				if m.cfg.PauseOnAlarm && f.caughtUp {
+				if m.Config.PauseOnAlarm && f.caughtUp {
 					m.pauseForAlarm()
 				}
 			case !event.Type.IsGate():
@@ -206,5 +206,5 @@ func (f *follower) save() {
 	if f.print.phase == over {
 		ending, at = f.print.ending, f.endedAt
 	}
-	f.m.receipts.Save(f.record.snapshot(ending, at, optional.OrZero(f.gated)))
+	f.m.Writer.Save(f.record.snapshot(ending, at, optional.OrZero(f.gated)))
 }

@@ -9,15 +9,12 @@ import (
 
 	"gproxy/device/moonraker"
 	"gproxy/internal/receipts"
+	"gproxy/internal/runner"
 	"gproxy/internal/status"
 	"gproxy/internal/wait"
 )
 
-const (
-	retryEvery = time.Second
-	// connectTimeout is how long a file or a reset waits for Klipper to become ready.
-	connectTimeout = 30 * time.Second
-)
+const retryEvery = time.Second
 
 func (m *Machine) stayConnected(ctx context.Context) {
 	for {
@@ -33,7 +30,7 @@ func (m *Machine) stayConnected(ctx context.Context) {
 
 // lose leaves the print open: Klipper goes on without Moonraker, and says what happened when it is back.
 func (m *Machine) lose(err error) {
-	why := status.Printable(Explain(m.cfg.Link.Device, err).Error())
+	why := status.Printable(Explain(m.Config.Link.Device, err).Error())
 	switch refused := errors.Is(err, moonraker.ErrUnauthorized); {
 	case refused && why != m.outage:
 		m.alarm(status.EventDisconnected, "%s", why)
@@ -75,7 +72,7 @@ func (m *Machine) announceLink(s *moonraker.Status) {
 			m.problem = ""
 		}
 		m.outage = ""
-		m.Tell(status.EventConnected, "%s runs %s", m.cfg.Link.Device, firmware(s))
+		m.Tell(status.EventConnected, "%s runs %s", m.Config.Link.Device, firmware(s))
 	case halted:
 		m.alarm(status.EventControllerError, "Klipper has stopped: %s; when that is mended, run gproxy reset", firstLine(s.Klipper.Message))
 		m.outage = m.problem
@@ -107,11 +104,7 @@ func (m *Machine) announce(c change, s *moonraker.Status) {
 }
 
 func (m *Machine) announceEnding(name string, p *printRun, s *moonraker.Status) {
-	why := p.why
-	if why != "" {
-		why = ": " + why
-	}
-	switch p.ending {
+	switch why := status.Because(p.why); p.ending {
 	case receipts.Done:
 		m.Tell(status.EventJobDone, "%s is done after %v", name, time.Duration(p.elapsedS)*time.Second)
 		return
@@ -154,11 +147,11 @@ func (m *Machine) await(ctx context.Context, timeout time.Duration, done func() 
 	}
 }
 
-// AwaitController waits until Klipper takes commands.
+// AwaitController implements runner.Runner.
 func (m *Machine) AwaitController(ctx context.Context) (err error) {
 	// For a moment of each restart, Klipper is not even connected.
 	m.await(ctx, 3*retryEvery, func() bool { return m.tracker.link != lost })
-	m.await(ctx, connectTimeout, func() bool {
+	m.await(ctx, runner.ConnectTimeout, func() bool {
 		err = m.checkReady()
 		return m.tracker.link != connecting
 	})
@@ -171,7 +164,7 @@ func (m *Machine) checkReady() error {
 	case ready:
 		return nil
 	case connecting:
-		return fmt.Errorf("Klipper at %s is still starting", m.cfg.Link.Device) //nolint:staticcheck // a name
+		return fmt.Errorf("Klipper at %s is still starting", m.Config.Link.Device) //nolint:staticcheck // a name
 	}
 	return errors.New(m.outage)
 }

@@ -1,4 +1,4 @@
-// Package klipper is a Klipper printer behind Moonraker, as a status.Machine.
+// Package klipper is a Klipper printer behind Moonraker, as a runner.Runner.
 //
 // Klipper runs its files by itself, so there is no stream to rewrite. Files are
 // rewritten before they are uploaded, and every print is followed through a model
@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"sync"
 	"time"
 
@@ -18,38 +17,19 @@ import (
 	"gproxy/device/moonraker"
 	"gproxy/internal/config"
 	"gproxy/internal/receipts"
+	"gproxy/internal/runner"
 	"gproxy/internal/status"
-	"gproxy/internal/uploads"
 	"gproxy/planner/material"
 )
 
-// closeTimeout is how long a stopping Machine works on the receipt of a print that has ended, and then waits for the disk.
-const closeTimeout = 5 * time.Second
-
-// Config is what a Machine needs. Its settings have passed their checks.
-type Config struct {
-	Machine config.Machine
-	Link    config.Link
-	// WaitForDevice keeps a Machine running whose Moonraker cannot be reached at the start.
-	WaitForDevice bool
-	// PauseOnAlarm pauses a print at an overhang that gating cannot cure.
-	PauseOnAlarm bool
-}
-
-// Machine is one printer. It implements status.Machine.
+// Machine is one printer. It implements runner.Runner.
 type Machine struct {
-	status.Hub
-	*uploads.Store
-	cfg      Config
-	client   *moonraker.Client
-	store    *receipts.Store
-	receipts *receipts.Writer
-	log      zerolog.Logger
+	runner.Base
+	client *moonraker.Client
 
-	ctx                         context.Context
-	stop, stopWatching          context.CancelFunc
-	watcher, followers, workers sync.WaitGroup // which Close ends in this order
-	starting                    sync.Mutex     // held from an upload until Klipper has started it
+	stopWatching       context.CancelFunc
+	watcher, followers sync.WaitGroup // which Close ends in this order
+	starting           sync.Mutex     // held from an upload until Klipper has started it
 
 	mu       sync.Mutex
 	tracker  tracker
@@ -64,8 +44,8 @@ type Machine struct {
 	outage     string // why the link is lost, once that has been said
 }
 
-// New checks that Moonraker lets gproxy in. Subscribe, then call Run and Close.
-func New(ctx context.Context, cfg Config, log zerolog.Logger) (*Machine, error) {
+// New checks that Moonraker lets gproxy in.
+func New(ctx context.Context, cfg runner.Config, log zerolog.Logger) (*Machine, error) {
 	if cfg.Machine.Table.IsSet() {
 		return nil, config.Invalid("table", cfg.Machine.Table.Shape, "none, since a machine behind Moonraker is a printer")
 	}
@@ -80,23 +60,14 @@ func New(ctx context.Context, cfg Config, log zerolog.Logger) (*Machine, error) 
 	if _, err := client.Server(ctx); err != nil && !cfg.WaitForDevice {
 		return nil, Explain(cfg.Link.Device, err)
 	}
-	stateDir := cfg.Machine.StateDir()
-	if err := os.MkdirAll(stateDir, 0o777); err != nil {
-		log.Warn().Err(err).Msg("no state folder, so no receipts and no uploads: set --state")
-	}
 	m := &Machine{
-		cfg: cfg, client: client, store: receipts.NewStore(stateDir), log: log, stopWatching: func() {},
-		settings: cfg.Machine, filament: filament, mode: cfg.Link.Mode,
+		Base: runner.Base{Config: cfg, Log: log}, client: client, stopWatching: func() {},
+		tracker: tracker{link: connecting}, settings: cfg.Machine, filament: filament, mode: cfg.Link.Mode,
 	}
-	m.tracker.link = connecting
-	if last, err := m.store.Last(); err == nil && (last.Ended == receipts.Running || last.Ended == receipts.Crashed) {
+	m.Open(ctx, m)
+	if last, err := m.History.Last(); err == nil && (last.Ended == receipts.Running || last.Ended == receipts.Crashed) {
 		m.unfinished = last
 	}
-	m.ctx, m.stop = context.WithCancel(context.WithoutCancel(ctx))
-	m.Store = uploads.NewStore(m.ctx, &cfg.Machine, m.Settings)
-	m.receipts = m.store.NewWriter(func(err error) { m.Warn("cannot keep the receipt: %v", err) })
-	events := m.Subscribe(m.ctx)
-	m.workers.Go(func() { status.LogEvents(m.ctx, log, events) })
 	return m, nil
 }
 
@@ -112,14 +83,14 @@ func Explain(device string, err error) error {
 	return fmt.Errorf("cannot reach %s: %w", device, err)
 }
 
-// Run starts to follow the printer, and returns.
+// Run implements runner.Runner.
 func (m *Machine) Run() {
 	var watching context.Context
-	watching, m.stopWatching = context.WithCancel(m.ctx)
+	watching, m.stopWatching = context.WithCancel(m.Ctx)
 	m.watcher.Go(func() { m.stayConnected(watching) })
 }
 
-// Ping returns once the Machine's state is free.
+// Ping implements runner.Runner.
 func (m *Machine) Ping() { m.locked(func() {}) }
 
 // Close leaves the printer as it is. The receipt of a print that goes on is taken up by the next gproxy.
@@ -128,19 +99,14 @@ func (m *Machine) Close() error {
 	m.watcher.Wait()
 	m.locked(func() {
 		if p := m.tracker.print; p != nil {
-			m.log.Info().Msgf("%s goes on without gproxy", status.Printable(p.name))
+			m.Log.Info().Msgf("%s goes on without gproxy", status.Printable(p.name))
 			m.follower.stop()
 		}
 	})
-	late := time.AfterFunc(closeTimeout, m.stop)
+	late := time.AfterFunc(runner.CloseTimeout, m.Stop)
 	defer late.Stop()
 	m.followers.Wait()
-	m.stop()
-	m.workers.Wait()
-	m.Clear()
-	if err := m.receipts.Close(closeTimeout); err != nil {
-		m.log.Warn().Err(err).Msg("the last receipt was not written")
-	}
+	m.Finish()
 	return nil
 }
 

@@ -22,6 +22,7 @@ import (
 	"gproxy/internal/job"
 	"gproxy/internal/klipper"
 	"gproxy/internal/receipts"
+	"gproxy/internal/runner"
 	"gproxy/internal/status"
 	"gproxy/internal/testkit"
 )
@@ -43,7 +44,7 @@ func must[T any](value T, err error) T {
 type rig struct {
 	*moonrakertest.Server
 	t       *testing.T
-	cfg     klipper.Config
+	cfg     runner.Config
 	machine *klipper.Machine
 	events  <-chan status.Event
 	stop    func()

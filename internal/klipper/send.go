@@ -30,8 +30,8 @@ type sentFile struct {
 	savedS         float64
 }
 
-// Settings returns the Machine's settings as they are now, with Klipper's limits, and a sender's laid over them.
-func (m *Machine) Settings(overrides config.Overrides) (config.Machine, error) {
+// Current implements runner.Runner, with Klipper's limits.
+func (m *Machine) Current() (config.Machine, status.Mode) {
 	m.mu.Lock()
 	settings, mode, toolhead := m.settings, m.mode, m.tracker.last.Toolhead
 	m.mu.Unlock()
@@ -43,26 +43,11 @@ func (m *Machine) Settings(overrides config.Overrides) (config.Machine, error) {
 			PlannerBlocks: motion.PrinterLimits().PlannerBlocks,
 		}
 	}
-	settings, err := settings.With(overrides)
-	return settings.InMode(mode), err
-}
-
-// Start implements status.Machine.
-func (m *Machine) Start(id string) error {
-	if err := m.AwaitController(m.ctx); err != nil {
-		return err
-	}
-	return m.Store.Start(id, func(ctx context.Context, f *uploads.File, done func()) error {
-		err := m.Play(ctx, f)
-		if err == nil {
-			done()
-		}
-		return err
-	})
+	return settings, mode
 }
 
 // Play rewrites a file, uploads it and starts it. The file is not needed after that.
-func (m *Machine) Play(ctx context.Context, f *uploads.File) error {
+func (m *Machine) Play(ctx context.Context, f *uploads.File, done func()) error {
 	if !m.starting.TryLock() {
 		return errors.New("another file is being started")
 	}
@@ -85,6 +70,7 @@ func (m *Machine) Play(ctx context.Context, f *uploads.File) error {
 	}
 	// Until Klipper's next report the machine would look idle, to the next Play too.
 	m.await(ctx, replyWait, func() bool { return m.sent == nil })
+	done()
 	return nil
 }
 
@@ -120,7 +106,7 @@ func (m *Machine) upload(ctx context.Context, f *uploads.File) (*sentFile, error
 	}
 	sent.name, err = m.client.Upload(ctx, sent.name, io.NewSectionReader(spool, 0, size))
 	if err != nil {
-		return nil, fmt.Errorf("cannot upload %s to %s: %s", sent.name, m.cfg.Link.Device, firstLine(err.Error()))
+		return nil, fmt.Errorf("cannot upload %s to %s: %s", sent.name, m.Config.Link.Device, firstLine(err.Error()))
 	}
 	return sent, nil
 }

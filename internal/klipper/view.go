@@ -13,14 +13,12 @@ import (
 	"gproxy/internal/status"
 )
 
-var _ status.Machine = (*Machine)(nil)
-
 // State implements status.Machine.
 func (m *Machine) State() status.State {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	s := &m.tracker.last
-	state := status.State{Status: m.tracker.status(), Machine: status.Printer, Device: m.cfg.Link.Device, Mode: m.mode}
+	state := status.State{Status: m.tracker.status(), Machine: status.Printer, Device: m.Config.Link.Device, Mode: m.mode}
 	state.Problem = optional.UnlessZero(m.problem)
 	if s.Klipper.Version != "" {
 		state.Firmware = new(firmware(s))
@@ -133,6 +131,3 @@ func (m *Machine) Materials() []string {
 	defer m.mu.Unlock()
 	return m.filament.Names()
 }
-
-// Receipts implements status.Machine.
-func (m *Machine) Receipts(limit int) ([]status.Receipt, error) { return m.store.Summaries(limit) }

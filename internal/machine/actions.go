@@ -5,67 +5,23 @@ import (
 
 	"gproxy/internal/receipts"
 	"gproxy/internal/status"
+	"gproxy/stream"
 	"gproxy/stream/event"
 	"gproxy/stream/queue"
 )
 
-// Action is something for the daemon to do. Most are the stream.Session method of the same name.
-type Action interface{ isAction() }
-
-// Queue sends the controller commands of gproxy's own.
-type Queue struct {
-	Lane     queue.Lane
-	Mark     event.Mark
-	Commands []string
+// Actions are what the daemon must do after a step, in this order.
+type Actions struct {
+	// Ended is set if the job of EndedName has had its last line. It may be moving still.
+	Ended     receipts.Ending
+	EndedName string
+	Events    []status.Event
+	// Began says that a job starts, with the line that has just been taken if it is a host's.
+	Began  bool
+	HangUp bool // close the host's port
+	// Orders wait until the session is between two lines.
+	Orders []func(*stream.Session)
 }
-
-// Leave writes commands behind one that blocks, as gproxy cannot stay for it.
-type Leave struct {
-	LastResort bool
-	Commands   []string
-}
-
-// Order is an action that needs no more words.
-type Order uint8
-
-// The orders.
-const (
-	Check      Order = iota // ask the controller whether it stands
-	Hold                    // stop the moves
-	Release                 // and let them go on
-	Abort                   // drop what is held of the job
-	Restore                 // give the job its own feed and fan back
-	CancelHost              // refuse the rest of a table's pattern
-	HangUp                  // close the host's port
-)
-
-// OpenRecord says that a job starts, with the line that has just been taken if it is a host's.
-type OpenRecord struct{}
-
-// CloseRecord says that the job has had its last line. It may be moving still.
-type CloseRecord receipts.Ending
-
-// ReportDone announces that the job of this name is done, and that the machine stands.
-type ReportDone string
-
-// TellHost sends the host a line.
-type TellHost string
-
-// FailHost refuses the rest of the host's job, for this reason.
-type FailHost string
-
-// Publish tells people.
-type Publish status.Event
-
-func (Queue) isAction()       {}
-func (Leave) isAction()       {}
-func (Order) isAction()       {}
-func (OpenRecord) isAction()  {}
-func (CloseRecord) isAction() {}
-func (ReportDone) isAction()  {}
-func (TellHost) isAction()    {}
-func (FailHost) isAction()    {}
-func (Publish) isAction()     {}
 
 // The points in the queue that the machine waits for.
 const (
@@ -75,33 +31,45 @@ const (
 	fileRan   event.Mark = "file ran"
 )
 
+// The orders that need no more words.
+var (
+	abort      = (*stream.Session).Abort
+	cancelHost = (*stream.Session).CancelHost
+	check      = (*stream.Session).Check
+	restore    = (*stream.Session).Restore
+)
+
 // outbox gathers the actions of one step.
 type outbox struct {
-	actions []Action
+	Actions
 	problem string // the last alarm, until the next job starts
 }
 
-func (o *outbox) do(actions ...Action) { o.actions = append(o.actions, actions...) }
+func (o *outbox) order(orders ...func(*stream.Session)) { o.Orders = append(o.Orders, orders...) }
 
-func (o *outbox) send(commands ...string) { o.do(Queue{Commands: commands}) }
+func (o *outbox) queue(lane queue.Lane, mark event.Mark, commands ...string) {
+	o.order(func(s *stream.Session) { s.Queue(lane, mark, commands...) })
+}
+
+func (o *outbox) send(commands ...string) { o.queue(queue.InOrder, "", commands...) }
 
 func (o *outbox) sendAhead(mark event.Mark, commands ...string) {
-	o.do(Queue{queue.Ahead, mark, commands})
+	o.queue(queue.Ahead, mark, commands...)
+}
+
+func (o *outbox) hold(on bool) { o.order(func(s *stream.Session) { s.Hold(on) }) }
+
+// tellHost sends an action command. Pronterface needs the space.
+func (o *outbox) tellHost(button Press) {
+	o.order(func(s *stream.Session) { s.Tell("// action:" + string(button)) })
 }
 
 func (o *outbox) tell(eventType status.EventType, format string, args ...any) {
-	o.do(Publish{Type: eventType, Message: fmt.Sprintf(format, args...)})
+	o.Events = append(o.Events, status.Event{Type: eventType, Message: fmt.Sprintf(format, args...)})
 }
 
 // alarm reports what needs a person.
 func (o *outbox) alarm(eventType status.EventType, format string, args ...any) {
 	o.problem = fmt.Sprintf(format, args...)
-	o.do(Publish{Type: eventType, Message: o.problem, Alarm: true})
-}
-
-func because(why string) string {
-	if why == "" {
-		return ""
-	}
-	return ": " + why
+	o.Events = append(o.Events, status.Event{Type: eventType, Message: o.problem, Alarm: true})
 }

@@ -58,7 +58,7 @@ func (c *card) hear(e event.Event, heat *heat, d *dialect.Dialect, now time.Dura
 		c.state = cardPaused
 	case event.CardIdle:
 		// Some Marlins say this in a pause too, and only the nozzle tells the two apart.
-		if c.state >= cardPrinting && heat.targetC(gcode.Nozzle(heat.tool)) > 0 && !d.SharedConsole {
+		if c.state >= cardPrinting && heat.targets.of(gcode.Nozzle(heat.tool)) > 0 && !d.SharedConsole {
 			c.state = cardPaused
 		} else if c.state != cardSelected {
 			c.state, c.byteRead = cardIdle, 0

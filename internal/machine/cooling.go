@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
 	"gproxy/gcode"
 	"gproxy/gcode/dialect"
 	"gproxy/internal/receipts"
 	"gproxy/internal/status"
+	"gproxy/stream"
 )
 
 // cool keeps the promise that gproxy leaves nothing hot that was switched on through it.
@@ -25,7 +25,7 @@ func (m *Machine) coolAll() {
 	case m.link.state != ready:
 		m.heat.phase = coolingDue
 		if m.link.state == relaying && m.host.attached {
-			m.out.do(HangUp) // gproxy must have the port to itself
+			m.out.HangUp = true // gproxy must have the port to itself
 		}
 	case m.job.isOpen() || m.link.running != 0 || m.card.absent:
 		m.switchOffUnlessCardPrints() // the controller is at work for gproxy, and may not answer a question soon
@@ -66,7 +66,7 @@ func (m *Machine) coolOnRequest() error {
 	switch {
 	case m.pause.by == byOwner && m.pause.phase == paused: // it heats up again to resume
 	case m.job.isFile():
-		m.cancelJob(why)
+		m.stopJob(receipts.Cancelled, why)
 	default:
 		m.stopHostsJob(receipts.Cancelled, why)
 	}
@@ -76,9 +76,10 @@ func (m *Machine) coolOnRequest() error {
 
 // stopHostsJob keeps a print from going on cold.
 func (m *Machine) stopHostsJob(how receipts.Ending, why string) {
-	m.out.do(Abort)
+	m.out.order(abort)
 	if m.job.isOpen() {
-		m.out.do(TellHost("// action:cancel"), FailHost(why))
+		m.out.tellHost(Cancel)
+		m.out.order(func(s *stream.Session) { s.FailHost(why) })
 		m.cool()
 		m.endJob(how, why)
 	}
@@ -115,27 +116,27 @@ func (m *Machine) hostHasReasonToWait() bool {
 
 // reheatCommands bring back the targets of a print that has been paused, and wait for those that may have cooled.
 func (m *Machine) reheatCommands(before targets) []string {
-	var set, wait []string
+	s := newScript(gcode.NewState(m.link.dialect))
 	for i, heater := range each(gcode.AllHeaters &^ gcode.OtherHeaters) {
-		targetC := cmp.Or(m.heat.targets[i], before[i]) // somebody may have chosen another meanwhile
-		cooled := !m.readings.isAt(heater, targetC, m.now)
-		switch {
+		before[i] = cmp.Or(m.heat.targets[i], before[i]) // somebody may have chosen another meanwhile
+		switch targetC := before[i]; {
 		case targetC == 0:
 		case heater == gcode.Chamber:
-			set = append(set, fmt.Sprintf("M141 S%g", targetC))
+			s.heat(setChamber, targetC)
 		case heater == gcode.Bed:
-			set = append(set, fmt.Sprintf("M140 S%g", targetC))
-			if cooled {
-				wait = slices.Insert(wait, 0, fmt.Sprintf("M190 S%g", targetC))
-			}
-		case i != m.heat.tool:
-			set = append(set, fmt.Sprintf("M104 T%d S%g", i, targetC))
+			s.heat(setBed, targetC)
+		case i == m.heat.tool:
+			s.heat(setNozzle, targetC)
 		default:
-			set = append(set, fmt.Sprintf("M104 S%g", targetC))
-			if cooled {
-				wait = append(wait, fmt.Sprintf("M109 S%g", targetC))
-			}
+			s.heatTool(i, targetC)
 		}
 	}
-	return append(set, wait...)
+	wait := func(code gcode.Code, heater gcode.Heaters) {
+		if targetC := before.of(heater); targetC != 0 && !m.readings.isAt(heater, targetC, m.now) {
+			s.heat(code, targetC)
+		}
+	}
+	wait(awaitBed, gcode.Bed)
+	wait(awaitNozzle, gcode.Nozzle(m.heat.tool))
+	return s.take()
 }

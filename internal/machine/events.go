@@ -51,7 +51,9 @@ type Announced struct {
 }
 
 // FileWanted comes before FileBegan, once Asking is false again: the controller may be printing by itself.
-type FileWanted struct{}
+type FileWanted struct {
+	Locate bool // a table is to say where it stands
+}
 
 // FileBegan starts a file, whose lines are pushed while Feeding is true.
 type FileBegan struct {

@@ -1,13 +1,13 @@
 package machine
 
 import (
-	"fmt"
 	"iter"
 	"math"
 
 	"gproxy/gcode"
 	"gproxy/gcode/dialect"
 	"gproxy/internal/status"
+	"gproxy/stream"
 )
 
 // heatPhase is how far gproxy has come with switching the heaters off.
@@ -24,6 +24,19 @@ const (
 
 // targets are in °C, by the number of a heater's bit, with 0 for off or not known.
 type targets [gcode.MaxTools + 3]float64
+
+func (t *targets) of(heater gcode.Heaters) float64 {
+	for i := range each(heater) {
+		return t[i]
+	}
+	return 0
+}
+
+func (t *targets) set(heaters gcode.Heaters, targetC float64) {
+	for i := range each(heaters) {
+		t[i] = targetC
+	}
+}
 
 // each yields the heaters of a set, with their places in targets.
 func each(set gcode.Heaters) iter.Seq2[int, gcode.Heaters] {
@@ -50,39 +63,27 @@ type heat struct {
 	commanded  bool // something has been sent since the last report, so a new target is its doing
 }
 
-func (h *heat) targetC(heater gcode.Heaters) float64 {
-	for i := range each(heater) {
-		return h.targets[i]
-	}
-	return 0
-}
-
 func (h *heat) allOff() bool { return h.targets == targets{} }
-
-func (h *heat) heats(l *gcode.Line) bool {
-	heaters, targetC := l.Heating(h.tool)
-	return heaters != 0 && targetC != 0
-}
 
 // lay takes a bead, whose heat a start macro may have hidden.
 func (h *heat) lay() { h.guessed |= gcode.Nozzle(h.tool) &^ h.ours }
 
-func (h *heat) started(l *gcode.Line, traits gcode.Traits) {
+func (h *heat) started(l *gcode.Line) {
+	traits := l.Traits()
 	h.commanded = h.commanded || h.phase == steady && !traits.Has(gcode.Drains)
 	if traits.Has(gcode.Macro) {
 		h.guessed |= gcode.Nozzle(h.tool) | gcode.Bed
 	}
 	if heaters, targetC := l.Heating(h.tool); targetC != 0 {
 		h.ours, h.known = h.ours|heaters, h.known|heaters
-		for i := range each(heaters) {
-			if !math.IsNaN(targetC) {
-				h.targets[i] = targetC
-			}
+		if !math.IsNaN(targetC) {
+			h.targets.set(heaters, targetC)
 		}
 	}
 }
 
-func (h *heat) finished(l *gcode.Line, traits gcode.Traits) {
+func (h *heat) finished(l *gcode.Line) {
+	traits := l.Traits()
 	if traits.Has(gcode.SelectsTool) && gcode.Nozzle(l.Code.Number()) != 0 {
 		h.tool = l.Code.Number()
 	}
@@ -96,9 +97,7 @@ func (h *heat) finished(l *gcode.Line, traits gcode.Traits) {
 
 func (h *heat) off(heaters gcode.Heaters) {
 	h.ours, h.guessed = h.ours&^heaters, h.guessed&^heaters
-	for i := range each(heaters) {
-		h.targets[i] = 0
-	}
+	h.targets.set(heaters, 0)
 }
 
 // reported takes one heater of a report. In a job, whatever is on is the job's.
@@ -112,9 +111,7 @@ func (h *heat) reported(heater gcode.Heaters, targetC float64, inJob, inMacro bo
 		if inJob || !wasOn && (h.commanded || inMacro) || h.guessed&heater != 0 {
 			h.ours |= heater
 		}
-		for i := range each(heater) {
-			h.targets[i] = targetC
-		}
+		h.targets.set(heater, targetC)
 	case wasOn:
 		h.reportedOn &^= heater
 		h.off(heater)
@@ -149,17 +146,18 @@ func (h *heat) offCommands(d *dialect.Dialect) []string {
 	if d.HeatersOff != "" {
 		return []string{d.HeatersOff}
 	}
-	all := h.known | h.ours
-	commands := []string{"M104 S0", "M140 S0"}
+	all, s := h.known|h.ours, newScript(gcode.NewState(d))
+	s.heat(setNozzle, 0)
+	s.heat(setBed, 0)
 	if all&gcode.Chamber != 0 {
-		commands = append(commands, "M141 S0")
+		s.heat(setChamber, 0)
 	}
 	if nozzles := all & gcode.Nozzles; nozzles > gcode.Nozzle(0) {
 		for tool := range each(nozzles) {
-			commands = append(commands, fmt.Sprintf("M104 T%d S0", tool))
+			s.heatTool(tool, 0)
 		}
 	}
-	return commands
+	return s.take()
 }
 
 func (h *heat) confirmOff(out *outbox) {
@@ -171,6 +169,7 @@ func (h *heat) confirmOff(out *outbox) {
 // leave is for a gproxy that cannot wait for a command that blocks.
 func (h *heat) leave(out *outbox, d *dialect.Dialect, lastResort bool) {
 	if h.phase == switchingOff || h.phase == askingCard && lastResort && !d.SharedConsole {
-		out.do(Leave{lastResort, h.offCommands(d)})
+		commands := h.offCommands(d)
+		out.order(func(s *stream.Session) { s.Leave(lastResort, commands...) })
 	}
 }

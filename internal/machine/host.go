@@ -21,8 +21,8 @@ const (
 	pauseRest = 3 * time.Second
 	// patternGap is the rest after which a table's next move starts a new pattern.
 	patternGap = 5 * time.Second
-	// hostPatience is how long a host may go on printing after it was asked to stop.
-	hostPatience = 10 * time.Second
+	// hostTimeout is how long a host may go on printing after it was asked to stop.
+	hostTimeout = 10 * time.Second
 )
 
 type host struct {
@@ -63,7 +63,7 @@ func (m *Machine) takeFromHost(l *gcode.Line, d *planner.Decision) {
 	h := &m.host
 	works := d.Effect == gcode.Moved && d.State.Move.Extrudes()
 	if m.config.Table {
-		works = len(d.Stretches) > 0 && (m.link.homing != Locked || h.unlocks)
+		works = len(d.Stretches) > 0 && (!m.link.locked || h.unlocks)
 		if works && !m.job.isOpen() {
 			m.beginJob(status.FromHost)
 			h.polledAt = 0
@@ -78,7 +78,7 @@ func (m *Machine) takeFromHost(l *gcode.Line, d *planner.Decision) {
 			m.goOn()
 		}
 	} else if l.Code != gcode.Blank {
-		h.signedOff = h.signedOff || traits.Has(gcode.Drains|gcode.Pauses|gcode.FreesMotors) || l.Code == gcode.M|114
+		h.signedOff = h.signedOff || traits.Has(gcode.Drains|gcode.Pauses|gcode.FreesMotors|gcode.ReportsPosition)
 		h.restarts, h.unlocks = traits.Has(gcode.Restarts), h.unlocks || traits.Has(gcode.Unlocks)
 	}
 }
@@ -88,7 +88,7 @@ func (m *Machine) findPrint(l *gcode.Line, d *planner.Decision) {
 	if boundary.Ended != receipts.Running {
 		next := m.host.detector // which has already seen the next job's first bead
 		if m.pause.by == byFirmware {
-			m.out.do(Abort)
+			m.out.order(abort)
 		}
 		m.endJob(boundary.Ended, "")
 		m.host.detector = next
@@ -126,7 +126,7 @@ func (m *Machine) attachHost(attached bool) {
 		m.progress.abandon()
 	case m.config.Table:
 		if m.pause.by == byOwner {
-			m.out.do(Abort)
+			m.out.order(abort)
 		}
 		m.endJob(m.patternEnding(), "")
 	default:
@@ -158,8 +158,8 @@ func (m *Machine) askHost(button Press) {
 	if button == Pause && m.pause.phase != notPaused {
 		return
 	}
-	m.out.do(TellHost("// action:" + button)) // Pronterface needs the space
-	m.host.request = (request{button, m.now})
+	m.out.tellHost(button)
+	m.host.request = request{button, m.now}
 	if button == Resume {
 		m.host.request = request{} // it has resumed once it prints again
 	}
@@ -195,13 +195,13 @@ func (m *Machine) watchRequest() {
 		*r = request{}
 	case r.button == Cancel && resting && m.now-r.at > briefRest && !m.job.isOpen() && m.heat.ours&gcode.Nozzles == 0:
 		*r = request{}
-	case r.button == Cancel && resting && min(a.IdleFor, m.now-r.at) > hostPatience:
+	case r.button == Cancel && resting && min(a.IdleFor, m.now-r.at) > hostTimeout:
 		// Its script normally ends the job. Without one, it has merely stopped sending.
 		m.cool()
 		m.endJob(receipts.Cancelled, "")
 	case m.link.running != 0 || a.Busy && a.IdleFor > pauseRest:
 		r.at = m.now // it can do nothing until it has its ok
-	case !resting && m.now-r.at > hostPatience:
+	case !resting && m.now-r.at > hostTimeout:
 		m.out.alarm(status.EventPauseIgnored, "the host ignored // action:%s and is still printing: %[1]s it there", r.button)
 		*r = request{}
 	}

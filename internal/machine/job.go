@@ -10,6 +10,7 @@ import (
 	"gproxy/geom"
 	"gproxy/internal/receipts"
 	"gproxy/internal/status"
+	"gproxy/stream/queue"
 )
 
 // jobPhase is how far a job has come.
@@ -71,7 +72,7 @@ func (m *Machine) beginJob(from status.Source) {
 	m.job, m.out.problem = job{phase: running, source: from, state: m.job.state}, ""
 	m.card.yield()
 	m.link.unknown = nil
-	m.out.do(OpenRecord{})
+	m.out.Began = true
 	m.out.tell(status.EventJobStarted, "%s started", m.jobName())
 }
 
@@ -86,7 +87,7 @@ func (m *Machine) endJob(how receipts.Ending, why string) {
 	m.job.phase, m.job.ending, m.job.why, m.job.name = ending, how, why, m.jobName()
 	m.pause, m.fan = pause{}, fanGuard{}
 	m.progress.end()
-	m.out.do(CloseRecord(how))
+	m.out.Ended, m.out.EndedName = how, m.progress.name
 }
 
 func (m *Machine) watchEnding() {
@@ -106,24 +107,22 @@ func (m *Machine) concludeJob() {
 	case receipts.Done:
 		m.progress.finish()
 		m.heat.release(j.beads > 0)
-		m.out.do(ReportDone(j.name))
+		m.out.tell(status.EventJobDone, "%s is done", j.name)
 	case receipts.Cancelled:
-		m.out.tell(status.EventJobCancelled, "%s was cancelled%s", j.name, because(j.why))
+		m.out.tell(status.EventJobCancelled, "%s was cancelled%s", j.name, status.Because(j.why))
 	default:
-		m.out.alarm(status.EventJobFailed, "%s failed%s", j.name, because(j.why))
+		m.out.alarm(status.EventJobFailed, "%s failed%s", j.name, status.Because(j.why))
 	}
 	m.askPosition()
 }
 
-// cancelJob stops a table's job, or a print that gproxy sends itself.
-func (m *Machine) cancelJob(why string) { m.stopJob(receipts.Cancelled, why) }
-
+// stopJob stops a table's job, or a print that gproxy sends itself.
 func (m *Machine) stopJob(how receipts.Ending, why string) {
-	m.out.do(Abort)
+	m.out.order(abort)
 	m.activity.Standing = false
 	switch {
 	case m.draws():
-		m.out.do(CancelHost, Restore)
+		m.out.order(cancelHost, restore)
 	case m.job.isFile():
 		m.switchOff()
 		if leave := m.link.dialect.Pause.Abandon; leave != "" && (m.pause.entered || m.pause.by == byFirmware) {
@@ -150,7 +149,7 @@ func (m *Machine) cancelledAtDisplay() {
 	const why = "stopped at the printer"
 	m.card = card{absent: m.card.absent}
 	if m.job.isFile() {
-		m.cancelJob(why)
+		m.stopJob(receipts.Cancelled, why)
 		return
 	}
 	// The host has heard it too, and has its own script.
@@ -191,7 +190,7 @@ func (m *Machine) endFile(err error) {
 	switch {
 	case !m.job.isFile():
 	case err != nil:
-		m.failFile(err.Error())
+		m.stopJob(receipts.Failed, err.Error())
 	default:
 		commands := []string{m.link.dialect.Drain}
 		if !m.draws() && m.job.beads > 0 {
@@ -201,7 +200,8 @@ func (m *Machine) endFile(err error) {
 		if m.pause.phase == wanted {
 			m.pause = pause{}
 		}
-		m.out.do(Restore, Queue{Mark: fileRan, Commands: commands})
+		m.out.order(restore)
+		m.out.queue(queue.InOrder, fileRan, commands...)
 	}
 }
 
@@ -217,15 +217,12 @@ func (m *Machine) fileRan() {
 	m.tickAt = m.now + 1 // it has drained, so there is no reason to wait
 }
 
-func (m *Machine) failFile(why string) {
+// refuseFile takes the controller's refusal of a line, whose number is 0 if it is gproxy's own.
+func (m *Machine) refuseFile(number int, why string) {
+	if number != 0 {
+		why = fmt.Sprintf("line %d: %s", number, why)
+	}
 	if m.job.isFile() {
 		m.stopJob(receipts.Failed, why)
 	}
-}
-
-func atLine(number int, text string) string {
-	if number == 0 {
-		return text
-	}
-	return fmt.Sprintf("line %d: %s", number, text)
 }

@@ -20,21 +20,11 @@ const (
 	halted // until it has been identified again
 )
 
-// Homing is what is known of where the machine stands.
-type Homing uint8
-
-// The states of homing.
-const (
-	Unhomed Homing = iota // it has not homed since it started, as far as gproxy has seen
-	Homed
-	Locked // GRBL is in alarm, and moves only to home
-)
-
 // link is what the controller has said of itself.
 type link struct {
 	state   linkState
 	dialect *dialect.Dialect
-	homing  Homing
+	locked  bool // GRBL is in alarm, and moves only to home
 
 	// The last command, other than a move or a setting, if it has yet to be acknowledged.
 	running   gcode.Traits
@@ -56,8 +46,10 @@ func (m *Machine) hear(e event.Event) {
 	case event.EmergencyStop:
 		m.endJob(receipts.Cancelled, "emergency stop")
 
-	case event.Started, event.Finished:
-		m.follow(e.Text, e.Kind == event.Finished)
+	case event.Started:
+		m.started(parse(e.Text))
+	case event.Finished:
+		m.finished(parse(e.Text))
 	case event.Marked:
 		m.reach(e.Mark)
 	case event.Error:
@@ -65,15 +57,15 @@ func (m *Machine) hear(e event.Event) {
 	case event.Unknown:
 		m.link.noteUnknown(&m.out, text)
 	case event.FileRefused:
-		m.failFile(atLine(e.Number, text))
+		m.refuseFile(e.Number, text)
 	case event.Alarm:
 		m.out.tell(status.EventControllerError, "%s", text)
 		m.endJob(receipts.Failed, "the controller raised "+text)
 		m.host.unlocks = false
 	case event.Locked:
-		m.link.homing, m.host.unlocks = Locked, false
+		m.link.locked, m.host.unlocks = true, false
 	case event.Unlocked:
-		m.link.homing = Unhomed
+		m.link.locked = false
 
 	case event.Paused, event.Resumed, event.PauseWanted, event.ResumeWanted, event.HostWentOn:
 		m.hearOfPause(e.Kind)
@@ -83,7 +75,6 @@ func (m *Machine) hear(e event.Event) {
 		m.noteTemperatures(e.Readings)
 	case event.CardSelected, event.CardProgress, event.CardPaused, event.CardIdle, event.CardDone:
 		m.card.hear(e, &m.heat, m.link.dialect, m.now)
-		m.leaveHeatToCard()
 
 	case event.HostStopped:
 		m.endJob(receipts.Cancelled, text)
@@ -111,10 +102,12 @@ func (m *Machine) connected(c *event.Controller) {
 		m.switchOffUnlessCardPrints() // it has just been asked
 	}
 	if c.Held && m.config.Table {
-		m.out.do(Abort)
+		m.out.order(abort)
 		m.out.tell(status.EventWarning, "the table was found in a feed hold, so the rest of its old pattern is dropped")
 	}
-	m.askPosition()
+	if c.Dialect.Family == dialect.FamilyMarlin { // GRBL has said so already
+		m.askPosition()
+	}
 }
 
 // askPosition has a table say where it stands.
@@ -123,8 +116,8 @@ func (m *Machine) askPosition() {
 	case !m.config.Table || m.link.state != ready:
 	case m.link.dialect.Family == dialect.FamilyMarlin:
 		m.out.send("M114")
-	case m.job.ending != receipts.Running:
-		m.out.do(Check)
+	default:
+		m.out.order(check)
 	}
 }
 
@@ -144,14 +137,14 @@ func (m *Machine) loseLink(how event.Kind, why string) {
 	case event.Reset:
 		m.out.tell(status.EventControllerReset, "%s", why)
 	case event.Failed:
-		why = "the link failed" + because(why)
+		why = "the link failed" + status.Because(why)
 		m.out.tell(status.EventControllerError, "%s", why)
 	case event.Halted:
-		why = "the controller halted" + because(why)
+		why = "the controller halted" + status.Because(why)
 	case event.Closed:
 		// A bare cable's port would be gone too, and printcore would otherwise wait for ever.
 		if wasUsed && !wasHalted && m.host.attached && !m.host.restarts {
-			m.out.do(HangUp)
+			m.out.HangUp = true
 		}
 	}
 	m.endJob(receipts.Failed, why)
@@ -162,34 +155,31 @@ func (m *Machine) loseLink(how event.Kind, why string) {
 	m.cool()
 }
 
-// follow takes a command that has gone out, or has been acknowledged.
-func (m *Machine) follow(command string, finished bool) {
+func parse(command string) *gcode.Line {
 	var l gcode.Line
 	l.Parse([]byte(command))
-	traits := l.Traits()
-	if !finished {
-		m.link.running, m.link.runningAt = traits, m.now
-		m.heat.started(&l, traits)
-		if m.heat.heats(&l) {
-			// The next job is heating up, so the last one and its alarm are over.
-			m.concludeJob()
-			if m.job.phase == noJob {
-				m.out.problem = ""
-			}
+	return &l
+}
+
+// started takes a command that has gone out.
+func (m *Machine) started(l *gcode.Line) {
+	m.link.running, m.link.runningAt = l.Traits(), m.now
+	m.heat.started(l)
+	if _, targetC := l.Heating(m.heat.tool); targetC != 0 {
+		// The next job is heating up, so the last one and its alarm are over.
+		m.concludeJob()
+		if m.job.phase == noJob {
+			m.out.problem = ""
 		}
-		m.leaveHeatToCard()
-		return
 	}
-	m.link.running = 0
-	m.heat.finished(&l, traits)
-	m.card.ran(&l, traits, m.now)
-	m.leaveHeatToCard()
-	switch {
-	case traits.Has(gcode.Homes):
-		m.link.homing = Homed
-	case traits.Has(gcode.FreesMotors):
-		m.link.homing = Unhomed
-	case m.pause.by == byCommand:
+}
+
+// finished takes a command that has been acknowledged.
+func (m *Machine) finished(l *gcode.Line) {
+	m.link.running, m.link.locked = 0, m.link.locked && !l.Traits().Has(gcode.Homes)
+	m.heat.finished(l)
+	m.card.ran(l, l.Traits(), m.now)
+	if m.pause.by == byCommand {
 		m.goOn()
 	}
 }
@@ -225,7 +215,7 @@ func (m *Machine) watchMotion() {
 	}
 	if ask {
 		m.link.checkedAt = m.now
-		m.out.do(Check)
+		m.out.order(check)
 	}
 }
 

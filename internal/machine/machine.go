@@ -55,8 +55,8 @@ func New(config Config) *Machine {
 }
 
 // Step takes an event. The actions are valid until the next Step. An error is for whoever asked, and means that nothing was done.
-func (m *Machine) Step(e Event, now time.Duration) (actions []Action, err error) {
-	m.now, m.out.actions = now, m.out.actions[:0]
+func (m *Machine) Step(e Event, now time.Duration) (actions *Actions, err error) {
+	m.now, m.out.Actions = now, Actions{Events: m.out.Events[:0], Orders: m.out.Orders[:0]}
 	if m.tickAt == 0 || m.tickAt > now+tickEvery {
 		m.tickAt = max(now, 1) // to see what the event has changed, without another wake-up
 	}
@@ -65,6 +65,7 @@ func (m *Machine) Step(e Event, now time.Duration) (actions []Action, err error)
 		m.take(e)
 	case Heard:
 		m.hear(event.Event(e))
+		m.leaveHeatToCard()
 	case Tick:
 		m.tick(event.Activity(e))
 	case Findings:
@@ -77,6 +78,9 @@ func (m *Machine) Step(e Event, now time.Duration) (actions []Action, err error)
 		err = m.announce(e)
 	case FileWanted:
 		m.askCard()
+		if e.Locate {
+			m.askPosition()
+		}
 	case FileBegan:
 		err = m.beginFile(e)
 	case FileRetimed:
@@ -89,7 +93,7 @@ func (m *Machine) Step(e Event, now time.Duration) (actions []Action, err error)
 	case Leaving:
 		m.leave(e.Now)
 	}
-	return m.out.actions, err
+	return &m.out.Actions, err
 }
 
 const (
@@ -149,7 +153,7 @@ func (m *Machine) press(button Press) error {
 	case button == Resume:
 		m.resumeJob()
 	default:
-		m.cancelJob("")
+		m.stopJob(receipts.Cancelled, "")
 	}
 	return nil
 }
@@ -191,10 +195,13 @@ func (m *Machine) leave(now bool) {
 		return
 	}
 	if m.draws() && (m.pause.by == byOwner || m.activity.Held && m.job.phase != noJob) {
-		m.out.do(Abort) // or the next start would find the rest of this pattern behind a feed hold
+		m.out.order(abort) // or the next start would find the rest of this pattern behind a feed hold
 	}
 	if m.patternLooksOver() {
 		m.endJob(m.patternEnding(), "")
+	}
+	if m.config.Table {
+		m.out.order(restore) // the last stroke may have been an edge, with its feed and acceleration
 	}
 	m.cool()
 	m.heat.leave(&m.out, m.link.dialect, false)

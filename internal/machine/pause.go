@@ -68,7 +68,7 @@ func (m *Machine) goOn() {
 func (m *Machine) pauseJob() error {
 	switch {
 	case m.draws():
-		m.out.do(Hold)
+		m.out.hold(true)
 		m.stopFor(byOwner)
 		if m.job.phase == ending {
 			m.pause.phase = stopping
@@ -96,7 +96,7 @@ func (m *Machine) park() {
 		}
 		spot.Z = max(j.topMM, j.state.Position.Z) + parkLiftMM
 		m.pause.park = parkAt(spot, j.state)
-		m.out.do(Restore)
+		m.out.order(restore)
 		m.out.send(m.pause.park.there...)
 	}
 	m.pause.phase, m.activity.Standing = stopping, false
@@ -106,7 +106,7 @@ func (m *Machine) resumeJob() {
 	p := &m.pause
 	switch {
 	case m.draws():
-		m.out.do(Release)
+		m.out.hold(false)
 		m.activity.Held = false
 	case p.by != byOwner:
 		return

@@ -70,21 +70,15 @@ func (p *progress) advance(percent float64) {
 // count takes each command of a job. A timeline beats M73.
 func (p *progress) count(line *gcode.Line, now time.Duration) {
 	timed := p.timeline != nil && !p.over
-	switch line.Code {
-	case gcode.Blank:
+	switch traits := line.Traits(); {
+	case line.Code == gcode.Blank, traits.Has(gcode.HostPoll) && !timed:
 		return
-	case gcode.M | 27, gcode.M | 105, gcode.M | 110, gcode.M | 113, gcode.M | 115, gcode.M | 155:
-		if !timed {
-			return // a host's own polls
-		}
-	case gcode.M | 109, gcode.M | 190:
-		if targetC, _ := line.Value('S'); p.over && targetC > 0 {
+	case traits.Has(gcode.WaitsForHeater) && p.over:
+		if _, targetC := line.Heating(0); targetC > 0 {
 			p.begin() // the next job is heating up
 		}
-	case gcode.M | 73:
-		if !timed {
-			p.report(line, now)
-		}
+	case traits.Has(gcode.ReportsProgress) && !timed:
+		p.report(line, now)
 	}
 	p.sinceMark++
 	if !p.over {

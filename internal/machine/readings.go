@@ -63,10 +63,9 @@ func (m *Machine) noteTemperatures(report []event.Reading) {
 	}
 	m.heat.commanded = m.link.running != 0
 	m.card.noteHeat(m.heat.allOff())
-	m.leaveHeatToCard()
 	nozzle := gcode.Nozzle(m.heat.tool)
 	if nowC, read := m.readings.nowC[nozzle]; read {
-		m.fan.read(&m.out, nowC, m.heat.targetC(nozzle), m.now)
+		m.fan.read(&m.out, nowC, m.heat.targets.of(nozzle), m.now)
 	}
 }
 

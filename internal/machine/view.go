@@ -31,7 +31,7 @@ func (m *Machine) Status() status.Status {
 		return status.Printing
 	case j.phase != noJob:
 		return status.Drawing
-	case m.config.Table && m.link.homing == Locked:
+	case m.config.Table && m.link.locked:
 		return status.NeedsHoming
 	}
 	return status.Idle
@@ -55,10 +55,13 @@ func (m *Machine) Show(state *status.State, now time.Duration, wall time.Time) {
 
 func (m *Machine) reading(heater gcode.Heaters) (nowC, targetC *float64) {
 	if valueC, read := m.readings.nowC[heater]; read {
-		return &valueC, new(m.heat.targetC(heater))
+		return &valueC, new(m.heat.targets.of(heater))
 	}
 	return nil, nil
 }
+
+// HasJob reports whether a job has begun, and has yet to have its last line.
+func (m *Machine) HasJob() bool { return m.job.isOpen() }
 
 // JobName returns the name of the job, if it has one.
 func (m *Machine) JobName() string { return m.progress.name }
@@ -80,8 +83,8 @@ func (m *Machine) Parked() bool { return m.pause.park.there != nil }
 // Asking reports whether the answer that FileWanted asked for is still to come.
 func (m *Machine) Asking() bool { return m.card.asking }
 
-// Homing returns what is known of where the machine stands.
-func (m *Machine) Homing() Homing { return m.link.homing }
+// Locked reports whether GRBL is in alarm.
+func (m *Machine) Locked() bool { return m.link.locked }
 
 // Hot is what the next gproxy must know if this one dies.
 type Hot struct {

@@ -2,8 +2,9 @@ package playlist
 
 import (
 	"errors"
-	"fmt"
+	"os"
 
+	"gproxy/gcode"
 	"gproxy/gcode/dialect"
 	"gproxy/gcode/motion"
 	"gproxy/internal/config"
@@ -12,8 +13,24 @@ import (
 // ErrCannotHome is the answer for a table that has no switches, and no slide to stall.
 var ErrCannotHome = errors.New("the controller has homing off ($22=0)")
 
-// HomingScript returns the G-code that homes a table.
-func HomingScript(m *config.Machine, locked bool) (string, error) {
+// WriteHomingScript writes the G-code that homes a table to a temporary file, for the caller to remove.
+func WriteHomingScript(m *config.Machine, locked bool) (path string, err error) {
+	script, err := homingScript(m, locked)
+	if err != nil {
+		return "", err
+	}
+	file, err := os.CreateTemp("", "gproxy-homing-*")
+	if err != nil {
+		return "", err
+	}
+	_, err = file.WriteString(script)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return "", errors.Join(err, os.Remove(file.Name()))
+	}
+	return file.Name(), nil
+}
+
+func homingScript(m *config.Machine, locked bool) (string, error) {
 	if m.Dialect().Family != dialect.FamilyGRBL {
 		return "G28 X Y\n", nil
 	}
@@ -38,9 +55,10 @@ func stallingJog(rotary motion.Rotary, topSpeed float64, locked bool) string {
 	if topSpeed > 0 {
 		feed = min(feed, 60*topSpeed/2) // a motor that stalls gently skips its steps, and not its belt
 	}
-	script := fmt.Sprintf("$J=G91 G21 Y%.2f F%.1f\n", -radii*rotary.UnitsPerRadius, feed)
+	w := gcode.Writer{State: gcode.NewState(dialect.GRBL), Ending: "\n"}
 	if locked {
-		return "$X\n" + script
+		w.Say("$X")
 	}
-	return script
+	w.Jog(gcode.Word{Letter: 'Y', Value: -radii * rotary.UnitsPerRadius, Decimals: 2}, gcode.Word{Letter: 'F', Value: feed, Decimals: 1})
+	return string(w.Text)
 }

@@ -242,9 +242,11 @@ func TestHomingSuitsTheTable(t *testing.T) {
 		want     string
 	}{
 		{"grbl", square, "$H\n"}, {"marlin", polar, "G28 X Y\n"}, {"grbl", switched, "$H\n"},
-		{"fluidnc", polar, "$X\n$J=G91 G21 Y-22.00 F400.0\n"}, {"grbl", switchless, ""},
+		{"fluidnc", polar, "$X\n$J=G91 G21 Y-22 F400\n"}, {"grbl", switchless, ""},
 	} {
-		got, err := playlist.HomingScript(&config.Machine{Firmware: c.firmware, Table: c.table}, true)
+		path, err := playlist.WriteHomingScript(&config.Machine{Firmware: c.firmware, Table: c.table}, true)
+		script, _ := os.ReadFile(path)
+		got, _ := string(script), os.Remove(path)
 		if got != c.want || errors.Is(err, playlist.ErrCannotHome) != (c.want == "") {
 			t.Errorf("%s: got %q, %v; want %q", c.firmware, got, err, c.want)
 		}

@@ -2,13 +2,17 @@ package status
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 )
 
-// CheckPayload returns a command's payload without the space around it, unless no machine could take it.
-func CheckPayload(name, payload string) (string, error) {
+// CheckCommand returns a command's payload without the space around it, unless no machine of that kind could take it.
+func CheckCommand(name, payload string, isTable bool) (string, error) {
+	if !isTable && slices.Contains([]string{"play", "skip", "home", "draw_speed", "edge_speed"}, name) {
+		return "", fmt.Errorf("%s is for tables, and this machine is a printer", name)
+	}
 	if len(payload) > MaxPayloadBytes {
 		return "", fmt.Errorf("the payload has %d bytes, want at most %d", len(payload), MaxPayloadBytes)
 	}
@@ -29,11 +33,6 @@ func CheckPayload(name, payload string) (string, error) {
 // NoSuchCommand is the error for a name that is not in Commands.
 func NoSuchCommand(name string) error {
 	return fmt.Errorf("there is no command %.40q, want one of %s", name, strings.Join(Commands, ", "))
-}
-
-// OnlyForTables is a printer's error for a table's command.
-func OnlyForTables(name string) error {
-	return fmt.Errorf("%s is for tables, and this machine is a printer", name)
 }
 
 // Printable makes a firmware's or a user's text fit for one line of a log, a page or a host's terminal.

@@ -46,3 +46,11 @@ var EventTypes = []EventType{
 	planner.GateAnchor.EventType(), planner.GateHotTime.EventType(), planner.GateGradient.EventType(),
 	planner.GateSpan.EventType(), planner.GateBranch.EventType(),
 }
+
+// Because returns a reason as the end of a message, or nothing if there is none.
+func Because(why string) string {
+	if why == "" {
+		return ""
+	}
+	return ": " + why
+}

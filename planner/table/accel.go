@@ -56,8 +56,7 @@ func (a *edgeAccel) decide(d *planner.Decision, kind classify.Kind, s *Settings)
 	case ownMMS2 == 0:
 		a.warn(d, "there is no acceleration to return to after an edge, so --edge-accel is not applied: add --accel, or M204 to the job")
 	case ownMMS2 != s.EdgeAccelMMS2:
-		d.Accel.Want = gcode.Word{Letter: letter, Value: s.EdgeAccelMMS2, Decimals: 3}
-		d.Accel.Own = gcode.Word{Letter: letter, Value: ownMMS2, Decimals: 3}
+		d.Accel = planner.NewAccel(letter, s.EdgeAccelMMS2, ownMMS2)
 	}
 }
 

@@ -1,4 +1,5 @@
-package daemon
+// Package control is the socket through which gproxy send, reset and release reach a daemon.
+package control
 
 import (
 	"context"
@@ -33,14 +34,14 @@ func SocketPath(stateDir string) string {
 	return path
 }
 
-// Control is the socket through which send, reset and release reach a daemon.
-type Control struct {
+// Socket is a daemon's end.
+type Socket struct {
 	listener net.Listener
 	lock     *flock.Flock
 }
 
-// ListenControl claims a state folder's socket. Its permissions, by the umask, say who may use it.
-func ListenControl(stateDir string) (*Control, error) {
+// Listen claims a state folder's socket. Its permissions, by the umask, say who may use it.
+func Listen(stateDir string) (*Socket, error) {
 	if err := os.MkdirAll(stateDir, 0o777); err != nil {
 		return nil, err
 	}
@@ -58,11 +59,11 @@ func ListenControl(stateDir string) (*Control, error) {
 		_ = lock.Unlock()
 		return nil, err
 	}
-	return &Control{listener, lock}, nil
+	return &Socket{listener, lock}, nil
 }
 
 // Serve answers until ctx ends.
-func (c *Control) Serve(ctx context.Context, api http.Handler) error {
+func (c *Socket) Serve(ctx context.Context, api http.Handler) error {
 	defer c.lock.Unlock() //nolint:errcheck // closing the file frees it anyway
 	return web.Serve(ctx, c.listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var overrides config.Overrides

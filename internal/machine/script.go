@@ -9,6 +9,38 @@ import (
 	"gproxy/geom"
 )
 
+// script writes the commands that gproxy sends of its own, a few at a time.
+type script struct{ gcode.Writer }
+
+func newScript(s gcode.State) *script { return &script{gcode.Writer{State: s, Ending: "\n"}} }
+
+func (s *script) say(commands ...string) {
+	for _, command := range commands {
+		s.Say(command)
+	}
+}
+
+// take returns what has been written since it was last called.
+func (s *script) take() []string {
+	defer func() { s.Text = nil }()
+	return strings.FieldsFunc(string(s.Text), func(r rune) bool { return r == '\n' })
+}
+
+// The commands for heaters that every printer's firmware has.
+const (
+	setNozzle, awaitNozzle = gcode.M | 104, gcode.M | 109
+	setBed, awaitBed       = gcode.M | 140, gcode.M | 190
+	setChamber             = gcode.M | 141
+)
+
+func (s *script) heat(code gcode.Code, targetC float64, tool ...gcode.Word) {
+	s.Command(code, append(tool, gcode.Word{Letter: 'S', Value: targetC, Decimals: 2})...)
+}
+
+func (s *script) heatTool(tool int, targetC float64) {
+	s.heat(setNozzle, targetC, gcode.Word{Letter: 'T', Value: float64(tool)})
+}
+
 const (
 	parkLiftMM    = 5
 	parkRetractMM = 1 // on top of whatever the job has retracted
@@ -24,24 +56,6 @@ type parking struct{ there, nudge, back []string }
 
 func knowsWayBack(s *gcode.State) bool {
 	return s.Known.Has(gcode.AxesXYZ) && s.FeedMMS > 0 && (s.RelativeE() || s.Known.Has(gcode.AxisE))
-}
-
-// script writes commands, a few at a time.
-type script struct{ gcode.Writer }
-
-func newScript(s gcode.State) *script { return &script{gcode.Writer{State: s, Ending: "\n"}} }
-
-func (s *script) say(commands ...string) {
-	for _, command := range commands {
-		s.Say(command)
-	}
-}
-
-// take returns what has been written since it was last called.
-func (s *script) take() []string {
-	text := strings.TrimSuffix(string(s.Text), "\n")
-	s.Text = nil
-	return strings.Split(text, "\n")
 }
 
 func parkAt(spot geom.Point, job *gcode.State) (p parking) {
