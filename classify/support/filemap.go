@@ -1,8 +1,6 @@
 package support
 
 import (
-	"slices"
-
 	"gproxy/classify"
 	"gproxy/classify/raster"
 	"gproxy/gcode"
@@ -17,7 +15,6 @@ type FileMap struct {
 	ended int      // the number of the last layer that did
 	below []*layer // under it, highest first
 	loose looseParts
-	last  nearness // what GapMM last found in this layer
 	out   *Sender
 }
 
@@ -58,31 +55,30 @@ func (f *FileMap) KindOf(index int) classify.Kind {
 }
 
 // GapMM returns how far a point of the layer that is being printed is from the edge of the beads under
-// it, or under a support's gap. It is exact only between two distances, and 0 where the map cannot tell.
+// it, or under a support's gap. It is exact only between two distances, of which
+// the nearer is at least two cells, and 0 where the map cannot tell.
 func (f *FileMap) GapMM(p geom.Point, nearMM, farMM float64) float64 {
 	const leastDepthMM = 0.62 // a gap of 0.2 mm, and a thick bridging bead
 	g, top := &f.m.ground, f.m.stack.top
 	if g.blind {
 		return 0
 	}
-	// A wall follows the wall below, one way round or the other.
-	for _, offset := range [...]int32{0, 1, -1, 2, -2} {
-		if at := f.last.index + offset; f.last.layer != nil && uint(at) < uint(len(f.last.layer.strands)) {
-			if away, _ := f.last.layer.strands[at].toward(plan(p)); float64(away.square()) <= nearMM*nearMM {
-				f.last.index = at
-				return 0
-			}
+	under := func(l *layer) bool { return top.z-l.z <= max(leastDepthMM, 3.1*top.riseMM) }
+	// Most walls share a cell with the wall below.
+	at := cellAt(plan(p))
+	for _, l := range g.layers {
+		if t := l.find(at.tile()); t != nil && t.cells&at.bit() != 0 && under(l) {
+			return 0
 		}
 	}
 	for _, reachMM := range [...]float64{nearMM, farMM} {
 		found := nearness{gapMM: float32(reachMM)}
 		for _, l := range g.layers {
-			if top.z-l.z <= max(leastDepthMM, 3.1*top.riseMM) && (found.layer == nil || found.gapMM > float32(nearMM)) {
+			if under(l) && (found.layer == nil || found.gapMM > float32(nearMM)) {
 				l.search(plan(p), &found, float32(nearMM), never)
 			}
 		}
 		if found.layer != nil {
-			f.last = found
 			return min(float64(found.gapMM), reachMM)
 		}
 	}
@@ -92,7 +88,7 @@ func (f *FileMap) GapMM(p geom.Point, nearMM, farMM float64) float64 {
 // endLayer keeps what lay under the top layer. The Map reuses none of that before the next has ended.
 func (f *FileMap) endLayer() {
 	if top := f.m.stack.top; top != nil {
-		f.ended, f.below, f.last = top.number, slices.Clone(f.m.ground.layers), nearness{}
+		f.ended, f.below = top.number, append(f.below[:0], f.m.ground.layers...)
 		f.loose.follow(top, &f.m.ground)
 	}
 }

@@ -1,9 +1,17 @@
 package support
 
-import "slices"
+import (
+	"slices"
+
+	"gproxy/classify/raster"
+)
 
 // looseParts follows the parts that start in the air, up to where they join one that stands.
-type looseParts []looseLayer
+type looseParts struct {
+	layers []looseLayer
+
+	standing, doubtful, scratch plane
+}
 
 // A looseLayer is the loose cells of a layer, and a rim of one more.
 type looseLayer struct {
@@ -11,9 +19,9 @@ type looseLayer struct {
 	cells  *plane
 }
 
-func (p looseParts) in(number int) *plane {
-	if at := slices.IndexFunc(p, func(l looseLayer) bool { return l.number == number }); at >= 0 {
-		return p[at].cells
+func (p *looseParts) in(number int) *plane {
+	if at := slices.IndexFunc(p.layers, func(l looseLayer) bool { return l.number == number }); at >= 0 {
+		return p.layers[at].cells
 	}
 	return nil
 }
@@ -21,44 +29,58 @@ func (p looseParts) in(number int) *plane {
 // follow takes a layer that has ended. A piece of it is loose if nothing that
 // stands lies under it, and it either hangs or lies on a loose piece.
 func (p *looseParts) follow(top *layer, g *ground) {
-	*p = slices.DeleteFunc(*p, func(l looseLayer) bool {
+	p.layers = slices.DeleteFunc(p.layers, func(l looseLayer) bool {
 		return !slices.ContainsFunc(g.layers, func(below *layer) bool { return below.number == l.number })
 	})
-	if g.blind || len(top.hung) == 0 && len(*p) == 0 {
-		return
-	}
 	whole := top.extent.union(g.outline.extent)
-	if whole.tooWide() {
+	if g.blind || len(top.hung) == 0 && len(p.layers) == 0 || whole.tooWide() {
 		return
 	}
-	drawn := func(l *layer, cells func(*tile) uint64) *plane {
-		m := new(plane)
-		m.reset(whole)
-		for n := range l.tiles {
-			m.setTile(l.tiles[n].at, cells(&l.tiles[n]))
-		}
-		return m
+	p.drawBelow(whole, g.layers)
+	for n := range top.tiles {
+		p.doubtful.setTile(top.tiles[n].at, top.tiles[n].hanging)
 	}
-	all := func(t *tile) uint64 { return t.cells }
-	pieces, doubtful := drawn(top, all), drawn(top, func(t *tile) uint64 { return t.hanging })
+	p.doubtful.AndNot(&p.standing.Mask)
+	if p.doubtful.Empty() {
+		return // as on any slope
+	}
+	pieces := new(plane)
+	pieces.reset(whole)
+	pieces.addCells(top)
 	pieces.Grow(1)
-	var loose plane
-	for _, l := range g.layers {
-		standing := drawn(l, all)
-		if cells := p.in(l.number); cells != nil {
-			loose.reset(whole)
-			loose.Sample(&cells.Mask)
-			standing.AndNot(&loose.Mask)
-			loose.Grow(closingCells)
-			doubtful.Or(&loose.Mask)
-		}
-		standing.Grow(1)
-		pieces.TakeTouching(nil, &standing.Mask)
-	}
-	loose.copy(pieces, false)
-	loose.TakeTouching(nil, &doubtful.Mask)
-	pieces.AndNot(&loose.Mask)
+	pieces.TakeTouching(nil, &p.standing.Mask)
+	p.scratch.copy(pieces, false)
+	p.scratch.TakeTouching(nil, &p.doubtful.Mask)
+	pieces.AndNot(&p.scratch.Mask)
 	if !pieces.Empty() {
-		*p = append(*p, looseLayer{top.number, pieces})
+		p.layers = append(p.layers, looseLayer{top.number, pieces})
+	}
+}
+
+// drawBelow draws what stands in some layers, and as doubtful what is near their loose parts.
+func (p *looseParts) drawBelow(whole extent, layers []*layer) {
+	p.standing.reset(whole)
+	p.doubtful.reset(whole)
+	for _, l := range layers {
+		cells := p.in(l.number)
+		if cells == nil {
+			p.standing.addCells(l)
+			continue
+		}
+		loose := raster.NewMask(p.standing.Grid)
+		loose.Sample(&cells.Mask)
+		p.scratch.reset(whole)
+		p.scratch.addCells(l)
+		p.scratch.AndNot(loose)
+		p.standing.Or(&p.scratch.Mask)
+		loose.Grow(closingCells)
+		p.doubtful.Or(loose)
+	}
+	p.standing.Grow(1)
+}
+
+func (m *plane) addCells(l *layer) {
+	for n := range l.tiles {
+		m.setTile(l.tiles[n].at, l.tiles[n].cells)
 	}
 }

@@ -64,6 +64,7 @@ type hangingLayer struct {
 	number, line int
 	zMM          float64
 	strands      []strand
+	lines        []geom.Segment // of those
 }
 
 // finder follows the support map through a file, and lists the needs.
@@ -112,9 +113,7 @@ func (f *finder) take(job *splice.Job, line *gcode.Line, number int) {
 	f.heights.add(m.To.Z, number)
 	if step.NewLayer {
 		f.endLayer(step.Regions)
-		next := &hangingLayer{line: number}
-		next.number, next.zMM = f.support.Layer()
-		f.recent = append(f.recent[max(len(f.recent)-keptLayers, 0):], next)
+		f.nextLayer(number)
 	}
 	if !m.Known.Has(gcode.AxesXYZ) || step.Past != support.WithinLimits {
 		return
@@ -127,7 +126,9 @@ func (f *finder) take(job *splice.Job, line *gcode.Line, number int) {
 	for _, s := range step.Stretches {
 		if s.Kind.Hangs() && s.Index < mostStrands {
 			top.strands = append(top.strands, make([]strand, max(s.Index-len(top.strands), 0))...)
-			top.strands = append(top.strands, strand{m.AppendChords(nil, from, s.End), s.Kind, s.DistanceMM, s.MidAir, role, job.Block == splice.Waves, course})
+			first := len(top.lines)
+			top.lines = m.AppendChords(top.lines, from, s.End)
+			top.strands = append(top.strands, strand{top.lines[first:], s.Kind, s.DistanceMM, s.MidAir, role, job.Block == splice.Waves, course})
 		}
 		from = s.End
 	}
@@ -140,6 +141,16 @@ func (f *finder) take(job *splice.Job, line *gcode.Line, number int) {
 			break
 		}
 	}
+}
+
+// nextLayer starts a layer at a line. The one before is kept only if it has stubs, which may yet turn out to be islands.
+func (f *finder) nextLayer(line int) {
+	next := &hangingLayer{line: line}
+	next.number, next.zMM = f.support.Layer()
+	if len(f.recent) > 0 && len(f.support.Stubs()) == 0 {
+		next.strands, next.lines, f.recent = f.top().strands[:0], f.top().lines[:0], f.recent[:len(f.recent)-1]
+	}
+	f.recent = append(slices.DeleteFunc(f.recent, func(l *hangingLayer) bool { return l.number < next.number-keptLayers }), next)
 }
 
 func (f *finder) endLayer(regions []support.Region) {

@@ -33,16 +33,16 @@ func (r role) ofAnObject() bool { return r < skirt }
 
 // roles names each bead's role, and remembers it until the comments change.
 type roles struct {
-	tags splice.Tags
+	tag  string // that names the feature
 	role role
 }
 
 func (r *roles) of(job *splice.Job) role {
-	if r.tags == job.Tags {
+	if r.tag == job.Tags[splice.TagType] {
 		return r.role
 	}
 	name := strings.ToLower(job.Tags.Feature())
-	r.tags, r.role = job.Tags, fill
+	r.tag, r.role = job.Tags[splice.TagType], fill
 	if name == "" {
 		r.role = unnamed
 	}

@@ -30,11 +30,12 @@ type farWall struct {
 type wallFinder struct {
 	found []farWall // in this layer
 
-	// The path in hand.
-	points []wallPoint
-	course *course
-	named  bool // the slicer calls it a wall
-	chords []geom.Segment
+	// The path in hand. Nearly all are held all along, which a few points show, and are never measured.
+	lines   []geom.Segment
+	aheadMM float64 // of its end, for which the last of those points vouches
+	points  []wallPoint
+	course  *course
+	named   bool // the slicer calls it a wall
 }
 
 type wallPoint struct {
@@ -45,24 +46,48 @@ type wallPoint struct {
 // add takes a bead that the map has just taken.
 func (w *wallFinder) add(m *gcode.Move, role role, course *course, ground *support.FileMap) {
 	const stepMM, joinMM = 0.7, 0.5
-	if n := len(w.points); n > 0 && (role > wall || n >= mostStrands || geom.Distance(w.points[n-1].at, m.From) > joinMM) {
-		w.endPath()
+	if n := len(w.lines); n > 0 {
+		gapMM := geom.Distance(w.lines[n-1].B, m.From)
+		w.aheadMM -= gapMM
+		if role > wall || gapMM > joinMM || max(n, len(w.points)) >= mostStrands {
+			w.endPath()
+		}
 	}
 	if role > wall {
 		return
 	}
-	w.course, w.named, w.chords = course, role == wall, m.AppendChords(w.chords[:0], 0, 1)
-	spotsOn(w.chords, stepMM, func(s spot, _ float64) {
+	first := len(w.lines)
+	w.course, w.named, w.lines = course, role == wall, m.AppendChords(w.lines, 0, 1)
+	if len(w.points) == 0 {
+		if w.staysNear(m, ground) {
+			return
+		}
+		first = 0
+	}
+	spotsOn(w.lines[first:], stepMM, func(s spot, _ float64) {
 		if n := len(w.points); n == 0 || w.points[n-1].at != s.at {
 			w.points = append(w.points, wallPoint{s, ground.GapMM(s.at, heldMM, farWallMM)})
 		}
 	})
 }
 
+// staysNear reports whether it is sure that no point of a bead is far out.
+func (w *wallFinder) staysNear(m *gcode.Move, ground *support.FileMap) bool {
+	const vouchedMM = farWallMM - heldMM - 0.1 // with room for an arc's chords
+	for ; w.aheadMM < m.LengthMM; w.aheadMM += vouchedMM {
+		w.aheadMM = max(w.aheadMM, 0)
+		if ground.GapMM(m.At(w.aheadMM/m.LengthMM), heldMM, farWallMM) > heldMM {
+			return false
+		}
+	}
+	w.aheadMM -= m.LengthMM
+	return true
+}
+
 func (w *wallFinder) endPath() {
 	const seamMM = 1
 	points := w.points
-	w.points = w.points[:0]
+	w.lines, w.aheadMM, w.points = w.lines[:0], 0, w.points[:0]
 	if !slices.ContainsFunc(points, wallPoint.isFar) {
 		return
 	}

@@ -30,8 +30,9 @@ const (
 // A tag is a comment that tells viewers how to draw the moves after it.
 type tag uint8
 
+// The tags.
 const (
-	tagType tag = iota
+	TagType tag = iota
 	tagWidth
 	tagHeight
 	tagCount
@@ -39,7 +40,7 @@ const (
 
 // tagPrefixes lists each tag's spellings: Bambu Studio's, which may end in the next; PrusaSlicer's, Orca's and Cura's; Simplify3D's.
 var tagPrefixes = [tagCount][]string{
-	tagType:   {"FEATURE: ", "TYPE:", "feature "},
+	TagType:   {"FEATURE: ", "TYPE:", "feature "},
 	tagWidth:  {"LINE_WIDTH: ", "WIDTH:"},
 	tagHeight: {"LAYER_HEIGHT: ", "HEIGHT:"},
 }
@@ -59,7 +60,7 @@ func (t *Tags) cut(which tag) (lead, value string) {
 
 // Feature returns the slicer's name for what is being printed, or "".
 func (t *Tags) Feature() string {
-	_, name := t.cut(tagType)
+	_, name := t.cut(TagType)
 	return strings.TrimSpace(name)
 }
 
