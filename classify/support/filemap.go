@@ -18,7 +18,7 @@ type FileMap struct {
 	out   *Sender
 }
 
-// NewFileMap returns the map of an empty bed. A Sender, if there is one, is given its steps, so Add must see every move.
+// NewFileMap returns the map of an empty bed. A Sender, if there is one, is given its steps, so Add must see every move as a gcode.Presumer gives it.
 func NewFileMap(out *Sender) *FileMap {
 	f := &FileMap{m: NewMap(), out: out}
 	f.m.Unhurried = true
@@ -31,7 +31,7 @@ func (f *FileMap) Add(move *gcode.Move) *Step {
 		f.endLayer()
 	}
 	step := f.m.Add(move)
-	f.out.Send(move, step)
+	f.out.Send(step)
 	return step
 }
 

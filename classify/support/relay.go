@@ -16,7 +16,7 @@ const (
 	batchSteps = 256
 )
 
-var errOutOfStep = errors.New("the two readers of the file disagree on a move")
+var errOutOfStep = errors.New("the file has changed while it was being read")
 
 // A Relay stands in for a Map that runs on another core. Each side reads the
 // file for itself: to parse a line again costs less than to pass it between cores.
@@ -43,27 +43,13 @@ type channels struct {
 
 // batch is the Steps of some moves. The last of a file has the regions from the map's End.
 type batch struct {
-	moves     []brief
+	kinds     []classify.Kind // one for each move: all that there is to say of it, or seeSteps
 	steps     []Step
 	stretches []Stretch // of those
 	regions   []Region
 }
 
-// brief is all that there is to say of most moves.
-type brief struct {
-	kind classify.Kind // or seeSteps
-	reading
-}
-
 const seeSteps = ^classify.Kind(0)
-
-// A reading is what two readers may differ on after a macro: how much they presume of the position.
-type reading struct {
-	known         gcode.Axes
-	measured, arc bool
-}
-
-func readingOf(m *gcode.Move) reading { return reading{m.Known, m.Measured, m.IsArc()} }
 
 // NewRelay returns the two ends of a relay.
 func NewRelay() (*Relay, *Sender) {
@@ -76,13 +62,13 @@ func NewRelay() (*Relay, *Sender) {
 }
 
 // Add is Map.Add.
-func (r *Relay) Add(move *gcode.Move) *Step {
+func (r *Relay) Add(*gcode.Move) *Step {
 	kind := classify.Unknown
-	if (len(r.rest.moves) > 0 || r.receive() && len(r.rest.moves) > 0) && r.rest.moves[0].reading == readingOf(move) {
-		kind, r.rest.moves = r.rest.moves[0].kind, r.rest.moves[1:]
+	if len(r.rest.kinds) > 0 || r.receive() && len(r.rest.kinds) > 0 {
+		kind, r.rest.kinds = r.rest.kinds[0], r.rest.kinds[1:]
 	} else if r.err == nil {
 		r.breakOff(errOutOfStep)
-		r.rest, r.err = batch{}, context.Cause(r.broken)
+		r.err = context.Cause(r.broken)
 	}
 	if kind != seeSteps {
 		r.plain.Stretches[0].Kind = kind
@@ -122,8 +108,8 @@ func (r *Relay) Err() error { return r.err }
 // Leave tells the Sender that no more is wanted.
 func (r *Relay) Leave() { r.breakOff(nil) }
 
-// Send takes a move and its Step, and reports whether more are wanted.
-func (s *Sender) Send(move *gcode.Move, step *Step) bool {
+// Send takes the next move's Step, and reports whether more are wanted.
+func (s *Sender) Send(step *Step) bool {
 	if s == nil || s.out == nil {
 		return false
 	}
@@ -133,8 +119,8 @@ func (s *Sender) Send(move *gcode.Move, step *Step) bool {
 		sent := &b.steps[len(b.steps)-1]
 		sent.Stretches, sent.Regions = b.stretches[len(b.stretches)-len(step.Stretches):], slices.Clone(step.Regions)
 	}
-	b.moves = append(b.moves, brief{kind, readingOf(move)})
-	if len(b.moves) < batchMoves && len(b.steps) < batchSteps {
+	b.kinds = append(b.kinds, kind)
+	if len(b.kinds) < batchMoves && len(b.steps) < batchSteps {
 		return true
 	}
 	s.full <- b
@@ -143,7 +129,7 @@ func (s *Sender) Send(move *gcode.Move, step *Step) bool {
 	case <-s.broken.Done():
 	case b = <-s.free:
 		clear(b.steps) // their regions are large
-		*b = batch{moves: slices.Grow(b.moves[:0], batchMoves), steps: b.steps[:0], stretches: b.stretches[:0]}
+		*b = batch{kinds: slices.Grow(b.kinds[:0], batchMoves), steps: b.steps[:0], stretches: b.stretches[:0]}
 		s.out = b
 	}
 	return s.out != nil

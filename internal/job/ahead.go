@@ -32,7 +32,7 @@ func mapFile(sender *support.Sender, lines *gcode.Reader, state gcode.State) err
 			continue
 		}
 		move := presumer.See(&state, state.Apply(line), line)
-		if move != nil && !sender.Send(move, below.Add(move)) {
+		if move != nil && !sender.Send(below.Add(move)) {
 			return nil
 		}
 	}

@@ -51,11 +51,11 @@ type trail struct {
 	wear     wear
 }
 
-// follow takes a line that the state has run. After a macro or a tool change the
-// position is taken to be what the job presumes: it goes on to print there itself.
+// follow takes a line that the state has run. After a macro or a tool change a
+// move is taken to be what the job presumes, as the gates take it: the job goes on to print there itself.
 func (t *trail) follow(line *gcode.Line, effect gcode.Effect, s *gcode.State) {
 	if move := t.presumer.See(s, effect, line); move != nil && move != &s.Move {
-		s.Move, s.Known = *move, s.Known|move.Known
+		s.Move = *move
 	}
 	t.note(line)
 	t.wear.note(effect, s)

@@ -114,6 +114,9 @@ func text(line *gcode.Line) string { return string(bytes.TrimRight(line.Raw, "\r
 
 func (s *Style) noteComment(line *gcode.Line) {
 	comment := line.Comment()
+	if len(comment) == 0 {
+		return
+	}
 	switch {
 	case bytes.HasPrefix(comment, []byte(WaveStart)):
 		s.Block = Waves
@@ -124,7 +127,7 @@ func (s *Style) noteComment(line *gcode.Line) {
 	}
 	for which, prefixes := range tagPrefixes {
 		for _, prefix := range prefixes {
-			if bytes.HasPrefix(comment, []byte(prefix)) {
+			if comment[0] == prefix[0] && bytes.HasPrefix(comment, []byte(prefix)) {
 				s.Tags[which] = text(line)
 				return
 			}
