@@ -125,22 +125,25 @@ func (l *Line) AppendCommand(dst []byte) []byte {
 	return append(dst, rest...)
 }
 
-// Unframe makes l the framed line without its number, checksum and ending. A move is not read again.
-func (l *Line) Unframe(framed *Line) {
-	switch comment := framed.Comment(); {
+// Unframe takes the line's number, checksum and ending off. A move is not read again.
+func (l *Line) Unframe() {
+	switch comment := l.Comment(); {
 	case len(comment) > 0:
-		l.Parse(slices.Concat(framed.Command(), []byte(";"), comment))
-	case !framed.Code.IsMove() || !framed.Readable():
-		l.Parse(framed.Command())
+		l.Parse(slices.Concat(l.Command(), []byte(";"), comment))
+	case !l.Code.IsMove() || !l.Readable() || l.Has('N'):
+		l.Parse(l.Command())
 	default:
-		*l = *framed
-		l.Raw, l.Number, l.Numbered, l.Checksum = framed.Command(), 0, false, ChecksumNone
-		by := framed.command.start
-		l.command, l.motion = span{0, l.command.end - by}, span{l.motion.start - by, l.motion.end - by}
-		for i := range l.count {
-			l.words[i].start -= by
-			l.words[i].end -= by
-		}
+		l.Raw, l.Number, l.Numbered, l.Checksum = l.Command(), 0, false, ChecksumNone
+		l.shift(-l.command.start)
+	}
+}
+
+// shift moves a move's spans along Raw.
+func (l *Line) shift(by int32) {
+	l.command, l.motion = span{l.command.start + by, l.command.end + by}, span{l.motion.start + by, l.motion.end + by}
+	for i := range l.count {
+		l.words[i].start += by
+		l.words[i].end += by
 	}
 }
 

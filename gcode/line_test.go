@@ -205,13 +205,14 @@ func FuzzPlainMove(f *testing.F) {
 
 // FuzzUnframe holds it to reading the command afresh.
 func FuzzUnframe(f *testing.F) {
-	for _, seed := range []string{"N12 G1 X1.5 E-.2*33\n", "N1 X2 G1 (a) Y 3*0", "N1 M117 a*b*7", "G1 X1 G91*5", "N2 G1 X1*4*5"} {
+	for _, seed := range []string{"N12 G1 X1.5 E-.2*33\n", "N1 X2 G1 (a) Y 3*0", "N1 M117 a*b*7", "G1 X1 G91*5", "N2 G1 X1*4*5", "N0N0G0"} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, raw []byte) {
-		var framed, got, want Line
-		framed.Parse(raw)
-		got.Unframe(&framed)
+		var got, want Line
+		got.Parse(raw)
+		got.Unframe()
+		want = got // so that what Parse leaves alone is equal
 		want.Parse(got.Raw)
 		got.plain, got.star = want.plain, want.star
 		if !reflect.DeepEqual(got, want) {

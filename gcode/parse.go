@@ -48,6 +48,11 @@ func (l *Line) scanLine() {
 		if n, end, ok := scanNumber(raw, i+1); ok && n > -1<<31 && n < 1<<31 {
 			l.Number, l.Numbered = int(n), true
 			i = skipBlank(raw, end)
+			if size := l.scanPlainMove(raw[i:]); size > 0 {
+				l.shift(int32(i))
+				l.scanWords(frame, i+size)
+				return
+			}
 		}
 	}
 	l.command = span{int32(i), int32(i)}

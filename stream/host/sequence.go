@@ -104,6 +104,9 @@ func (q *sequence) restart(last float64) {
 
 // isIntact catches what an XOR cannot: an added NUL, and two lines joined.
 func isIntact(l *gcode.Line) bool {
+	if l.Code.IsMove() && l.Readable() {
+		return true // neither would be
+	}
 	return !wire.HasControlBytes(l.Raw) && (l.Code.TakesText() || l.Code == gcode.Extended || bytes.IndexByte(l.Command(), '*') < 0)
 }
 

@@ -69,6 +69,9 @@ func lazy(pattern string) func() *regexp.Regexp {
 
 // ParseReply sorts a line.
 func ParseReply(line string) Reply {
+	if line == "ok" {
+		return Reply{Kind: ReplyOK, Text: line, Number: -1}
+	}
 	r := Reply{Text: line, Number: -1}
 	line = strings.TrimSpace(line)
 	if line == "ok" || strings.HasPrefix(line, "ok ") {

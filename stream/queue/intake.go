@@ -49,8 +49,8 @@ type Intake struct {
 	state     gcode.State // of a controller that has run every command made so far
 	retractMM float64     // the job's last retraction by a move of E alone
 
-	line, piece gcode.Line
-	replaced    []byte
+	piece    gcode.Line
+	replaced []byte
 }
 
 // NewIntake returns the intake of a queue.
@@ -89,14 +89,13 @@ func (in *Intake) IsRetraction(eMM float64) bool {
 	return math.Abs(eMM) <= max(usualMM, 1.5*in.retractMM)
 }
 
-// Admit rewrites a line and queues what it becomes. It returns the last command, which stands for the line.
+// Admit takes a line's number and checksum off, rewrites it and queues what it becomes. It returns the last command, which stands for the line.
 func (in *Intake) Admit(l *gcode.Line, from Origin, lane Lane) *Command {
 	if in.Storing {
 		return in.store(l, from)
 	}
 	if l.Numbered || l.Checksum != gcode.ChecksumNone {
-		in.line.Unframe(l)
-		l = &in.line
+		l.Unframe()
 	}
 	in.replaced = in.rewriter.Rewrite(in.replaced[:0], l)
 	var last *Command

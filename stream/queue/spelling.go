@@ -38,7 +38,7 @@ func appendShortNumber(dst, number []byte) []byte {
 	for len(number) > 0 && number[0] == '0' {
 		number = number[1:]
 	}
-	if bytes.IndexByte(number, '.') >= 0 {
+	if slices.Contains(number, '.') {
 		for number[len(number)-1] == '0' {
 			number = number[:len(number)-1]
 		}
