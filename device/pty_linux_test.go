@@ -18,42 +18,24 @@ import (
 	"gproxy/internal/testkit"
 )
 
-const patience = 20 * time.Second
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func eventually(t *testing.T, what string, condition func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !condition(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("still waiting for %s", what)
-		}
-	}
-}
-
 func listen(t *testing.T, listen func(string) (device.Listener, error)) device.Listener {
 	t.Helper()
-	l := must(listen(filepath.Join(t.TempDir(), "run", "printer")))
+	l := testkit.Must(listen(filepath.Join(t.TempDir(), "run", "printer")))
 	t.Cleanup(func() { l.Close() })
 	return l
 }
 
 func openClient(t *testing.T, path string) *os.File {
 	t.Helper()
-	client := must(os.OpenFile(path, os.O_RDWR|unix.O_NOCTTY|unix.O_NONBLOCK, 0))
-	must(0, client.SetDeadline(time.Now().Add(patience)))
+	client := testkit.Must(os.OpenFile(path, os.O_RDWR|unix.O_NOCTTY|unix.O_NONBLOCK, 0))
+	testkit.Must(0, client.SetDeadline(time.Now().Add(testkit.Patience)))
 	t.Cleanup(func() { client.Close() })
 	return client
 }
 
 // withFD lends a file's descriptor without making it blocking, as Fd would.
 func withFD(file *os.File, f func(fd int) error) {
-	must(0, must(file.SyscallConn()).Control(func(fd uintptr) { must(0, f(int(fd))) }))
+	testkit.Must(0, testkit.Must(file.SyscallConn()).Control(func(fd uintptr) { testkit.Must(0, f(int(fd))) }))
 }
 
 func expect(t *testing.T, r io.Reader, want string) {
@@ -69,9 +51,9 @@ func converse(t *testing.T, a, b io.ReadWriter) {
 	t.Helper()
 	const awkward = "G1\r\n\x00\x03\x04\x08\x11\x13\x18\x7f\xff\n"
 	for range 2 {
-		must(io.WriteString(a, "a"+awkward))
+		testkit.Must(io.WriteString(a, "a"+awkward))
 		expect(t, b, "a"+awkward)
-		must(io.WriteString(b, "b"+awkward))
+		testkit.Must(io.WriteString(b, "b"+awkward))
 		expect(t, a, "b"+awkward)
 	}
 }
@@ -87,7 +69,7 @@ func TestHostsComeAndGoUnderOneName(t *testing.T) {
 	l := listen(t, device.ListenPTY)
 	for range 4 {
 		client := openClient(t, l.Addr())
-		host := must(l.Accept())
+		host := testkit.Must(l.Accept())
 		converse(t, host, client)
 		client.Close()
 		expectEOF(t, host)
@@ -96,54 +78,54 @@ func TestHostsComeAndGoUnderOneName(t *testing.T) {
 
 func TestAHostThatOnlyWritesIsHeard(t *testing.T) {
 	l := listen(t, device.ListenPTY)
-	must(0, os.WriteFile(l.Addr(), []byte("M112\n"), 0))
-	host := must(l.Accept())
+	testkit.Must(0, os.WriteFile(l.Addr(), []byte("M112\n"), 0))
+	host := testkit.Must(l.Accept())
 	expect(t, host, "M112\n")
 	expectEOF(t, host)
 }
 
 func TestRepliesToAHostThatHasGoneNeitherBlockNorReachTheNext(t *testing.T) {
 	l := listen(t, device.ListenPTY)
-	first := must(os.Readlink(l.Addr()))
+	first := testkit.Must(os.Readlink(l.Addr()))
 	client := openClient(t, l.Addr())
-	host := must(l.Accept())
+	host := testkit.Must(l.Accept())
 	megabyte := make([]byte, 1<<20)
-	for must(host.TryWrite(megabyte)) > 0 {
+	for testkit.Must(host.TryWrite(megabyte)) > 0 {
 		continue
 	}
 	client.Close()
 	expectEOF(t, host)
-	must(host.Write(megabyte))
+	testkit.Must(host.Write(megabyte))
 
-	eventually(t, "the first pty to be offered again", func() bool { return must(os.Readlink(l.Addr())) == first })
+	testkit.Eventually(t, "the first pty to be offered again", func() bool { return testkit.Must(os.Readlink(l.Addr())) == first })
 	client = openClient(t, l.Addr())
-	converse(t, must(l.Accept()), client)
+	converse(t, testkit.Must(l.Accept()), client)
 }
 
 func TestASecondHostArrivesApartAndCanBeRefused(t *testing.T) {
 	l := listen(t, device.ListenPTY)
 	first := openClient(t, l.Addr())
-	host := must(l.Accept())
+	host := testkit.Must(l.Accept())
 	second := openClient(t, l.Addr())
-	converse(t, must(l.Accept()), second)
+	converse(t, testkit.Must(l.Accept()), second)
 	converse(t, host, first)
 }
 
 func TestClosingHangsUpAndOffersAFreshPTY(t *testing.T) {
 	l := listen(t, device.ListenPTY)
 	client := openClient(t, l.Addr())
-	must(l.Accept()).Close()
+	testkit.Must(l.Accept()).Close()
 	if _, err := client.Read(make([]byte, 1)); err == nil || errors.Is(err, os.ErrDeadlineExceeded) {
 		t.Fatalf("the host was not hung up on: %v", err)
 	}
 	client = openClient(t, l.Addr())
-	converse(t, must(l.Accept()), client)
+	converse(t, testkit.Must(l.Accept()), client)
 }
 
 func TestAFlushIsReported(t *testing.T) {
 	l := listen(t, device.ListenPTY)
 	client := openClient(t, l.Addr())
-	host := must(l.Accept())
+	host := testkit.Must(l.Accept())
 	if len(host.Flushed) > 0 {
 		t.Fatal("a flush was reported before there was one")
 	}
@@ -163,7 +145,7 @@ func TestWhatAHostLeavesSetIsUndone(t *testing.T) {
 	for name, spoil := range map[string]func(fd int) error{
 		"exclusive": func(fd int) error { return unix.IoctlSetInt(fd, unix.TIOCEXCL, 0) },
 		"echo and odd parity": func(fd int) error {
-			settings := must(unix.IoctlGetTermios(fd, unix.TCGETS))
+			settings := testkit.Must(unix.IoctlGetTermios(fd, unix.TCGETS))
 			settings.Lflag, settings.Cflag = settings.Lflag|unix.ECHO|unix.ICANON, settings.Cflag|unix.PARODD
 			return unix.IoctlSetTermios(fd, unix.TCSETS, settings)
 		},
@@ -171,7 +153,7 @@ func TestWhatAHostLeavesSetIsUndone(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			l := listen(t, device.ListenSharedPTY)
 			client := openClient(t, l.Addr())
-			host := must(l.Accept())
+			host := testkit.Must(l.Accept())
 			withFD(client, spoil)
 			client.Close()
 			expectEOF(t, host)
@@ -180,7 +162,7 @@ func TestWhatAHostLeavesSetIsUndone(t *testing.T) {
 					_, _ = io.Copy(io.Discard, host)
 				}
 			}()
-			eventually(t, "a clean pty", func() bool {
+			testkit.Eventually(t, "a clean pty", func() bool {
 				fd, err := unix.Open(l.Addr(), unix.O_RDWR|unix.O_NOCTTY, 0)
 				defer unix.Close(fd)
 				exclusive, _ := unix.IoctlGetUint32(fd, unix.TIOCGEXCL)
@@ -218,7 +200,7 @@ for _ in range(20):
 }
 
 func TestThePTYIsClosedToStrangers(t *testing.T) {
-	if mode := must(os.Stat(listen(t, device.ListenPTY).Addr())).Mode().Perm(); mode != 0o660 && mode != 0o600 {
+	if mode := testkit.Must(os.Stat(listen(t, device.ListenPTY).Addr())).Mode().Perm(); mode != 0o660 && mode != 0o600 {
 		t.Fatalf("mode is %o", mode)
 	}
 }
@@ -226,7 +208,7 @@ func TestThePTYIsClosedToStrangers(t *testing.T) {
 func TestClosingTheListenerEndsEverythingAndLeavesNoFiles(t *testing.T) {
 	l := listen(t, device.ListenPTY)
 	openClient(t, l.Addr())
-	host := must(l.Accept())
+	host := testkit.Must(l.Accept())
 	l.Close()
 	if _, err := host.Read(make([]byte, 1)); err == nil {
 		t.Error("the host can still be read")
@@ -234,14 +216,14 @@ func TestClosingTheListenerEndsEverythingAndLeavesNoFiles(t *testing.T) {
 	if _, err := l.Accept(); !errors.Is(err, net.ErrClosed) {
 		t.Errorf("Accept gave %v", err)
 	}
-	if left := must(os.ReadDir(filepath.Dir(l.Addr()))); len(left) > 0 {
+	if left := testkit.Must(os.ReadDir(filepath.Dir(l.Addr()))); len(left) > 0 {
 		t.Errorf("left %v", left)
 	}
 }
 
 func TestOnlyAStaleNameIsReplaced(t *testing.T) {
 	master, slave, err := pty.Open()
-	must(0, err)
+	testkit.Must(0, err)
 	defer master.Close()
 	defer slave.Close()
 	for name, c := range map[string]struct {
@@ -263,16 +245,16 @@ func TestOnlyAStaleNameIsReplaced(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "printer")
-			must(0, c.prepare(path))
-			before := must(os.Lstat(path))
+			testkit.Must(0, c.prepare(path))
+			before := testkit.Must(os.Lstat(path))
 			for range 2 { // a refusal must not make the name look like ours
 				l, err := device.ListenPTY(path)
 				if c.refusal == "" {
-					client := openClient(t, must(l, err).Addr())
-					converse(t, client, must(l.Accept()))
+					client := openClient(t, testkit.Must(l, err).Addr())
+					converse(t, client, testkit.Must(l.Accept()))
 					client.Close()
 					l.Close()
-				} else if err == nil || !strings.Contains(err.Error(), c.refusal) || !os.SameFile(before, must(os.Lstat(path))) {
+				} else if err == nil || !strings.Contains(err.Error(), c.refusal) || !os.SameFile(before, testkit.Must(os.Lstat(path))) {
 					t.Fatalf("got %v, want %q and the name untouched", err, c.refusal)
 				}
 			}

@@ -20,7 +20,7 @@ import (
 func newBoard(t *testing.T) (board, port *os.File) {
 	t.Helper()
 	board, port, err := pty.Open()
-	must(0, err)
+	testkit.Must(0, err)
 	t.Cleanup(func() { _, _ = board.Close(), port.Close() })
 	return board, port
 }
@@ -28,14 +28,14 @@ func newBoard(t *testing.T) (board, port *os.File) {
 func TestAPortIsRawAtAnyBaudRateAndKeepsDTROnClose(t *testing.T) {
 	for _, baud := range []int{115200, 250000} {
 		board, tty := newBoard(t)
-		settings := must(unix.IoctlGetTermios(int(tty.Fd()), unix.TCGETS))
+		settings := testkit.Must(unix.IoctlGetTermios(int(tty.Fd()), unix.TCGETS))
 		settings.Cflag |= unix.HUPCL
-		must(0, unix.IoctlSetTermios(int(tty.Fd()), unix.TCSETS, settings))
+		testkit.Must(0, unix.IoctlSetTermios(int(tty.Fd()), unix.TCSETS, settings))
 
-		port := must(device.Open(t.Context(), tty.Name(), baud))
+		port := testkit.Must(device.Open(t.Context(), tty.Name(), baud))
 		converse(t, port, board)
 		port.Close()
-		settings = must(unix.IoctlGetTermios(int(tty.Fd()), unix.TCGETS2))
+		settings = testkit.Must(unix.IoctlGetTermios(int(tty.Fd()), unix.TCGETS2))
 		if settings.Cflag&unix.HUPCL != 0 || int(settings.Ospeed) != baud {
 			t.Errorf("at %d baud, settings are %+v", baud, settings)
 		}
@@ -45,7 +45,7 @@ func TestAPortIsRawAtAnyBaudRateAndKeepsDTROnClose(t *testing.T) {
 func TestClosingOrUnpluggingEndsARead(t *testing.T) {
 	for _, unplug := range []bool{false, true} {
 		board, tty := newBoard(t)
-		port := must(device.Open(t.Context(), tty.Name(), 115200))
+		port := testkit.Must(device.Open(t.Context(), tty.Name(), 115200))
 		if unplug {
 			go board.Close()
 		} else {
@@ -65,31 +65,31 @@ func TestAPortIsFoundAgainUnderItsStableName(t *testing.T) {
 			t.Fatalf("got %v, want ErrMissing", err)
 		}
 		board, tty := newBoard(t)
-		must(0, os.Symlink(tty.Name(), name))
-		port := must(device.Open(t.Context(), name, 115200))
+		testkit.Must(0, os.Symlink(tty.Name(), name))
+		port := testkit.Must(device.Open(t.Context(), name, 115200))
 		converse(t, port, board)
-		must(0, errors.Join(port.Close(), os.Remove(name)))
+		testkit.Must(0, errors.Join(port.Close(), os.Remove(name)))
 	}
 }
 
 func TestABusyPortIsRefusedInOneLine(t *testing.T) {
 	for name, hold := range map[string]func(t *testing.T, tty *os.File) (mention string){
 		"by another gproxy": func(t *testing.T, tty *os.File) string {
-			port := must(device.Open(t.Context(), tty.Name(), 115200))
+			port := testkit.Must(device.Open(t.Context(), tty.Name(), 115200))
 			t.Cleanup(func() { port.Close() })
 			return "locked"
 		},
 		"by flock": func(_ *testing.T, tty *os.File) string {
-			return must("locked", unix.Flock(int(tty.Fd()), unix.LOCK_EX))
+			return testkit.Must("locked", unix.Flock(int(tty.Fd()), unix.LOCK_EX))
 		},
 		"by TIOCEXCL": func(_ *testing.T, tty *os.File) string {
-			return must("locked", unix.IoctlSetInt(int(tty.Fd()), unix.TIOCEXCL, 0))
+			return testkit.Must("locked", unix.IoctlSetInt(int(tty.Fd()), unix.TIOCEXCL, 0))
 		},
 		"by a process with no lock": func(t *testing.T, tty *os.File) string {
 			cat := exec.Command(testkit.Tool(t, "cat"))
 			cat.Stdin = tty
-			output := must(cat.StdoutPipe())
-			must(0, cat.Start())
+			output := testkit.Must(cat.StdoutPipe())
+			testkit.Must(0, cat.Start())
 			t.Cleanup(func() { _, _, _ = cat.Process.Kill(), output.Close(), cat.Wait() })
 			return `"cat" (process`
 		},
@@ -108,7 +108,7 @@ func TestABusyPortIsRefusedInOneLine(t *testing.T) {
 
 func TestAForbiddenPortSaysSo(t *testing.T) {
 	_, tty := newBoard(t)
-	must(0, tty.Chmod(0))
+	testkit.Must(0, tty.Chmod(0))
 	failure := make(chan error)
 	go func() {
 		becomeNobody()
@@ -128,7 +128,7 @@ func becomeNobody() {
 
 func TestAFileIsNotAPort(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "print.gcode")
-	must(0, os.WriteFile(file, nil, 0o600))
+	testkit.Must(0, os.WriteFile(file, nil, 0o600))
 	for _, path := range []string{file, t.TempDir(), "/dev/full"} {
 		if _, err := device.Open(t.Context(), path, 115200); err == nil || !strings.Contains(err.Error(), "not a serial port") {
 			t.Errorf("%s: got %v", path, err)
@@ -138,7 +138,7 @@ func TestAFileIsNotAPort(t *testing.T) {
 
 func TestAPTYCannotBeReset(t *testing.T) {
 	_, tty := newBoard(t)
-	port := must(device.Open(t.Context(), tty.Name(), 115200))
+	port := testkit.Must(device.Open(t.Context(), tty.Name(), 115200))
 	defer port.Close()
 	if err := port.Reset(); !errors.Is(err, device.ErrNoDTR) {
 		t.Fatalf("got %v", err)

@@ -1,11 +1,9 @@
 package support_test
 
 import (
-	"compress/gzip"
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"strings"
 	"testing"
 
@@ -13,6 +11,7 @@ import (
 	"gproxy/classify/support"
 	"gproxy/gcode"
 	"gproxy/gcode/dialect"
+	"gproxy/internal/testkit"
 )
 
 // printout is what a support map made of a job.
@@ -68,22 +67,7 @@ func mapMoves(moves []gcode.Move) printout {
 	return p
 }
 
-func openJob(t testing.TB, path string) io.Reader {
-	t.Helper()
-	file, err := os.Open(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { file.Close() })
-	if !strings.HasSuffix(path, ".gz") {
-		return file
-	}
-	text, err := gzip.NewReader(file)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return text
-}
+func openJob(t testing.TB, path string) io.Reader { return strings.NewReader(testkit.Text(t, path)) }
 
 func wantUntouched(t *testing.T, p printout) {
 	t.Helper()

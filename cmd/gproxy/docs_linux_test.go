@@ -39,7 +39,7 @@ type reader struct {
 
 func (r reader) file(name string, content []byte) string {
 	path := filepath.Join(r.dir, filepath.Base(name))
-	must(0, os.WriteFile(path, content, 0o600))
+	testkit.Must(0, os.WriteFile(path, content, 0o600))
 	return path
 }
 
@@ -68,14 +68,14 @@ func (r reader) localise(args []string, isTable bool) []string {
 			if strings.Contains(strings.Join(args, " "), "dune-weaver") {
 				folder.file("spiral.thr", spiral)
 			} else {
-				folder.file(star, must(os.ReadFile(star)))
+				folder.file(star, testkit.Must(os.ReadFile(star)))
 			}
 		case strings.Contains(arg, "/"):
 			args[i] = testkit.Repo(arg)
 		case strings.HasSuffix(arg, ".thr"):
 			args[i] = r.file(arg, spiral)
 		case strings.HasSuffix(arg, ".gcode") && args[0] != "receipts":
-			args[i] = r.file(arg, must(os.ReadFile(map[bool]string{true: "testdata/square.gcode", false: cube}[isTable])))
+			args[i] = r.file(arg, testkit.Must(os.ReadFile(map[bool]string{true: "testdata/square.gcode", false: cube}[isTable])))
 		}
 	}
 	return args
@@ -109,7 +109,7 @@ func (r reader) follow(args []string) {
 	case slices.Contains(args, "--repeat"):
 		p.await("job_done")
 		return
-	case args[0] == "calibrate" && p.wait() == 1 && strings.Contains(p.output(), "12 prints"):
+	case args[0] == "calibrate" && p.wait() == 1 && strings.Contains(p.log.String(), "12 prints"):
 		return // one print is too few, and it says so
 	}
 	p.succeed()

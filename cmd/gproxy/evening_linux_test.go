@@ -19,6 +19,7 @@ import (
 	"gproxy/gcode/motion"
 	"gproxy/geom"
 	"gproxy/internal/status"
+	"gproxy/internal/testkit"
 )
 
 // sandTable is a table for an evening. Its patterns meet at walls, or at the centre, so nothing between them need touch the sand.
@@ -61,7 +62,7 @@ func (s *sandTable) folder(t *testing.T) string {
 	s.patterns["more/2b.thr"] = "0 0\n1 7\n"
 	for name, text := range s.patterns {
 		path := filepath.Join(dir, name)
-		must(0, errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600), os.Chtimes(path, time.Unix(1, 0), time.Unix(1, 0))))
+		testkit.Must(0, errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600), os.Chtimes(path, time.Unix(1, 0), time.Unix(1, 0))))
 	}
 	return dir
 }
@@ -93,10 +94,10 @@ func (s *sandTable) lengths(t *testing.T, moves []sim.Move) (drawMM, edgeMM floa
 
 // newTableBoard returns a board that, if it is a GRBL, has switches and so boots locked.
 func newTableBoard(t *testing.T, firmware string, speedup float64) *board {
-	b := newBoard(t, must(sim.Named(firmware)), speedup)
+	b := newBoard(t, testkit.Must(sim.Named(firmware)), speedup)
 	if firmware == "grbl" {
-		must(b.port.Write([]byte("$22=1\n")))
-		eventually(t, "the setting is stored", func() bool { return len(b.ran().Commands) > 0 })
+		testkit.Must(b.port.Write([]byte("$22=1\n")))
+		testkit.Eventually(t, "the setting is stored", func() bool { return len(b.ran().Commands) > 0 })
 		b.cutPower()
 	}
 	return b
@@ -116,7 +117,7 @@ func (b *board) homings() (count int) {
 // awaitRest waits until a pattern has been drawn.
 func (p *proxy) awaitRest(pattern string) {
 	p.t.Helper()
-	eventually(p.t, "the table rests after "+pattern, func() bool {
+	testkit.Eventually(p.t, "the table rests after "+pattern, func() bool {
 		state := p.state()
 		return *state.Playlist == status.Resting && *state.Pattern == pattern
 	})
@@ -146,7 +147,7 @@ func TestAFolderPlaysThroughAnEveningAndAPowerCut(t *testing.T) {
 				}
 				p := serveIn(t, dir, b, flags...)
 				rounds(p, 2, 0)
-				if warnings := strings.Count(p.output(), "passed over"); warnings != 1 || b.homings() == 0 {
+				if warnings := strings.Count(p.log.String(), "passed over"); warnings != 1 || b.homings() == 0 {
 					t.Errorf("%d warnings of the bad file, and %d homings", warnings, b.homings())
 				}
 
@@ -164,7 +165,7 @@ func TestAFolderPlaysThroughAnEveningAndAPowerCut(t *testing.T) {
 				// Only the board does.
 				b.cutPower()
 				homings, moves = b.homings(), len(b.ran().Moves)
-				eventually(t, "the table homes again", func() bool { return b.homings() > homings })
+				testkit.Eventually(t, "the table homes again", func() bool { return b.homings() > homings })
 				rounds(p, 1, moves)
 			})
 		}
@@ -210,7 +211,7 @@ func TestAfterASkipTheBallGoesOnFromWhereItStopped(t *testing.T) {
 			table, b := rectangleTable(), newTableBoard(t, firmware, 20)
 			table.patterns = map[string]string{"1.gcode": strings.Repeat("G1 X0 Y10\nG1 X300 Y10\n", 999), "2.gcode": "G1 X150 Y200\nG1 X160\n"}
 			p := serve(t, b, append(table.flags, "--patterns", table.folder(t), "--no-erase", "--rest=3600", "--autostart")...)
-			eventually(t, "the ball draws", func() bool { return len(b.ran().Moves) > 3 })
+			testkit.Eventually(t, "the ball draws", func() bool { return len(b.ran().Moves) > 3 })
 			p.command("skip", "")
 			p.awaitRest("2.gcode")
 			offLine := slices.DeleteFunc(b.ran().Moves, func(m sim.Move) bool { return m.From.Y == 10 && m.To.Y == 10 })

@@ -72,7 +72,7 @@ func joined(pieces, ends []sim.Move) (moves []sim.Move) {
 func drawn(t *testing.T, b *board) []sim.Move {
 	want := starMoves()
 	var moves []sim.Move
-	eventually(t, "the ball reaches the last point", func() bool {
+	testkit.Eventually(t, "the ball reaches the last point", func() bool {
 		at := b.state()
 		moves = b.ran().Moves
 		return len(moves) >= len(want) && !at.Moving && at.Position.Sub(want[len(want)-1].To).Norm() < 1e-2
@@ -127,7 +127,7 @@ func TestPrintcoreDrawsAPatternWithFastEdges(t *testing.T) {
 // printed waits for a print's end, and returns its beads.
 func printed(t *testing.T, p *proxy, b *board) []sim.Move {
 	p.await("job_done")
-	eventually(t, "the end script has run", func() bool { return slices.Contains(b.ran().Commands, "M84") })
+	testkit.Eventually(t, "the end script has run", func() bool { return slices.Contains(b.ran().Commands, "M84") })
 	return b.beads()
 }
 
@@ -143,7 +143,7 @@ func TestPrintcorePrintsACantileverSlowerAndCooler(t *testing.T) {
 		checkGating(t, beads, slices.DeleteFunc(movesOf(cantilever), laysNothing))
 		sameMotion(t, beads, slices.DeleteFunc(rewritten(t, cantilever, "--material=PLA", "--fan-lead=0"), laysNothing))
 		testkit.AwaitJSON(subscriber, "gproxy/mk3/risk", func(r status.Risk) bool { return r.Risk > 0 })
-		eventually(t, "one finished receipt", func() bool {
+		testkit.Eventually(t, "one finished receipt", func() bool {
 			list, _ := receipts.NewStore(p.dir).List(0)
 			return len(list) == 1 && list[0].Ended == receipts.Done
 		})
@@ -197,9 +197,9 @@ func TestAGRBLHostOnTCPDrawsWhileTheBrokerIsUnreachable(t *testing.T) {
 	broker.Stop()
 	b := newBoard(t, sim.GRBL(), 1000)
 	p := serve(t, b, append(tableFlags, "--listen=127.0.0.1:0", "--mqtt", broker.URL)...)
-	_, address, _ := strings.Cut(p.output(), `"port":"`)
+	_, address, _ := strings.Cut(p.log.String(), `"port":"`)
 	address, _, _ = strings.Cut(address, `"`)
-	must(0, <-connect(t, "tcp://"+address).stream(star))
+	testkit.Must(0, <-connect(t, "tcp://"+address).stream(star))
 	sameMotion(t, joined(drawn(t, b), starMoves()), starMoves())
 	p.await(`"level":"warn"`)
 }
@@ -210,7 +210,7 @@ func TestObserveAndRelayChangeNothing(t *testing.T) {
 		b := newBoard(t, sim.Marlin(), 1000)
 		p := serve(t, b, append(tableFlags, "--mode", mode)...)
 		h := connect(t, p.pty)
-		must(0, <-h.stream(star))
+		testkit.Must(0, <-h.stream(star))
 		sameMotion(t, drawn(t, b), movesOf(star))
 		_ = h.Close()
 		if mode == "observe" {
@@ -224,16 +224,16 @@ func TestOnlyOneHostOrFileHasTheMachine(t *testing.T) {
 	b := newBoard(t, sim.Marlin(), 100)
 	p := serve(t, b)
 	first := connect(t, p.pty)
-	must(0, first.send("M105"))
+	testkit.Must(0, first.send("M105"))
 	if err := connect(t, p.pty).send("G1 X9"); err == nil || !strings.Contains(err.Error(), "in use by the host") {
 		t.Errorf("a second host got %v", err)
 	}
-	if send := p.run("send", cube); send.wait() != 1 || !strings.Contains(send.output(), "in use by the host") {
+	if send := p.run("send", cube); send.wait() != 1 || !strings.Contains(send.log.String(), "in use by the host") {
 		t.Errorf("a file was not refused")
 	}
-	must(0, first.send("G1 X1", "M400"))
+	testkit.Must(0, first.send("G1 X1", "M400"))
 	_ = first.Close()
-	must(0, connect(t, p.pty).send("G1 X2", "M400"))
+	testkit.Must(0, connect(t, p.pty).send("G1 X2", "M400"))
 	if moves := b.ran().Moves; len(moves) != 2 || moves[1].To.X != 2 {
 		t.Errorf("ran %+v, want the moves to X1 and X2", moves)
 	}
@@ -258,14 +258,14 @@ func TestOctoPrintsDoubleOpenWorksAgainAndAgain(t *testing.T) {
 	b := newBoard(t, sim.Marlin(), 100)
 	p := serve(t, b)
 	for round := range 3 {
-		trial := must(os.OpenFile(p.pty, os.O_RDWR|unix.O_NOCTTY, 0))
-		settings := must(unix.IoctlGetTermios(int(trial.Fd()), unix.TCGETS))
+		trial := testkit.Must(os.OpenFile(p.pty, os.O_RDWR|unix.O_NOCTTY, 0))
+		settings := testkit.Must(unix.IoctlGetTermios(int(trial.Fd()), unix.TCGETS))
 		settings.Cflag |= unix.PARENB | unix.PARODD
-		must(0, unix.IoctlSetTermios(int(trial.Fd()), unix.TCSETS, settings))
-		must(0, trial.Close())
+		testkit.Must(0, unix.IoctlSetTermios(int(trial.Fd()), unix.TCSETS, settings))
+		testkit.Must(0, trial.Close())
 		h := connect(t, p.pty)
-		must(0, h.send("N0 M110 N0*125", "N0 M110 N0*125", "G91", "G1 X1", "M400"))
-		must(0, h.Close())
+		testkit.Must(0, h.send("N0 M110 N0*125", "N0 M110 N0*125", "G91", "G1 X1", "M400"))
+		testkit.Must(0, h.Close())
 		if at := b.state().Position.X; math.Abs(at-float64(round+1)) > 1e-3 {
 			t.Fatalf("at X%v after round %d, so the board was reset or a move was lost", at, round)
 		}
@@ -276,14 +276,14 @@ func TestAHostIsAskedToCancelWhileThePrinterHeatsUp(t *testing.T) {
 	t.Parallel()
 	p := serve(t, newBoard(t, sim.Marlin(), 100))
 	h := connect(t, p.pty)
-	must(0, h.send("M73 P0 R30", "M104 S200"))
+	testkit.Must(0, h.send("M73 P0 R30", "M104 S200"))
 	p.command("cancel", "")
-	must(0, h.send("M105"))
+	testkit.Must(0, h.send("M105"))
 	if _, asked := h.heard.Load("// action:cancel"); !asked {
 		t.Error("the host was not asked")
 	}
-	must(0, h.Close())
-	eventually(t, "the job that never came has no ETA", func() bool { s := p.state(); return s.ETA == nil && s.Percent == nil })
+	testkit.Must(0, h.Close())
+	testkit.Eventually(t, "the job that never came has no ETA", func() bool { s := p.state(); return s.ETA == nil && s.Percent == nil })
 }
 
 func TestATableOnMarlinIsHeldAndCancelledUnderAHost(t *testing.T) {
@@ -293,9 +293,9 @@ func TestATableOnMarlinIsHeldAndCancelledUnderAHost(t *testing.T) {
 	fate := connect(t, p.pty).stream(star)
 	for _, then := range []string{"resume", "cancel"} {
 		before := len(b.ran().Moves)
-		eventually(t, "it draws", func() bool { return len(b.ran().Moves) > before+30 })
+		testkit.Eventually(t, "it draws", func() bool { return len(b.ran().Moves) > before+30 })
 		p.command("pause", "")
-		eventually(t, "the ball stands", func() bool { return !b.state().Moving })
+		testkit.Eventually(t, "the ball stands", func() bool { return !b.state().Moving })
 		p.command(then, "")
 	}
 	if <-fate == nil {
@@ -305,7 +305,7 @@ func TestATableOnMarlinIsHeldAndCancelledUnderAHost(t *testing.T) {
 	p.stop(os.Interrupt)
 	moves := joined(afterStart(b.ran().Moves), starMoves())
 	sameMotion(t, moves, starMoves()[:len(moves)])
-	if jobs := strings.Count(p.output(), "job_started"); jobs != 1 {
+	if jobs := strings.Count(p.log.String(), "job_started"); jobs != 1 {
 		t.Errorf("%d jobs started", jobs)
 	}
 }
@@ -315,12 +315,12 @@ func TestEachPrintOnOneConnectionHasItsOwnFiguresAndReceipt(t *testing.T) {
 	p := serve(t, newBoard(t, sim.Marlin(), 2000), "--material=PLA")
 	h := connect(t, p.pty)
 	p.command("job", `{"name": "arm", "lines": 5000}`)
-	must(0, <-h.stream(cantilever))
-	must(0, <-h.stream(cube))
+	testkit.Must(0, <-h.stream(cantilever))
+	testkit.Must(0, <-h.stream(cube))
 	if s := p.state(); s.Job != nil || s.Percent != nil || s.Lines > int64(len(commandsOf(cube)))+5 {
-		t.Errorf("the second job shows %s", must(json.Marshal(s)))
+		t.Errorf("the second job shows %s", testkit.Must(json.Marshal(s)))
 	}
-	eventually(t, "two receipts, and the risk is the first one's alone", func() bool {
+	testkit.Eventually(t, "two receipts, and the risk is the first one's alone", func() bool {
 		list, _ := receipts.NewStore(p.dir).Summaries(0)
 		slices.SortFunc(list, func(a, b status.Receipt) int { return strings.Compare(b.Job, a.Job) })
 		return len(list) == 2 && list[0].Job == "arm" && list[0].Ended == "done" && list[1].Ended == "done" &&
@@ -333,9 +333,9 @@ func TestAnAnnouncedPatternOutlastsItsHostsPause(t *testing.T) {
 	p := serve(t, newBoard(t, sim.GRBL(), 100), tableFlags...)
 	p.command("job", `{"name": "dots", "lines": 4}`)
 	h := connect(t, p.pty)
-	must(0, h.send("G1 X1 Y1 F600", "G1 X2"))
+	testkit.Must(0, h.send("G1 X1 Y1 F600", "G1 X2"))
 	p.awaitStatus(status.Paused)
-	must(0, h.send("G1 X3", "G1 X4"))
+	testkit.Must(0, h.send("G1 X3", "G1 X4"))
 	p.await("dots is done")
 }
 
@@ -344,13 +344,13 @@ func TestAHostsNextJobUsesWeightsInstalledMeanwhile(t *testing.T) {
 	b := newBoard(t, sim.Marlin(), 1000)
 	p := serve(t, b, "--material=PLA")
 	h := connect(t, p.pty)
-	must(0, h.send("M105"))
+	testkit.Must(0, h.send("M105"))
 	// Ten times the shipped base puts this cantilever's risk above 70, from under 30.
-	weights := regexp.MustCompile(`"base": *[0-9.]+`).ReplaceAll(must(os.ReadFile(testkit.Repo("thermal", "weights.json"))), []byte(`"base": 2.8`))
-	must(0, os.WriteFile(filepath.Join(p.dir, "weights.json"), weights, 0o600))
-	must(0, <-h.stream(cantilever))
+	weights := regexp.MustCompile(`"base": *[0-9.]+`).ReplaceAll(testkit.Must(os.ReadFile(testkit.Repo("thermal", "weights.json"))), []byte(`"base": 2.8`))
+	testkit.Must(0, os.WriteFile(filepath.Join(p.dir, "weights.json"), weights, 0o600))
+	testkit.Must(0, <-h.stream(cantilever))
 	awaitReceipt(t, p, receipts.Done)
-	if risk := *must(receipts.NewStore(p.dir).List(0))[0].Simulation.Risk; risk < 70 {
+	if risk := *testkit.Must(receipts.NewStore(p.dir).List(0))[0].Simulation.Risk; risk < 70 {
 		t.Errorf("the risk is %v", risk)
 	}
 }

@@ -25,7 +25,7 @@ func TestAPrintThroughMoonrakerOutlivesEveryGproxy(t *testing.T) {
 	const key = "0123456789abcdef"
 	printer, dir := moonrakertest.New(t, key), t.TempDir()
 	keyFile := filepath.Join(dir, "key")
-	must(0, os.WriteFile(keyFile, []byte(key+"\r\n"), 0o600))
+	testkit.Must(0, os.WriteFile(keyFile, []byte(key+"\r\n"), 0o600))
 	flags := []string{"--device", config.MoonrakerDevice(printer.Address) + "/", "--state", dir, "--material=PLA"}
 
 	refused := start(t, append([]string{"serve", "--http=off"}, flags...)...)
@@ -46,7 +46,7 @@ func TestAPrintThroughMoonrakerOutlivesEveryGproxy(t *testing.T) {
 	through.await("through the running daemon")
 	p.await("cube-gated.gcode is gated")
 	through.stop(os.Interrupt)
-	if p.stop(syscall.SIGTERM) != 0 || strings.Contains(p.output()+direct.output(), key) {
+	if p.stop(syscall.SIGTERM) != 0 || strings.Contains(p.log.String()+direct.log.String(), key) {
 		t.Error("the daemon failed, or the key is in a log")
 	}
 	if got, want := printer.Commands(), []string{"start cant10_prusa_pla_rele-gated.gcode", "start cube-gated.gcode"}; !slices.Equal(got, want) {
@@ -76,13 +76,13 @@ gproxy.load_component(types.SimpleNamespace(
 		Command []string
 		Ident   struct{ Regex string }
 	}
-	must(0, json.Unmarshal(must(python.Output()), &processor))
+	testkit.Must(0, json.Unmarshal(testkit.Must(python.Output()), &processor))
 
-	path, text := filepath.Join(t.TempDir(), "a part.gcode"), must(os.ReadFile(cantilever))
-	must(0, os.WriteFile(path, text, 0o600))
+	path, text := filepath.Join(t.TempDir(), "a part.gcode"), testkit.Must(os.ReadFile(cantilever))
+	testkit.Must(0, os.WriteFile(path, text, 0o600))
 	processor.Command[slices.Index(processor.Command, "{gcode_file_path}")] = path
 	launch(t, exec.Command(processor.Command[0], processor.Command[1:]...)).succeed()
-	ident, gated := regexp.MustCompile("(?m)"+processor.Ident.Regex), must(os.ReadFile(path))
+	ident, gated := regexp.MustCompile("(?m)"+processor.Ident.Regex), testkit.Must(os.ReadFile(path))
 	if ident.Match(text) || !ident.Match(gated) || !bytes.Contains(gated, []byte("F600")) {
 		t.Errorf("%q has not gated and marked the file", processor.Command)
 	}

@@ -16,6 +16,7 @@ import (
 	"gproxy/device/sim"
 	"gproxy/internal/config"
 	"gproxy/internal/status"
+	"gproxy/internal/testkit"
 	"gproxy/internal/web/webtest"
 )
 
@@ -48,7 +49,7 @@ func serveSite(t *testing.T, b *board, flags ...string) *site {
 }
 
 func pageAddress(daemon *process) string {
-	return regexp.MustCompile(`http://([\d.:]+)/`).FindStringSubmatch(daemon.output())[1]
+	return regexp.MustCompile(`http://([\d.:]+)/`).FindStringSubmatch(daemon.log.String())[1]
 }
 
 func (s *site) open(browser context.Context) webtest.Tab {
@@ -108,7 +109,7 @@ func saysHowAPrintEnded(browser context.Context, t *testing.T) {
 		page.Click("#waves")
 		page.Shows("as waves")
 		page.Click("#start")
-		eventually(t, "a bead is laid", func() bool { return s.state().Status == status.Printing && s.state().Layer != nil })
+		testkit.Eventually(t, "a bead is laid", func() bool { return s.state().Status == status.Printing && s.state().Layer != nil })
 		s.command("pause", "")
 		s.awaitStatus(status.Paused)
 	}
@@ -125,11 +126,11 @@ func saysHowAPrintEnded(browser context.Context, t *testing.T) {
 	page.Until("!" + pressed)
 
 	begin()
-	eventually(t, "the start is stored", func() bool {
+	testkit.Eventually(t, "the start is stored", func() bool {
 		text, _ := os.ReadFile(filepath.Join(s.dir, "last-job.json"))
 		return strings.Contains(string(text), "cut off")
 	})
-	must(0, s.cmd.Process.Signal(syscall.SIGSTOP))
+	testkit.Must(0, s.cmd.Process.Signal(syscall.SIGSTOP))
 	page.Shows("cannot be reached")
 	s.crash()
 	page.Shows("cantilever.gcode was cut off")

@@ -18,8 +18,8 @@ func TestPassAndFailOverMQTTReachTheReceipt(t *testing.T) {
 	store := receipts.NewStore(p.dir)
 	await := func(id string, passed bool) {
 		t.Helper()
-		eventually(t, fmt.Sprint(id, " has passed = ", passed), func() bool {
-			got := must(store.Get(id)).Outcome.Passed
+		testkit.Eventually(t, fmt.Sprint(id, " has passed = ", passed), func() bool {
+			got := testkit.Must(store.Get(id)).Outcome.Passed
 			return got != nil && *got == passed
 		})
 	}
@@ -28,7 +28,7 @@ func TestPassAndFailOverMQTTReachTheReceipt(t *testing.T) {
 	subscriber.Await("gproxy/mk3/event", "there are no receipts")
 	p.run("send", cantilever).succeed()
 	awaitReceipt(t, p, receipts.Done)
-	printed := must(store.Last()).ID
+	printed := testkit.Must(store.Last()).ID
 	p.run("analyze", "--receipt", cube).succeed()
 
 	say("Pass\n")
@@ -38,7 +38,7 @@ func TestPassAndFailOverMQTTReachTheReceipt(t *testing.T) {
 	say("maybe")
 	subscriber.Await("gproxy/mk3/event", "want pass, fail")
 	await(printed, false)
-	if analyzed := must(store.Last()); analyzed.Outcome.Passed != nil {
+	if analyzed := testkit.Must(store.Last()); analyzed.Outcome.Passed != nil {
 		t.Error("a verdict went to a file that was only analyzed")
 	}
 }

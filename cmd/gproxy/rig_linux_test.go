@@ -31,29 +31,12 @@ import (
 )
 
 const (
-	patience   = 90 * time.Second // only a failing test waits this long
 	star       = "demo/star.gcode"
 	cantilever = "demo/cantilever.gcode"
 	cube       = "testdata/cube.gcode"
 )
 
 var tableFlags = []string{"--table=500x500", "--draw-speed=100", "--edge-speed=1000"}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("never happened: %s", what)
-		}
-	}
-}
 
 // board is a simulated controller behind a real pty.
 type board struct {
@@ -67,7 +50,7 @@ type board struct {
 func newBoard(t *testing.T, config sim.Config, speedup float64) *board {
 	config.Running = true
 	b := &board{path: filepath.Join(t.TempDir(), "board"), record: config.Record()}
-	b.port = must(sim.Open(config, speedup))
+	b.port = testkit.Must(sim.Open(config, speedup))
 	go func() {
 		for buffer := make([]byte, 4096); ; {
 			n, err := b.port.Read(buffer)
@@ -88,7 +71,7 @@ func newBoard(t *testing.T, config sim.Config, speedup float64) *board {
 }
 
 func (b *board) plugIn() {
-	listener := must(device.ListenSharedPTY(b.path))
+	listener := testkit.Must(device.ListenSharedPTY(b.path))
 	b.unplug = func() {
 		_ = listener.Close()
 		if cable := b.cable.Swap(nil); cable != nil {
@@ -123,7 +106,7 @@ func laysNothing(m sim.Move) bool { return m.EMM <= 0 || m.From == m.To }
 
 // movesOf returns the moves that a file asks for, leaving out those from an unknown place.
 func movesOf(path string) (moves []sim.Move) {
-	state, lines := gcode.NewState(dialect.Marlin), gcode.NewReader(bytes.NewReader(must(os.ReadFile(path))))
+	state, lines := gcode.NewState(dialect.Marlin), gcode.NewReader(bytes.NewReader(testkit.Must(os.ReadFile(path))))
 	for lines.Next() {
 		if m := &state.Move; state.Apply(&lines.Line) == gcode.Moved && m.Known.Has(gcode.AxesXY) && m.From != m.To {
 			moves = append(moves, sim.Move{From: m.From, To: m.To, EMM: m.EMM, FeedMMS: m.FeedMMS, Fan: state.Fan})
@@ -138,8 +121,7 @@ type process struct {
 	cmd    *exec.Cmd
 	exited chan struct{}
 
-	mu  sync.Mutex
-	log bytes.Buffer
+	log testkit.Log
 }
 
 func start(t *testing.T, args ...string) *process {
@@ -153,10 +135,10 @@ func launch(t *testing.T, cmd *exec.Cmd) *process {
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 	}
 	p := &process{t: t, cmd: cmd, exited: make(chan struct{})}
-	cmd.Stdout, cmd.Stderr = p, cmp.Or(cmd.Stderr, io.Writer(p))
+	cmd.Stdout, cmd.Stderr = &p.log, cmp.Or(cmd.Stderr, io.Writer(&p.log))
 	cmd.Env = slices.Concat(os.Environ(), []string{"STATE_DIRECTORY=" + t.TempDir(), "RUNTIME_DIRECTORY="}, cmd.Env)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} // a test that panics leaves no daemon behind
-	must(0, cmd.Start())
+	testkit.Must(0, cmd.Start())
 	go func() {
 		_ = p.cmd.Wait()
 		close(p.exited)
@@ -164,34 +146,22 @@ func launch(t *testing.T, cmd *exec.Cmd) *process {
 	t.Cleanup(func() {
 		p.stop(syscall.SIGKILL)
 		if t.Failed() {
-			t.Logf("%s:\n%s", cmd, p.output())
+			t.Logf("%s:\n%s", cmd, p.log.String())
 		}
 	})
 	return p
 }
 
-func (p *process) Write(data []byte) (int, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.log.Write(data)
-}
-
-func (p *process) output() string {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.log.String()
-}
-
 func (p *process) await(text string) {
 	p.t.Helper()
-	eventually(p.t, "the log says "+text, func() bool { return strings.Contains(p.output(), text) })
+	testkit.Eventually(p.t, "the log says "+text, func() bool { return strings.Contains(p.log.String(), text) })
 }
 
 func (p *process) wait() int {
 	p.t.Helper()
 	select {
 	case <-p.exited:
-	case <-time.After(patience):
+	case <-time.After(testkit.Patience):
 		p.t.Fatal("gproxy did not exit")
 	}
 	return p.cmd.ProcessState.ExitCode()
@@ -227,11 +197,11 @@ func serveIn(t *testing.T, dir string, b *board, flags ...string) *proxy {
 	return p
 }
 
-func (p *proxy) state() status.State { return must(p.client.State(p.t.Context())) }
+func (p *proxy) state() status.State { return testkit.Must(p.client.State(p.t.Context())) }
 
 func (p *proxy) awaitStatus(want status.Status) {
 	p.t.Helper()
-	eventually(p.t, "the status is "+string(want), func() bool { return p.state().Status == want })
+	testkit.Eventually(p.t, "the status is "+string(want), func() bool { return p.state().Status == want })
 }
 
 func (p *proxy) command(name, payload string) {
@@ -251,9 +221,9 @@ type host struct {
 }
 
 func connect(t *testing.T, name string) *host {
-	port := must(device.Open(t.Context(), name, 115200))
-	timeout := time.AfterFunc(patience, func() {
-		t.Error("the host ran out of patience")
+	port := testkit.Must(device.Open(t.Context(), name, 115200))
+	timeout := time.AfterFunc(testkit.Patience, func() {
+		t.Error("the host ran out of testkit.Patience")
 		_ = port.Close()
 	})
 	t.Cleanup(func() {
@@ -293,7 +263,7 @@ func (h *host) stream(path string) <-chan error {
 }
 
 func commandsOf(path string) (commands []string) {
-	for lines := gcode.NewReader(bytes.NewReader(must(os.ReadFile(path)))); lines.Next(); {
+	for lines := gcode.NewReader(bytes.NewReader(testkit.Must(os.ReadFile(path)))); lines.Next(); {
 		if lines.Line.Code != gcode.Blank {
 			commands = append(commands, string(lines.Line.Command()))
 		}
@@ -306,14 +276,14 @@ func printcore(t *testing.T, pty, path string, damage float64) {
 	program, noise := testkit.Tool(t, "printcore"), sim.NewNoise(sim.Faults{Seed: 7, LineRate: damage})
 	done := make(chan struct{})
 	if damage > 0 {
-		far := must(device.Open(t.Context(), pty, 115200))
+		far := testkit.Must(device.Open(t.Context(), pty, 115200))
 		pty = filepath.Join(t.TempDir(), "noisy")
-		listener := must(device.ListenSharedPTY(pty))
+		listener := testkit.Must(device.ListenSharedPTY(pty))
 		defer listener.Close()
 		go func() {
 			defer close(done)
 			defer far.Close()
-			near := must(listener.Accept())
+			near := testkit.Must(listener.Accept())
 			go io.Copy(near, far) //nolint:errcheck // it ends with either port
 			for lines := bufio.NewReader(near); ; {
 				line, err := lines.ReadBytes('\n')
@@ -328,7 +298,7 @@ func printcore(t *testing.T, pty, path string, damage float64) {
 			}
 		}()
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), testkit.Patience)
 	defer cancel()
 	if output, err := exec.CommandContext(ctx, program, pty, path).CombinedOutput(); err != nil {
 		t.Fatalf("printcore: %v\n%s", err, output)

@@ -23,7 +23,7 @@ func printing(t *testing.T, flags ...string) (*board, *proxy, <-chan error) {
 	b := newBoard(t, sim.Marlin(), 50)
 	p := serve(t, b, flags...)
 	fate := connect(t, p.pty).stream(cantilever)
-	eventually(t, "the print is under way", func() bool { return len(b.beads()) > 100 })
+	testkit.Eventually(t, "the print is under way", func() bool { return len(b.beads()) > 100 })
 	if b.cold() {
 		t.Fatal("the print is cold")
 	}
@@ -31,7 +31,7 @@ func printing(t *testing.T, flags ...string) (*board, *proxy, <-chan error) {
 }
 
 func awaitReceipt(t *testing.T, p *proxy, want receipts.Ending) {
-	eventually(t, "the receipt says "+want.String(), func() bool {
+	testkit.Eventually(t, "the receipt says "+want.String(), func() bool {
 		list, _ := receipts.NewStore(p.dir).List(0)
 		return len(list) == 1 && list[0].Ended == want
 	})
@@ -51,13 +51,13 @@ func TestStoppingTheDaemonTurnsTheHeatersOff(t *testing.T) {
 func TestTheStartAfterACrashTurnsTheHeatersOffFirst(t *testing.T) {
 	b, p, _ := printing(t)
 	p.stop(syscall.SIGKILL)
-	eventually(t, "the board runs dry", func() bool { return !b.state().Moving })
+	testkit.Eventually(t, "the board runs dry", func() bool { return !b.state().Moving })
 	before := b.ran()
 	if b.cold() {
 		t.Fatal("the board cooled by itself")
 	}
 	p = serveIn(t, p.dir, b)
-	must(0, connect(t, p.pty).send("M117 back"))
+	testkit.Must(0, connect(t, p.pty).send("M117 back"))
 	after := b.ran()
 	commands := after.Commands[len(before.Commands):]
 	if !b.cold() || slices.Index(commands, "M140 S0") > slices.Index(commands, "M117 back") || len(after.Moves) != len(before.Moves) {
@@ -65,7 +65,7 @@ func TestTheStartAfterACrashTurnsTheHeatersOffFirst(t *testing.T) {
 	}
 	awaitReceipt(t, p, receipts.Crashed)
 
-	eventually(t, "the marker is gone", func() bool { return len(markers(p.dir)) == 0 })
+	testkit.Eventually(t, "the marker is gone", func() bool { return len(markers(p.dir)) == 0 })
 	p.stop(syscall.SIGKILL)
 	sent := len(b.ran().Commands)
 	serveIn(t, p.dir, b).awaitStatus(status.Idle)
@@ -81,7 +81,7 @@ func TestAnUnpluggedPrintFailsAndIsCooledOnItsReturn(t *testing.T) {
 		t.Fatal("the host finished")
 	}
 	p.awaitStatus(status.Disconnected)
-	eventually(t, "the board runs dry", func() bool { return !b.state().Moving })
+	testkit.Eventually(t, "the board runs dry", func() bool { return !b.state().Moving })
 	moves := len(b.ran().Moves)
 	b.plugIn()
 	p.await("heaters_off")
@@ -93,7 +93,7 @@ func TestAnUnpluggedPrintFailsAndIsCooledOnItsReturn(t *testing.T) {
 
 func TestAResetInMidPrintStopsTheHost(t *testing.T) {
 	b, p, fate := printing(t)
-	must(0, b.port.Reset())
+	testkit.Must(0, b.port.Reset())
 	moves := len(b.ran().Moves)
 	err := <-fate
 	if err == nil || !strings.Contains(err.Error(), "the controller restarted") {
@@ -115,7 +115,7 @@ func TestAnSDPrintIsNeverTouched(t *testing.T) {
 	subscriber := broker.Subscribe("gproxy/gproxy/state")
 	p := serve(t, b, "--mqtt", broker.URL)
 	lines := slices.Concat([]string{"M104 S200", "M28 a.g"}, slices.Repeat([]string{"G1 X40 F600", "G1 X0"}, 300), []string{"M29", "M23 a.g", "M24", "M104 S205", "M105"})
-	must(0, connect(t, p.pty).send(lines...))
+	testkit.Must(0, connect(t, p.pty).send(lines...))
 	testkit.AwaitJSON(subscriber, "gproxy/gproxy/state", func(s status.State) bool { return s.Status == "printing, not gated" && s.Percent == nil })
 	if p.client.Command(t.Context(), "cancel", "") == nil {
 		t.Error("cancel was accepted")
@@ -141,13 +141,13 @@ func haltAndRevive(t *testing.T, p *proxy) {
 		func() {},
 	} {
 		h := connect(t, p.pty)
-		must(0, h.send("M104 S200"))
-		must(h.Write([]byte("M112\n")))
+		testkit.Must(0, h.send("M104 S200"))
+		testkit.Must(h.Write([]byte("M112\n")))
 		p.awaitStatus(status.Halted)
 		_ = h.Close()
 		revive()
 	}
-	must(0, connect(t, p.pty).send("G1 X1", "M400"))
+	testkit.Must(0, connect(t, p.pty).send("G1 X1", "M400"))
 }
 
 func TestAControllerMayComeLateAndBeReleased(t *testing.T) {
@@ -160,7 +160,7 @@ func TestAControllerMayComeLateAndBeReleased(t *testing.T) {
 	p.awaitStatus(status.Idle)
 
 	second := start(t, "serve", "--device", b.path, "--http=off")
-	if second.wait() != 1 || !strings.Contains(second.output(), "busy") || strings.Count(second.output(), "\n") != 1 {
+	if second.wait() != 1 || !strings.Contains(second.log.String(), "busy") || strings.Count(second.log.String(), "\n") != 1 {
 		t.Error("a busy port is not one clear line")
 	}
 	p.run("release").succeed()
@@ -175,8 +175,8 @@ func TestAFullStateFolderCostsNoLine(t *testing.T) {
 	t.Parallel()
 	b := newBoard(t, sim.Marlin(), 1000)
 	p := serve(t, b)
-	must(0, os.WriteFile(filepath.Join(p.dir, "receipts"), nil, 0o600)) // a file where the folder should go
-	must(0, <-connect(t, p.pty).stream(cube))
+	testkit.Must(0, os.WriteFile(filepath.Join(p.dir, "receipts"), nil, 0o600)) // a file where the folder should go
+	testkit.Must(0, <-connect(t, p.pty).stream(cube))
 	sameMotion(t, printed(t, p, b), slices.DeleteFunc(movesOf(cube), laysNothing))
 	p.await("cannot keep the receipt")
 }
@@ -190,20 +190,20 @@ func TestAStopCoolsAPrinterThatIsWaiting(t *testing.T) {
 				b := newBoard(t, sim.Marlin(), 3)
 				p := serve(t, b)
 				h := connect(t, p.pty)
-				must(0, h.send("M140 S60", "M104 S200", "M400"))
-				must(h.Write([]byte(wait + "\n")))
-				eventually(t, "it waits", func() bool { return slices.Contains(b.ran().Commands, wait) && len(markers(p.dir)) == 1 })
+				testkit.Must(0, h.send("M140 S60", "M104 S200", "M400"))
+				testkit.Must(h.Write([]byte(wait + "\n")))
+				testkit.Eventually(t, "it waits", func() bool { return slices.Contains(b.ran().Commands, wait) && len(markers(p.dir)) == 1 })
 				p.stop(signal)
 				if signal == syscall.SIGKILL {
 					serveIn(t, p.dir, b)
 				}
-				eventually(t, "it is cold", b.cold)
+				testkit.Eventually(t, "it is cold", b.cold)
 			})
 		}
 	}
 }
 
-func markers(dir string) []string { return must(filepath.Glob(filepath.Join(dir, "hot-*"))) }
+func markers(dir string) []string { return testkit.Must(filepath.Glob(filepath.Join(dir, "hot-*"))) }
 
 func TestACrashIsNoticedUnderAnotherPathAndName(t *testing.T) {
 	t.Parallel()
@@ -214,10 +214,10 @@ func TestACrashIsNoticedUnderAnotherPathAndName(t *testing.T) {
 		return launch(t, cmd)
 	}
 	send := withDefaultState("send", cantilever, "--device", b.path, "--name=test-one")
-	eventually(t, "the print is under way", func() bool { return len(b.beads()) > 20 })
+	testkit.Eventually(t, "the print is under way", func() bool { return len(b.beads()) > 20 })
 	send.stop(syscall.SIGKILL)
-	withDefaultState("serve", "--device", must(filepath.EvalSymlinks(b.path)), "--name=test-other", "--http=off").await("heaters_off")
-	eventually(t, "no marker is left", func() bool { return len(markers(filepath.Join(home, "gproxy", "*"))) == 0 })
+	withDefaultState("serve", "--device", testkit.Must(filepath.EvalSymlinks(b.path)), "--name=test-other", "--http=off").await("heaters_off")
+	testkit.Eventually(t, "no marker is left", func() bool { return len(markers(filepath.Join(home, "gproxy", "*"))) == 0 })
 	if !b.cold() {
 		t.Errorf("the board is %+v", b.state())
 	}
@@ -228,9 +228,9 @@ func TestHeatersStayOursUntilTheLineThatEndsThemHasRun(t *testing.T) {
 	b := newBoard(t, sim.Marlin(), 1)
 	p := serve(t, b)
 	h := connect(t, p.pty)
-	must(0, h.send("M104 S200", "G4 P1"))
-	must(h.Write([]byte("G4 S2\nM104 S0\n")))
-	eventually(t, "the last line is held", func() bool { return p.state().Lines == 4 })
+	testkit.Must(0, h.send("M104 S200", "G4 P1"))
+	testkit.Must(h.Write([]byte("G4 S2\nM104 S0\n")))
+	testkit.Eventually(t, "the last line is held", func() bool { return p.state().Lines == 4 })
 	b.unplug()
 	p.awaitStatus(status.Disconnected)
 	b.plugIn()
@@ -244,11 +244,11 @@ func TestALogReaderThatStallsOrLeavesCostsNoLine(t *testing.T) {
 	t.Parallel()
 	for _, leaves := range []bool{true, false} {
 		reader, writer, err := os.Pipe()
-		must(0, errors.Join(err, writer.SetWriteDeadline(time.Now().Add(50*time.Millisecond))))
+		testkit.Must(0, errors.Join(err, writer.SetWriteDeadline(time.Now().Add(50*time.Millisecond))))
 		_, _ = writer.Write(make([]byte, 1<<20)) // which fills the pipe
 		t.Cleanup(func() { _ = reader.Close() })
 		if leaves {
-			must(0, reader.Close())
+			testkit.Must(0, reader.Close())
 		}
 		b := newBoard(t, sim.Marlin(), 1000)
 		cmd := exec.Command("gproxy", "send", cube, "--device", b.path)
@@ -265,7 +265,7 @@ func TestAClosedTerminalEndsNoPrintThatCanOutliveIt(t *testing.T) {
 	daemon.await("waiting for a host")
 	send := start(t, "send", cantilever, "--state", dir)
 	send.await("job_started")
-	must(0, daemon.cmd.Process.Signal(syscall.SIGHUP))
+	testkit.Must(0, daemon.cmd.Process.Signal(syscall.SIGHUP))
 	send.stop(syscall.SIGHUP)
 	daemon.await("job_done")
 }

@@ -9,6 +9,7 @@ import (
 
 	"gproxy/device/sim"
 	"gproxy/internal/status"
+	"gproxy/internal/testkit"
 )
 
 // The fan starts early by the modelled time, so send and rewrite need the same limits.
@@ -60,11 +61,11 @@ func TestAPausedPrintParksAndResumesExactly(t *testing.T) {
 	// In the first layers, with the fan started early, and on the overhang.
 	for i, heightMM := range []float64{0.5, 3, 4.1} {
 		press := []func(command, payload string){atDisplay, p.command, p.command}[i]
-		eventually(t, "the print gets that far", func() bool {
+		testkit.Eventually(t, "the print gets that far", func() bool {
 			return slices.ContainsFunc(b.beads(), func(m sim.Move) bool { return m.To.Z > heightMM && (i != 1 || m.Fan > 0.9) })
 		})
 		press("pause", "")
-		eventually(t, "the nozzle parks", func() bool { s := b.state(); return s.Position.X == 10 && s.Position.Y == 20 && !s.Moving })
+		testkit.Eventually(t, "the nozzle parks", func() bool { s := b.state(); return s.Position.X == 10 && s.Position.Y == 20 && !s.Moving })
 		p.awaitStatus(status.Paused)
 		if b.state().Position.Z < heightMM+4 {
 			t.Fatalf("%s at %v", p.state().Status, b.state().Position)
@@ -85,11 +86,11 @@ func TestInterruptingSendTurnsTheHeatersOff(t *testing.T) {
 		} else {
 			send = serve(t, b).run("send", cantilever)
 		}
-		eventually(t, "the print is under way", func() bool { return len(b.beads()) > 50 })
+		testkit.Eventually(t, "the print is under way", func() bool { return len(b.beads()) > 50 })
 		if code := send.stop(os.Interrupt); code != 1 || direct && !b.cold() {
 			t.Errorf("exit status %d, and the board is %+v", code, b.state())
 		}
-		eventually(t, "the nozzle is cold and off the part", func() bool { return b.cold() && b.state().Position.Z > 5 })
+		testkit.Eventually(t, "the nozzle is cold and off the part", func() bool { return b.cold() && b.state().Position.Z > 5 })
 	}
 }
 
@@ -101,7 +102,7 @@ func TestATableTakesNewSpeedsAndHoldsAndCancels(t *testing.T) {
 	p.awaitStatus(status.Drawing)
 	leftS := *p.state().SecondsLeft
 	p.command("draw_speed", "40")
-	eventually(t, "the new speed runs, and the ETA knows", func() bool {
+	testkit.Eventually(t, "the new speed runs, and the ETA knows", func() bool {
 		return slices.ContainsFunc(b.ran().Moves, func(m sim.Move) bool { return m.FeedMMS == 40 }) && *p.state().SecondsLeft > 1.3*leftS
 	})
 	for payload, want := range map[string]string{"0": "want 1 to 5000", "NaN": "want 1 to 5000", "G28": "want 1 to 5000"} {
@@ -110,7 +111,7 @@ func TestATableTakesNewSpeedsAndHoldsAndCancels(t *testing.T) {
 		}
 	}
 	p.command("mode", "relay")
-	eventually(t, "the job's own feed is back", func() bool { moves := b.ran().Moves; return moves[len(moves)-1].FeedMMS == 100 })
+	testkit.Eventually(t, "the job's own feed is back", func() bool { moves := b.ran().Moves; return moves[len(moves)-1].FeedMMS == 100 })
 	p.command("mode", "active")
 	p.command("pause", "")
 	p.awaitStatus(status.Paused)
@@ -127,13 +128,13 @@ func TestAPrintCancelledWhileParkedLeavesTheModesOfAFreshMachine(t *testing.T) {
 	b := newBoard(t, sim.Marlin(), 100)
 	p := serve(t, b)
 	send := p.run("send", cantilever)
-	eventually(t, "the print is under way", func() bool { return len(b.beads()) > 20 })
+	testkit.Eventually(t, "the print is under way", func() bool { return len(b.beads()) > 20 })
 	for _, button := range []string{"pause", "pause", "resume", "resume", "pause", "cancel"} {
 		p.command(button, "")
 	}
 	send.wait()
-	eventually(t, "the nozzle is cold and off the part", func() bool { return b.cold() && b.state().Position.Z > 5 })
-	must(0, connect(t, p.pty).send("M109 S200", "G92 E0", "G1 X1 E1", "G1 X2 E2", "M400"))
+	testkit.Eventually(t, "the nozzle is cold and off the part", func() bool { return b.cold() && b.state().Position.Z > 5 })
+	testkit.Must(0, connect(t, p.pty).send("M109 S200", "G92 E0", "G1 X1 E1", "G1 X2 E2", "M400"))
 	beads := b.beads()
 	if last := beads[len(beads)-1]; last.To.X != 2 || last.EMM != 1 {
 		t.Errorf("G1 X2 E2 ran as %+v", last)
@@ -143,7 +144,7 @@ func TestAPrintCancelledWhileParkedLeavesTheModesOfAFreshMachine(t *testing.T) {
 func TestAFileThatOnlyTravelsIsSentAsItIsWithoutATable(t *testing.T) {
 	t.Parallel()
 	path := filepath.Join(t.TempDir(), "corners.gcode")
-	must(0, os.WriteFile(path, []byte("G92 X0 Y0\nG1 X10 Y10 F3000\nG1 X20 Y30\n"), 0o600))
+	testkit.Must(0, os.WriteFile(path, []byte("G92 X0 Y0\nG1 X10 Y10 F3000\nG1 X20 Y30\n"), 0o600))
 	marlin, grbl := newBoard(t, sim.Marlin(), 100), newBoard(t, sim.GRBL(), 100)
 	start(t, "send", path, "--device", marlin.path).succeed()
 	serve(t, grbl).run("send", path).succeed()

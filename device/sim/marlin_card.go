@@ -74,7 +74,7 @@ func (m *marlin) cardCommand(c *marlinCommand) bool {
 
 func (m *marlin) selectFile(name string) {
 	lines, found := m.card[name]
-	m.sd = (marlinSD{selected: lines})
+	m.sd = marlinSD{selected: lines}
 	if !found {
 		m.printf("open failed, File: %s.\n", name)
 		return

@@ -69,7 +69,7 @@ func pageView(b *bench) {
 // throughMoonraker times a print from its upload to gproxy until Klipper has been told to start it.
 func throughMoonraker(b *bench) {
 	b.uploadRows("gate a print and start it through Moonraker", func(input string) cost {
-		printer, address := moonrakertest.New(b, ""), freeAddress()
+		printer, address := moonrakertest.New(b, ""), testkit.FreeAddress(b)
 		r := relay{page: "http://" + address, process: b.start("taskset", append([]string{
 			"--cpu-list", "0", b.gproxy, "serve", "--device", config.MoonrakerDevice(printer.Address), "--http", address, "--state", b.TempDir(),
 		}, printerFlags...)...)}

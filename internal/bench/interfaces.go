@@ -14,7 +14,7 @@ import (
 // otherWaysIn times TCP and gproxy send beside a host on the pty.
 func otherWaysIn(b *bench) {
 	pty := b.linesPerSecond(quickMarlin(), b.serve(), b.windowed(1))
-	address := freeAddress()
+	address := testkit.FreeAddress(b)
 	overTCP := b.linesPerSecond(quickMarlin(), func(d *board) relay {
 		r := b.serve("--listen", address)(d)
 		r.path = "tcp://" + address

@@ -21,6 +21,7 @@ import (
 	"gproxy/device/sim"
 	"gproxy/gcode"
 	"gproxy/gcode/dialect"
+	"gproxy/internal/testkit"
 )
 
 // board is a simulated controller behind a pty.
@@ -126,16 +127,10 @@ var (
 	printerFlags = []string{"--material", "PLA"}
 )
 
-func freeAddress() string {
-	free := must(net.Listen("tcp", "127.0.0.1:0"))
-	check(free.Close())
-	return free.Addr().String()
-}
-
 // serve is the route through gproxy, with rewriting and the page on.
 func (b *bench) serve(flags ...string) route {
 	return func(d *board) relay {
-		address, state := freeAddress(), b.TempDir()
+		address, state := testkit.FreeAddress(b), b.TempDir()
 		r := relay{path: filepath.Join(state, "tty"), page: "http://" + address}
 		command := append([]string{b.gproxy, "serve", "--device", d.path, "--pty", r.path, "--state", state, "--http", address}, flags...)
 		if d.family == dialect.FamilyGRBL {
@@ -172,7 +167,11 @@ func (b *bench) connect(path string, family dialect.Family) *host {
 	port := openPort(path)
 	b.Cleanup(func() { _ = port.Close() })
 	h := &host{port: port, replies: bufio.NewReader(port), numbered: family == dialect.FamilyMarlin}
-	h.write(map[bool]string{true: "M110 N0\nM400\n", false: "G21\nG4 P0\n"}[h.numbered])
+	if h.numbered {
+		h.write("M110 N0\nM400\n")
+	} else {
+		h.write("G21\nG4 P0\n")
+	}
 	check(h.awaitOK(patience))
 	check(h.awaitOK(patience))
 	return h
@@ -252,7 +251,5 @@ func (b *bench) windowed(window int) sender {
 }
 
 func (b *bench) printcore(path string, _ dialect.Family, job []string) {
-	file := filepath.Join(b.TempDir(), "job.gcode")
-	check(os.WriteFile(file, []byte(strings.Join(job, "\n")+"\n"), 0o600))
-	b.start("printcore", "--baud", "115200", path, file)
+	b.start("printcore", "--baud", "115200", path, b.save(slices.Values(job)))
 }

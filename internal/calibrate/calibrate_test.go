@@ -12,16 +12,10 @@ import (
 	"pgregory.net/rapid"
 
 	"gproxy/classify"
+	"gproxy/internal/testkit"
 	"gproxy/planner/material"
 	"gproxy/thermal"
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func near(got, want, share float64) bool { return math.Abs(got-want) <= share*math.Abs(want) }
 
@@ -59,7 +53,7 @@ func prints(seed uint64, noise float64) *Set {
 func fit(t *testing.T, set *Set, inUse *thermal.Weights) *Result {
 	t.Helper()
 	result, err := Run(t.Context(), set, inUse)
-	must(t, err)
+	testkit.Check(t, err)
 	return result
 }
 
@@ -326,7 +320,7 @@ func BenchmarkRun(b *testing.B) {
 		b.Run(fmt.Sprint(count), func(b *testing.B) {
 			for b.Loop() {
 				_, err := Run(b.Context(), set, thermal.DefaultWeights())
-				must(b, err)
+				testkit.Check(b, err)
 			}
 		})
 	}

@@ -22,10 +22,10 @@ const refit = `refit as "The shipped weights" in docs/developers.md says`
 func study(t testing.TB) *Set {
 	t.Helper()
 	file, err := os.Open("study.csv")
-	must(t, err)
+	testkit.Check(t, err)
 	defer file.Close()
 	set, err := ReadTable(file, false)
-	must(t, err)
+	testkit.Check(t, err)
 	return set
 }
 
@@ -51,7 +51,7 @@ func TestTheShippedWeightsAndTheManualFollowFromTheCommittedTable(t *testing.T) 
 func manualSays(t *testing.T, want string) {
 	t.Helper()
 	manual, err := os.ReadFile(testkit.Repo("docs", "developers.md"))
-	must(t, err)
+	testkit.Check(t, err)
 	if !strings.Contains(string(manual), want) {
 		t.Errorf("docs/developers.md does not say %q", want)
 	}
@@ -81,7 +81,7 @@ func TestTheManualGivesWhatTheLayersAboveExplain(t *testing.T) {
 
 func TestTheCommittedTableFollowsFromTheStudysGCode(t *testing.T) {
 	committed, fresh := study(t), study(t)
-	must(t, fresh.MeasureFeatures(t.Context(), testkit.Shared(t, "study"), config.Instance{State: t.TempDir()}))
+	testkit.Check(t, fresh.MeasureFeatures(t.Context(), testkit.Shared(t, "study"), config.Instance{State: t.TempDir()}))
 	for i, s := range fresh.Samples {
 		got, want := thermal.DefaultWeights().Curl(&s.Features), thermal.DefaultWeights().Curl(&committed.Samples[i].Features)
 		if s.Kind != "wave" || !near(got, want, 0.03) {
@@ -137,9 +137,9 @@ func TestAVerdictIsAboutTheRiskiestRegionAndACurlAboutTheWidestWave(t *testing.T
 	old.Version = 1
 	fromReceipts, _ := FromReceipts([]*receipts.Receipt{&old, r})
 	var table strings.Builder
-	must(t, fromReceipts.WriteTable(&table))
+	testkit.Check(t, fromReceipts.WriteTable(&table))
 	fromTable, err := ReadTable(strings.NewReader(table.String()), false)
-	must(t, err)
+	testkit.Check(t, err)
 	for _, set := range []*Set{fromReceipts, fromTable} {
 		if s := &set.Samples[0]; riskOf(truth(), s) != 80 || s.Features.SpanMM != 20 || set.Samples[1].scored() {
 			t.Errorf("got %+v", set.Samples)
@@ -151,7 +151,7 @@ func FuzzReadTable(f *testing.F) {
 	var seed strings.Builder
 	set := study(f)
 	set.Samples = set.Samples[:2]
-	must(f, set.WriteTable(&seed))
+	testkit.Check(f, set.WriteTable(&seed))
 	f.Add(seed.String())
 	f.Fuzz(func(t *testing.T, text string) {
 		set, err := ReadTable(strings.NewReader(text), false)

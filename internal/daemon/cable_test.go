@@ -12,6 +12,7 @@ import (
 	"gproxy/gcode"
 	"gproxy/gcode/dialect"
 	"gproxy/geom"
+	"gproxy/internal/testkit"
 )
 
 // A user's day at a machine is drawn from a seed, and played once on a bare cable and once through gproxy.
@@ -138,7 +139,7 @@ func (u *user) cancel() bool {
 func (u *user) draw(job int) bool {
 	restart := func(how string) bool {
 		u.forget("Grbl ")
-		must(u.Write([]byte(how)))
+		testkit.Must(u.Write([]byte(how)))
 		time.Sleep(5 * time.Second)
 		for len(u.replies) > 0 {
 			<-u.replies
@@ -159,15 +160,15 @@ func (u *user) draw(job int) bool {
 		u.does(fmt.Sprint("GRBL ", what))
 		switch what {
 		case 0:
-			must(u.Write([]byte("!")))
+			testkit.Must(u.Write([]byte("!")))
 			u.rest()
-			must(u.Write([]byte("?~")))
+			testkit.Must(u.Write([]byte("?~")))
 		case 1:
 			u.rest()
 		case 2:
 			u.send("M106 S1")
 		case 3:
-			must(u.Write([]byte("!")))
+			testkit.Must(u.Write([]byte("!")))
 			u.rest()
 			return restart("\x18")
 		case 4:

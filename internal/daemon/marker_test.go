@@ -7,6 +7,7 @@ import (
 
 	"gproxy/gcode"
 	"gproxy/internal/machine"
+	"gproxy/internal/testkit"
 	"gproxy/planner"
 )
 
@@ -19,7 +20,7 @@ func TestEveryVersionOfTheMarkerIsRead(t *testing.T) {
 		`{"version":3,"cold":true,"accel_letter":"T","edge_accel":4000,"own_accel":500}`: {accel: planner.NewAccel('T', 4000, 500)},
 	} {
 		path := filepath.Join(t.TempDir(), "hot.json")
-		must(0, os.WriteFile(path, []byte(content), 0o600))
+		testkit.Must(0, os.WriteFile(path, []byte(content), 0o600))
 		if got, _ := readMarker(path); got != want {
 			t.Errorf("%s gives %+v, want %+v", content, got, want)
 		}

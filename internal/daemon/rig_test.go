@@ -22,6 +22,7 @@ import (
 	"gproxy/internal/config"
 	"gproxy/internal/runner"
 	"gproxy/internal/status"
+	"gproxy/internal/testkit"
 )
 
 // These tests run the whole daemon in a synctest bubble, where the clock jumps whenever everything waits.
@@ -239,16 +240,9 @@ func (r *rig) until(what string, limit time.Duration, holds func() bool) {
 	start := time.Now()
 	for ; !holds(); time.Sleep(100 * time.Millisecond) {
 		if time.Since(start) > limit {
-			r.t.Fatalf("not within %v: %s; the state is %s", limit, what, must(json.Marshal(r.State())))
+			r.t.Fatalf("not within %v: %s; the state is %s", limit, what, testkit.Must(json.Marshal(r.State())))
 		}
 	}
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }
 
 // squares returns a print's lines from its first layer to its last, without a start or an ending.

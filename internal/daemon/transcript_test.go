@@ -19,6 +19,7 @@ import (
 
 	"gproxy/gcode"
 	"gproxy/internal/status"
+	"gproxy/internal/testkit"
 )
 
 // TestTranscripts plays the stories in testdata against the daemon, with a controller that says ok to all but a few commands.
@@ -39,8 +40,8 @@ import (
 //	state text              its JSON holds this
 //	event TYPE text         has been published, or with "no event" has not
 func TestTranscripts(t *testing.T) {
-	for _, path := range must(filepath.Glob("testdata/*.txt")) {
-		lines := strings.Split(string(must(os.ReadFile(path))), "\n")
+	for _, path := range testkit.Must(filepath.Glob("testdata/*.txt")) {
+		lines := strings.Split(string(testkit.Must(os.ReadFile(path))), "\n")
 		for start, line := range lines {
 			if words := strings.Fields(line); len(words) > 2 && words[0] == "case" {
 				t.Run(strings.TrimSuffix(filepath.Base(path), ".txt")+"/"+words[1], func(t *testing.T) {
@@ -187,7 +188,7 @@ func (l *listener) ask(line string, patience time.Duration) string {
 func expand(text string) (lines []string) {
 	for line := range strings.SplitSeq(text, "|") {
 		if count, isPrint := strings.CutPrefix(line, "layers "); isPrint {
-			lines = slices.Concat(lines, []string{"M83"}, squares(must(strconv.Atoi(count))))
+			lines = slices.Concat(lines, []string{"M83"}, squares(testkit.Must(strconv.Atoi(count))))
 		} else {
 			lines = append(lines, line)
 		}
@@ -202,7 +203,7 @@ func (s *story) play(where, line string) {
 		s.t.Fatalf("%s: the line before was refused: %v", where, s.refusal)
 	}
 	if verb != "" && verb != "#" && !s.act(verb, rest) && !s.holds(verb, rest) {
-		s.t.Fatalf("%s: not so: %s\nran %q\nevents %v\nstate %s\nrefusal %v", where, line, s.board.ran, s.events, must(json.Marshal(s.daemon.State())), s.refusal)
+		s.t.Fatalf("%s: not so: %s\nran %q\nevents %v\nstate %s\nrefusal %v", where, line, s.board.ran, s.events, testkit.Must(json.Marshal(s.daemon.State())), s.refusal)
 	}
 	for synctest.Wait(); len(s.daemon.events) > 0; {
 		s.events = append(s.events, <-s.daemon.events)
@@ -236,7 +237,7 @@ func (s *story) act(verb, rest string) bool {
 	case "file":
 		s.refusal = s.daemon.send(strings.Join(expand(rest), "\n") + "\n")
 	case "wait":
-		time.Sleep(must(time.ParseDuration(rest)))
+		time.Sleep(testkit.Must(time.ParseDuration(rest)))
 	case "do":
 		s.do(rest)
 	default:
@@ -296,7 +297,7 @@ func (s *story) holds(verb, rest string) bool {
 	case "status":
 		return string(s.daemon.State().Status) == rest
 	case "state":
-		return strings.Contains(string(must(json.Marshal(s.daemon.State()))), rest)
+		return strings.Contains(string(testkit.Must(json.Marshal(s.daemon.State()))), rest)
 	case "event":
 		return s.takeEvent(rest)
 	case "no":

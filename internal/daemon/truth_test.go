@@ -72,7 +72,7 @@ func steerTable(t *testing.T, config sim.Config, source string) {
 	}
 	var host *listener
 	if source == "file" {
-		must(0, r.send(strings.Join(lines, "\n")))
+		testkit.Must(0, r.send(strings.Join(lines, "\n")))
 	} else {
 		host = listen(r.connectHost())
 		go host.stream(lines)
@@ -118,7 +118,7 @@ func TestATableFoundInAFeedHoldDropsItsOldPattern(t *testing.T) {
 		b.receive([]byte("!"))
 		time.Sleep(time.Second)
 		r := startDaemon(t, t.TempDir(), func() plug { return b.open(b) }, "--table=500x500")
-		must(0, r.send("G1 X20 Y20 F6000\n"))
+		testkit.Must(0, r.send("G1 X20 Y20 F6000\n"))
 		r.awaitStatus(status.Idle, time.Minute)
 		time.Sleep(time.Minute)
 		if b.state().Position != (geom.Point{X: 20, Y: 20}) {
@@ -157,12 +157,12 @@ func TestDuneWeaversPauseIsNoEnd(t *testing.T) {
 		host := listen(r.connectHost())
 		for range 2 {
 			host.stream([]string{"G1 X10 Y10 F3000", "G1 X50 Y10"})
-			must(host.Write([]byte("?")))
+			testkit.Must(host.Write([]byte("?")))
 			r.awaitStatus(status.Paused, 10*time.Second)
 			time.Sleep(time.Hour)
 			host.stream([]string{"G1 X50 Y50"})
 			for !host.hasHeard("<Idle") {
-				must(host.Write([]byte("?")))
+				testkit.Must(host.Write([]byte("?")))
 				time.Sleep(time.Second)
 			}
 		}
@@ -183,13 +183,13 @@ func TestPositionAndPercentFollowThePrinter(t *testing.T) {
 		for i := range 40 {
 			lines = append(lines, fmt.Sprintf("G1 X%d Y%d E1 F1200", 100-100*(i%2), i))
 		}
-		must(0, r.send(strings.Join(append(lines, "M104 S0"), "\n")))
+		testkit.Must(0, r.send(strings.Join(append(lines, "M104 S0"), "\n")))
 		r.until("the first bead", time.Minute, func() bool { return b.state().Position.X > 1 })
 		start, percent := time.Now(), 0.0
 		for ; b.state().Moving; time.Sleep(time.Second) {
 			state, at, leftS := r.State(), b.state().Position, 202-time.Since(start).Seconds()
 			if state.Status != status.Printing || *state.Percent < percent || math.Abs(*state.SecondsLeft-leftS) > 5 || math.Abs(*state.Position.X-at.X) > 50 {
-				t.Fatalf("at %v with %.0f s left, the state is %s", at, leftS, must(json.Marshal(state)))
+				t.Fatalf("at %v with %.0f s left, the state is %s", at, leftS, testkit.Must(json.Marshal(state)))
 			}
 			percent = *state.Percent
 		}
@@ -228,16 +228,16 @@ func TestABridgeThatIsCancelledHalfWayIsNoCantilever(t *testing.T) {
 				r, b := simRig(t, sim.Marlin(), "--material=PLA")
 				lines := bridged()
 				if script == nil {
-					must(0, r.send(strings.Join(append(lines, "M104 S0"), "\n")))
+					testkit.Must(0, r.send(strings.Join(append(lines, "M104 S0"), "\n")))
 					r.until("the bridge is begun", time.Hour, func() bool { at := b.state().Position; return at.Z > 2.1 && at.X > 53 && at.X < 80 })
 					r.press("cancel", "")
 				} else {
 					listen(r.connectHost()).stream(append(lines[:slices.Index(lines, "G1 X98 E0.066 F1800")], script...))
 				}
 				r.awaitStatus(status.Idle, time.Minute)
-				must(0, r.close())
-				receipt := must(r.History.List(0))[0]
-				if text := string(must(json.Marshal(receipt))); receipt.Ended != receipts.Cancelled || strings.Contains(text, "cantilever") {
+				testkit.Must(0, r.close())
+				receipt := testkit.Must(r.History.List(0))[0]
+				if text := string(testkit.Must(json.Marshal(receipt))); receipt.Ended != receipts.Cancelled || strings.Contains(text, "cantilever") {
 					t.Errorf("the receipt is %s", text)
 				}
 			})
@@ -250,7 +250,7 @@ func TestAChilledHotEndGetsTheJobsOwnFanBack(t *testing.T) {
 	raisedAfter := func(chillK float64) (count int) {
 		inBubble(t, func(t *testing.T) {
 			r, b := simRig(t, sim.Marlin(), "--material=PLA")
-			must(0, r.send(string(must(os.ReadFile(testkit.Repo("cmd", "gproxy", "demo", "cantilever.gcode"))))))
+			testkit.Must(0, r.send(string(testkit.Must(os.ReadFile(testkit.Repo("cmd", "gproxy", "demo", "cantilever.gcode"))))))
 			r.until("the fan is raised", time.Hour, func() bool { state := b.state(); return state.Fan > 0.9 && state.Position.Z > 4.1 })
 			before, targetC := len(b.ran().Moves), b.state().NozzleTargetC
 			b.say(fmt.Sprintf("T:%.1f /%.1f\n", targetC-chillK, targetC))

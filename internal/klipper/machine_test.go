@@ -29,16 +29,9 @@ import (
 
 // The shelf has a cantilever at Z 4.2, that is too long for gating to cure.
 var (
-	shelf = must(os.ReadFile(testkit.Repo("cmd", "gproxy", "demo", "cantilever.gcode")))
-	cube  = must(os.ReadFile(testkit.Repo("cmd", "gproxy", "testdata", "cube.gcode")))
+	shelf = testkit.Must(os.ReadFile(testkit.Repo("cmd", "gproxy", "demo", "cantilever.gcode")))
+	cube  = testkit.Must(os.ReadFile(testkit.Repo("cmd", "gproxy", "testdata", "cube.gcode")))
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // rig is a printer, and a gproxy that may come and go.
 type rig struct {
@@ -53,13 +46,13 @@ type rig struct {
 func newRig(t *testing.T) *rig {
 	t.Parallel()
 	r := &rig{Server: moonrakertest.New(t, ""), t: t}
-	must(kong.Must(&r.cfg.Machine, config.Vars()).Parse([]string{"--material=PLA", "--state", t.TempDir()}))
+	testkit.Must(kong.Must(&r.cfg.Machine, config.Vars()).Parse([]string{"--material=PLA", "--state", t.TempDir()}))
 	r.cfg.Link = config.Link{Device: config.MoonrakerDevice(r.Address), Mode: status.ModeActive}
 	return r
 }
 
 func (r *rig) start() *rig {
-	machine := must(klipper.New(r.t.Context(), r.cfg, zerolog.Nop()))
+	machine := testkit.Must(klipper.New(r.t.Context(), r.cfg, zerolog.Nop()))
 	r.machine, r.events, r.stop = machine, machine.Subscribe(r.t.Context()), sync.OnceFunc(func() { _ = machine.Close() })
 	r.t.Cleanup(r.stop)
 	machine.Run()
@@ -91,15 +84,12 @@ func (r *rig) awaitMessage(eventType status.EventType, part string) {
 	}
 }
 
-func (r *rig) until(what string, holds func(status.State) bool) status.State {
+func (r *rig) until(what string, holds func(status.State) bool) (state status.State) {
 	r.t.Helper()
-	for deadline := time.Now().Add(timeout); ; time.Sleep(2 * time.Millisecond) {
-		if state := r.machine.State(); holds(state) {
-			return state
-		} else if time.Now().After(deadline) {
-			r.t.Fatalf("never happened: %s; the state is %+v", what, state)
-		}
+	if !testkit.Happens(func() bool { state = r.machine.State(); return holds(state) }) {
+		r.t.Fatalf("never happened: %s; the state is %+v", what, state)
 	}
+	return state
 }
 
 func (r *rig) awaitStatus(want status.Status) {
@@ -135,7 +125,7 @@ func (r *rig) print(name string, content []byte) {
 
 func (r *rig) send(name string, content []byte) error {
 	request, done := context.WithCancel(r.t.Context())
-	upload := must(r.machine.Upload(request, name, bytes.NewReader(content)))
+	upload := testkit.Must(r.machine.Upload(request, name, bytes.NewReader(content)))
 	done()
 	return r.machine.Start(upload.ID)
 }
@@ -154,9 +144,9 @@ func (r *rig) readUpTo(name, z string) {
 func (r *rig) receipts() []*receipts.Receipt {
 	r.stop()
 	store := receipts.NewStore(r.cfg.Machine.State)
-	all := must(store.List(10))
+	all := testkit.Must(store.List(10))
 	for i := range all {
-		all[i] = must(store.Get(all[i].ID)) // with its changes
+		all[i] = testkit.Must(store.Get(all[i].ID)) // with its changes
 	}
 	return all
 }
@@ -171,8 +161,8 @@ func (r *rig) wantCommands(want ...string) {
 // rewrite is gproxy rewrite for Klipper.
 func (r *rig) rewrite(content []byte) ([]byte, error) {
 	path := filepath.Join(r.t.TempDir(), "in.gcode")
-	must(0, os.WriteFile(path, content, 0o600))
-	j := must(job.Open(r.t.Context(), path, must(r.machine.Settings(nil))))
+	testkit.Must(0, os.WriteFile(path, content, 0o600))
+	j := testkit.Must(job.Open(r.t.Context(), path, testkit.Must(r.machine.Settings(nil))))
 	defer j.Close()
 	var out bytes.Buffer
 	_, err := j.Rewrite(&out)
@@ -181,9 +171,9 @@ func (r *rig) rewrite(content []byte) ([]byte, error) {
 
 func TestASentFileIsRewrittenFollowedAndLeavesItsChangesInTheReceipt(t *testing.T) {
 	r := newRig(t).start()
-	must(0, r.send(`.a "shelf"; #2.gcode`, shelf))
+	testkit.Must(0, r.send(`.a "shelf"; #2.gcode`, shelf))
 	const name = "a _shelf__ #2-gated.gcode"
-	if !bytes.Equal(r.File(name), must(r.rewrite(shelf))) || !r.isGated() {
+	if !bytes.Equal(r.File(name), testkit.Must(r.rewrite(shelf))) || !r.isGated() {
 		t.Error("what was uploaded is not what rewrite gives, or does not count as gated")
 	}
 	if err := r.send("cube.gcode", cube); err == nil || !strings.Contains(err.Error(), "busy with "+name) {
@@ -214,11 +204,11 @@ func TestASentFileIsRewrittenFollowedAndLeavesItsChangesInTheReceipt(t *testing.
 
 func TestTheRiskIsThatOfTheFileAsItRuns(t *testing.T) {
 	r := newRig(t).start()
-	report := must(r.machine.Upload(t.Context(), "shelf.gcode", bytes.NewReader(shelf))).Report.(*job.Report)
+	report := testkit.Must(r.machine.Upload(t.Context(), "shelf.gcode", bytes.NewReader(shelf))).Report.(*job.Report)
 	if report.RiskBefore-report.Risk < 3 {
 		t.Fatalf("gating takes the shelf's risk only from %v to %v", report.RiskBefore, report.Risk)
 	}
-	for want, content := range map[float64][]byte{report.RiskBefore: shelf, report.Risk: must(r.rewrite(shelf))} {
+	for want, content := range map[float64][]byte{report.RiskBefore: shelf, report.Risk: testkit.Must(r.rewrite(shelf))} {
 		r.print("shelf.gcode", content)
 		r.Finish()
 		r.until(fmt.Sprint("a receipt and a risk of ", want), func(status.State) bool {
@@ -231,7 +221,7 @@ func TestTheRiskIsThatOfTheFileAsItRuns(t *testing.T) {
 func TestInObserveModeAFileIsSentAsItIs(t *testing.T) {
 	r := newRig(t).start()
 	r.command("mode", "observe")
-	must(0, r.send("shelf.gcode", shelf))
+	testkit.Must(0, r.send("shelf.gcode", shelf))
 	if !bytes.Equal(r.File("shelf.gcode"), shelf) || r.isGated() {
 		t.Error("the file was changed, or counts as gated")
 	}
@@ -289,7 +279,7 @@ func TestTheStatusIsWhatTheMachineDoes(t *testing.T) {
 	r := newRig(t).start()
 	speed := func(mms float64) { r.Set("motion_report", map[string]any{"live_velocity": mms}) }
 	r.Set("extruder", map[string]any{"target": 210.0})
-	must(0, r.send("shelf.gcode", shelf))
+	testkit.Must(0, r.send("shelf.gcode", shelf))
 	r.awaitStatus(status.Heating)
 
 	release := r.Hold()
@@ -360,7 +350,7 @@ func TestAPrintCancelledInItsOverhangHasThatOverhangInItsReceipt(t *testing.T) {
 func TestAPrintOutlivesMoonrakerAndGproxyWithOneReceipt(t *testing.T) {
 	r := newRig(t).start()
 	r.Set("extruder", map[string]any{"target": 210.0, "temperature": 210.0})
-	must(0, r.send("shelf.gcode", shelf))
+	testkit.Must(0, r.send("shelf.gcode", shelf))
 	r.isGated()
 	r.SetOutage(moonrakertest.NoMoonraker)
 	r.awaitStatus(status.Disconnected)

@@ -1,10 +1,7 @@
 package receipts
 
 import (
-	"compress/gzip"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -158,21 +155,8 @@ func TestEachSlicedFileSentTwiceIsTwoFinishedJobs(t *testing.T) {
 	sliced, _ := filepath.Glob(testkit.Shared(t, "sliced") + "/*.gcode")
 	study, _ := filepath.Glob(testkit.Shared(t, "study") + "/*.gz")
 	for _, path := range slices.Concat(sliced, study) {
-		file, err := os.Open(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		var content io.Reader = file
-		if filepath.Ext(path) == ".gz" {
-			content, err = gzip.NewReader(file)
-			if err != nil {
-				t.Fatal(err)
-			}
-		}
-		text, err := io.ReadAll(content)
-		file.Close()
-		if got, _ := boundaries(strings.Repeat(string(text)+"\n", 2)); err != nil || got != "start done start done" {
-			t.Errorf("%s: got %q, %v", filepath.Base(path), got, err)
+		if got, _ := boundaries(strings.Repeat(testkit.Text(t, path)+"\n", 2)); got != "start done start done" {
+			t.Errorf("%s: got %q", filepath.Base(path), got)
 		}
 	}
 }

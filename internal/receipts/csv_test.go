@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"gproxy/internal/testkit"
+
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -15,7 +17,7 @@ func indexOf(t testing.TB, jobs ...string) (*Store, Index, []string) {
 	store := NewStore(t.TempDir())
 	ids := saved(t, store, jobs...)
 	list, err := store.List(0)
-	must(t, err)
+	testkit.Check(t, err)
 	return store, NewIndex(list), ids
 }
 
@@ -23,7 +25,7 @@ func TestEachWayOfSavingASheetGivesTheSameOutcomes(t *testing.T) {
 	_, index, ids := indexOf(t, "häkchen.gcode", "arm.gcode", "unused.gcode")
 	const clean = "job,passed,curl_mm\nhäkchen.gcode,pass,0.45\narm.gcode,fail,\n"
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(clean, ",", "\t"))
-	must(t, err)
+	testkit.Check(t, err)
 	want := map[string]*Entry{ids[0]: {Outcome: Outcome{Passed: new(true), CurlMM: new(0.45)}}, ids[1]: {Outcome: Outcome{Passed: new(false)}}}
 	for name, text := range map[string]string{
 		"clean":           clean,
@@ -72,11 +74,11 @@ func TestExportedTextIsNoFormulaAndComesBackTheSame(t *testing.T) {
 	store, index, ids := indexOf(t, "=1+1.gcode")
 	for _, note := range []string{"=SUM(A1)", "+1", "-2 mm, \"sagged\"", "@x", "'=quoted", "'tis fine", "two\nlines"} {
 		entry := &Entry{Outcome: Outcome{Note: &note, Passed: new(false), CurlMM: new(1.5), Detached: new(true), RoughnessUM: new(80.0)}}
-		must(t, store.Record(ids[0], entry))
+		testkit.Check(t, store.Record(ids[0], entry))
 		var text strings.Builder
-		must(t, Export(&text, []*Receipt{get(t, store, ids[0])}))
+		testkit.Check(t, Export(&text, []*Receipt{get(t, store, ids[0])}))
 		rows, err := csv.NewReader(strings.NewReader(text.String())).ReadAll()
-		must(t, err)
+		testkit.Check(t, err)
 		for _, cell := range rows[1] {
 			if strings.IndexAny(cell, "=+-@") == 0 {
 				t.Errorf("%q would run", cell)
@@ -91,10 +93,10 @@ func TestExportedTextIsNoFormulaAndComesBackTheSame(t *testing.T) {
 func TestImportingAnExportChangesNothing(t *testing.T) {
 	store, _, ids := indexOf(t, "a.gcode")
 	for _, note := range []string{" padded\t", "two\r\nlines\r", "\t=1", " '-", "", "\u00a0@x"} {
-		must(t, store.Record(ids[0], &Entry{Outcome: Outcome{Note: &note, CurlMM: new(0.1)}, Label: &note}))
+		testkit.Check(t, store.Record(ids[0], &Entry{Outcome: Outcome{Note: &note, CurlMM: new(0.1)}, Label: &note}))
 		list := []*Receipt{get(t, store, ids[0])}
 		var text strings.Builder
-		must(t, Export(&text, list))
+		testkit.Check(t, Export(&text, list))
 		if got, err := Import("sheet.csv", strings.NewReader(text.String()), NewIndex(list)); err != nil || len(got.News) > 0 {
 			t.Errorf("%q came back as %+v, %v", note, got, err)
 		}
@@ -116,7 +118,7 @@ func FuzzImport(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		if imported, err := Import("sheet.csv", strings.NewReader(text), index); err == nil {
 			for _, entry := range imported.Entries {
-				must(t, entry.Check())
+				testkit.Check(t, entry.Check())
 			}
 		}
 	})

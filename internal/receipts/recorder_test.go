@@ -11,6 +11,7 @@ import (
 
 	"gproxy/gcode"
 	"gproxy/internal/optional"
+	"gproxy/internal/testkit"
 	"gproxy/planner"
 	"gproxy/planner/material"
 	"gproxy/planner/overhang"
@@ -46,7 +47,7 @@ func TestSettingsAreThoseOfTheOverhangAndTheRestIsNull(t *testing.T) {
 	slicer := Slicer{SpeedMMS: new(50.0), FanPercent: new(20.0), LayerHeightMM: new(0.3), FilamentPerMM: new(0.05)}
 	if !reflect.DeepEqual(r.Slicer, slicer) || !reflect.DeepEqual(r.Material, Material{NozzleC: new(215.0), BedC: new(60.0)}) {
 		var text strings.Builder
-		must(t, r.WriteJSON(&text))
+		testkit.Check(t, r.WriteJSON(&text))
 		t.Error(text.String())
 	}
 }
@@ -77,7 +78,7 @@ func TestTheListOfChangesIsBoundedAndKeepsItsTotals(t *testing.T) {
 
 func TestALiveReceiptHoldsItsOwnJobsRegionsAndNoOthers(t *testing.T) {
 	filament := material.NewFilament(material.BuiltIn())
-	must(t, filament.Set("PETG-CF"))
+	testkit.Check(t, filament.Set("PETG-CF"))
 	rule := overhang.New(overhang.Options{Filament: filament, FilamentMM: 1.75, CellMM: 0.8})
 	recorder, next := NewRecorder("host", noon), NewRecorder("file", noon)
 	recorder.Rule, next.Rule = rule, rule

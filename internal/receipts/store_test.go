@@ -10,21 +10,15 @@ import (
 	"time"
 
 	"gproxy/internal/optional"
+	"gproxy/internal/testkit"
 )
 
 var noon = time.Date(2027, 1, 2, 12, 0, 0, 0, time.UTC)
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func get(t testing.TB, s *Store, id string) *Receipt {
 	t.Helper()
 	r, err := s.Get(id)
-	must(t, err)
+	testkit.Check(t, err)
 	return r
 }
 
@@ -34,26 +28,16 @@ func saved(t testing.TB, s *Store, jobs ...string) (ids []string) {
 	for i, job := range jobs {
 		recorder := NewRecorder("file", noon.Add(time.Duration(i)*time.Minute))
 		recorder.Job = job
-		must(t, s.Save(recorder.Snapshot(Done, noon)))
+		testkit.Check(t, s.Save(recorder.Snapshot(Done, noon)))
 		ids = append(ids, recorder.id)
 	}
 	return ids
 }
 
-func awaitFile(t *testing.T, path string) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
-		if _, err := os.Stat(path); err == nil {
-			return
-		}
-	}
-	t.Fatalf("%s never appeared", path)
-}
-
 func TestSnapshotsNeverOverwriteAnOutcome(t *testing.T) {
 	state, recorder := t.TempDir(), NewRecorder("host", noon)
 	daemon, user := NewStore(state), NewStore(state)
-	must(t, daemon.Save(recorder.Snapshot(Running, noon)))
+	testkit.Check(t, daemon.Save(recorder.Snapshot(Running, noon)))
 	var saving sync.WaitGroup
 	saving.Go(func() {
 		for range 40 {
@@ -63,13 +47,13 @@ func TestSnapshotsNeverOverwriteAnOutcome(t *testing.T) {
 		}
 	})
 	for i := range 20 {
-		must(t, user.Record(recorder.id, &Entry{Outcome: Outcome{CurlMM: new(float64(i))}, Label: new("hook")}))
+		testkit.Check(t, user.Record(recorder.id, &Entry{Outcome: Outcome{CurlMM: new(float64(i))}, Label: new("hook")}))
 		if r := get(t, user, recorder.id); optional.OrZero(r.Outcome.CurlMM) != float64(i) {
 			t.Errorf("outcome %d was lost", i)
 		}
 	}
 	saving.Wait()
-	must(t, daemon.Save(recorder.Snapshot(Done, noon)))
+	testkit.Check(t, daemon.Save(recorder.Snapshot(Done, noon)))
 	if r := get(t, user, recorder.id); optional.OrZero(r.Outcome.CurlMM) != 19 || optional.OrZero(r.Geometry.Label) != "hook" || r.Ended != Done {
 		t.Errorf("got %+v", r)
 	}
@@ -81,15 +65,15 @@ func TestOnlyAJobWhoseProcessIsGoneIsMarkedCrashed(t *testing.T) {
 	first := store.NewWriter(func(err error) { t.Error(err) })
 	first.Save(finished.Snapshot(Running, noon))
 	first.Save(running.Snapshot(Running, noon))
-	awaitFile(t, store.Path(running.id))
+	testkit.Eventually(t, "a snapshot", func() bool { _, err := os.Stat(store.Path(running.id)); return err == nil })
 	first.Save(finished.Snapshot(Cancelled, noon))
 
-	must(t, store.NewWriter(func(err error) { t.Error(err) }).Close(time.Minute))
+	testkit.Check(t, store.NewWriter(func(err error) { t.Error(err) }).Close(time.Minute))
 	if got := get(t, store, running.id).Ended; got != Running {
 		t.Errorf("a second process marked a live job %v", got)
 	}
-	must(t, first.Close(time.Minute))
-	must(t, store.NewWriter(func(err error) { t.Error(err) }).Close(time.Minute))
+	testkit.Check(t, first.Close(time.Minute))
+	testkit.Check(t, store.NewWriter(func(err error) { t.Error(err) }).Close(time.Minute))
 	if crashed, cancelled := get(t, store, running.id).Ended, get(t, store, finished.id).Ended; crashed != Crashed || cancelled != Cancelled {
 		t.Errorf("got %v and %v", crashed, cancelled)
 	}
@@ -103,14 +87,14 @@ func TestAStuckDiskNeitherBlocksNorFillsMemory(t *testing.T) {
 	var reported []error
 	w := store.NewWriter(func(err error) { reported = append(reported, err) })
 	var last *Receipt
-	must(t, store.locked(func() error {
+	testkit.Check(t, store.locked(func() error {
 		for range 1000 {
 			last = NewRecorder("host", noon).Snapshot(Done, noon)
 			w.Save(last)
 		}
 		return nil
 	}))
-	must(t, w.Close(time.Minute))
+	testkit.Check(t, w.Close(time.Minute))
 	if ids, _ := store.ids(); len(ids) > 2*maxPending || !strings.Contains(fmt.Sprint(reported), "were lost") {
 		t.Errorf("%d receipts were held, and it reported %v", len(ids), reported)
 	}
@@ -119,7 +103,7 @@ func TestAStuckDiskNeitherBlocksNorFillsMemory(t *testing.T) {
 
 func TestAReceiptThatFailedToSaveIsTriedAgain(t *testing.T) {
 	state := filepath.Join(t.TempDir(), "state")
-	must(t, os.WriteFile(state, nil, 0o644)) // a file where the folder belongs
+	testkit.Check(t, os.WriteFile(state, nil, 0o644)) // a file where the folder belongs
 	store, failures := NewStore(state), make(chan error, 8)
 	w := store.NewWriter(func(err error) { failures <- err })
 	r := NewRecorder("host", noon).Snapshot(Done, noon)
@@ -127,8 +111,8 @@ func TestAReceiptThatFailedToSaveIsTriedAgain(t *testing.T) {
 	for !strings.Contains((<-failures).Error(), r.ID) {
 		continue
 	}
-	must(t, os.Remove(state))
-	must(t, w.Close(time.Minute))
+	testkit.Check(t, os.Remove(state))
+	testkit.Check(t, w.Close(time.Minute))
 	get(t, store, r.ID)
 }
 
@@ -138,11 +122,11 @@ func TestAVerdictGoesToTheLastPrintOrTheOneNamed(t *testing.T) {
 		t.Error("an empty store took a verdict")
 	}
 	ids := saved(t, store, "a.gcode", "b.gcode")
-	must(t, store.Save(NewRecorder("file", noon.Add(time.Hour)).Snapshot(Analyzed, noon)))
-	must(t, store.RecordVerdict(" FAIL\n"))
-	must(t, store.RecordVerdict(`{"id": "`+ids[0]+`", "passed": true}`))
+	testkit.Check(t, store.Save(NewRecorder("file", noon.Add(time.Hour)).Snapshot(Analyzed, noon)))
+	testkit.Check(t, store.RecordVerdict(" FAIL\n"))
+	testkit.Check(t, store.RecordVerdict(`{"id": "`+ids[0]+`", "passed": true}`))
 	list, err := store.Summaries(3)
-	must(t, err)
+	testkit.Check(t, err)
 	if list[0].Passed != nil || *list[1].Passed || !*list[2].Passed || list[2].Job != "a.gcode" {
 		t.Errorf("got %+v", list)
 	}
@@ -156,8 +140,8 @@ func TestAVerdictGoesToTheLastPrintOrTheOneNamed(t *testing.T) {
 func TestADamagedOrNewerFileIsNamedAndHidesNoOther(t *testing.T) {
 	store := NewStore(t.TempDir())
 	ids := saved(t, store, "a", "b", "c")
-	must(t, os.WriteFile(store.Path(ids[0]), []byte(`{"version": 1, "id`), 0o644))
-	must(t, os.WriteFile(store.Path(ids[1]), []byte(`{"version": 3, "lines": "many"}`), 0o644))
+	testkit.Check(t, os.WriteFile(store.Path(ids[0]), []byte(`{"version": 1, "id`), 0o644))
+	testkit.Check(t, os.WriteFile(store.Path(ids[1]), []byte(`{"version": 3, "lines": "many"}`), 0o644))
 	list, err := store.List(0)
 	if text := fmt.Sprint(err); len(list) != 1 || !strings.Contains(text, ids[0]+".json: not a receipt") || !strings.Contains(text, "version is 3") {
 		t.Errorf("got %d receipts and %v", len(list), err)
@@ -175,12 +159,12 @@ func TestIDsSortByTime(t *testing.T) {
 
 func FuzzDecode(f *testing.F) {
 	var seed strings.Builder
-	must(f, NewRecorder("host", noon).Snapshot(Done, noon).WriteJSON(&seed))
+	testkit.Check(f, NewRecorder("host", noon).Snapshot(Done, noon).WriteJSON(&seed))
 	f.Add(seed.String())
 	f.Fuzz(func(t *testing.T, text string) {
 		if r, err := decode(strings.NewReader(text)); err == nil {
-			must(t, Export(&strings.Builder{}, []*Receipt{r}))
-			must(t, WriteTable(&strings.Builder{}, []*Receipt{r}))
+			testkit.Check(t, Export(&strings.Builder{}, []*Receipt{r}))
+			testkit.Check(t, WriteTable(&strings.Builder{}, []*Receipt{r}))
 		}
 	})
 }

@@ -6,19 +6,21 @@ import (
 	"os"
 	"reflect"
 	"testing"
+
+	"gproxy/internal/testkit"
 )
 
 func TestAVersion1ReceiptIsWrittenBackWithNothingLostOrMadeUp(t *testing.T) {
 	stored, err := os.ReadFile("testdata/version1.json")
-	must(t, err)
+	testkit.Check(t, err)
 	r, err := decode(bytes.NewReader(stored))
-	must(t, err)
+	testkit.Check(t, err)
 	var written bytes.Buffer
-	must(t, r.WriteJSON(&written))
+	testkit.Check(t, r.WriteJSON(&written))
 
 	var want, got map[string]any
-	must(t, json.Unmarshal(stored, &want))
-	must(t, json.Unmarshal(written.Bytes(), &got))
+	testkit.Check(t, json.Unmarshal(stored, &want))
+	testkit.Check(t, json.Unmarshal(written.Bytes(), &got))
 	simulation, _ := want["simulation"].(map[string]any)
 	simulation["risk_before"], simulation["verdict"] = nil, nil
 	if !reflect.DeepEqual(got, want) || !r.Summary().OldScale {

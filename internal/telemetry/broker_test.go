@@ -25,13 +25,6 @@ const (
 	connected = "connected to the MQTT broker"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func write(t *testing.T, content string) string {
 	path := filepath.Join(t.TempDir(), "file")
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
@@ -42,7 +35,7 @@ func write(t *testing.T, content string) string {
 
 func TestCredentialsWorkFromEachSourceAndStayOutOfTheLog(t *testing.T) {
 	users := write(t, "")
-	must(exec.Command(testkit.Tool(t, "mosquitto_passwd"), "-b", users, "pi", password).Output())
+	testkit.Must(exec.Command(testkit.Tool(t, "mosquitto_passwd"), "-b", users, "pi", password).Output())
 	broker := testkit.StartBroker(t, "password_file "+users, "allow_anonymous false")
 	for _, c := range []struct {
 		cfg                  config.MQTT
@@ -58,8 +51,8 @@ func TestCredentialsWorkFromEachSourceAndStayOutOfTheLog(t *testing.T) {
 		d := prepare(t, c.cfg, "p", "printer").start(t)
 		d.awaitLog(t, c.want)
 		d.stop()
-		if strings.Contains(d.log(), "s3cret") {
-			t.Errorf("the log has the password:\n%s", d.log())
+		if strings.Contains(d.log.String(), "s3cret") {
+			t.Errorf("the log has the password:\n%s", d.log.String())
 		}
 	}
 }
@@ -90,7 +83,7 @@ func TestAnAccountThatCannotReadStillShowsTheMachine(t *testing.T) {
 
 // selfSigned writes a certificate for loopback, and its key.
 func selfSigned(t *testing.T) (certFile, keyFile string) {
-	key := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
+	key := testkit.Must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
 	template := &x509.Certificate{
 		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour),
 		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, IsCA: true, BasicConstraintsValid: true,
@@ -99,8 +92,8 @@ func selfSigned(t *testing.T) (certFile, keyFile string) {
 	encode := func(kind string, der []byte) string {
 		return write(t, string(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der})))
 	}
-	return encode("CERTIFICATE", must(x509.CreateCertificate(rand.Reader, template, template, key.Public(), key))),
-		encode("PRIVATE KEY", must(x509.MarshalPKCS8PrivateKey(key)))
+	return encode("CERTIFICATE", testkit.Must(x509.CreateCertificate(rand.Reader, template, template, key.Public(), key))),
+		encode("PRIVATE KEY", testkit.Must(x509.MarshalPKCS8PrivateKey(key)))
 }
 
 func TestTLSChecksTheBrokerAndShowsAClientCertificate(t *testing.T) {

@@ -84,8 +84,8 @@ func TestADaemonOutlivesItsOwnGhost(t *testing.T) {
 	all.Await("gproxy/gproxy/state", `"lines":5`)
 	all.Retain("gproxy/gproxy/availability", offline)
 	broker.Subscribe("#").Await("gproxy/gproxy/availability", online)
-	if strings.Contains(d.log(), `"warn"`) {
-		t.Error(d.log())
+	if strings.Contains(d.log.String(), `"warn"`) {
+		t.Error(d.log.String())
 	}
 }
 
@@ -103,7 +103,7 @@ func TestDaemonsThatStartTogetherEndUpApart(t *testing.T) {
 	}
 	// Each takes a name of its own, but for one, whose state is then the last under the shared name.
 	var stayed []int
-	settled := eventually(func() bool {
+	settled := testkit.Happens(func() bool {
 		stayed = nil
 		for i := range count {
 			if len(all.Messages(fmt.Sprintf("gproxy/gproxy-%d/state", i))) == 0 {

@@ -3,7 +3,6 @@
 package telemetry
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,7 +10,6 @@ import (
 	"image/png"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -30,35 +28,13 @@ type daemon struct {
 	publisher *Publisher
 	stop      func()
 
-	mu   sync.Mutex
-	logs bytes.Buffer
-}
-
-func (d *daemon) Write(p []byte) (int, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.logs.Write(p)
-}
-
-func (d *daemon) log() string {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.logs.String()
-}
-
-func eventually(holds func() bool) bool {
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
-		if holds() {
-			return true
-		}
-	}
-	return false
+	log testkit.Log
 }
 
 func (d *daemon) awaitLog(t *testing.T, text string) {
 	t.Helper()
-	if !eventually(func() bool { return strings.Contains(d.log(), text) }) {
-		t.Fatalf("the log lacks %q:\n%s", text, d.log())
+	if !testkit.Happens(func() bool { return strings.Contains(d.log.String(), text) }) {
+		t.Fatalf("the log lacks %q:\n%s", text, d.log.String())
 	}
 }
 
@@ -70,7 +46,7 @@ func prepare(t *testing.T, cfg config.MQTT, name string, kind status.Kind) *daem
 	t.Helper()
 	d := &daemon{Machine: statustest.New(kind)}
 	var err error
-	d.publisher, err = New(cfg, name, d.Machine, zerolog.New(d))
+	d.publisher, err = New(cfg, name, d.Machine, zerolog.New(&d.log))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -189,8 +165,8 @@ func TestABrokerThatIsDownGivesOneWarningAndCatchesUp(t *testing.T) {
 		broker.Stop()
 	}
 	d.stop()
-	if got := strings.Count(d.log(), `"warn"`); got != 1 {
-		t.Errorf("%d warnings, want 1:\n%s", got, d.log())
+	if got := strings.Count(d.log.String(), `"warn"`); got != 1 {
+		t.Errorf("%d warnings, want 1:\n%s", got, d.log.String())
 	}
 }
 
@@ -261,7 +237,7 @@ func TestARetainedCommandIsIgnoredAndDeleted(t *testing.T) {
 	all.Retain("gproxy/p/cmd/cancel", "PRESS")
 	d := prepare(t, on(broker), "p", "printer").start(t)
 	all.Await("gproxy/p/event", "retained")
-	if !eventually(func() bool { return len(all.Messages("gproxy/p/cmd/cancel")) == 2 }) {
+	if !testkit.Happens(func() bool { return len(all.Messages("gproxy/p/cmd/cancel")) == 2 }) {
 		t.Fatal("the command was not deleted")
 	}
 	all.Publish("gproxy/p/cmd/pause", "PRESS")
@@ -312,8 +288,8 @@ func TestFiftyDaemonsDoNotCollide(t *testing.T) {
 	}
 	for _, d := range farm {
 		d.ExpectNothing(t)
-		if strings.Contains(d.log(), `"warn"`) {
-			t.Error(d.log())
+		if strings.Contains(d.log.String(), `"warn"`) {
+			t.Error(d.log.String())
 		}
 	}
 }

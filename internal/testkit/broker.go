@@ -21,9 +21,6 @@ import (
 	mqtt "github.com/eclipse/paho.mqtt.golang"
 )
 
-// brokerTimeout bounds every wait on a broker. It is long, for a loaded machine.
-const brokerTimeout = time.Minute
-
 // Broker is a real mosquitto on loopback, which ends with the test.
 type Broker struct {
 	URL     string // mqtt://127.0.0.1:PORT
@@ -44,13 +41,9 @@ func StartBroker(t testing.TB, extra ...string) *Broker {
 	t.Cleanup(b.Stop)
 	// Another test may take the port between the choice and mosquitto's start.
 	for range 5 {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			t.Fatal(err)
-		}
-		b.Address = listener.Addr().String()
+		b.Address = FreeAddress(t)
 		b.URL = "mqtt://" + b.Address
-		_ = listener.Close()
+
 		if b.launch() {
 			return b
 		}
@@ -93,7 +86,7 @@ func (b *Broker) launch() bool {
 	b.process, b.exited = process, exited
 	go func() { _ = process.Wait(); close(exited) }()
 
-	for deadline := time.Now().Add(brokerTimeout); time.Now().Before(deadline); {
+	for deadline := time.Now().Add(Patience); time.Now().Before(deadline); {
 		select {
 		case <-exited:
 			return false
@@ -164,7 +157,7 @@ func (b *Broker) Subscribe(filter string, options ...func(*mqtt.ClientOptions)) 
 
 func (s *Subscriber) finish(token mqtt.Token) {
 	s.t.Helper()
-	if !token.WaitTimeout(brokerTimeout) || token.Error() != nil {
+	if !token.WaitTimeout(Patience) || token.Error() != nil {
 		s.t.Fatalf("the broker did not agree: %v", token.Error())
 	}
 }
@@ -214,7 +207,7 @@ func AwaitJSON[T any](s *Subscriber, topic string, match func(T) bool) T {
 
 func (s *Subscriber) await(topic, wanted string, match func(Message) bool) Message {
 	s.t.Helper()
-	deadline := time.After(brokerTimeout)
+	deadline := time.After(Patience)
 	for {
 		s.mu.Lock()
 		arrived := s.arrived

@@ -5,6 +5,8 @@ import (
 	"io"
 	"strings"
 
+	"pgregory.net/rapid"
+
 	"gproxy/classify"
 	"gproxy/classify/support"
 	"gproxy/gcode"
@@ -16,13 +18,6 @@ import (
 	"gproxy/planner/splice"
 	"gproxy/planner/wave"
 )
-
-// tester is what testing.T and rapid.T share.
-type tester interface {
-	Helper()
-	Fatalf(format string, args ...any)
-	Errorf(format string, args ...any)
-}
 
 var firmware = &splice.Firmware{Dialect: dialect.Unknown, Limits: motion.PrinterLimits()}
 
@@ -37,7 +32,7 @@ func tryToSupport(text string) (string, *scaffold.Result, error) {
 	return cmp.Or(out.String(), text), result, err
 }
 
-func supported(t tester, text string) (string, *scaffold.Result) {
+func supported(t rapid.TB, text string) (string, *scaffold.Result) {
 	t.Helper()
 	out, result, err := tryToSupport(text)
 	if err != nil {
@@ -47,7 +42,7 @@ func supported(t tester, text string) (string, *scaffold.Result) {
 }
 
 // waved runs the wave pass with its defaults.
-func waved(t tester, text string) string {
+func waved(t rapid.TB, text string) string {
 	t.Helper()
 	pass := wave.Pass{
 		Settings: wave.Settings{Order: wave.Smart, Flow: 1.2, SpeedMMS: 2, TravelMMS: 40, WallMMS: 10, Fan: 1, OverlapMM: 0.1, MinWidthMM: 0.7, Weight: 0.9},
@@ -62,7 +57,7 @@ func waved(t tester, text string) string {
 }
 
 // checked supports a print, and wants no refusal, no fault from the checker and nothing left that would raise an alarm.
-func checked(t tester, text string) (string, *scaffold.Result) {
+func checked(t rapid.TB, text string) (string, *scaffold.Result) {
 	t.Helper()
 	out, result := supported(t, text)
 	for _, region := range result.Regions {

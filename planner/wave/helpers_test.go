@@ -3,9 +3,9 @@ package wave_test
 import (
 	"cmp"
 	"io"
-	"os"
 	"strings"
-	"testing"
+
+	"pgregory.net/rapid"
 
 	"gproxy/gcode/dialect"
 	"gproxy/gcode/motion"
@@ -14,13 +14,6 @@ import (
 	"gproxy/planner/splice"
 	"gproxy/planner/wave"
 )
-
-// tester is what testing.T and rapid.T share.
-type tester interface {
-	Helper()
-	Fatalf(format string, args ...any)
-	Errorf(format string, args ...any)
-}
 
 // newPass returns a pass for PLA with the default settings, and gates that nothing trips.
 func newPass(changes ...func(*wave.Pass)) *wave.Pass {
@@ -54,7 +47,7 @@ func surveyAndRun(p *wave.Pass, w io.Writer, text string) (*wave.Result, error) 
 	return p.Run(w, new(splice.NewFile(func(use func(io.Reader) error) error { return use(strings.NewReader(text)) }, firmware, 0)))
 }
 
-func run(t tester, p *wave.Pass, text string) (string, *wave.Result) {
+func run(t rapid.TB, p *wave.Pass, text string) (string, *wave.Result) {
 	t.Helper()
 	var out strings.Builder
 	result, err := surveyAndRun(p, &out, text)
@@ -65,7 +58,7 @@ func run(t tester, p *wave.Pass, text string) (string, *wave.Result) {
 }
 
 // runChecked waves a part that has one flat underside, and has the checker go over the result.
-func runChecked(t tester, p *wave.Pass, text string, wallMM float64) (string, *wave.Result, verdict) {
+func runChecked(t rapid.TB, p *wave.Pass, text string, wallMM float64) (string, *wave.Result, verdict) {
 	t.Helper()
 	out, result := run(t, p, text)
 	c := check{layerMM: 0.2, wallMM: wallMM, spacingMM: p.SpacingMM, widthMM: p.WidthMM}
@@ -85,15 +78,6 @@ func runChecked(t tester, p *wave.Pass, text string, wallMM float64) (string, *w
 		t.Errorf("%s", fault)
 	}
 	return out, result, v
-}
-
-func read(t testing.TB, path string) string {
-	t.Helper()
-	text, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(text)
 }
 
 func waves(text string) []strand {

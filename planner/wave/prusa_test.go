@@ -1,8 +1,6 @@
 package wave_test
 
 import (
-	"bufio"
-	"compress/gzip"
 	"fmt"
 	"math"
 	"path/filepath"
@@ -41,7 +39,7 @@ func TestPrusaSlicersSettingsPassTheChecker(t *testing.T) {
 
 func TestStudyShapesGetAsMuchWaveAsFromTheSlicerFork(t *testing.T) {
 	models := testkit.Shared(t, "study", "models")
-	rows := slices.Collect(strings.Lines(read(t, testkit.Shared(t, "study", "specimens.tsv"))))
+	rows := slices.Collect(strings.Lines(testkit.Text(t, testkit.Shared(t, "study", "specimens.tsv"))))
 	header := strings.Split(rows[0], "\t")
 	for shape, turn := range map[string]string{"TS01": "90", "TS02": "90", "TS04": "90", "TS05": "0", "TS06": "90"} {
 		t.Run(shape, func(t *testing.T) {
@@ -70,12 +68,8 @@ func TestStudyShapesGetAsMuchWaveAsFromTheSlicerFork(t *testing.T) {
 
 func forkOverlapMM(t *testing.T, path string) (mm float64) {
 	t.Helper()
-	text, err := gzip.NewReader(strings.NewReader(read(t, path)))
-	if err != nil {
-		t.Fatal(err)
-	}
-	for lines := bufio.NewScanner(text); lines.Scan(); {
-		if _, value, ok := strings.Cut(lines.Text(), " perimeter_overlap="); ok {
+	for line := range strings.Lines(testkit.Text(t, path)) {
+		if _, value, ok := strings.Cut(line, " perimeter_overlap="); ok {
 			if _, err := fmt.Sscan(value, &mm); err == nil {
 				return mm
 			}

@@ -31,7 +31,7 @@ func TestSlicedOverhangsPassTheChecker(t *testing.T) {
 			if _, err := os.Stat(path); err != nil {
 				path = testkit.Shared(t, "sliced", file.name+".gcode")
 			}
-			text := read(t, path)
+			text := testkit.Text(t, path)
 			for _, order := range wave.Orders() {
 				_, result, v := runChecked(t, newPass(inOrder(order)), text, file.wallMM)
 				if got := result.Regions[0].PrunedMM2; math.Abs(got-file.prunedMM2) > 0.1*file.prunedMM2 {
@@ -50,7 +50,7 @@ func TestSlicedFilesWithoutFlatCantileversKeepEveryByte(t *testing.T) {
 			t.Errorf("no file matches %s", pattern)
 		}
 		for _, path := range paths {
-			text := read(t, path)
+			text := testkit.Text(t, path)
 			if out, result := run(t, newPass(), text); out != text || result.Any() {
 				t.Errorf("%s is changed: %+v", path, result.Regions)
 			}

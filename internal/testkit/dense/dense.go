@@ -5,18 +5,15 @@ package dense
 
 import (
 	"bytes"
-	"compress/gzip"
 	"fmt"
-	"io"
 	"math"
-	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"gproxy/device/sim"
 	"gproxy/gcode"
 	"gproxy/gcode/dialect"
+	"gproxy/internal/testkit"
 )
 
 const topSpeedMMS = 150
@@ -31,7 +28,7 @@ func Printer() sim.Config {
 // Section returns the run of so many commands that takes the least time at its feeds,
 // behind the commands that make it a job of its own. The file is text, or gzip if it ends in .gz.
 func Section(path string, commands int) ([]string, error) {
-	text, err := read(path)
+	text, err := testkit.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
@@ -58,18 +55,6 @@ func Section(path string, commands int) ([]string, error) {
 		}
 	}
 	return slices.Concat(resume(all[:first]), all[first:first+commands], []string{"M400"}), nil
-}
-
-func read(path string) ([]byte, error) {
-	text, err := os.ReadFile(path)
-	if err != nil || !strings.HasSuffix(path, ".gz") {
-		return text, err
-	}
-	r, err := gzip.NewReader(bytes.NewReader(text))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return io.ReadAll(r)
 }
 
 // resume returns the commands that put a cold printer in the state that others have left.
