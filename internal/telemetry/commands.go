@@ -19,6 +19,7 @@ type commander struct {
 	session *session
 	// clearing holds the topics whose retained message gproxy is deleting. A deletion comes back as an empty message.
 	clearing map[string]bool
+	witness  witness
 	// complaints keeps a runaway automation from filling the log.
 	complaints zerolog.Sampler
 }
@@ -35,6 +36,8 @@ func (c *commander) onMessage(m mqtt.Message) {
 }
 
 func (c *commander) run(name string, m mqtt.Message) error {
+	isEmpty := len(m.Payload()) == 0
+	isEmptyPlay := isEmpty && name == "play" && c.witness.isCommand()
 	switch {
 	case !slices.Contains(status.Commands, name):
 		return fmt.Errorf("want one of %s", strings.Join(status.Commands, ", "))
@@ -42,10 +45,11 @@ func (c *commander) run(name string, m mqtt.Message) error {
 		c.clearing[name] = true
 		go func() { _ = c.session.conn.publish(m.Topic(), retained, nil) }() // a failure ends the connection anyway
 		return errRetained
-	case len(m.Payload()) == 0 && c.clearing[name]:
+	case isEmptyPlay:
+	case isEmpty && c.clearing[name]:
 		delete(c.clearing, name)
 		return nil
-	case len(m.Payload()) == 0 && name != "play":
+	case isEmpty:
 		return errEmpty
 	case len(m.Payload()) > status.MaxPayloadBytes:
 		return fmt.Errorf("its payload is %d bytes, want at most %d", len(m.Payload()), status.MaxPayloadBytes)

@@ -35,11 +35,17 @@ type connection struct {
 	drop context.CancelCauseFunc
 }
 
+// How to connect: by MQTT 3.1.1, and by that with Mosquitto's mark of a bridge.
+const (
+	asClient = 4
+	asBridge = 0x80 | asClient
+)
+
 // newClientID is random, since a broker evicts a client when another comes with its ID.
 func newClientID() string { return "gproxy" + rand.Text()[:16] }
 
 // connect leaves "offline" as the last will on willTopic, if there is one. Ending ctx cuts the connection.
-func connect(ctx context.Context, b broker, clientID, willTopic string) (*connection, error) {
+func connect(ctx context.Context, b broker, protocol uint, clientID, willTopic string) (*connection, error) {
 	socket, err := b.dial(ctx)
 	if err != nil {
 		return nil, withCure(err)
@@ -51,7 +57,7 @@ func connect(ctx context.Context, b broker, clientID, willTopic string) (*connec
 	options := mqtt.NewClientOptions().
 		AddBroker(b.Address).
 		SetCustomOpenConnectionFn(func(*url.URL, mqtt.ClientOptions) (net.Conn, error) { return socket, nil }).
-		SetProtocolVersion(4).
+		SetProtocolVersion(protocol).
 		SetClientID(clientID).
 		SetUsername(b.Username).
 		SetPassword(b.Password).
@@ -127,6 +133,6 @@ func (c *connection) subscribe(filter string, handle func(mqtt.Message)) error {
 
 // leave disconnects so that the broker discards the last will.
 func (c *connection) leave() {
-	const patienceMS = 250
-	c.client.Disconnect(patienceMS)
+	const timeoutMS = 250
+	c.client.Disconnect(timeoutMS)
 }

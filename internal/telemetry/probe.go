@@ -27,7 +27,7 @@ func Probe(ctx context.Context, cfg config.MQTT) error {
 	if err != nil {
 		return err
 	}
-	conn, err := connect(ctx, b, newClientID(), "")
+	conn, err := connect(ctx, b, asClient, newClientID(), "")
 	if err != nil {
 		return fmt.Errorf("the broker at %s: %w", b.Address, err)
 	}

@@ -62,7 +62,14 @@ func (s *session) open() error {
 			return err
 		}
 	}
-	if err := s.listen(s.at.command("+"), newCommander(s).onMessage); err != nil {
+	commands := newCommander(s)
+	if folder, ok := s.machine.(status.Folder); ok && folder.Patterns() != nil {
+		commands.witness, err = s.watchPlay()
+		if err != nil {
+			s.log.Debug().Err(err).Msg("play needs a payload on this broker")
+		}
+	}
+	if err := s.listen(s.at.command("+"), commands.onMessage); err != nil {
 		return err
 	}
 	if s.discoveryPrefix == "" {

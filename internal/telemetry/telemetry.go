@@ -102,7 +102,7 @@ func (e droppedError) Unwrap() error { return e.error }
 // stay holds one connection until it fails, or until stop closes and all is published.
 func (p *Publisher) stay(ctx context.Context, stop <-chan struct{}) error {
 	at := topics(p.identity.name)
-	conn, err := connect(ctx, p.broker, p.identity.Instance, at.availability())
+	conn, err := connect(ctx, p.broker, asClient, p.identity.Instance, at.availability())
 	if err != nil {
 		return err
 	}
