@@ -12,6 +12,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"gproxy/device"
 	"gproxy/gcode/container"
 	"gproxy/internal/atomicfile"
 	"gproxy/internal/config"
@@ -105,10 +106,17 @@ func (c *rewriteCmd) destination(f *job.File) (string, error) {
 }
 
 func (c *rewriteCmd) write(f *job.File, path string) (reports []*job.Report, err error) {
+	// An earlier output would be given the name that it has.
+	ownName := !c.InPlace && path != c.Output && device.Same(path, f.Path)
 	fill := func(w io.Writer) (err error) {
 		reports, err = f.Rewrite(w)
-		if err == nil && c.InPlace && !slices.ContainsFunc(reports, func(r *job.Report) bool { return r.Rewritten }) {
+		changed := slices.ContainsFunc(reports, func(r *job.Report) bool { return err == nil && r.Rewritten })
+		switch {
+		case err != nil || !c.InPlace && !ownName:
+		case !changed:
 			return atomicfile.Keep
+		case ownName:
+			return fmt.Errorf("%s is named like gproxy's output, and would change: give -o PATH, or --in-place", f.Path)
 		}
 		return err
 	}

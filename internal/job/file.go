@@ -43,6 +43,7 @@ func Open(ctx context.Context, path string, m config.Machine) (*Job, error) {
 
 // OpenToSend is Open for a machine, which is a printer unless it is said to be
 // a table: there, a file that only travels is a script and no pattern.
+// Its errors give the file's name alone, as the machine's status does, since an upload's folder means nothing to its sender.
 func OpenToSend(ctx context.Context, path string, m config.Machine) (*Job, error) {
 	return onlyJob(openFile(ctx, Job{Path: path, Machine: m, purpose: toSend}, false))
 }
@@ -62,7 +63,7 @@ func openFile(ctx context.Context, blank Job, allowSeveral bool) (*File, error) 
 	if err == nil {
 		err = f.choosePlates(blank.Machine.Plate, allowSeveral)
 	}
-	err = named(f.Path, 0, err)
+	err = blank.named(err)
 	for i := 0; i < len(f.plates) && err == nil; i++ {
 		j := blank
 		j.scratch = f.scratch

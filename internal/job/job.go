@@ -222,7 +222,12 @@ func splitName(name string) (stem, ext string) {
 	return stem, name[len(stem):]
 }
 
-func (j *Job) named(err error) error { return named(j.Path, j.plate, err) }
+func (j *Job) named(err error) error {
+	if j.purpose == toSend {
+		return named(filepath.Base(j.Path), j.plate, err)
+	}
+	return named(j.Path, j.plate, err)
+}
 
 // FileError is what is wrong with a file, or with one of its plates.
 type FileError struct {

@@ -3,6 +3,7 @@ package job
 import (
 	"cmp"
 	"io"
+	"strings"
 
 	"gproxy/classify/support"
 	"gproxy/gcode"
@@ -203,6 +204,10 @@ func (p *printer) finish(j *Job, w io.Writer, r io.Reader, t *timeline) error {
 	return err
 }
 
+// outputStem is the stem itself for an earlier output to which nothing is added.
 func (p *printer) outputStem(stem string) string {
-	return stem + p.suffix()
+	if p.marked && !p.added() && (strings.HasSuffix(stem, "-waves") || strings.HasSuffix(stem, "-supported")) {
+		return stem
+	}
+	return strings.TrimSuffix(stem, gatedTag) + p.suffix()
 }

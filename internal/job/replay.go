@@ -27,7 +27,6 @@ type Replay struct {
 	lines   *gcode.Scanner
 	line    gcode.Line
 	planner *planner.Planner
-	clock   *planner.Clock
 	unused  []byte
 }
 
@@ -47,7 +46,7 @@ func (j *Job) Replay() (*Replay, error) {
 	}
 	r := &Replay{
 		Rule: rule, Marked: p.marked, Notes: p.notes, file: file, lines: gcode.NewScanner(file),
-		planner: j.Machine.NewPlanner(rule), clock: planner.NewClock(j.Machine.MotionLimits()),
+		planner: j.Machine.NewPlanner(rule),
 	}
 	r.planner.Observe(true)
 	return r, nil
@@ -63,19 +62,12 @@ func (r *Replay) Next() (*gcode.Line, *planner.Decision) {
 	r.unused, r.Offset = r.planner.Rewrite(r.unused[:0], &r.line), r.Offset+int64(len(raw))
 	if r.line.Code != gcode.Blank {
 		r.Commands++
-		r.clock.Add(r.planner.Decision(), &r.line)
 	}
 	return &r.line, r.planner.Decision()
 }
 
 // Lines returns the number so far, with comments and blank lines.
 func (r *Replay) Lines() int64 { return int64(r.lines.Count) }
-
-// Seconds returns the modelled time so far, which ends at Report.SecondsBefore.
-func (r *Replay) Seconds() float64 {
-	asItStands, _ := r.clock.Seconds()
-	return asItStands
-}
 
 // End closes the regions that are still open, and returns what that has found.
 func (r *Replay) End() []planner.Event {

@@ -8,6 +8,9 @@ import (
 	"sync"
 )
 
+// gatedTag ends the name of a print that has only been gated.
+const gatedTag = "-gated"
+
 // taggedStem splits a name into the original's, and the tags that outputStem adds.
 var taggedStem = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?s)^(.*?)(-draw[\d.]+)?(-edge[\d.]+)?(-trimmed)?(?:-gproxy)*$`)
@@ -32,7 +35,7 @@ func (t *pattern) outputStem(stem string) string {
 	return stem + "-gproxy"
 }
 
-// SplitOutputs sets aside the patterns that an earlier rewrite made from the same
+// SplitOutputs sets aside the files that an earlier rewrite made from the same
 // original as another of the files. They would give the same motion under the same name.
 func SplitOutputs(files []string) (kept, outputs []string) {
 	taken := map[string]bool{}
@@ -52,12 +55,12 @@ func SplitOutputs(files []string) (kept, outputs []string) {
 	return kept, outputs
 }
 
-// originalOf returns the path without its ending and, if it names a speed, without its tags.
+// originalOf returns the path without its ending and, if it names a speed or is gated, without its tags.
 func originalOf(path string) (original string, isOutput bool) {
-	name := nameOf(path)
-	stem := filepath.Join(filepath.Dir(path), strings.TrimSuffix(name, filepath.Ext(name)))
+	stem, _ := splitName(nameOf(path))
+	stem = filepath.Join(filepath.Dir(path), stem)
 	if parts := taggedStem().FindStringSubmatch(stem); parts[2]+parts[3] != "" {
 		return parts[1], true
 	}
-	return stem, false
+	return strings.CutSuffix(stem, gatedTag)
 }

@@ -34,6 +34,7 @@ type follower struct {
 	record   *record
 	trail    trail.Trail
 	caughtUp bool
+	doneS    float64 // of the modelled time, as last shown
 }
 
 // newFollower needs the Machine's lock.

@@ -14,6 +14,7 @@ import (
 	"gproxy/gcode"
 	"gproxy/gcode/container"
 	"gproxy/internal/job"
+	"gproxy/internal/uploads"
 	"gproxy/planner"
 )
 
@@ -23,12 +24,12 @@ const ProcessorName = "gproxy"
 // model is a print's file, dry-run and ready to replay.
 type model struct {
 	*job.Replay
-	report *job.Report
-	gated  bool
+	report   *job.Report
+	timeline uploads.Timeline
+	gated    bool
 	// place is how far the printer has come. The Replay may be further.
 	place struct {
 		commands int64
-		seconds  float64
 		layer    int
 	}
 	hungInLayer int // the last in which anything has hung in the air
@@ -37,7 +38,7 @@ type model struct {
 // next is Replay.Next for a line that the printer has read.
 func (m *model) next() (*gcode.Line, *planner.Decision) {
 	line, d := m.Next()
-	m.place.commands, m.place.seconds, m.place.layer = m.Commands, m.Seconds(), m.Rule.Layer()
+	m.place.commands, m.place.layer = m.Commands, m.Rule.Layer()
 	if line != nil && slices.ContainsFunc(d.Stretches, func(s planner.Stretch) bool { return s.Kind.Hangs() }) {
 		m.hungInLayer = m.place.layer
 	}
@@ -82,12 +83,13 @@ func (m *Machine) loadModel(ctx context.Context, p *printRun, sent *sentFile) (*
 		return nil, err
 	}
 	j, err := job.OpenToSend(ctx, path, settings.WithoutPasses())
-	loaded := &model{}
+	loaded, timed := &model{}, &uploads.File{}
 	if err == nil {
 		defer j.Close()
-		loaded.report, err = j.Analyze(job.Analysis{})
+		timed, err = uploads.Time(j)
 	}
 	if err == nil {
+		loaded.report, loaded.timeline = timed.Report, timed.OwnTimeline
 		loaded.Replay, err = j.Replay()
 	}
 	if err != nil {

@@ -39,7 +39,7 @@ func (m *Machine) Current() (config.Machine, status.Mode) {
 	if toolhead.SpeedMMS > 0 && toolhead.AccelMMS2 > 0 {
 		settings.Limits.Reported = &motion.Limits{
 			SpeedMMS: toolhead.SpeedMMS, AccelMMS2: toolhead.AccelMMS2, CornerSpeedMMS: toolhead.CornerSpeedMMS,
-			// Klipper looks further ahead, but the modelled time of a print under way trails by this many moves.
+			// Klipper looks further ahead, but a timeline cannot tell apart the last moves that the model holds.
 			PlannerBlocks: motion.PrinterLimits().PlannerBlocks,
 		}
 	}

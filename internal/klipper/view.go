@@ -30,7 +30,7 @@ func (m *Machine) State() status.State {
 		state.Position, state.Temperatures = position(s), temperatures(s)
 	}
 	if m.follower != nil {
-		m.follower.show(&state, cmp.Or(s.Moves.SpeedFactor, 1))
+		m.follower.show(&state, s)
 	}
 	if state.SecondsLeft != nil && m.tracker.link == ready && m.tracker.print != nil && m.tracker.print.phase == running {
 		state.ETA = new(time.Now().Add(time.Duration(*state.SecondsLeft) * time.Second).Round(time.Second))
@@ -39,10 +39,10 @@ func (m *Machine) State() status.State {
 }
 
 // show fills in the job's part of the state.
-func (f *follower) show(state *status.State, speedFactor float64) {
+func (f *follower) show(state *status.State, s *moonraker.Status) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	p := &f.print
+	p, speedFactor := &f.print, cmp.Or(s.Moves.SpeedFactor, 1)
 	state.Job, state.Gated = new(status.Printable(p.name)), f.gated
 	if state.Status == status.Printing && f.gated != nil && !*f.gated {
 		state.Status = status.PrintingSD
@@ -55,8 +55,11 @@ func (f *follower) show(state *status.State, speedFactor float64) {
 		if material := model.Rule.Filament.Material(); material.Known() && p.phase != over {
 			state.Material = new(material.Name)
 		}
-		if totalS := model.report.SecondsBefore; totalS > 0 {
-			done = min(model.place.seconds/totalS, 1)
+		if totalS := model.timeline.TotalS(); totalS > 0 {
+			// Klipper has read further than it has moved.
+			queuedS := max(s.Toolhead.QueuedUntilS-s.Toolhead.NowS, 0) * speedFactor
+			f.doneS = max(f.doneS, model.timeline.At(float64(model.place.commands))-queuedS)
+			done = f.doneS / totalS
 			state.Percent, state.SecondsLeft = new(status.UnfinishedPercent(done)), new(math.Round((1-done)*totalS/speedFactor))
 		}
 	case f.gated != nil && p.size > 0: // there will be no model

@@ -119,7 +119,7 @@ func (f folder) add(name string, content io.Reader, check func(path string) erro
 		return fmt.Errorf("%s is no pattern: want theta-rho, or a name that ends in .gcode", name)
 	}
 	if err := check(path); err != nil {
-		return errors.New(strings.ReplaceAll(err.Error(), path, name))
+		return err
 	}
 	return os.Rename(path, f.path(name))
 }

@@ -33,7 +33,7 @@ type Table interface {
 	Home(ctx context.Context) error
 	// Play runs a file from where the ball is. Any error but those below is the file's fault.
 	Play(ctx context.Context, path, name string, wipe *config.Wipe) error
-	// Check is a dry run.
+	// Check is a dry run, whose error names the file without its folder.
 	Check(ctx context.Context, path string) error
 	// Warn tells the owner something.
 	Warn(message string)

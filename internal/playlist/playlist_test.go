@@ -52,7 +52,7 @@ func (f *table) Home(context.Context) (err error) {
 
 func (f *table) Check(_ context.Context, path string) error {
 	if text, _ := os.ReadFile(path); string(text) == "bad" {
-		return &job.FileError{Path: path, Err: errors.New("is bad")}
+		return &job.FileError{Path: filepath.Base(path), Err: errors.New("is bad")}
 	}
 	return nil
 }

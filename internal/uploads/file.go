@@ -128,27 +128,41 @@ func (w *boundedWriter) Write(data []byte) (int, error) {
 	return w.Writer.Write(data)
 }
 
-// dryRun fills in the file's report and its timelines. The recorder may be nil.
-func (f *File) dryRun(recorder *shape.Recorder) (err error) {
-	machine := &f.Job.Machine
-	timer, checker := newTimer(machine.MotionLimits()), newChecker(machine)
-	f.Report, err = f.Job.Analyze(job.Analysis{Watch: func(line *gcode.Line, d *planner.Decision) error {
-		ownS, activeS := f.Job.Seconds()
-		if line == nil {
-			f.Timeline, f.OwnTimeline = timer.finish(ownS, activeS)
-			return checker.check(nil, d)
-		}
-		if recorder != nil {
+// dryRun fills in the file's report and its timelines, and refuses what is sure to fail. The recorder may be nil.
+func (f *File) dryRun(recorder *shape.Recorder) error {
+	checker := newChecker(&f.Job.Machine)
+	return f.time(func(line *gcode.Line, d *planner.Decision) error {
+		if line != nil && recorder != nil {
 			recorder.Add(line, d)
 		}
-		if line.Code == gcode.Blank || stream.IsSkipped(line) {
+		if line != nil && !isSent(line) {
 			return nil
 		}
-		timer.add(d.Effect, ownS, activeS)
 		return checker.check(line, d)
+	})
+}
+
+// Time is the dry run of a job that is under way, when it is too late to refuse it.
+func Time(j *job.Job) (*File, error) {
+	f := &File{Job: j, Settings: j.Machine}
+	return f, f.time(func(*gcode.Line, *planner.Decision) error { return nil })
+}
+
+func (f *File) time(watch job.Watcher) (err error) {
+	timer := newTimer(f.Job.Machine.MotionLimits())
+	f.Report, err = f.Job.Analyze(job.Analysis{Watch: func(line *gcode.Line, d *planner.Decision) error {
+		switch ownS, activeS := f.Job.Seconds(); {
+		case line == nil:
+			f.Timeline, f.OwnTimeline = timer.finish(ownS, activeS)
+		case isSent(line):
+			timer.add(d.Effect, ownS, activeS)
+		}
+		return watch(line, d)
 	}})
 	return err
 }
+
+func isSent(line *gcode.Line) bool { return line.Code != gcode.Blank && !stream.IsSkipped(line) }
 
 // Retime dry-runs a file again with other settings, unless it is no longer wanted when its turn comes.
 func (s *Store) Retime(f *File, settings config.Machine, wanted func() bool) (Timeline, error) {
@@ -162,7 +176,6 @@ func (s *Store) Retime(f *File, settings config.Machine, wanted func() bool) (Ti
 		return nil, err
 	}
 	defer j.Close()
-	again := File{Job: j}
-	err = again.dryRun(nil)
+	again, err := Time(j)
 	return again.Timeline, err
 }

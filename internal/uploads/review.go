@@ -8,10 +8,8 @@ import (
 	"io"
 	"maps"
 	"os"
-	"path/filepath"
 	"reflect"
 	"strconv"
-	"strings"
 
 	"gproxy/internal/config"
 	"gproxy/internal/job"
@@ -28,7 +26,7 @@ type dryRun struct {
 
 func (u *upload) shapePath() string { return u.path + ".shape" }
 
-// prepareUpload is Prepare, with the file named as its sender knows it, and its path recorded.
+// prepareUpload is Prepare, with its path recorded.
 func (s *Store) prepareUpload(ctx context.Context, u *upload) (*File, error) {
 	s.dryRuns.Lock()
 	defer s.dryRuns.Unlock()
@@ -40,7 +38,7 @@ func (s *Store) prepareUpload(ctx context.Context, u *upload) (*File, error) {
 	defer os.Remove(draft)
 	f, err := s.prepareWith(ctx, u.path, settings, draft)
 	if err != nil {
-		return nil, errors.New(strings.ReplaceAll(err.Error(), filepath.Dir(u.path)+string(filepath.Separator), ""))
+		return nil, err
 	}
 	f.Report.File, f.UploadID = f.Job.Name(), u.id
 	shown := status.Upload{ID: u.id, Name: f.Job.Name(), Report: f.Report}
@@ -66,9 +64,9 @@ func (s *Store) settingsOf(u *upload) (config.Machine, error) {
 
 // Review implements status.Machine.
 func (s *Store) Review(ctx context.Context, id string, switches map[string]bool) (status.Upload, error) {
-	u := s.find(id)
-	if u == nil {
-		return status.Upload{}, status.ErrNoUpload
+	u, err := s.find(id)
+	if err != nil {
+		return status.Upload{}, err
 	}
 	if err := s.setSwitches(u, switches); err != nil {
 		return status.Upload{}, err
@@ -121,9 +119,9 @@ func (s *Store) shownOf(u *upload) (shown dryRun, playing bool) {
 
 // Shape implements status.Machine.
 func (s *Store) Shape(id string, w io.Writer) error {
-	u := s.find(id)
-	if u == nil {
-		return status.ErrNoUpload
+	u, err := s.find(id)
+	if err != nil {
+		return err
 	}
 	shown, _ := s.shownOf(u)
 	recording, err := os.Open(u.shapePath())

@@ -144,9 +144,9 @@ func (u *upload) write(parent, name string, content *bufio.Reader) error {
 
 // Preview implements status.Machine.
 func (s *Store) Preview(id string, w io.Writer) error {
-	u := s.find(id)
-	if u == nil {
-		return status.ErrNoUpload
+	u, err := s.find(id)
+	if err != nil {
+		return err
 	}
 	s.dryRuns.Lock()
 	defer s.dryRuns.Unlock()
@@ -229,20 +229,20 @@ func (u *upload) remove() {
 	}
 }
 
-func (s *Store) find(id string) *upload {
+func (s *Store) find(id string) (*upload, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if i := slices.IndexFunc(s.list, func(u *upload) bool { return u.id == id }); i >= 0 {
-		return s.list[i]
+		return s.list[i], nil
 	}
-	return nil
+	return nil, status.ErrNoUpload
 }
 
 // checkOut keeps an upload from being dropped, and hands over its dry run if it has one.
 func (s *Store) checkOut(id string) (u *upload, f *File, err error) {
-	u = s.find(id)
-	if u == nil {
-		return nil, nil, status.ErrNoUpload
+	u, err = s.find(id)
+	if err != nil {
+		return nil, nil, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -264,9 +264,9 @@ func (s *Store) checkIn(u *upload, f *File) {
 
 // Remove implements status.Machine.
 func (s *Store) Remove(id string) error {
-	u := s.find(id)
-	if u == nil {
-		return status.ErrNoUpload
+	u, err := s.find(id)
+	if err != nil {
+		return err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
