@@ -23,7 +23,7 @@ func (l *layer) swerves() bool {
 		if a.from.add(a.along).sub(b.from).square() > bendMM*bendMM {
 			break
 		}
-		if turn := a.along.x*b.along.y - a.along.y*b.along.x; turn*turn > leastSine*leastSine*a.along.square()*b.along.square() {
+		if turn := a.along.cross(b.along); turn*turn > leastSine*leastSine*a.along.square()*b.along.square() {
 			if turn*side < 0 {
 				swerves++
 			}

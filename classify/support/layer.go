@@ -184,11 +184,13 @@ func (l *layer) lay(corners []vec, halfMM, lengthMM float32) bool {
 			l.partial = true
 			return false
 		}
-		if !l.extend(to, halfMM) {
+		extended := l.extend(to, halfMM)
+		if !extended {
 			l.strands, l.bentMM = append(l.strands, strand{from, to.sub(from), halfMM, l.odometerMM}), 0
 		}
 		l.odometerMM += pieceMM
-		if !l.draw(from, to) {
+		fitted := l.draw(from, to)
+		if !fitted {
 			l.partial = true
 			return false
 		}
@@ -204,7 +206,7 @@ func (l *layer) extend(to vec, halfMM float32) bool {
 	}
 	s := &l.strands[len(l.strands)-1]
 	along := to.sub(s.from)
-	bend, roomMM := s.along.x*along.y-s.along.y*along.x, bendMM-l.bentMM
+	bend, roomMM := s.along.cross(along), bendMM-l.bentMM
 	if bend*bend >= roomMM*roomMM*along.square() || along.dot(s.along) <= s.along.square() || max(halfMM-s.halfMM, s.halfMM-halfMM) > 2*bendMM {
 		return false
 	}

@@ -37,16 +37,14 @@ func (p *looseParts) follow(top *layer, g *ground) {
 		return
 	}
 	p.drawBelow(whole, g.layers)
-	for n := range top.tiles {
-		p.doubtful.setTile(top.tiles[n].at, top.tiles[n].hanging)
-	}
+	p.doubtful.draw(top, hangingCells)
 	p.doubtful.AndNot(&p.standing.Mask)
 	if p.doubtful.Empty() {
 		return // as on any slope
 	}
 	pieces := new(plane)
 	pieces.reset(whole)
-	pieces.addCells(top)
+	pieces.draw(top, allCells)
 	pieces.Grow(1)
 	pieces.TakeTouching(nil, &p.standing.Mask)
 	p.scratch.copy(pieces, false)
@@ -64,23 +62,17 @@ func (p *looseParts) drawBelow(whole extent, layers []*layer) {
 	for _, l := range layers {
 		cells := p.in(l.number)
 		if cells == nil {
-			p.standing.addCells(l)
+			p.standing.draw(l, allCells)
 			continue
 		}
 		loose := raster.NewMask(p.standing.Grid)
 		loose.Sample(&cells.Mask)
 		p.scratch.reset(whole)
-		p.scratch.addCells(l)
+		p.scratch.draw(l, allCells)
 		p.scratch.AndNot(loose)
 		p.standing.Or(&p.scratch.Mask)
 		loose.Grow(closingCells)
 		p.doubtful.Or(loose)
 	}
 	p.standing.Grow(1)
-}
-
-func (m *plane) addCells(l *layer) {
-	for n := range l.tiles {
-		m.setTile(l.tiles[n].at, l.tiles[n].cells)
-	}
 }

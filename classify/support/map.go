@@ -163,7 +163,8 @@ func (m *Map) LayerZ() float64 {
 
 // extrude lays a bead. It returns the whole move's kind, unless it has listed the stretches.
 func (m *Map) extrude(move *gcode.Move) classify.Kind {
-	if !m.trace(move) {
+	mappable := m.trace(move)
+	if !mappable {
 		if m.stack.top != nil {
 			m.stack.top.partial = true
 		}
@@ -179,7 +180,8 @@ func (m *Map) extrude(move *gcode.Move) classify.Kind {
 	}
 	top, lengthMM := m.stack.top, float32(move.LengthMM)
 	half := beadHalfMM(move, top.pitchMM())
-	if !top.lay(m.corners, half+bendMM, lengthMM) {
+	fitted := top.lay(m.corners, half+bendMM, lengthMM)
+	if !fitted {
 		m.step.Past = TooDense
 		if top.oversize {
 			m.step.Past = TooLarge
@@ -256,6 +258,7 @@ func (v vec) add(w vec) vec       { return vec{v.x + w.x, v.y + w.y} }
 func (v vec) sub(w vec) vec       { return vec{v.x - w.x, v.y - w.y} }
 func (v vec) scale(k float32) vec { return vec{v.x * k, v.y * k} }
 func (v vec) dot(w vec) float32   { return v.x*w.x + v.y*w.y }
+func (v vec) cross(w vec) float32 { return v.x*w.y - v.y*w.x }
 func (v vec) square() float32     { return v.dot(v) }
 func (v vec) norm() float32       { return float32(math.Sqrt(float64(v.dot(v)))) }
 func (v vec) point() geom.Point   { return geom.Point{X: float64(v.x), Y: float64(v.y)} }

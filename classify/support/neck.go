@@ -30,7 +30,8 @@ func (s *survey) measureNeck(r *Region, support *raster.Mask, ways *raster.Field
 	for worn := 1; float64(2*worn-1)*sizeMM < widestNeckMM; worn++ {
 		wide := core(worn + max(int(math.Round(widerMM/sizeMM)), 1))
 		loose.Copy(wide)
-		if !keepAny(loose, r.Mask) {
+		loose.And(r.Mask)
+		if loose.Empty() {
 			return
 		}
 		held.Grow(1)
@@ -38,9 +39,7 @@ func (s *survey) measureNeck(r *Region, support *raster.Mask, ways *raster.Field
 		loose.Copy(core(worn))
 		loose.Or(held)
 		runs = loose.TakeTouching(runs, support)
-		if !keepAny(loose, wide) {
-			continue
-		}
+		loose.And(wide)
 		if i, j, ok := firstReached(loose, ways); ok {
 			x, y := ways.Centre(i, j)
 			r.NeckMM, r.Neck = (2*float64(worn)-0.5)*sizeMM, geom.Point{X: x, Y: y, Z: r.ZMM}
@@ -61,12 +60,6 @@ func nextCore(open *raster.Mask, cores []*raster.Mask) *raster.Mask {
 	core := open.Within(float64(worn) + 0.25)
 	core.Invert()
 	return core
-}
-
-// keepAny cuts m down to another mask, and reports whether anything is left.
-func keepAny(m, other *raster.Mask) bool {
-	m.And(other)
-	return !m.Empty()
 }
 
 func firstReached(m *raster.Mask, ways *raster.Field) (i, j int, ok bool) {

@@ -30,9 +30,7 @@ func (o *outline) draw(layers []*layer, contact int) {
 	// The plane's margin lets the outside run all the way round.
 	o.material.reset(o.extent)
 	for _, l := range layers {
-		for n := range l.tiles {
-			o.material.setTile(l.tiles[n].at, l.tiles[n].cells)
-		}
+		o.material.draw(l, allCells)
 	}
 	o.near.copy(&o.material, false)
 	o.near.Grow(closingCells)
@@ -49,9 +47,7 @@ func (o *outline) draw(layers []*layer, contact int) {
 	for _, l := range layers[:contact] {
 		if l.hasSteep {
 			o.seeds.reset(o.extent)
-			for n := range l.tiles {
-				o.seeds.setTile(l.tiles[n].at, l.tiles[n].steep)
-			}
+			o.seeds.draw(l, steepCells)
 			o.seeds.Grow(2)
 			o.doubt.Or(&o.seeds.Mask)
 		}
@@ -71,9 +67,7 @@ func (o *outline) keepCavities(layers []*layer) {
 	// Walls are loops. An open path that borders a void is infill or a support structure.
 	o.seeds.reset(o.extent)
 	for _, l := range layers {
-		for n := range l.tiles {
-			o.seeds.setTile(l.tiles[n].at, l.tiles[n].cells&^l.tiles[n].loops)
-		}
+		o.seeds.draw(l, openCells)
 	}
 	o.seeds.Grow(closingCells + 1)
 	o.runs = o.cavity.TakeTouching(o.runs, &o.seeds.Mask)

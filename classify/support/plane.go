@@ -24,9 +24,18 @@ func (m *plane) copy(from *plane, beyond bool) {
 	m.origin, m.beyond = from.origin, beyond
 }
 
-func (m *plane) setTile(at cell, cells uint64) {
-	m.SetBlock(int(at.i<<3-m.origin.i), int(at.j<<3-m.origin.j), cells)
+// draw adds some of the cells of each of a layer's tiles.
+func (m *plane) draw(l *layer, cells func(*tile) uint64) {
+	for n := range l.tiles {
+		t := &l.tiles[n]
+		m.SetBlock(int(t.at.i<<3-m.origin.i), int(t.at.j<<3-m.origin.j), cells(t))
+	}
 }
+
+func allCells(t *tile) uint64     { return t.cells }
+func openCells(t *tile) uint64    { return t.cells &^ t.loops }
+func hangingCells(t *tile) uint64 { return t.hanging }
+func steepCells(t *tile) uint64   { return t.steep }
 
 func (m *plane) index(p vec) (i, j int) {
 	c := cellAt(p)

@@ -49,7 +49,7 @@ func (l *layer) searchTile(t *tile, p vec, best *nearness, enoughMM, beforeMM fl
 		within := best.gapMM + s.halfMM
 		// Most strands fail by their line alone, which takes no division and no guess at a branch.
 		const roundingMM = 0.01
-		if d := p.sub(s.from); square(d.x*s.along.y-d.y*s.along.x) > square(within+roundingMM)*s.along.square() {
+		if square(p.sub(s.from).cross(s.along)) > square(within+roundingMM)*s.along.square() {
 			continue
 		}
 		away, share := s.toward(p)

@@ -75,9 +75,15 @@ func (s *stubs) sort(found []finding) (regions []Region) {
 func (s *stubs) follow(l *layer) (islands []Region) {
 	kept := (*s)[:0]
 	for _, w := range *s {
+		if l.z > w.topZMM+leastDepthMM || l.z < w.ZMM && l.z <= BedMM {
+			continue
+		}
+		joined := false
+		if l.z > w.topZMM+sameZMM {
+			joined = w.grow(l)
+		}
 		switch {
-		case l.z > w.topZMM+leastDepthMM || l.z < w.ZMM && l.z <= BedMM:
-		case l.z > w.topZMM+sameZMM && w.joins(l):
+		case joined:
 		case w.storeys >= storeys:
 			islands = append(islands, w.Region)
 		default:
@@ -88,8 +94,8 @@ func (s *stubs) follow(l *layer) (islands []Region) {
 	return islands
 }
 
-// joins adds what a layer has laid on the stub, and reports whether that reaches beyond it.
-func (w *watchedStub) joins(l *layer) bool {
+// grow adds what a layer has laid on the stub, and reports whether that reaches beyond it.
+func (w *watchedStub) grow(l *layer) bool {
 	room, grown, walled := w.box.Padded(growthMM), geom.EmptyBox(), false
 	centre := plan(room.Centre())
 	for index := range l.strandsIn(room) {

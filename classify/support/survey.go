@@ -107,9 +107,7 @@ func (s *survey) run() {
 	s.spend(100 * len(s.layer.tiles))
 	var hanging plane
 	hanging.reset(s.layer.extent)
-	for n := range s.layer.tiles {
-		hanging.setTile(s.layer.tiles[n].at, s.layer.tiles[n].hanging)
-	}
+	hanging.draw(s.layer, hangingCells)
 	hanging.Grow(1)
 	boxes := groupBoxes(s.layer.hung)
 	for runs := range hanging.Components() {

@@ -16,7 +16,7 @@ func Copy(w io.Writer, r io.Reader) error {
 	if err != nil && err != io.EOF { //nolint:errorlint // readers return it unwrapped
 		return err
 	}
-	w = (&limited{w, MaxBytes})
+	w = &limited{w, MaxBytes}
 	if formatOf(head) == Text {
 		w = &textOnly{w: w}
 	}
