@@ -188,7 +188,7 @@ func TestPositionAndPercentFollowThePrinter(t *testing.T) {
 		start, percent := time.Now(), 0.0
 		for ; b.state().Moving; time.Sleep(time.Second) {
 			state, at, leftS := r.State(), b.state().Position, 202-time.Since(start).Seconds()
-			if state.Status != status.Printing || *state.Percent < percent || math.Abs(*state.SecondsLeft-leftS) > 5 || math.Abs(*state.Position.X-at.X) > 50 {
+			if state.Status != status.Printing || *state.Percent < percent || math.Abs(*state.SecondsLeft-leftS) > 5 || math.Abs(*state.Position.X-at.X) > 12 {
 				t.Fatalf("at %v with %.0f s left, the state is %s", at, leftS, testkit.Must(json.Marshal(state)))
 			}
 			percent = *state.Percent
@@ -198,6 +198,25 @@ func TestPositionAndPercentFollowThePrinter(t *testing.T) {
 			t.Errorf("it ended at %v%%", *r.State().Percent)
 		}
 	})
+}
+
+// The estimates leave acceleration out, so by them alone the ball would run ahead by all that the planner holds.
+func TestThePositionKeepsToTheBall(t *testing.T) {
+	for name, config := range map[string]sim.Config{"marlin": sim.Marlin(), "grbl": sim.GRBL()} {
+		t.Run(name, func(t *testing.T) {
+			inBubble(t, func(t *testing.T) {
+				r, b := simRig(t, config, "--table=500x500", "--draw-speed=100")
+				testkit.Check(t, r.send(testkit.Text(t, testkit.Repo("cmd", "gproxy", "demo", "star.gcode"))))
+				time.Sleep(time.Minute)
+				for range 500 {
+					time.Sleep(130 * time.Millisecond)
+					if shown, at := r.State().Position, b.state().Position; math.Hypot(*shown.X-at.X, *shown.Y-at.Y) > 20 {
+						t.Fatalf("the ball is at %v, and is shown at %v, %v", at, *shown.X, *shown.Y)
+					}
+				}
+			})
+		})
+	}
 }
 
 // bridged is two pillars 50 mm apart, and the first strands of a bridge from one to the other.

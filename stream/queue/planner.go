@@ -21,6 +21,7 @@ type Planner struct {
 	Blocks int // the moves that the firmware holds; 0 for no fixed number
 
 	bus     *wire.Bus
+	queue   *Queue
 	moves   wire.Ring[planned]
 	from    geom.Point    // where the oldest starts
 	reached float64       // and the lines done by then
@@ -47,13 +48,13 @@ func (p *Planner) blocks() int {
 
 func (p *Planner) add(c *Command) {
 	now, lines := p.bus.Now, float64(p.bus.Counters.Lines)
-	p.advance()
+	hasEnded := p.advance() == 1
 	if p.moves.Len() == 0 {
 		p.began, p.reached = now, max(p.reached, lines)
 	}
 	p.moves.Push(planned{c.Duration, c.To, lines + c.share})
-	if p.moves.Len() > p.blocks() {
-		// There was room for this one, so the oldest has ended.
+	if hasEnded || p.moves.Len() > p.blocks() {
+		// The oldest has made room for this one.
 		p.pop()
 		p.began = now
 	}
@@ -70,6 +71,13 @@ func (p *Planner) pop() {
 	p.from, p.reached, p.began = oldest.to, oldest.reaches, p.began+oldest.duration
 }
 
+// isFed reports whether a planner of a fixed size has yet to answer a move. It does so
+// when one ends, which paces the moves better than estimates that all err short.
+func (p *Planner) isFed() bool {
+	oldest := p.queue.Oldest()
+	return p.Blocks > 0 && oldest != nil && oldest.Class == Move && p.queue.Parking == NotParked
+}
+
 // advance ends the moves whose time is up, and returns how far the next has come, from 0 to 1.
 func (p *Planner) advance() float64 {
 	now := p.bus.Now
@@ -79,6 +87,9 @@ func (p *Planner) advance() float64 {
 	for p.moves.Len() > 0 {
 		if duration := p.moves.At(0).duration; now-p.began < duration {
 			return max(float64(now-p.began)/float64(duration), 0)
+		}
+		if p.isFed() {
+			return 1
 		}
 		p.pop()
 	}

@@ -56,7 +56,11 @@ type Queue struct {
 }
 
 // New returns an empty queue.
-func New(bus *wire.Bus) *Queue { return &Queue{bus: bus, Planner: Planner{bus: bus}} }
+func New(bus *wire.Bus) *Queue {
+	q := &Queue{bus: bus}
+	q.Planner = Planner{bus: bus, queue: q}
+	return q
+}
 
 // NewCommand returns a command that is in no queue yet.
 func (q *Queue) NewCommand(from Origin) *Command {
@@ -128,6 +132,9 @@ func (q *Queue) Take() *Command {
 	lane := InOrder
 	if q.HasAhead() {
 		lane = Ahead
+	}
+	if len(q.Flying) == 0 {
+		q.Planner.advance() // only time has paced it until now
 	}
 	c := q.lanes[lane].Pop()
 	c.stage, q.Flying = inFlight, append(q.Flying, c)
