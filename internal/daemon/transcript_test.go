@@ -27,7 +27,7 @@ import (
 //	case NAME BOARD FLAGS   starts a daemon in front of one of boards
 //	H> a|b                  the host sends lines, each after the last one's reply if that comes within 2 s
 //	C> text                 the controller says something by itself
-//	answer CMD: text        from now on it answers so to a command that starts with CMD; nothing blocks it
+//	answer CMD: text        from now on it answers so to a command that starts with CMD; nothing blocks it, and # is a number that grows
 //	unblock                 it gives the ok that it has kept back
 //	file a|b                an upload is started; "layers N" stands for a print's first layers, here and after H>
 //	do COMMAND [PAYLOAD]    a command, or: stop, crash, start, leave (the host), unplug, wipe (the state folder)
@@ -75,6 +75,7 @@ type scripted struct {
 	queued  []string
 	blocked bool
 	ran     []string
+	count   int // of the commands so far
 }
 
 func (b *scripted) receive(p []byte) {
@@ -104,9 +105,9 @@ func (b *scripted) run() {
 				answer, longest = text, len(start)
 			}
 		}
-		b.ran, b.blocked = append(b.ran, command), answer == ""
+		b.ran, b.blocked, b.count = append(b.ran, command), answer == "", b.count+1
 		if !b.blocked {
-			b.say(answer + "\n")
+			b.say(strings.ReplaceAll(answer, "#", strconv.Itoa(b.count)) + "\n")
 		}
 	}
 }

@@ -31,21 +31,51 @@ type card struct {
 	// So only a place that moves shows a print.
 	byteRead int // at the last report: 0 if there has been none, and -1 if the next says nothing of movement
 	movedAt  time.Duration
+	stall    stall
 	heardAt  time.Duration // or asked
 	// watchUntil covers the time in which a file that has been opened is likely to be started.
 	watchUntil time.Duration
 }
 
+// stall is how far a print has been shown to stand. Klipper takes turns between its file and our
+// questions, so there one place given twice shows that it reads no more. It may be moving still.
+type stall uint8
+
+const (
+	reading stall = iota
+	notReading
+	drained
+)
+
+const (
+	// stalledAfter is how long a print's place in its file may stay the same, on other firmware.
+	stalledAfter = 10 * time.Second
+	// turnsEvery is how often Klipper is asked.
+	turnsEvery = time.Second
+)
+
 // reportDue returns when to ask for its state, or 0 if that is of no interest.
-func (c *card) reportDue(now time.Duration) wire.Timer {
-	if c.absent || c.state < cardPrinting && now >= c.watchUntil {
+func (c *card) reportDue(d *dialect.Dialect, now time.Duration) wire.Timer {
+	switch {
+	case c.absent || c.state < cardPrinting && now >= c.watchUntil:
 		return 0
+	case c.stall == notReading:
+		return wire.Timer(now)
+	case d.SharedConsole:
+		return wire.Timer(c.heardAt + turnsEvery)
 	}
 	return wire.Timer(c.heardAt + pollEvery)
 }
 
-// stalledAfter is how long a print's place in its file may stay the same.
-const stalledAfter = 10 * time.Second
+// question returns the commands that ask.
+func (c *card) question(d *dialect.Dialect, now time.Duration) []string {
+	c.heardAt = now
+	if c.stall != notReading {
+		return []string{"M27"}
+	}
+	c.stall = drained // by the time of the answer
+	return []string{d.Drain, "M27"}
+}
 
 func (c *card) hear(e event.Event, heat *heat, d *dialect.Dialect, now time.Duration) {
 	c.heardAt = now
@@ -53,7 +83,7 @@ func (c *card) hear(e event.Event, heat *heat, d *dialect.Dialect, now time.Dura
 	case event.CardSelected:
 		c.state, c.byteRead, c.watchUntil = cardSelected, 0, now+stalledAfter
 	case event.CardProgress:
-		c.progress(e.Number, heat.allOff(), now)
+		c.progress(e.Number, heat.allOff(), d, now)
 	case event.CardPaused:
 		c.state = cardPaused
 	case event.CardIdle:
@@ -66,9 +96,12 @@ func (c *card) hear(e event.Event, heat *heat, d *dialect.Dialect, now time.Dura
 	default:
 		c.state, c.byteRead = cardIdle, 0
 	}
+	if c.state != cardPrinting {
+		c.stall = reading
+	}
 }
 
-func (c *card) progress(byteRead int, cold bool, now time.Duration) {
+func (c *card) progress(byteRead int, cold bool, d *dialect.Dialect, now time.Duration) {
 	switch {
 	case byteRead == 0:
 		c.state = cardSelected
@@ -76,9 +109,12 @@ func (c *card) progress(byteRead int, cold bool, now time.Duration) {
 	case c.byteRead == 0 && c.state == cardIdle && cold:
 		c.state, c.watchUntil = cardSelected, now+stalledAfter // the next report will tell
 	case byteRead != c.byteRead:
-		c.state, c.movedAt = cardPrinting, now
-	case c.state == cardPrinting && now-c.movedAt >= stalledAfter:
+		c.state, c.movedAt, c.stall = cardPrinting, now, reading
+	case c.state != cardPrinting:
+	case c.stall == drained || !d.SharedConsole && now-c.movedAt >= stalledAfter:
 		c.state = cardPaused
+	case d.SharedConsole && now-c.movedAt >= turnsEvery/2: // a host may have asked just before us
+		c.stall = notReading
 	}
 	c.byteRead = byteRead
 }

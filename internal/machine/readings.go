@@ -96,12 +96,12 @@ func (m *Machine) poll() wire.Timer {
 		return wire.Timer(m.now + pollEvery)
 	}
 	var commands []string
-	temperaturesAt, cardAt := m.temperaturesDue(), m.card.reportDue(m.now)
+	temperaturesAt, cardAt := m.temperaturesDue(), m.card.reportDue(m.link.dialect, m.now)
 	if m.isDue(temperaturesAt) {
 		commands, m.readings.askedAt = append(commands, "M105"), m.now
 	}
 	if m.isDue(cardAt) {
-		commands, m.card.heardAt = append(commands, "M27"), m.now
+		commands = append(commands, m.card.question(m.link.dialect, m.now)...)
 	}
 	if len(commands) == 0 {
 		return wire.Earliest(temperaturesAt, cardAt)
