@@ -34,7 +34,8 @@ const (
 
 	pollInterval = time.Second
 	briefWait    = 200 * time.Millisecond
-	// bootTime is the wait for the greeting after a soft reset. FluidNC's can be switched off.
+	// bootTime is the wait for the greeting after a soft reset. FluidNC's can be switched off, and a slow
+	// link's comes late. The fence then shows when the reset is over: it would drop a line that came sooner.
 	bootTime = 3 * time.Second
 )
 
@@ -72,7 +73,7 @@ const (
 	streaming phase = iota
 	aborting        // the feed is held, and a soft reset follows when the machine has stopped
 	resetting       // replies are for lines that a soft reset has dropped
-	flushing        // the same after Stop, which no greeting follows
+	flushing        // the same where no greeting follows
 )
 
 // Lock is how far an alarm keeps the controller from running G-code.
@@ -184,12 +185,11 @@ func (g *Link) Realtime(c byte) {
 
 // Empty sends SoftReset or Stop, which drop all that the controller holds. The queue has been cleared.
 func (g *Link) Empty(with byte) {
-	next := Link{Bus: g.Bus, queue: g.queue, listener: g.listener, capacity: g.capacity, offset: g.offset, lock: min(g.lock, Locked)}
-	next.phase, next.timer, next.weAsked = resetting, g.After(bootTime), g.weAsked
+	g.lock, g.heardAt, g.idleSince, g.fencedAt, g.resumesBy, g.hostAsked = min(g.lock, Locked), g.Now, 0, 0, 0, false
+	g.phase, g.timer = resetting, g.After(bootTime)
 	if with == Stop {
-		next.phase, next.timer = flushing, g.After(briefWait)
+		g.phase, g.timer = flushing, g.After(briefWait)
 	}
-	*g = next
 	g.Realtime(with)
 }
 
@@ -213,7 +213,9 @@ func (g *Link) Receive(line string) {
 		g.receiveStatus(line)
 	case IsGreeting(line) && g.phase == resetting:
 		g.listener.Heard(line, nil)
-		g.emptied()
+		if g.fencedAt == 0 {
+			g.emptied()
+		}
 	case IsGreeting(line):
 		g.listener.Restarted(line)
 	case isError(line):
@@ -229,7 +231,7 @@ func (g *Link) Receive(line string) {
 }
 
 func (g *Link) emptied() {
-	g.phase, g.timer = streaming, 0
+	g.phase, g.timer, g.fencedAt = streaming, 0, 0
 	g.listener.Emptied()
 }
 
@@ -258,8 +260,11 @@ func (g *Link) receiveJunk(line string) {
 }
 
 func (g *Link) receiveMessage(line string) {
-	switch {
-	case wire.HasPrefix(line, "[GC:") && g.fencedAt != 0:
+	switch fenced := wire.HasPrefix(line, "[GC:") && g.fencedAt != 0; {
+	case fenced && g.phase >= resetting:
+		g.phase, g.timer = flushing, g.After(briefWait) // for its ok
+		return
+	case fenced:
 		for len(g.queue.Flying) > 0 && !strings.EqualFold(string(g.queue.Oldest().Text), fence) {
 			g.answered("")
 		}
@@ -308,12 +313,15 @@ func (g *Link) Tick() {
 		return
 	}
 	switch {
-	case g.phase >= resetting:
+	case g.phase == flushing:
 		g.emptied()
-	case g.lock == Critical || g.Quiet():
+	case g.lock == Critical && g.phase != resetting || g.Quiet():
 	case g.Now-g.heardAt >= wire.SilenceLimit && (len(g.queue.Flying) == 0 || !g.queue.Oldest().Traits.Has(gcode.Homes)):
 		// Only while homing does GRBL ignore a status query.
 		g.listener.Failed(wire.SilentFor(g.Now - g.heardAt))
+	case g.phase == resetting:
+		g.timer, g.fencedAt = g.After(bootTime), g.Now
+		g.Send(fence + "\n")
 	case g.phase == aborting:
 		g.timer = g.After(briefWait)
 		g.AskStatus()
