@@ -43,18 +43,14 @@ func (h *ptyHost) fill() error {
 			return err
 		}
 		if h.buffer[0]&unix.TIOCPKT_FLUSHREAD != 0 {
-			signal(h.flushed)
+			wait.Wake(h.flushed)
 		}
 		if h.buffer[0]&unix.TIOCPKT_FLUSHWRITE != 0 {
-			signal(h.retracted)
+			wait.Wake(h.retracted)
 		}
 		h.unread = h.buffer[1:n]
 	}
 	return nil
-}
-
-func signal(c chan struct{}) {
-	wait.Wake(c)
 }
 
 func (h *ptyHost) Read(p []byte) (int, error) {

@@ -117,13 +117,15 @@ type tcpHost struct {
 
 const openingBytes = len("OPTIONS /")
 
+var browserOpening = regexp.MustCompile(`^([A-Z]{3,7} /|\x16\x03)`)
+
 var errBrowser = errors.New("the peer speaks HTTP, not G-code")
 
 func (h *tcpHost) Read(p []byte) (int, error) {
 	n, err := h.polled.Read(p)
 	if len(h.opening) < openingBytes {
 		h.opening = append(h.opening, p[:min(n, openingBytes)]...)
-		if regexp.MustCompile(`^([A-Z]{3,7} /|\x16\x03)`).Match(h.opening) {
+		if browserOpening.Match(h.opening) {
 			_ = h.Close()
 			return 0, errBrowser
 		}

@@ -50,6 +50,7 @@ const (
 	OpensCardFile                      // the lines that follow are written to it
 	BeginsUpload                       // and are not run
 	EndsUpload                         // closes that file
+	SeeksCard                          // moves within the file that the controller prints by itself
 )
 
 // Has reports whether any of the traits in some is in t.
@@ -69,6 +70,7 @@ var codeTraits = map[Code]Traits{
 	M | 2:   PowersOff | ExposesState,
 	M | 24:  StartsCard | Resumes,
 	M | 25:  Pauses | ExposesState,
+	M | 26:  SeeksCard,
 	M | 27:  Reports | HostPoll,
 	M | 28:  OpensCardFile | BeginsUpload,
 	M | 29:  EndsUpload,

@@ -215,9 +215,7 @@ func (c *controller) Failed(reason string) {
 		c.Notify(event.Failed, reason)
 		c.host.Fail(reason)
 		c.host.Release()
-	}
-	if c.grbl != nil && c.phase == Ready {
-		c.grbl.Realtime(grbl.FeedHold)
+		c.Realtime(grbl.FeedHold) // which only GRBL is sent
 	}
 	c.identify().Start()
 }

@@ -15,7 +15,7 @@ func (d *Dialect) Explain(text string) string {
 	}
 	return grblCode.ReplaceAllStringFunc(text, func(code string) string {
 		unlisted := "see the firmware's manual for this " + strings.ToLower(code[:len("error")])
-		return code + " (" + cmp.Or(ownCodes[d.Name][code], grblCodes[code], unlisted) + ")"
+		return code + " (" + cmp.Or(d.OwnCodes[code], grblCodes[code], unlisted) + ")"
 	})
 }
 
@@ -70,9 +70,9 @@ var grblCodes = map[string]string{
 	"ALARM:10": "homing did not find the second switch of a dual axis",
 }
 
-// ownCodes are where a firmware goes past GRBL, by its dialect's name. The two give the same numbers different meanings.
-var ownCodes = map[string]map[string]string{
-	"grblhal": {
+// The codes where grblHAL and FluidNC go past GRBL. The two give the same numbers different meanings.
+var (
+	grblHALCodes = map[string]string{
 		"error:18": "a reset is being held",
 		"error:19": "a value must be above zero",
 		"error:39": "a value is out of range",
@@ -141,8 +141,8 @@ var ownCodes = map[string]map[string]string{
 		"ALARM:20": "an I/O expander does not answer",
 		"ALARM:21": "the settings' storage has failed",
 		"ALARM:22": "a buffer has overflowed",
-	},
-	"fluidnc": {
+	}
+	fluidNCCodes = map[string]string{
 		"error:18":  "no homing cycle is configured",
 		"error:19":  "this axis may not be homed by itself",
 		"error:39":  "the P value is too large",
@@ -200,5 +200,5 @@ var ownCodes = map[string]map[string]string{
 		"ALARM:16": "an I/O expander was reset",
 		"ALARM:17": "a G-code error has stopped it",
 		"ALARM:18": "the probe was triggered outside a probing move",
-	},
-}
+	}
+)

@@ -67,6 +67,8 @@ type Dialect struct {
 	KeepsErrors   bool     // after an error it refuses all G-code until it has had a blank line
 	HasStop       bool     // the real-time byte 0x19 drops all that it holds
 
+	OwnCodes map[string]string // what its numbered errors and alarms mean, where it goes past GRBL
+
 	Pause Pause
 
 	Acks Acks // of the Marlin family

@@ -76,12 +76,12 @@ var (
 		Name: "grblhal", Family: FamilyGRBL, Signs: []string{"grblhal"},
 		Rapid: RapidIgnored, DwellPSeconds: true,
 		ReceiveBytes: 1024, LineBytes: 256, Greeting: "GrblHAL 1.1f ['$' or '$HELP' for help]", Drain: "G4 P0",
-		LimitsQueries: []string{"$$"}, KeepsErrors: true, HasStop: true,
+		LimitsQueries: []string{"$$"}, KeepsErrors: true, HasStop: true, OwnCodes: grblHALCodes,
 	}
 	FluidNC = &Dialect{
 		Name: "fluidnc", Family: FamilyGRBL, Signs: []string{"fluidnc"},
 		Rapid: RapidIgnored, DwellPSeconds: true,
-		ReceiveBytes: 256, LineBytes: 254, Greeting: "Grbl 3.9 [FluidNC '$' for help]", Drain: "G4 P0",
+		ReceiveBytes: 256, LineBytes: 254, Greeting: "Grbl 3.9 [FluidNC '$' for help]", Drain: "G4 P0", OwnCodes: fluidNCCodes,
 		LimitsQueries: []string{
 			"$$", "$/axes/x/max_rate_mm_per_min", "$/axes/y/max_rate_mm_per_min",
 			"$/axes/x/acceleration_mm_per_sec2", "$/axes/y/acceleration_mm_per_sec2", "$/junction_deviation_mm",

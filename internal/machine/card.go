@@ -126,7 +126,7 @@ func (c *card) ran(l *gcode.Line, traits gcode.Traits, now time.Duration) {
 		c.state, c.heardAt, c.movedAt = cardPrinting, now, now
 	case traits.Has(gcode.Pauses) && c.state == cardPrinting && l.Code != gcode.M|600:
 		c.state, c.byteRead = cardPaused, -1
-	case c.state >= cardPrinting && (traits.Has(gcode.Cancels) || l.Code == gcode.M|26 && c.state == cardPaused):
+	case c.state >= cardPrinting && (traits.Has(gcode.Cancels) || traits.Has(gcode.SeeksCard) && c.state == cardPaused):
 		c.state, c.byteRead = cardSelected, -1
 	}
 }

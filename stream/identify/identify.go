@@ -133,7 +133,7 @@ func (id *Identifier) ask(question step) {
 		id.Send(marlin.Erase)
 		wait = quietTime
 	case askNumber:
-		marlin.SendNumbered(id.Bus, 9000, "M110 N9000")
+		marlin.SendRenumbering(id.Bus, 9000)
 	case askName:
 		id.tries++
 		marlin.SendNumbered(id.Bus, 9001, "M115")

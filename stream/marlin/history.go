@@ -72,6 +72,11 @@ func SendNumbered(bus *wire.Bus, number int, text string) {
 	bus.SendLine(appendChecksum(fmt.Appendf(nil, "N%d %s", number, text)))
 }
 
+// SendRenumbering makes number the last that the controller has had.
+func SendRenumbering(bus *wire.Bus, number int) {
+	SendNumbered(bus, number, string(gcode.AppendLine(nil, gcode.M|110, "", gcode.Word{Letter: 'N', Value: float64(number)})))
+}
+
 func appendChecksum(line []byte) []byte {
 	return strconv.AppendUint(append(line, '*'), uint64(gcode.XOR(line)), 10)
 }

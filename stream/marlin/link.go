@@ -3,7 +3,6 @@
 package marlin
 
 import (
-	"strconv"
 	"strings"
 	"time"
 
@@ -89,7 +88,7 @@ func (m *Link) renumber() {
 		m.probe()
 		return
 	}
-	SendNumbered(m.Bus, startNumber, "M110 N"+strconv.Itoa(startNumber))
+	SendRenumbering(m.Bus, startNumber)
 	m.await(linkWaiting, m.timeouts.brief())
 }
 
@@ -164,7 +163,7 @@ func (m *Link) transmit(number int) {
 		m.await(linkWaiting, m.timeouts.brief())
 		return
 	}
-	m.await(linkWaiting, m.timeouts.forCommand(line.command, m.Now, m.calm > 0))
+	m.await(linkWaiting, m.timeouts.forCommand(line.command, &m.queue.Planner, m.calm > 0))
 }
 
 // Receive takes a line from the controller.
@@ -223,7 +222,7 @@ func (m *Link) receiveOK(r Reply, c *queue.Command) {
 	}
 	flying.trusted = flying.tries == 1 && flying.command != nil && !m.recovery.explained
 	if flying.command != nil {
-		m.timeouts.timed(c, m.Now-m.sentAt, m.Now)
+		m.timeouts.timed(c, m.Now-m.sentAt)
 		m.observe(c)
 		m.recovery = recovery{}
 	}

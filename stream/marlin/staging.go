@@ -129,5 +129,5 @@ func (m *Link) commitStaged() {
 	line := m.at(m.done + 1)
 	m.staged, m.sentAt = false, m.Now
 	m.SendLine(line.frame[len(line.frame)-1:])
-	m.await(linkWaiting, m.timeouts.forCommand(line.command, m.Now, false))
+	m.await(linkWaiting, m.timeouts.forCommand(line.command, &m.queue.Planner, false))
 }

@@ -19,21 +19,17 @@ const (
 type timeouts struct {
 	roundTrip    time.Duration // of a line that the controller answers at once
 	longestMove  time.Duration // among the last few dozen, one of which a full planner waits for
-	plannedUntil time.Duration // when the moves acknowledged so far would end
 	saysBusy     bool          // it has been heard to
 	omitsOK      bool          // its last request to resend had no ok behind it
 	blocksMutely bool          // it has blocked for long without saying so
 }
 
 // timed records how long the ok for a command took.
-func (p *timeouts) timed(c *queue.Command, took, now time.Duration) {
+func (p *timeouts) timed(c *queue.Command, took time.Duration) {
 	// The estimate falls at once and rises slowly, since a full planner delays oks too.
 	p.roundTrip = min(took, p.roundTrip+p.roundTrip/256+1)
 	if c.Class == queue.Move {
 		p.longestMove = max(c.Duration, p.longestMove-p.longestMove/16)
-		// Estimates that err long would add up without end, but a planner holds only so many moves.
-		const plannerBlocks = 16
-		p.plannedUntil = min(max(p.plannedUntil, now)+c.Duration, now+plannerBlocks*p.longestMove)
 	}
 }
 
@@ -53,13 +49,13 @@ func (p *timeouts) forOKAfterResend() time.Duration {
 
 // forCommand is the wait for the ok to c. On a noisy link it is short, since
 // a nozzle that stands still leaves a blob.
-func (p *timeouts) forCommand(c *queue.Command, now time.Duration, noisy bool) time.Duration {
+func (p *timeouts) forCommand(c *queue.Command, planner *queue.Planner, noisy bool) time.Duration {
 	wait := time.Second
 	if noisy {
 		wait = 100 * time.Millisecond
 	}
 	if c.Class == queue.Barrier {
-		wait = 3*wait + c.Duration + max(p.plannedUntil-now, 0)
+		wait = 3*wait + c.Duration + planner.Left()
 	} else {
 		wait += 3 * max(p.longestMove, c.Duration) / 2
 	}

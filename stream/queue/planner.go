@@ -126,6 +126,15 @@ func (p *Planner) Moving() bool {
 	return p.moves.Len() > 0 && !p.held
 }
 
+// Left returns how long the moves will take, by the estimates.
+func (p *Planner) Left() time.Duration {
+	end := p.began
+	for i := range p.moves.Len() {
+		end += p.moves.At(i).duration
+	}
+	return max(end-p.bus.Now, 0)
+}
+
 // Stopped reports whether no move can be running, however short the estimates were.
 func (p *Planner) Stopped() bool { return p.bus.Now >= p.doneByAll && !p.held }
 

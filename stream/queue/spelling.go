@@ -99,7 +99,10 @@ func makeSafeToFrame(text []byte, d *dialect.Dialect) {
 
 // A link numbers its lines between these. Damage can turn N112 into M112, but no four-digit number
 // into a real command. The numbering starts over well before a firmware's counter overflows.
-const FirstLineNumber, LastLineNumber = 1000, 1_000_000_000
+const (
+	FirstLineNumber = 1000
+	LastLineNumber  = 1_000_000_000
+)
 
 // framingBytes is the most that a line number of so many digits and a checksum add.
 func framingBytes(d *dialect.Dialect, digits int) int {
