@@ -53,6 +53,11 @@ func TestAPurgeStopsTheDaemonsAndKeepsTheReceipts(t *testing.T) {
 	if !strings.Contains(ran, "systemctl stop gproxy@*") || strings.Contains(ran, "/var/lib") {
 		t.Errorf("the purge ran:\n%s", ran)
 	}
+	for _, command := range []string{"systemctl stop", "rm"} {
+		if !regexp.MustCompile(`(?m)^` + command + ` .*gproxy-dune-weaver@`).MatchString(ran) {
+			t.Errorf("no %s covers Dune Weaver's unit:\n%s", command, ran)
+		}
+	}
 }
 
 func TestNeedrestartIsToldToLeaveGproxyAlone(t *testing.T) {
