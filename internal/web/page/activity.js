@@ -1,4 +1,3 @@
-// @ts-check
 // The list of events.
 
 import { byId, make } from "./dom.js";

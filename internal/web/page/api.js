@@ -1,4 +1,3 @@
-// @ts-check
 // The daemon's HTTP API. The types mirror internal/status.
 
 /**

@@ -1,4 +1,3 @@
-// @ts-check
 // The machine's buttons. Each is there only while it would work.
 
 import { command } from "./api.js";

@@ -1,4 +1,3 @@
-// @ts-check
 // Everything reaches the page through these, as text and never as markup.
 
 import { reasonOf } from "./format.js";

@@ -1,4 +1,3 @@
-// @ts-check
 // The upload that waits to be started. Its dry run is made again whenever a setting
 // changes, and it outlives a reload for as long as the daemon has it.
 

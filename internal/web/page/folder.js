@@ -1,9 +1,8 @@
-// @ts-check
 // A table's folder of patterns: their pictures, playing them, and adding to them.
 
 import * as api from "./api.js";
 import { attempt, byId, find, make, onPress, setText, toast } from "./dom.js";
-import { reasonOf } from "./format.js";
+import { joined, reasonOf } from "./format.js";
 
 const refreshMs = 5000;
 const list = byId("patterns");
@@ -94,6 +93,6 @@ export function showFolder(state) {
   byId("folder-play").hidden = running;
   byId("folder-skip").hidden = byId("folder-stop").hidden = state.playlist === "stopped";
   const phase = state.playlist === "playing" ? "" : state.playlist;
-  setText("next-pattern", [phase, state.next_pattern && `next: ${state.next_pattern}`].filter(Boolean).join(" · "));
+  setText("next-pattern", joined(phase, state.next_pattern && `next: ${state.next_pattern}`));
   markCurrent();
 }

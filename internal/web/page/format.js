@@ -1,5 +1,3 @@
-// @ts-check
-
 const whole = new Intl.NumberFormat(undefined, { maximumFractionDigits: 0 });
 const timeOfDay = new Intl.DateTimeFormat(undefined, { hour: "numeric", minute: "2-digit" });
 const dayAndTime = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });

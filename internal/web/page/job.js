@@ -1,4 +1,3 @@
-// @ts-check
 // The job that is running: its verdict, and the view of how far it is. An upload shows
 // whole, with what is still to come. Of a host's job only what has been sent is known.
 
@@ -11,10 +10,11 @@ import { Model } from "./view/model.js";
 import { Viewer } from "./view/viewer.js";
 
 /** @import {Point} from "./view/model.js" */
+/** @typedef {{id: string, report?: api.Report, model?: Model}} Running the upload that is running */
 
 const viewer = new Viewer(byId("job-view"));
 const trail = new Model();
-/** @type {{id: string, report?: api.Report, model?: Model} | null} The upload that is running. */
+/** @type {Running | null} */
 let upload = null;
 /** @type {{state?: api.State, risk?: api.Risk}} */
 const latest = {};
@@ -62,7 +62,7 @@ export function showProgress(state) {
   showVerdict();
 }
 
-/** @param {NonNullable<typeof upload>} running */
+/** @param {Running} running */
 async function load(running) {
   running.report = (await api.review(running.id)).report;
   showVerdict();

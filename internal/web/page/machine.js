@@ -1,4 +1,3 @@
-// @ts-check
 // What the machine is doing, and how the last job ended.
 
 import { command } from "./api.js";

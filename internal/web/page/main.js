@@ -1,4 +1,3 @@
-// @ts-check
 // Stays connected to the daemon, and hands what it says to the parts of the page.
 
 import { clearEvents, showEvent } from "./activity.js";

@@ -1,5 +1,3 @@
-// @ts-check
-
 /** @typedef {{z: number, box: number[]}} Spot the box is left, front, right and back */
 
 /**

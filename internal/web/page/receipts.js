@@ -1,4 +1,3 @@
-// @ts-check
 // Recent prints, and the owner's verdict on each.
 
 import * as api from "./api.js";

@@ -1,4 +1,3 @@
-// @ts-check
 // A dry run's words: the verdict, its places, what gproxy does and what the owner can.
 
 import { byId, make, setList, setNote, setText } from "./dom.js";

@@ -1,4 +1,3 @@
-// @ts-check
 // The speeds, the material and the mode. Each shows what is in force, and why if that is not what was asked for.
 
 import { command } from "./api.js";

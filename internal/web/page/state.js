@@ -1,4 +1,3 @@
-// @ts-check
 // What a state means for the one who looks at it.
 
 /** @import {State} from "./api.js" */

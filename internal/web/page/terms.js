@@ -1,4 +1,3 @@
-// @ts-check
 // The model's gates and observables, each with the line that explains it.
 
 import { byId, make } from "./dom.js";

@@ -1,4 +1,3 @@
-// @ts-check
 // Choosing a file, and sending it for a dry run.
 
 import * as api from "./api.js";

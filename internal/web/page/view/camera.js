@@ -1,4 +1,3 @@
-// @ts-check
 // Where the view looks from. It has no perspective, so a millimetre is as long everywhere.
 
 /** @import {Box, Point} from "./model.js" */

@@ -1,4 +1,3 @@
-// @ts-check
 // Turning, moving and zooming by mouse, finger and keyboard.
 
 /**

@@ -1,4 +1,3 @@
-// @ts-check
 // A job's path, as the view draws it.
 
 /** What a stroke is drawn with. Each has its --ink-NAME in the style sheet, and a later one shows over an earlier. */

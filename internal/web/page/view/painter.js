@@ -1,4 +1,3 @@
-// @ts-check
 // One picture of a model, painted a part at a time.
 
 import { Ink } from "./model.js";

@@ -1,4 +1,3 @@
-// @ts-check
 // Keeps a canvas in step with a scene. While the scene changes it shows drafts that are
 // coarse enough to be quick, and once it rests it paints the sharp picture between frames.
 

@@ -1,4 +1,3 @@
-// @ts-check
 // Pixels with a depth, on which strokes are laid as round beads. This needs no WebGL,
 // which many kiosks and remote desktops lack or emulate at seconds a frame.
 

@@ -1,4 +1,3 @@
-// @ts-check
 // The view of a part or a pattern, with its buttons, layer slider, pins and legend.
 
 import { find, make } from "../dom.js";
