@@ -117,7 +117,7 @@ func (b *builder) holdAll() {
 	// The second round is for what sticks out in a lane.
 	for round := range 2 {
 		b.failed, spots = nil, b.uncovered(spots, withinMM)
-		for _, cluster := range clusters(spots) {
+		for _, cluster := range clusters(slices.Clone(spots)) {
 			b.hold(newPatch(cluster))
 		}
 		if round > 0 || b.region.Columns.Count() == 0 {
@@ -140,31 +140,51 @@ func (b *builder) holdAll() {
 	}
 }
 
+// headsOver returns the columns that have their heads in the need's level and reach into a box.
+func (b *builder) headsOver(box geom.Box) []*column {
+	return slices.DeleteFunc(overlapping(b.levels[b.top].columns, b.top, box), func(c *column) bool { return c.top != b.top })
+}
+
+// dropByHeads drops the spots that pass a test, which is made for each few of them from the heads within a distance.
+func (b *builder) dropByHeads(spots []spot, mm float64, testFor func(heads []*column) func(spot) bool) []spot {
+	const together = 64
+	heads, kept := b.headsOver(b.need.box.Padded(mm)), spots[:0]
+	for group := range slices.Chunk(spots, together) {
+		box := geom.EmptyBox()
+		for _, s := range group {
+			box.Grow(s.at)
+		}
+		kept = append(kept, slices.DeleteFunc(group, testFor(overlapping(heads, b.top, box.Padded(mm))))...)
+	}
+	return kept
+}
+
 // uncovered drops the spots that lie within a distance of a head in the need's level.
 func (b *builder) uncovered(spots []spot, mm float64) []spot {
-	for _, c := range overlapping(b.levels[b.top].columns, b.top, b.need.box.Padded(mm)) {
-		head := c.ringAt(c.top)
-		if c.top == b.top && c.need.cause != Curl {
-			box := head.box().Padded(mm)
-			spots = slices.DeleteFunc(spots, func(s spot) bool { return box.Contains(s.at.X, s.at.Y) && head.holds(s.at, mm) })
+	return b.dropByHeads(spots, mm, func(heads []*column) func(spot) bool {
+		var outlines []outline
+		for _, c := range heads {
+			if c.need.cause != Curl {
+				outlines = append(outlines, c.ringAt(c.top).outline(mm))
+			}
 		}
-	}
-	return spots
+		return func(s spot) bool { return anyHolds(outlines, s.at) }
+	})
 }
 
 // unbridged drops the spots whose strands cross a lane from one head to another.
 // Walls may only seem to, where they curve, but they have a need of their own.
 func (b *builder) unbridged(spots []spot) []spot {
 	const mostMM, besideMM = wideLaneMM, narrowLaneMM + 0.2
-	heads := overlapping(b.levels[b.top].columns, b.top, b.need.box)
-	lands := func(s spot, mm float64) bool {
-		way := geom.Segment{A: s.at, B: s.at.Add(s.along.Scale(mm))}
-		box := way.Box().Padded(besideMM)
-		return slices.ContainsFunc(heads, func(c *column) bool {
-			return c.top == b.top && c.box.Overlaps(box) && c.ringAt(c.top).touches(&way, besideMM)
-		})
-	}
-	return slices.DeleteFunc(spots, func(s spot) bool { return lands(s, mostMM) && lands(s, -mostMM) })
+	return b.dropByHeads(spots, mostMM+besideMM, func(heads []*column) func(spot) bool {
+		heads = overlapping(heads, b.top, b.need.box)
+		lands := func(s spot, mm float64) bool {
+			way := geom.Segment{A: s.at, B: s.at.Add(s.along.Scale(mm))}
+			box := way.Box().Padded(besideMM)
+			return slices.ContainsFunc(heads, func(c *column) bool { return c.box.Overlaps(box) && c.ringAt(c.top).touches(&way, besideMM) })
+		}
+		return func(s spot) bool { return lands(s, mostMM) && lands(s, -mostMM) }
+	})
 }
 
 // hold puts one column under a patch or, where that cannot be done, several.

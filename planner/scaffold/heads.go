@@ -23,17 +23,20 @@ const (
 // A patch is spots that may share a head.
 type patch struct {
 	spots  []spot
-	points []geom.Point
-	axis   geom.Point // along its longer side
+	points []geom.Point // of those that may be outermost
+	axis   geom.Point   // along its longer side
 	// The sides of the smallest rectangle round it.
 	lengthMM, widthMM float64
 }
 
 func newPatch(spots []spot) *patch {
 	const tries = 18
-	p := &patch{spots: spots, points: make([]geom.Point, len(spots))}
+	p := &patch{spots: spots}
 	for i, s := range spots {
-		p.points[i] = s.at
+		const straightMM = 1e-6
+		if i == 0 || i == len(spots)-1 || geom.Distance(spots[i-1].at.Add(spots[i+1].at), s.at.Scale(2)) > straightMM {
+			p.points = append(p.points, s.at)
+		}
 	}
 	leastMM2 := math.Inf(1)
 	for i := range tries {
@@ -55,7 +58,7 @@ func (p *patch) extentMM(direction geom.Point) float64 {
 	return high - low
 }
 
-// split cuts the patch across its length, at a place that leaves as few heads as may be.
+// split cuts the patch across its length, at a place that leaves as few heads as may be. It reorders the spots.
 func (p *patch) split() (parts [][]spot) {
 	laneMM := min(narrowLaneMM, p.lengthMM/4)
 	if p.lengthMM > mostHeadMM && p.isBroad() {
@@ -64,15 +67,17 @@ func (p *patch) split() (parts [][]spot) {
 	count := max(math.Ceil((p.lengthMM+laneMM)/(mostHeadMM+laneMM)), 2)
 	low, _ := spread(p.points, p.axis)
 	cutMM := low - laneMM/2 + (p.lengthMM+laneMM)*math.Floor(count/2)/count
-	var before, after []spot
-	for _, s := range p.spots {
-		if alongMM := s.at.Dot(p.axis); alongMM <= cutMM-laneMM/2 {
-			before = append(before, s)
-		} else if alongMM >= cutMM+laneMM/2 {
-			after = append(after, s)
+	const before, after, inLane = 0, 1, 2
+	sides := sortInto(p.spots, 3, func(s spot) int {
+		switch alongMM := s.at.Dot(p.axis); {
+		case alongMM <= cutMM-laneMM/2:
+			return before
+		case alongMM >= cutMM+laneMM/2:
+			return after
 		}
-	}
-	return slices.Concat(clusters(before), clusters(after))
+		return inLane
+	})
+	return slices.Concat(clusters(sides[before]), clusters(sides[after]))
 }
 
 // isBroad tells a surface from strands by themselves, whose curves a wide lane would cut short.
@@ -96,27 +101,56 @@ func (c cell) around() (cells [9]cell) {
 	return cells
 }
 
-// clusters divides spots into groups that lie apart.
-func clusters(spots []spot) (groups [][]spot) {
+// clusters reorders spots into groups that lie apart.
+func clusters(spots []spot) [][]spot {
 	const cellMM, ungrouped = 1.5, -1
 	group := map[cell]int{}
-	for _, s := range spots {
-		group[cellOf(s.at, cellMM)] = ungrouped
+	var cells []cell // in the order in which they first come
+	for i, s := range spots {
+		if at := cellOf(s.at, cellMM); (i == 0 || at != cellOf(spots[i-1].at, cellMM)) && group[at] != ungrouped {
+			group[at], cells = ungrouped, append(cells, at)
+		}
 	}
-	for _, s := range spots {
-		first := cellOf(s.at, cellMM)
-		if group[first] == ungrouped {
-			group[first] = len(groups)
-			for open := []cell{first}; len(open) > 0; open = open[1:] {
-				for _, next := range open[0].around() {
-					if group[next] == ungrouped {
-						group[next], open = len(groups), append(open, next)
-					}
+	count := 0
+	for _, first := range cells {
+		if group[first] != ungrouped {
+			continue
+		}
+		group[first] = count
+		for open := []cell{first}; len(open) > 0; open = open[1:] {
+			for _, next := range open[0].around() {
+				if group[next] == ungrouped {
+					group[next], open = count, append(open, next)
 				}
 			}
-			groups = append(groups, nil)
 		}
-		groups[group[first]] = append(groups[group[first]], s)
+		count++
+	}
+	return sortInto(spots, count, func(s spot) int { return group[cellOf(s.at, cellMM)] })
+}
+
+// sortInto reorders spots into so many groups, in place since a full bed has half a million. Each keeps its order.
+func sortInto(spots []spot, count int, groupOf func(spot) int) (groups [][]spot) {
+	if count == 1 {
+		return [][]spot{spots}
+	}
+	places, starts := make([]int32, len(spots)), make([]int32, count+1)
+	for i, s := range spots {
+		places[i] = int32(groupOf(s))
+		starts[places[i]+1]++
+	}
+	for n := range count {
+		starts[n+1] += starts[n]
+		groups = append(groups, spots[starts[n]:starts[n+1]])
+	}
+	for i, n := range places {
+		places[i] = starts[n]
+		starts[n]++
+	}
+	for i := range places {
+		for to := places[i]; int(to) != i; to = places[i] {
+			spots[i], spots[to], places[i], places[to] = spots[to], spots[i], places[to], to
+		}
 	}
 	return groups
 }

@@ -20,16 +20,12 @@ func (s *search) land(c *column, k int) obstruction {
 	g := c.rings[len(c.rings)-1]
 	size := g.box().Size()
 	lowestMM := s.levels[k].zMM - mostDepth*min(max(size.X, size.Y), 2*g.widthMM()) - spareMM
-	free := loop(&g).points(landStepMM)
+	s.rim = loop(&g).appendPoints(s.rim[:0], landStepMM)
+	s.free = append(s.free[:0], s.rim...)
+	free := s.free
 	for ; k >= 0; k-- {
 		zone, why := s.zone(c, k), unobstructed
-		free = slices.DeleteFunc(free, func(p geom.Point) bool {
-			blocker := zone.blockerAt(p, 0)
-			if blocker != nil {
-				why = max(why, s.cannotStandOn(blocker, k))
-			}
-			return blocker != nil
-		})
+		free = zone.dropBlocked(free, 0, func(blocker *slab) { why = max(why, s.cannotStandOn(blocker, k)) })
 		switch {
 		case why != unobstructed:
 			return why
@@ -47,17 +43,16 @@ func (s *search) land(c *column, k int) obstruction {
 	return unobstructed
 }
 
-// perch stands a ring on something that is narrower than itself, if a good part of it is carried and the rest is close.
+// perch stands the ring that is landing on something that is narrower than itself, if a good part of it is carried and the rest is close.
 func (s *search) perch(c *column) obstruction {
 	const carriedShare, closeMM = 0.2, 0.35
 	for k := c.landing; k >= c.bottom(); k-- {
-		zone, points := s.zone(c, k), loop(c.ringAt(k)).points(landStepMM)
-		if slices.ContainsFunc(points, func(p geom.Point) bool { return zone.blockerAt(p, closeMM) == nil }) {
+		zone := s.zone(c, k)
+		if slices.ContainsFunc(s.rim, func(p geom.Point) bool { return zone.blockerAt(p, closeMM) == nil }) {
 			continue
 		}
-		all := float64(len(points))
-		carried := slices.DeleteFunc(points, func(p geom.Point) bool { return zone.blockerAt(p, -clearanceMM-zone.widthMM/2) == nil })
-		if float64(len(carried)) >= carriedShare*all {
+		overAir := zone.dropBlocked(slices.Clone(s.rim), -clearanceMM-zone.widthMM/2, func(*slab) {})
+		if float64(len(s.rim)-len(overAir)) >= carriedShare*float64(len(s.rim)) {
 			c.rings = c.rings[:c.top-k]
 			return unobstructed
 		}

@@ -59,6 +59,7 @@ type obstacles struct {
 	count   int
 	roles   roles
 	chords  []geom.Segment
+	laid    []bead // of the newest slab
 }
 
 func newObstacles(profile *splice.Profile, needs []need) *obstacles {
@@ -86,6 +87,7 @@ func (o *obstacles) read(file *splice.File, lastLine int) error {
 		}
 		return nil
 	})
+	o.endSlab()
 	slices.SortStableFunc(o.slabs, func(a, b *slab) int { return cmp.Compare(a.zMM, b.zMM) })
 	return err
 }
@@ -106,18 +108,28 @@ func (o *obstacles) take(job *splice.Job, number int) {
 	areaMM2 := float32(m.EMM / m.LengthMM * max(1/tool.EPerMM3, tool.MM3PerE))
 	o.chords = m.AppendChords(o.chords[:0], 0, 1)
 	for _, c := range o.chords {
-		box := c.Box()
-		if !box.Overlaps(o.box) {
+		if !o.box.Contains(c.A.X, c.A.Y) && !c.Box().Overlaps(o.box) {
 			continue
 		}
 		if n := len(o.slabs) - 1; n < 0 || o.slabs[n].zMM != zMM || o.slabs[n].label != job.Label || o.slabs[n].role != role {
+			o.endSlab()
 			o.slabs = append(o.slabs, &slab{zMM: zMM, label: job.Label, role: role, box: geom.EmptyBox()})
 		}
 		s := o.slabs[len(o.slabs)-1]
-		s.box.Join(box)
-		s.beads, s.line = append(s.beads, bead{float32(c.A.X), float32(c.A.Y), float32(c.B.X), float32(c.B.Y), areaMM2}), number
-		s.mostMM2 = max(s.mostMM2, areaMM2)
+		s.box.Grow(c.A)
+		s.box.Grow(c.B)
+		o.laid, s.line = append(o.laid, bead{float32(c.A.X), float32(c.A.Y), float32(c.B.X), float32(c.B.Y), areaMM2}), number
+		if areaMM2 > s.mostMM2 {
+			s.mostMM2 = areaMM2
+		}
 		o.count++
+	}
+}
+
+// endSlab gives the newest slab its beads, with no room to spare.
+func (o *obstacles) endSlab() {
+	if len(o.laid) > 0 {
+		o.slabs[len(o.slabs)-1].beads, o.laid = slices.Clone(o.laid), o.laid[:0]
 	}
 }
 
@@ -188,6 +200,33 @@ func (z zone) blockerAt(p geom.Point, spareMM float64) *slab {
 	return nil
 }
 
+// dropBlocked is blockerAt for the points of a path. It keeps those that have no blocker, and shows met each slab that is one.
+func (z zone) dropBlocked(points []geom.Point, spareMM float64, met func(*slab)) []geom.Point {
+	const together = 8 // neighbours have the same beads near them
+	kept := points[:0]
+	for group := range slices.Chunk(points, together) {
+		box := boxOf(group)
+		for _, s := range z.slabs {
+			before := len(group)
+			for line, marginMM := range z.near(s, box, spareMM) {
+				for i := len(group) - 1; i >= 0; i-- {
+					if line.DistanceSq(group[i].X, group[i].Y) < marginMM*marginMM {
+						group = slices.Delete(group, i, i+1)
+					}
+				}
+				if len(group) == 0 {
+					break
+				}
+			}
+			if len(group) < before {
+				met(s)
+			}
+		}
+		kept = append(kept, group...)
+	}
+	return kept
+}
+
 // beadMM returns the width of one of the job's beads.
 func (z zone) beadMM(areaMM2 float32) float64 {
 	return min(max(float64(areaMM2)/z.heightMM+support.RoundedSides*z.heightMM, z.widthMM), mostBeadMM)
@@ -240,14 +279,17 @@ func (s *slab) index() {
 	})
 }
 
+// eachCell visits the cells of each bead's points, at most half a bucket apart.
 func (s *slab) eachCell(visit func(cell int, bead int32)) {
+	x0, y0, lastI, lastJ := float32(s.grid.X0), float32(s.grid.Y0), s.grid.W-1, s.grid.H-1
 	for n := range s.beads {
-		line, last := s.beads[n].line(), -1
-		steps := math.Floor(geom.Distance(line.A, line.B)/(bucketMM/2)) + 1
-		for step := 0.0; step <= steps; step++ {
-			p := line.At(step / steps)
-			i, j := s.grid.Cell(p.X, p.Y)
-			if cell := min(max(j, 0), s.grid.H-1)*s.grid.W + min(max(i, 0), s.grid.W-1); cell != last {
+		b, last := &s.beads[n], -1
+		x, y, dx, dy := (b.x0-x0)/bucketMM, (b.y0-y0)/bucketMM, (b.x1-b.x0)/bucketMM, (b.y1-b.y0)/bucketMM
+		steps := max(int(2*dx), int(-2*dx), int(2*dy), int(-2*dy)) + 1
+		dx, dy = dx/float32(steps), dy/float32(steps)
+		for step := range steps + 1 {
+			i, j := int(x+dx*float32(step)), int(y+dy*float32(step))
+			if cell := min(max(j, 0), lastJ)*s.grid.W + min(max(i, 0), lastI); cell != last {
 				visit(cell, int32(n))
 				last = cell
 			}

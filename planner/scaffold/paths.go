@@ -42,7 +42,7 @@ func (p path) walk(stepMM float64, visit func(at geom.Point, isCorner bool)) {
 	}
 }
 
-func (p path) points(stepMM float64) (points []geom.Point) {
+func (p path) appendPoints(points []geom.Point, stepMM float64) []geom.Point {
 	p.walk(stepMM, func(at geom.Point, _ bool) { points = append(points, at) })
 	return points
 }
@@ -84,13 +84,16 @@ func (r *router) pieces(k int) (pieces []piece) {
 	columns := r.levels[k].columns
 	for i, c := range columns {
 		g := c.ringAt(k)
-		earlier := overlapping(columns[:i], k, g.box().Padded(sharedMM))
+		var earlier []outline
+		for _, other := range overlapping(columns[:i], k, g.box().Padded(sharedMM)) {
+			earlier = append(earlier, other.ringAt(k).outline(sharedMM))
+		}
 		clip := func(p path) []path {
 			if len(earlier) == 0 && k > c.landing {
 				return []path{p}
 			}
 			return p.where(func(at geom.Point) bool {
-				return !slices.ContainsFunc(earlier, func(other *column) bool { return other.ringAt(k).holds(at, sharedMM) }) && r.isFree(c, k, at)
+				return !anyHolds(earlier, at) && r.isFree(c, k, at)
 			})
 		}
 		p := piece{walls: clip(loop(g))}
@@ -162,16 +165,16 @@ func (r *router) foot(c *column) (loops []path) {
 	inner := loop(c.ringAt(0)).where(func(at geom.Point) bool { return r.isFree(c, 0, at) })
 	lostMM := 0.0
 	for n := 1; n <= r.footLoops(c); n++ {
-		var taken []ring
+		var taken []outline
 		for _, other := range others {
 			loops := min(float64(n)-0.05, float64(r.footLoops(other))+0.9)
-			taken = append(taken, other.ringAt(0).grown(loops*bed.pitchMM, &other.unit))
+			taken = append(taken, new(other.ringAt(0).grown(loops*bed.pitchMM, &other.unit)).outline(0))
 		}
 		g := c.ringAt(0).grown(float64(n)*bed.pitchMM, &c.unit)
 		inner = loop(&g).where(func(at geom.Point) bool {
 			// A loop that the part or a skirt has cut off from the one inside it would hold nothing.
-			return at == r.reach.nearest(at) && !r.reach.strikes(geom.Box{Min: at, Max: at}) && zone.blockerAt(at, 0) == nil &&
-				!slices.ContainsFunc(taken, func(g ring) bool { return g.holds(at, 0) }) && isBeside(inner, at, 1.5*bed.pitchMM)
+			return at == r.reach.nearest(at) && !r.reach.strikes(geom.Box{Min: at, Max: at}) && !anyHolds(taken, at) &&
+				zone.blockerAt(at, 0) == nil && isBeside(inner, at, 1.5*bed.pitchMM)
 		})
 		loops, lostMM = append(loops, inner...), lostMM+g.lengthMM()
 		for _, p := range inner {

@@ -86,9 +86,12 @@ func (g *ring) centre() (sum geom.Point) {
 	return sum.Scale(1.0 / corners)
 }
 
-func (g *ring) box() (b geom.Box) {
-	b.Min.X, b.Max.X = spread(g[:], geom.Point{X: 1})
-	b.Min.Y, b.Max.Y = spread(g[:], geom.Point{Y: 1})
+func (g *ring) box() geom.Box { return boxOf(g[:]) }
+
+// boxOf is geom.BoxOf, which is slow where most points move a side.
+func boxOf(points []geom.Point) (b geom.Box) {
+	b.Min.X, b.Max.X = spread(points, geom.Point{X: 1})
+	b.Min.Y, b.Max.Y = spread(points, geom.Point{Y: 1})
 	return b
 }
 
@@ -142,15 +145,35 @@ func spread(points []geom.Point, direction geom.Point) (low, high float64) {
 func (g *ring) holds(p geom.Point, marginMM float64) bool {
 	inside := false
 	for i := range g {
-		s := g.side(i)
-		if marginMM > 0 && s.DistanceSq(p.X, p.Y) < marginMM*marginMM {
-			return true
-		}
-		if s.A.Y > p.Y != (s.B.Y > p.Y) && p.X < s.A.X+(s.B.X-s.A.X)*(p.Y-s.A.Y)/(s.B.Y-s.A.Y) {
+		if a, b := &g[i], &g[(i+1)%corners]; a.Y > p.Y != (b.Y > p.Y) && p.X < a.X+(b.X-a.X)*(p.Y-a.Y)/(b.Y-a.Y) {
 			inside = !inside
 		}
 	}
+	for i := 0; i < corners && !inside && marginMM > 0; i++ {
+		side := g.side(i)
+		inside = side.DistanceSq(p.X, p.Y) < marginMM*marginMM
+	}
 	return inside
+}
+
+// An outline is a ring and a margin, made ready to be asked about many points.
+type outline struct {
+	ring     *ring
+	marginMM float64
+	box      geom.Box
+}
+
+func (g *ring) outline(marginMM float64) outline {
+	return outline{g, marginMM, g.box().Padded(marginMM)}
+}
+
+func anyHolds(outlines []outline, p geom.Point) bool {
+	for i := range outlines {
+		if o := &outlines[i]; o.box.Contains(p.X, p.Y) && o.ring.holds(p, o.marginMM) {
+			return true
+		}
+	}
+	return false
 }
 
 // touches reports whether a segment enters the ring, or comes within a margin of it.

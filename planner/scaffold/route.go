@@ -103,6 +103,8 @@ type search struct {
 	best  *column
 	why   obstruction
 	spare []ring
+	// Points along the ring that is landing, and room for those that have not come down yet.
+	rim, free []geom.Point
 }
 
 // route returns the best column under a head, or why there is none.
