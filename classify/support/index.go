@@ -7,32 +7,45 @@ type Index struct {
 	Lines []geom.Segment
 
 	reachMM float32
+	zoom    float32 // by which the layer is enlarged, so that a tile holds fewer lines
 	layer   *layer
 }
 
 // NewIndex returns an Index of some lines.
 func NewIndex(reachMM float64, lines ...geom.Segment) *Index {
-	x := &Index{reachMM: float32(reachMM), layer: newLayer(nil)}
+	x := &Index{reachMM: float32(reachMM), zoom: 1, layer: newLayer(nil)}
 	for _, line := range lines {
 		x.Add(line)
 	}
 	return x
 }
 
+// NewFineIndex returns an empty Index that is quicker for short lines side by side, all within a box.
+func NewFineIndex(reachMM float64, box geom.Box) *Index {
+	const mostZoom = 4
+	x, box := NewIndex(reachMM), box.Padded(reachMM+8*cellMM)
+	for zoom := 2.0; zoom <= mostZoom; zoom *= 2 {
+		if size := box.Size(); max(size.X, size.Y)*zoom < maxLayerMM && inWorld(box.Min.Scale(zoom)) && inWorld(box.Max.Scale(zoom)) {
+			x.zoom = float32(zoom)
+		}
+	}
+	return x
+}
+
 // Add appends a line. One past a layer's limits is never found.
 func (x *Index) Add(line geom.Segment) {
-	from, to := plan(line.A), plan(line.B)
+	from, to := plan(line.A).scale(x.zoom), plan(line.B).scale(x.zoom)
 	x.Lines, x.layer.strands = append(x.Lines, line), append(x.layer.strands, strand{from: from, along: to.sub(from)})
-	if inWorld(line.A) && inWorld(line.B) {
+	if inWorld(from.point()) && inWorld(to.point()) {
 		x.layer.draw(from, to)
 	}
 }
 
 // Nearest returns the closest line and its distance in plan, or -1 and the reach.
 func (x *Index) Nearest(p geom.Point) (line int32, mm float64) {
-	best := nearness{gapMM: x.reachMM, index: -1}
-	x.layer.search(plan(p), &best, 0, never)
-	return best.index, float64(best.gapMM)
+	best := nearness{gapMM: x.reachMM * x.zoom, index: -1}
+	x.layer.search(plan(p).scale(x.zoom), &best, 0, never)
+	return best.index, float64(best.gapMM / x.zoom)
 }
 
 // DistanceMM returns the distance to the closest line, up to the reach.

@@ -76,6 +76,7 @@ func (p path) where(test func(geom.Point) bool) (parts []path) {
 // A piece is what one column lays in one level.
 type piece struct {
 	walls, roof []path
+	start       geom.Point // of the first
 }
 
 // pieces returns the paths of a level, column by column. Where columns run into
@@ -103,7 +104,8 @@ func (r *router) pieces(k int) (pieces []piece) {
 		if k == 0 {
 			p.walls = append(p.walls, r.foot(c)...)
 		}
-		if len(p.walls)+len(p.roof) > 0 {
+		if all := slices.Concat(p.walls, p.roof); len(all) > 0 {
+			p.start = all[0][0]
 			pieces = append(pieces, p)
 		}
 	}

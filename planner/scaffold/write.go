@@ -1,7 +1,6 @@
 package scaffold
 
 import (
-	"cmp"
 	"io"
 	"math"
 	"slices"
@@ -99,15 +98,10 @@ func (r *Result) lay(w *splice.Writer, s *stop, profile *splice.Profile) {
 }
 
 func nearest(pieces []piece, to geom.Point) (best int) {
-	awayMM := func(p piece) float64 {
-		if len(p.walls) == 0 {
-			return geom.Distance(p.roof[0][0], to)
-		}
-		return geom.Distance(p.walls[0][0], to)
-	}
+	leastMM := math.Inf(1)
 	for i := range pieces {
-		if cmp.Less(awayMM(pieces[i]), awayMM(pieces[best])) {
-			best = i
+		if mm := geom.Distance(pieces[i].start, to); mm < leastMM {
+			best, leastMM = i, mm
 		}
 	}
 	return best

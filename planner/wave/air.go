@@ -21,9 +21,10 @@ type layout struct {
 	loops []int32        // for each line, the closed path that it is part of, or -1
 }
 
-func layOut(g *raster.Grid, beads []bead) (l layout) {
+func layOut(g *raster.Grid, layer *beads) (l layout) {
+	beads := layer.all
 	var chords []geom.Segment
-	for c := range chains(len(beads), func(i int) geom.Segment { return geom.Segment{A: beads[i].From, B: beads[i].To} }) {
+	for c := range layer.near(g.Box()) {
 		loop := int32(-1)
 		if c.seam != nil {
 			loop = int32(c.start)

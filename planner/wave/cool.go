@@ -2,6 +2,7 @@ package wave
 
 import (
 	"bytes"
+	"io"
 	"math"
 	"slices"
 
@@ -39,13 +40,9 @@ type cooler struct {
 	clock    *planner.Clock
 	delayedS float64
 
-	// Of the lines that it was last given.
-	text         []byte
-	ending       string
-	unterminated bool
-
-	following bool // it has seen the lines just before
+	following bool // it has seen the layer before
 	job       splice.Job
+	layer     cooledLayer
 	under     []floor
 	checkedMM float64 // the height at which none of those is too far down
 	// Of the floors under, near are those that reach into a box, and crossed those that the move in hand may cross.
@@ -56,7 +53,7 @@ type cooler struct {
 }
 
 func newCooler(firmware *splice.Firmware, speedMMS float64) *cooler {
-	c := &cooler{speedMMS: speedMMS, ending: "\n", clock: planner.NewClock(firmware.Limits)}
+	c := &cooler{speedMMS: speedMMS, clock: planner.NewClock(firmware.Limits)}
 	c.planner = planner.New(c, firmware.Dialect, firmware.Still)
 	return c
 }
@@ -72,53 +69,73 @@ func (c *cooler) addFloor(zMM, fan float64, body *raster.Mask) {
 	c.under, c.nearBox = append(c.under, floor{zMM, fan, coarse.Box(), coarse}), geom.EmptyBox()
 }
 
-// cool returns some lines as they are to run, valid until the next call, and what that changes. The job is as it stands before them.
-func (c *cooler) cool(text []byte, job *splice.Job) ([]byte, *splice.Change) {
+// A cooledLayer is what a cooler has made of the layer in hand so far.
+type cooledLayer struct {
+	splice.Change
+	read, written int // lines
+	ending        string
+	unterminated  bool
+}
+
+// isNeeded reports whether the layer in hand must go through cool.
+func (c *cooler) isNeeded() bool { return len(c.under) > 0 || c.layer.read > 0 }
+
+// cool writes whole lines of a layer as they are to run. The layer starts with the job as given.
+func (c *cooler) cool(w io.Writer, text []byte, start *splice.Job) error {
 	if !c.following {
-		c.job, *c.planner.Decision().State, c.fanForS = *job, job.State, 0
+		c.job, *c.planner.Decision().State, c.fanForS, c.following = *start, start.State, 0, true
 	}
-	change, lines, written := new(splice.Change), gcode.NewScanner(bytes.NewReader(text)), 0
+	l, d, lines := &c.layer, c.planner.Decision(), gcode.NewScanner(bytes.NewReader(text))
 	var line gcode.Line
-	c.text = c.text[:0]
+	var out []byte
 	for raw := lines.Scan(); raw != nil; raw = lines.Scan() {
 		line.Parse(raw)
 		c.job.Run(&line)
 		if planner.ExposesState(&line) {
 			c.fanForS = 0
 		}
-		start := len(c.text)
-		c.text = c.planner.Rewrite(c.text, &line)
-		written++
-		if c.planner.Decision().Changed {
-			added := bytes.Count(bytes.TrimRight(c.text[start:], "\r\n"), []byte(line.Ending()))
-			change.Insert(lines.Count, added)
-			written += added
+		out = c.planner.Rewrite(out[:0], &line)
+		l.read, l.written, l.ending, l.unterminated = l.read+1, l.written+1, lines.Ending, lines.Unterminated
+		if d.Changed {
+			added := bytes.Count(bytes.TrimRight(out, "\r\n"), []byte(line.Ending()))
+			l.Insert(l.read, added)
+			l.written += added
 		}
 		if len(c.under) > 0 {
-			c.clock.Add(c.planner.Decision(), &line)
-			c.noteDelay(change, written, 1)
+			c.clock.Add(d, &line)
+			c.noteDelay(1)
+		}
+		if _, err := w.Write(out); err != nil {
+			return err
 		}
 	}
-	c.following = len(c.under) > 0
-	if lines.Count > 0 {
-		c.ending, c.unterminated = lines.Ending, lines.Unterminated
-	}
-	return c.text, change
+	return lines.Err()
 }
 
-// restore returns the lines, if any, that give the machine the job's own feed and fan.
-func (c *cooler) restore() []byte {
-	text := c.planner.Restore(nil, c.ending)
-	if len(text) > 0 && c.unterminated {
-		return append([]byte(c.ending), text...)
+// endLayer returns what cool has changed in the layer. After the last that lies
+// over waves it gives the job its own feed and fan, if the last move has left others.
+func (c *cooler) endLayer(w io.Writer) (_ *splice.Change, err error) {
+	l := &c.layer
+	if c.following && len(c.under) == 0 {
+		c.following = false
+		c.clock.Stop()
+		c.noteDelay(0)
+		text := c.planner.Restore(nil, l.ending)
+		l.Insert(l.read, bytes.Count(text, []byte(l.ending)))
+		if len(text) > 0 && l.unterminated {
+			text = append([]byte(l.ending), text...)
+		}
+		_, err = w.Write(text)
 	}
-	return text
+	change := l.Change
+	c.layer = cooledLayer{ending: l.ending, unterminated: l.unterminated}
+	return &change, err
 }
 
-// noteDelay records at a line the time that has been added since the last note, if that is more than leastS.
-func (c *cooler) noteDelay(change *splice.Change, line int, leastS float64) {
+// noteDelay records the time that has been added since the last note, if that is more than leastS.
+func (c *cooler) noteDelay(leastS float64) {
 	if before, after := c.clock.Seconds(); math.Abs(after-before-c.delayedS) > leastS {
-		change.Delays = append(change.Delays, splice.Delay{Line: line, Seconds: after - before - c.delayedS})
+		c.layer.Delays = append(c.layer.Delays, splice.Delay{Line: c.layer.written, Seconds: after - before - c.delayedS})
 		c.delayedS = after - before
 	}
 }

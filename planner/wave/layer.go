@@ -4,6 +4,7 @@ import (
 	"iter"
 
 	"gproxy/gcode"
+	"gproxy/geom"
 	"gproxy/planner"
 	"gproxy/planner/splice"
 )
@@ -65,8 +66,53 @@ type span struct{ from, to float64 }
 
 func (b *bead) ePerMM() float64 { return b.EMM / b.LengthMM }
 
-func (l *layer) beads() []bead {
-	var beads []bead
+// beads are those of a layer, with the chains that they make.
+type beads struct {
+	all    []bead
+	chains []chain
+}
+
+// A chain is the beads from start up to end, laid without a break.
+type chain struct {
+	start, end int
+	box        geom.Box // round them, with room to spare for arcs
+	// seam closes a loop, which slicers stop short to hide the join or to coast. It is nil if the chain is open.
+	seam *geom.Segment
+}
+
+func chainsOf(beads []bead) (chains []chain) {
+	const mostSeamMM = 1.5
+	for start, end := 0, 0; start < len(beads); start = end {
+		box := geom.Box{Min: beads[start].From, Max: beads[start].From}
+		for ; end < len(beads) && (end == start || beads[end].From == beads[end-1].To); end++ {
+			b := &beads[end]
+			box.Grow(b.To)
+			if b.IsArc() {
+				box.Join(geom.Box{Min: b.From, Max: b.From}.Padded(b.LengthMM))
+			}
+		}
+		c := chain{start: start, end: end, box: box}
+		if seam := (geom.Segment{A: beads[end-1].To, B: beads[start].From}); geom.Distance(seam.A, seam.B) < mostSeamMM {
+			c.seam = new(seam)
+		}
+		chains = append(chains, c)
+	}
+	return chains
+}
+
+// near yields the chains that may reach into a box.
+func (b *beads) near(box geom.Box) iter.Seq[*chain] {
+	return func(yield func(*chain) bool) {
+		for i := range b.chains {
+			if b.chains[i].box.Overlaps(box) && !yield(&b.chains[i]) {
+				return
+			}
+		}
+	}
+}
+
+func (l *layer) beads() *beads {
+	all := make([]bead, 0, len(l.ends))
 	job, fenced := l.start, false
 	current := new(splice.Tags)
 	for i, line := range l.lines() {
@@ -80,16 +126,16 @@ func (l *layer) beads() []bead {
 			current = new(job.Tags)
 		}
 		plain := job.Plain(line)
-		beads = append(beads, bead{
+		all = append(all, bead{
 			Move: s.Move, owner: owner{s.Tool, job.Label}, line: i, fan: s.Fan, tags: current,
 			plain: plain, fenced: fenced || !plain,
 		})
 		fenced = !plain
 		if !s.Move.Known.Has(gcode.AxesXYZ) {
-			beads[len(beads)-1].lostBy = job.LostBy()
+			all[len(all)-1].lostBy = job.LostBy()
 		}
 	}
-	return beads
+	return &beads{all, chainsOf(all)}
 }
 
 // fences reports whether a line may need the nozzle where the job put it. Moves and

@@ -1,7 +1,6 @@
 package wave
 
 import (
-	"bytes"
 	"io"
 
 	"gproxy/planner/splice"
@@ -16,7 +15,7 @@ type output struct {
 
 	begun bool
 	bytes int64 // before it had
-	lines int
+	lines int   // before the layer in hand
 }
 
 // begin writes the layers so far, which are the file's own.
@@ -26,35 +25,30 @@ func (o *output) begin() error {
 	return o.file.Copy(o.w, 0, o.bytes)
 }
 
-// write takes some lines, the job as it stands before them, and what they change of it.
-func (o *output) write(text []byte, lines int, job *splice.Job, change *splice.Change) error {
-	if !o.begun {
-		o.bytes, o.lines = o.bytes+int64(len(text)), o.lines+lines
-		return nil
+// write takes whole lines of a layer that starts with the job as given.
+func (o *output) write(text []byte, start *splice.Job) (err error) {
+	switch {
+	case !o.begun:
+		o.bytes += int64(len(text))
+	case o.cooler.isNeeded():
+		err = o.cooler.cool(o.w, text, start)
+	default:
+		_, err = o.w.Write(text)
 	}
-	if len(o.cooler.under) > 0 {
-		cooled, slower := o.cooler.cool(text, job)
-		change.Then(slower)
-		text, lines = cooled, slower.Moved(lines)
-	}
-	o.change.Add(change, o.lines)
-	o.lines += lines
-	if _, err := o.w.Write(text); err != nil || len(o.cooler.under) > 0 {
-		return err
-	}
-	return o.restore()
-}
-
-// restore gives the job its own feed and fan, if the cooler's last move has left others.
-func (o *output) restore() error {
-	text := o.cooler.restore()
-	o.lines += bytes.Count(text, []byte(o.cooler.ending))
-	_, err := o.w.Write(text)
 	return err
 }
 
+// endLayer takes how many lines write has been given since the last call, and what they change of the job.
+func (o *output) endLayer(lines int, change *splice.Change) error {
+	slower, err := o.cooler.endLayer(o.w)
+	change.Then(slower)
+	o.change.Add(change, o.lines)
+	o.lines += slower.Moved(lines)
+	return err
+}
+
+// end closes a file whose last layer may lie over waves.
 func (o *output) end() error {
-	o.cooler.clock.Stop()
-	o.cooler.noteDelay(o.change, o.lines, 0)
-	return o.restore()
+	o.cooler.under = nil
+	return o.endLayer(0, new(splice.Change))
 }

@@ -66,13 +66,13 @@ func (p *Pass) Run(w io.Writer, file *splice.File) (*Result, error) {
 	if err == nil {
 		err = run.endLayer(run.flats(run.support.End()))
 	}
+	if err == nil {
+		err = run.out.end()
+	}
 	if errors.Is(err, errHasWaves) {
 		return &Result{AlreadyWaved: true, Regions: []Region{}}, nil
 	}
-	if err != nil {
-		return nil, err
-	}
-	return &run.result, run.out.end()
+	return &run.result, err
 }
 
 var errHasWaves = errors.New("the file has waves")
@@ -132,7 +132,7 @@ func (p *run) endLayer(regions []flat) error {
 		}
 	}
 	p.raised = nil
-	var beads []bead
+	var beads *beads
 	waved := false
 	for i := range regions {
 		region := &regions[i]
@@ -156,10 +156,12 @@ func (p *run) endLayer(regions []flat) error {
 	if !waved {
 		return p.flush()
 	}
-	w := p.layer.splice(beads, p.profile)
-	lines, change := w.Finish(&p.job)
+	w, err := p.layer.splice(beads.all, p.profile, func(text []byte) error { return p.out.write(text, &p.layer.start) })
+	if err != nil {
+		return err
+	}
 	p.layer.restart()
-	return p.out.write(w.Text, lines, &p.layer.start, change)
+	return p.out.endLayer(w.Finish(&p.job))
 }
 
 // begin gets ready to plan waves, unless that has been done.
@@ -196,7 +198,7 @@ func (p *run) flats(regions []support.Region) (flats []flat) {
 	return flats
 }
 
-func (p *run) treat(region *flat, beads []bead) Region {
+func (p *run) treat(region *flat, beads *beads) Region {
 	report := Region{ZMM: gcode.Round(region.ZMM, 4), Box: region.Box, SpanMM: region.SpanMM, AreaMM2: region.AreaMM2, Outcome: NeedsSupport, Line: p.out.lines + 1}
 	switch {
 	case region.Kind == classify.Bridge:
@@ -221,5 +223,8 @@ func (p *run) treat(region *flat, beads []bead) Region {
 func (p *run) flush() error {
 	text, lines := p.layer.text, len(p.layer.ends)
 	p.layer.restart()
-	return p.out.write(text, lines, &p.layer.start, new(splice.Change))
+	if err := p.out.write(text, &p.layer.start); err != nil {
+		return err
+	}
+	return p.out.endLayer(lines, new(splice.Change))
 }

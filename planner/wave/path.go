@@ -1,40 +1,11 @@
 package wave
 
 import (
-	"iter"
 	"math"
 	"slices"
 
 	"gproxy/geom"
 )
-
-// A chain is the lines from start up to end, laid without a break.
-type chain struct {
-	start, end int
-	// seam closes a loop, which slicers stop short to hide the join or to coast. It is nil if the chain is open.
-	seam *geom.Segment
-}
-
-// chains yields the chains among n lines.
-func chains(n int, line func(int) geom.Segment) iter.Seq[chain] {
-	const mostSeamMM = 1.5
-	return func(yield func(chain) bool) {
-		var seam geom.Segment
-		for start, end := 0, 1; start < n; start, end = end, end+1 {
-			for end < n && line(end).A == line(end-1).B {
-				end++
-			}
-			c := chain{start: start, end: end}
-			seam = (geom.Segment{A: line(end - 1).B, B: line(start).A})
-			if geom.Distance(seam.A, seam.B) < mostSeamMM {
-				c.seam = &seam
-			}
-			if !yield(c) {
-				return
-			}
-		}
-	}
-}
 
 // A path is a polyline. A closed one ends with its first point.
 type path []geom.Point

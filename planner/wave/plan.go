@@ -45,7 +45,7 @@ var (
 )
 
 // planRegion plans a region and marks on the layer's beads what changes. An error says why it cannot, and changes nothing.
-func (p *run) planRegion(region *flat, beads []bead) (*plan, error) {
+func (p *run) planRegion(region *flat, beads *beads) (*plan, error) {
 	tool := &p.profile.Tools[toolIn(region.Region, beads)]
 	settings := p.forNozzle(tool.NozzleMM)
 	grid, fits := gridFor(region.Box, settings.SpacingMM)
@@ -81,13 +81,15 @@ func (p *run) planRegion(region *flat, beads []bead) (*plan, error) {
 }
 
 // toolIn returns the tool that prints a region.
-func toolIn(region *support.Region, beads []bead) int {
-	for i := range beads {
-		if middle := beads[i].At(0.5); region.Contains(middle.X, middle.Y) {
-			return beads[i].tool
+func toolIn(region *support.Region, beads *beads) int {
+	for c := range beads.near(region.Box) {
+		for i := c.start; i < c.end; i++ {
+			if middle := beads.all[i].At(0.5); region.Contains(middle.X, middle.Y) {
+				return beads.all[i].tool
+			}
 		}
 	}
-	return beads[0].tool
+	return beads.all[0].tool
 }
 
 // usualZ returns the height of most of the pieces' length. A scarf seam starts lower, and some walls are raised by half a layer.

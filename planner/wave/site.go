@@ -49,7 +49,7 @@ func gridFor(box geom.Box, spacingMM float64) (raster.Grid, bool) {
 func reaches(g *raster.Grid, s geom.Segment) bool { return s.Box().Overlaps(g.Box()) }
 
 // survey leaves out what is taken: the sites of the layer's earlier regions, which may reach this far.
-func survey(g raster.Grid, region *raster.Mask, beads []bead, below support.Footing, taken []*raster.Mask, usualPitchMM float64) *site {
+func survey(g raster.Grid, region *raster.Mask, beads *beads, below support.Footing, taken []*raster.Mask, usualPitchMM float64) *site {
 	s := &site{Grid: g, region: raster.NewMask(g)}
 	s.region.Sample(region)
 	layout := layOut(&g, beads)

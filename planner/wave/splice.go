@@ -43,13 +43,20 @@ type splicer struct {
 	adrift   bool // the writer's position, E or feed is not the job's
 }
 
-// splice returns the Writer that has the layer's new text.
-func (l *layer) splice(beads []bead, profile *splice.Profile) *splice.Writer {
+// splice gives write the layer's new text, a part at a time, and returns the Writer that made it.
+func (l *layer) splice(beads []bead, profile *splice.Profile, write func(text []byte) error) (*splice.Writer, error) {
+	const partBytes = 64 << 10
 	s := splicer{features: profile.Features}
 	skipTravel := false
 	for i, line := range l.lines() {
 		if i == 0 {
 			s.Writer = splice.NewWriter(&l.start, profile, line.Ending())
+		}
+		if len(s.Text) > partBytes {
+			if err := write(s.Text); err != nil {
+				return nil, err
+			}
+			s.Text = s.Text[:0]
 		}
 		if len(beads) == 0 || i < beads[0].line {
 			s.between(line, skipTravel)
@@ -63,7 +70,7 @@ func (l *layer) splice(beads []bead, profile *splice.Profile) *splice.Writer {
 			s.rejoin()
 		}
 	}
-	return s.Writer
+	return s.Writer, write(s.Text)
 }
 
 // between handles a line that is not a bead. Travels to and from plastic that is gone are dropped with it.

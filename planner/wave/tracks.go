@@ -29,7 +29,7 @@ type drawing struct {
 
 // draw returns the tracks, level by level.
 func (f *front) draw() []track {
-	d := drawing{front: f, laid: support.NewIndex((reachSpacings + 0.1) * f.SpacingMM)}
+	d := drawing{front: f, laid: support.NewFineIndex((reachSpacings+0.1)*f.SpacingMM, f.Box())}
 	for curves := range levelSets(f.arrival, f.firstTrackMM(), f.SpacingMM) {
 		var paths []path
 		for _, curve := range curves {
