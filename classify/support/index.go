@@ -20,16 +20,19 @@ func NewIndex(reachMM float64, lines ...geom.Segment) *Index {
 	return x
 }
 
-// NewFineIndex returns an empty Index that is quicker for short lines side by side, all within a box.
-func NewFineIndex(reachMM float64, box geom.Box) *Index {
+// Reset empties an Index, or the zero one, and keeps its memory. It is then for short lines side by side, all within a box.
+func (x *Index) Reset(reachMM float64, box geom.Box) {
 	const mostZoom = 4
-	x, box := NewIndex(reachMM), box.Padded(reachMM+8*cellMM)
+	if x.layer == nil {
+		x.layer = newLayer(nil)
+	}
+	x.layer.reuse()
+	x.Lines, x.reachMM, x.zoom, box = x.Lines[:0], float32(reachMM), 1, box.Padded(reachMM+8*cellMM)
 	for zoom := 2.0; zoom <= mostZoom; zoom *= 2 {
 		if size := box.Size(); max(size.X, size.Y)*zoom < maxLayerMM && inWorld(box.Min.Scale(zoom)) && inWorld(box.Max.Scale(zoom)) {
 			x.zoom = float32(zoom)
 		}
 	}
-	return x
 }
 
 // Add appends a line. One past a layer's limits is never found.

@@ -54,7 +54,7 @@ type Stretch struct {
 	MidAir     bool    // for most of its length no earlier strand lies beside it
 	Brief      bool    // its run is still so short that it may be only a tip or a corner
 	Loose      bool    // nothing holds it at all, as when a nozzle is emptied in the air
-	Index      int     // among its layer's stretches that hang; see Region.Stretches
+	Index      int     // among its layer's stretches that hang; see Region.Stretches. Short pieces of a wave track share one
 }
 
 // Step is what a Map made of one move.

@@ -33,6 +33,7 @@ type pathState struct {
 	gapLeftMM float32 // above 0 while it is on an overhang that counts
 	longestMM float32 // the most that hangingMM has been on this overhang
 	midAirMM  float32 // since it last had a neighbour
+	onHung    bool    // it goes on from the layer's last hungStretch
 	crossing  crossing
 }
 
@@ -42,7 +43,7 @@ func (m *Map) regain(lengthMM float32) {
 	if p.crossing.open {
 		m.land()
 	}
-	p.heldMM += lengthMM
+	p.heldMM, p.onHung = p.heldMM+lengthMM, false
 	p.held, p.hangingMM, p.midAirMM, p.gapLeftMM = true, 0, 0, p.gapLeftMM-lengthMM
 }
 
@@ -57,6 +58,21 @@ type hungStretch struct {
 	kind       classify.Kind
 	wave       bool // laid as waves are, whatever its kind: the first tracks lie as close as a slope
 	packed     bool // see tally.packedMM
+}
+
+// absorb takes in the next stretch of a wave track, if the two are short. A bed of waves has hundreds of thousands.
+func (h *hungStretch) absorb(next *hungStretch) bool {
+	const mostMM = 6
+	lengthMM := h.lengthMM + next.lengthMM
+	if h.kind != classify.Wave || next.kind != classify.Wave || lengthMM > mostMM {
+		return false
+	}
+	if next.midAirMM > h.midAirMM {
+		h.midAirMM, h.middle = next.midAirMM, next.middle
+	}
+	h.halfMM += (next.halfMM - h.halfMM) * next.lengthMM / lengthMM
+	h.lengthMM, h.distanceMM, h.nearestMM = lengthMM, max(h.distanceMM, next.distanceMM), min(h.nearestMM, next.nearestMM)
+	return true
 }
 
 // course is a move that is being divided into stretches.
@@ -250,10 +266,14 @@ func (m *Map) record(s *span, hung hungStretch, stretch Stretch) {
 	hung.middle, hung.lengthMM, hung.distanceMM = s.middle(), s.lengthMM(), s.farthestMM
 	stretch.End, stretch.DistanceMM, stretch.Index = s.to, float64(s.farthestMM), len(top.hung)
 	stretch.OverAir = float64(min(0.5+(s.meanMM+bendMM)/(2*s.halfMM), 1))
-	if len(top.hung) < maxStrands {
+	if m.path.onHung && top.hung[len(top.hung)-1].absorb(&hung) {
+		stretch.Index--
+		m.mark(s, true)
+	} else if len(top.hung) < maxStrands {
 		top.hung = append(top.hung, hung)
 		m.mark(s, true)
 	}
+	m.path.onHung = stretch.Index < len(top.hung)
 	m.list(stretch)
 }
 

@@ -67,6 +67,18 @@ type hangingLayer struct {
 	lines        []geom.Segment // of those
 }
 
+// add takes a stretch of a move, as a new strand or as more of the last.
+func (l *hangingLayer) add(index int, m *gcode.Move, from, to float64, s strand) {
+	first := len(l.lines)
+	if index < len(l.strands) {
+		last := &l.strands[index]
+		first, s.distanceMM, l.strands = first-len(last.lines), max(s.distanceMM, last.distanceMM), l.strands[:index]
+	}
+	l.lines = m.AppendChords(l.lines, from, to)
+	s.lines = l.lines[first:]
+	l.strands = append(append(l.strands, make([]strand, index-len(l.strands))...), s)
+}
+
 // finder follows the support map through a file, and lists the needs.
 type finder struct {
 	*Pass
@@ -125,10 +137,7 @@ func (f *finder) take(job *splice.Job, line *gcode.Line, number int) {
 	}
 	for _, s := range step.Stretches {
 		if s.Kind.Hangs() && s.Index < mostStrands {
-			top.strands = append(top.strands, make([]strand, max(s.Index-len(top.strands), 0))...)
-			first := len(top.lines)
-			top.lines = m.AppendChords(top.lines, from, s.End)
-			top.strands = append(top.strands, strand{top.lines[first:], s.Kind, s.DistanceMM, s.MidAir, role, job.Block == splice.Waves, course})
+			top.add(s.Index, m, from, s.End, strand{nil, s.Kind, s.DistanceMM, s.MidAir, role, job.Block == splice.Waves, course})
 		}
 		from = s.End
 	}

@@ -14,7 +14,8 @@ import (
 type crossing struct{ in, out int32 }
 
 // levelSets yields the curves on which a field equals first + k·step, for each
-// k from 0, with lower values on their left (marching squares). They end where the field is unreached.
+// k from 0, with lower values on their left (marching squares). They end where the field
+// is unreached, and are valid until the next.
 func levelSets(f *raster.Field, first, step float64) iter.Seq[[]path] {
 	var levels [][]crossing
 	value := func(k int) float32 { return float32(first + float64(k)*step) }
@@ -58,7 +59,10 @@ func levelSets(f *raster.Field, first, step float64) iter.Seq[[]path] {
 // levelSet returns the curves of one level.
 func levelSet(f *raster.Field, level float64) []path {
 	const noSecondLevel = 1e9
-	return slices.Concat(slices.Collect(levelSets(f, level, noSecondLevel))...)
+	for paths := range levelSets(f, level, noSecondLevel) {
+		return paths
+	}
+	return nil
 }
 
 // appendCrossings cuts off each run of high corners, so fronts that meet at a saddle join.
@@ -78,12 +82,14 @@ func appendCrossings(dst []crossing, corners *[4]float32, edges [4]int32, level 
 // A tracer chains crossings into paths.
 type tracer struct {
 	*raster.Field
-	next map[int32]int32 // by edge: the edge after it plus 1
+	next   map[int32]int32 // by edge: the edge after it plus 1
+	points path            // of the last paths
 }
 
 func (t *tracer) trace(crossings []crossing, level float32) (paths []path) {
 	const entered = 1 << 30 // marks an edge that a crossing leads to
 	clear(t.next)
+	t.points = t.points[:0]
 	for _, c := range crossings {
 		t.next[c.in] |= c.out + 1
 		t.next[c.out] |= entered
@@ -94,12 +100,12 @@ func (t *tracer) trace(crossings []crossing, level float32) (paths []path) {
 			if t.next[c.in] == 0 || t.next[c.in]&skip != 0 {
 				continue
 			}
-			var p path
+			first := len(t.points)
 			for edge := c.in; edge >= 0; {
-				p = append(p, t.point(edge, level))
+				t.points = append(t.points, t.point(edge, level))
 				edge, t.next[edge] = t.next[edge]&^entered-1, 0
 			}
-			p = slices.Compact(p)
+			p := slices.Clip(slices.Compact(t.points[first:]))
 			if len(p) > 1 {
 				paths = append(paths, p)
 			}

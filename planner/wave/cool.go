@@ -45,7 +45,7 @@ type cooler struct {
 	layer     cooledLayer
 	under     []floor
 	checkedMM float64 // the height at which none of those is too far down
-	// Of the floors under, near are those that reach into a box, and crossed those that the move in hand may cross.
+	// Of the floors under, near are those that reach into a box and are close under that height, and crossed those that the move in hand may cross.
 	near, crossed []floor
 	nearBox       geom.Box
 
@@ -147,8 +147,8 @@ func (c *cooler) Decide(d *planner.Decision, _ *gcode.Line) {
 		return
 	}
 	if m.Extrudes() && m.Known.Has(gcode.AxesXYZ) && c.job.Block != splice.Waves {
+		c.riseTo(m.To.Z)
 		c.divide(d, m)
-		c.dropFloors(m.To.Z)
 	}
 	if len(d.Stretches) == 0 {
 		d.Stretches = append(d.Stretches, planner.Stretch{End: 1})
@@ -164,8 +164,8 @@ func (c *cooler) Decide(d *planner.Decision, _ *gcode.Line) {
 // EndJob implements planner.Rule.
 func (*cooler) EndJob(*planner.Decision) {}
 
-// dropFloors forgets those that lie well under a height.
-func (c *cooler) dropFloors(zMM float64) {
+// riseTo takes the height of a bead, and forgets the floors that lie well under it.
+func (c *cooler) riseTo(zMM float64) {
 	if zMM != c.checkedMM {
 		c.under = slices.DeleteFunc(c.under, func(f floor) bool { return zMM > f.zMM+2*cooledMM })
 		c.checkedMM, c.nearBox = zMM, geom.EmptyBox()
@@ -174,11 +174,14 @@ func (c *cooler) dropFloors(zMM float64) {
 
 // findCrossed lists the floors that a move may cross. A full bed has hundreds, so it looks among those near the last move.
 func (c *cooler) findCrossed(m *gcode.Move) {
-	const nearMM = 20
+	const nearMM, sameMM = 20, 0.02
 	reach := geom.Box{Min: m.From, Max: m.From}.Padded(m.LengthMM + floorCellMM)
 	if !c.nearBox.Contains(reach.Min.X, reach.Min.Y) || !c.nearBox.Contains(reach.Max.X, reach.Max.Y) {
 		c.nearBox = reach.Padded(nearMM)
-		c.near = appendOverlapping(c.near[:0], c.under, c.nearBox)
+		c.near = slices.DeleteFunc(appendOverlapping(c.near[:0], c.under, c.nearBox), func(f floor) bool {
+			aboveMM := m.To.Z - f.zMM
+			return aboveMM <= sameMM || aboveMM >= cooledMM-sameMM
+		})
 	}
 	c.crossed = appendOverlapping(c.crossed[:0], c.near, reach)
 }
@@ -198,13 +201,16 @@ func (c *cooler) divide(d *planner.Decision, m *gcode.Move) {
 		return
 	}
 	steps := math.Ceil(min(m.LengthMM/floorCellMM, 1<<13))
+	var last *floor
 	for step := range int(steps) {
-		feedMMS, end := c.feedAt(m, (float64(step)+0.5)/steps), float64(step+1)/steps
-		if last := len(d.Stretches) - 1; last >= 0 && d.Stretches[last].FeedMMS == feedMMS {
-			d.Stretches[last].End = end
-		} else {
-			d.Stretches = append(d.Stretches, planner.Stretch{End: end, FeedMMS: feedMMS})
+		f := c.floorAt(m.At((float64(step) + 0.5) / steps))
+		if step == 0 || f != last {
+			feedMMS := c.passOver(f, m)
+			if step == 0 || d.Stretches[len(d.Stretches)-1].FeedMMS != feedMMS {
+				d.Stretches = append(d.Stretches, planner.Stretch{FeedMMS: feedMMS})
+			}
 		}
+		last, d.Stretches[len(d.Stretches)-1].End = f, float64(step+1)/steps
 	}
 	for i, start := 0, 0.0; i < len(d.Stretches) && len(d.Stretches) > 1; i++ {
 		s := &d.Stretches[i]
@@ -215,19 +221,25 @@ func (c *cooler) divide(d *planner.Decision, m *gcode.Move) {
 	}
 }
 
-// feedAt returns the feed for a point of a bead, or 0 for its own, and renews the fan if it is over waves.
-func (c *cooler) feedAt(m *gcode.Move, fraction float64) float64 {
-	const sameMM = 0.02
-	p := m.At(fraction)
-	for _, f := range slices.Backward(c.crossed) {
-		if aboveMM := m.To.Z - f.zMM; aboveMM > sameMM && aboveMM < cooledMM-sameMM && holds(f.mask, p) {
-			c.fan, c.fanForS = f.fan, fanHoldS
-			if m.FeedMMS <= c.speedMMS {
-				return 0
-			}
-			back := max(aboveMM-slowestMM, 0) / (cooledMM - slowestMM)
-			return min(gcode.Round(c.speedMMS*math.Pow(m.FeedMMS/c.speedMMS, back), 1), m.FeedMMS)
+// floorAt returns the last crossed floor that has a point, or nil.
+func (c *cooler) floorAt(p geom.Point) *floor {
+	for i := len(c.crossed) - 1; i >= 0; i-- {
+		if f := &c.crossed[i]; holds(f.mask, p) {
+			return f
 		}
 	}
-	return 0
+	return nil
+}
+
+// passOver renews the fan for a bead that passes over a floor, and returns its feed there, or 0 for its own.
+func (c *cooler) passOver(f *floor, m *gcode.Move) float64 {
+	if f == nil {
+		return 0
+	}
+	c.fan, c.fanForS = f.fan, fanHoldS
+	if m.FeedMMS <= c.speedMMS {
+		return 0
+	}
+	back := max(m.To.Z-f.zMM-slowestMM, 0) / (cooledMM - slowestMM)
+	return min(gcode.Round(c.speedMMS*math.Pow(m.FeedMMS/c.speedMMS, back), 1), m.FeedMMS)
 }

@@ -32,7 +32,7 @@ func spread(s *site, settings *Settings) *front {
 		return nil
 	}
 	f.arrival = sampled(both(f.domain, shore), s.hangMM)
-	raster.March(f.arrival, f.slowness())
+	f.marcher.March(f.arrival, f.slowness())
 	f.extend()
 	return f
 }

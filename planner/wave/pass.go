@@ -54,6 +54,7 @@ type run struct {
 	hanging  strands
 	overlong bool           // a part of the layer has been written out already
 	taken    []*raster.Mask // by the waves of this layer so far
+	scratch  scratch
 }
 
 // Run writes the file with waves in place of its flat overhangs, if it has any.
@@ -152,7 +153,7 @@ func (p *run) endLayer(regions []flat) error {
 		p.result.add(report)
 		waved = waved || report.Outcome == Waved
 	}
-	p.chords, p.hanging, p.overlong, p.taken = 0, p.hanging[:0], false, nil
+	p.chords, p.hanging, p.overlong, p.taken, p.scratch = 0, p.hanging[:0], false, nil, scratch{}
 	if !waved {
 		return p.flush()
 	}

@@ -22,6 +22,7 @@ const (
 // of the layer and of the one below.
 type site struct {
 	raster.Grid
+	*scratch
 	pitchMM float64
 	region  *raster.Mask   // as the support map has it
 	below   *support.Index // the centrelines that waves can start from
@@ -34,6 +35,12 @@ type site struct {
 	wallLines []geom.Segment
 	bridges   []piece // beside the region; they stay as they are
 	fill      []piece // all else that hangs
+}
+
+// scratch is working memory that the sites of a layer use in turn.
+type scratch struct {
+	marcher raster.Marcher
+	laid    support.Index // the tracks of a drawing's earlier levels
 }
 
 // gridFor returns the grid of a region's site, or false if the region is too large. To bound the

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"gproxy/classify/raster"
-	"gproxy/classify/support"
 	"gproxy/geom"
 )
 
@@ -22,14 +21,14 @@ const (
 type drawing struct {
 	*front
 	tracks []track
-	laid   *support.Index // the tracks of earlier levels
-	owners []int32        // the track of each segment in laid
+	owners []int32 // the track of each segment in laid
 	level  int
 }
 
 // draw returns the tracks, level by level.
 func (f *front) draw() []track {
-	d := drawing{front: f, laid: support.NewFineIndex((reachSpacings+0.1)*f.SpacingMM, f.Box())}
+	d := drawing{front: f}
+	d.laid.Reset((reachSpacings+0.1)*f.SpacingMM, f.Box())
 	for curves := range levelSets(f.arrival, f.firstTrackMM(), f.SpacingMM) {
 		var paths []path
 		for _, curve := range curves {
