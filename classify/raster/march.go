@@ -2,13 +2,7 @@ package raster
 
 import "math"
 
-// March solves |∇t| = slowness in place, by first-order fast marching. Cells
-// that are finite on entry are fixed seeds. A slowness of 0 blocks a cell, any
-// other must be at least 1, and nil means 1 everywhere. Cells that no front
-// reaches stay Unreached.
-func March(t *Field, slowness []float32) { new(Marcher).March(t, slowness) }
-
-// Marcher is March with working memory that is kept from one field to the next.
+// A Marcher has the working memory for March, which it keeps from one field to the next.
 type Marcher struct {
 	// These have a blocked rim, so that every cell has four neighbours.
 	fixed, trial Field
@@ -18,7 +12,10 @@ type Marcher struct {
 	front bucketQueue // a cell may be in it more than once
 }
 
-// March is the function of that name.
+// March solves |∇t| = slowness in place, by first-order fast marching. Cells
+// that are finite on entry are fixed seeds. A slowness of 0 blocks a cell, any
+// other must be at least 1, and nil means 1 everywhere. Cells that no front
+// reaches stay Unreached.
 func (m *Marcher) March(t *Field, slowness []float32) {
 	m.load(t, slowness)
 	for _, at := range m.seeds {

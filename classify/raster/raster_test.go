@@ -94,7 +94,7 @@ func TestComponentsAreWhatAFrontReaches(t *testing.T) {
 				part.SetRun(r)
 			}
 			arrival.Row(runs[0].Row)[runs[0].From] = 0
-			raster.March(arrival, slowness)
+			new(raster.Marcher).March(arrival, slowness)
 			wantMask(t, "component", part, func(i, j int) bool { return arrival.Row(j)[i] < raster.Unreached() })
 			all.Or(part)
 		}
@@ -133,7 +133,7 @@ func TestAFrontBendsRoundAWall(t *testing.T) {
 		slowness[j*g.W+200] = 0
 	}
 	arrival.Row(0)[0] = -1
-	raster.March(arrival, slowness)
+	new(raster.Marcher).March(arrival, slowness)
 	if got, want := float64(arrival.Row(0)[400]), 2*math.Hypot(20, 30)-1; got < want || got > 1.01*want {
 		t.Errorf("arrives at %.2f, want within 1%% above %.2f", got, want)
 	}
@@ -144,7 +144,7 @@ func TestSlownessScalesTheArrival(t *testing.T) {
 		g := raster.Grid{CellMM: 0.5, W: 21, H: 1}
 		arrival := raster.NewField(g)
 		arrival.V[0] = 0
-		raster.March(arrival, slices.Repeat([]float32{slow}, g.W))
+		new(raster.Marcher).March(arrival, slices.Repeat([]float32{slow}, g.W))
 		if got := arrival.V[20]; got != 10*slow {
 			t.Errorf("slowness %v: arrives at %v, want %v", slow, got, 10*slow)
 		}

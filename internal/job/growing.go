@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"runtime/metrics"
 	"sync"
 )
 
@@ -81,7 +82,18 @@ func (f *follower) Read(p []byte) (int, error) {
 	if err := f.waitPast(f.offset); err != nil {
 		return 0, err
 	}
+	if memoryIsShort() {
+		_ = f.wait() // a later Read comes to its error
+	}
 	n, err := f.from.Read(p)
 	f.offset += int64(n)
 	return n, err
+}
+
+// memoryIsShort reports whether the two sides had better take turns. On a full bed, each needs most of a Pi's share.
+func memoryIsShort() bool {
+	const mostBytes = 18 << 20 // twice what usual prints hold, both sides together
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	return live[0].Value.Uint64() > mostBytes
 }

@@ -65,7 +65,7 @@ func thinned(needs []need) []need {
 		n := &needs[i]
 		if n.cause == Loose {
 			n.spots = slices.DeleteFunc(n.spots, func(s spot) bool {
-				zMM, ok := heldMM[cellOf(s.at, steadyCellMM)]
+				zMM, ok := heldMM[cellOf(s.at(), steadyCellMM)]
 				return ok && n.zMM >= zMM && n.zMM < zMM+steadyRiseMM
 			})
 		}
@@ -73,7 +73,7 @@ func thinned(needs []need) []need {
 			continue
 		}
 		for _, s := range n.spots {
-			for _, near := range cellOf(s.at, steadyCellMM).around() {
+			for _, near := range cellOf(s.at(), steadyCellMM).around() {
 				heldMM[near] = n.zMM
 			}
 		}
@@ -92,8 +92,8 @@ func (b *builder) build() {
 	case b.top < 0: // it is only the gap above the bed
 	case b.need.cause == Curl:
 		for _, s := range b.need.spots {
-			c := column{need: b.need, top: b.top, unit: bearings(s.along)}
-			if why := b.raise(c, regular(s.at, pinMM, &c.unit)); why != unobstructed {
+			c := column{need: b.need, top: b.top, unit: bearings(s.along())}
+			if why := b.raise(c, regular(s.at(), pinMM, &c.unit)); why != unobstructed {
 				b.refuse([]spot{s}, why)
 			}
 		}
@@ -107,7 +107,7 @@ func (b *builder) build() {
 func (b *builder) holdAll() {
 	zone := b.obstacles.zone(&b.levels[b.top], b.need.zMM)
 	nearPart := func(s spot, spareMM float64) bool {
-		blocker := zone.blockerAt(s.at, spareMM)
+		blocker := zone.blockerAt(s.at(), spareMM)
 		return blocker != nil && b.cannotStandOn(blocker, b.top) == unobstructed
 	}
 	spots, withinMM := slices.DeleteFunc(b.need.spots, func(s spot) bool { return nearPart(s, roomyMM) }), strayMM
@@ -152,7 +152,7 @@ func (b *builder) dropByHeads(spots []spot, mm float64, testFor func(heads []*co
 	for group := range slices.Chunk(spots, together) {
 		box := geom.EmptyBox()
 		for _, s := range group {
-			box.Grow(s.at)
+			box.Grow(s.at())
 		}
 		kept = append(kept, slices.DeleteFunc(group, testFor(overlapping(heads, b.top, box.Padded(mm))))...)
 	}
@@ -168,7 +168,7 @@ func (b *builder) uncovered(spots []spot, mm float64) []spot {
 				outlines = append(outlines, c.ringAt(c.top).outline(mm))
 			}
 		}
-		return func(s spot) bool { return anyHolds(outlines, s.at) }
+		return func(s spot) bool { return anyHolds(outlines, s.at()) }
 	})
 }
 
@@ -179,7 +179,7 @@ func (b *builder) unbridged(spots []spot) []spot {
 	return b.dropByHeads(spots, mostMM+besideMM, func(heads []*column) func(spot) bool {
 		heads = overlapping(heads, b.top, b.need.box)
 		lands := func(s spot, mm float64) bool {
-			way := geom.Segment{A: s.at, B: s.at.Add(s.along.Scale(mm))}
+			way := geom.Segment{A: s.at(), B: s.at().Add(s.along().Scale(mm))}
 			box := way.Box().Padded(besideMM)
 			return slices.ContainsFunc(heads, func(c *column) bool { return c.box.Overlaps(box) && c.ringAt(c.top).touches(&way, besideMM) })
 		}
@@ -261,7 +261,7 @@ func (b *builder) seat(c *column, head ring) (ring, obstruction) {
 
 func (b *builder) refuse(spots []spot, why obstruction) {
 	for _, s := range spots {
-		b.region.unheld.Grow(s.at)
+		b.region.unheld.Grow(s.at())
 	}
 	b.region.why = max(b.region.why, why)
 }

@@ -33,9 +33,8 @@ func newPatch(spots []spot) *patch {
 	const tries = 18
 	p := &patch{spots: spots}
 	for i, s := range spots {
-		const straightMM = 1e-6
-		if i == 0 || i == len(spots)-1 || geom.Distance(spots[i-1].at.Add(spots[i+1].at), s.at.Scale(2)) > straightMM {
-			p.points = append(p.points, s.at)
+		if i == 0 || i == len(spots)-1 || !s.isBetween(spots[i-1], spots[i+1]) {
+			p.points = append(p.points, s.at())
 		}
 	}
 	leastMM2 := math.Inf(1)
@@ -51,6 +50,12 @@ func newPatch(spots []spot) *patch {
 		}
 	}
 	return p
+}
+
+// isBetween reports whether a spot lies halfway between two others of its strand.
+func (s spot) isBetween(a, b spot) bool {
+	const roundingMM = 1e-3
+	return a.along() == b.along() && geom.Distance(a.at().Add(b.at()), s.at().Scale(2)) < roundingMM
 }
 
 func (p *patch) extentMM(direction geom.Point) float64 {
@@ -69,7 +74,7 @@ func (p *patch) split() (parts [][]spot) {
 	cutMM := low - laneMM/2 + (p.lengthMM+laneMM)*math.Floor(count/2)/count
 	const before, after, inLane = 0, 1, 2
 	sides := sortInto(p.spots, 3, func(s spot) int {
-		switch alongMM := s.at.Dot(p.axis); {
+		switch alongMM := s.at().Dot(p.axis); {
 		case alongMM <= cutMM-laneMM/2:
 			return before
 		case alongMM >= cutMM+laneMM/2:
@@ -107,7 +112,7 @@ func clusters(spots []spot) [][]spot {
 	group := map[cell]int{}
 	var cells []cell // in the order in which they first come
 	for i, s := range spots {
-		if at := cellOf(s.at, cellMM); (i == 0 || at != cellOf(spots[i-1].at, cellMM)) && group[at] != ungrouped {
+		if at := cellOf(s.at(), cellMM); (i == 0 || at != cellOf(spots[i-1].at(), cellMM)) && group[at] != ungrouped {
 			group[at], cells = ungrouped, append(cells, at)
 		}
 	}
@@ -126,7 +131,7 @@ func clusters(spots []spot) [][]spot {
 		}
 		count++
 	}
-	return sortInto(spots, count, func(s spot) int { return group[cellOf(s.at, cellMM)] })
+	return sortInto(spots, count, func(s spot) int { return group[cellOf(s.at(), cellMM)] })
 }
 
 // sortInto reorders spots into so many groups, in place since a full bed has half a million. Each keeps its order.
@@ -167,7 +172,7 @@ func (p *patch) across() geom.Point {
 	// With their angles doubled, strands that run opposite ways add up.
 	var cos, sin float64
 	for _, s := range p.spots {
-		cos, sin = cos+s.along.X*s.along.X-s.along.Y*s.along.Y, sin+2*s.along.X*s.along.Y
+		cos, sin = cos+s.along().X*s.along().X-s.along().Y*s.along().Y, sin+2*s.along().X*s.along().Y
 	}
 	sin, cos = math.Sincos(math.Atan2(sin, cos) / 2)
 	return geom.Point{X: cos, Y: sin}.Left()

@@ -46,13 +46,21 @@ type need struct {
 }
 
 // A spot is a point of a strand, with the strand's direction there.
-type spot struct{ at, along geom.Point }
+// A full bed has half a million, hence float32.
+type spot struct{ x, y, alongX, alongY float32 }
+
+func newSpot(at, along geom.Point) spot {
+	return spot{float32(at.X), float32(at.Y), float32(along.X), float32(along.Y)}
+}
+
+func (s spot) at() geom.Point    { return geom.Point{X: float64(s.x), Y: float64(s.y)} }
+func (s spot) along() geom.Point { return geom.Point{X: float64(s.alongX), Y: float64(s.alongY)} }
 
 // A strand is a stretch of a bead that has nothing under it.
 type strand struct {
-	lines      []geom.Segment
-	kind       classify.Kind
+	from, to   int32 // in its layer's lines
 	distanceMM float64
+	kind       classify.Kind
 	midAir     bool // no earlier strand lies beside it
 	role       role
 	inWaves    bool
@@ -69,15 +77,17 @@ type hangingLayer struct {
 
 // add takes a stretch of a move, as a new strand or as more of the last.
 func (l *hangingLayer) add(index int, m *gcode.Move, from, to float64, s strand) {
-	first := len(l.lines)
+	s.from = int32(len(l.lines))
 	if index < len(l.strands) {
-		last := &l.strands[index]
-		first, s.distanceMM, l.strands = first-len(last.lines), max(s.distanceMM, last.distanceMM), l.strands[:index]
+		last := l.strands[index]
+		s.from, s.distanceMM, l.strands = last.from, max(s.distanceMM, last.distanceMM), l.strands[:index]
 	}
 	l.lines = m.AppendChords(l.lines, from, to)
-	s.lines = l.lines[first:]
+	s.to = int32(len(l.lines))
 	l.strands = append(append(l.strands, make([]strand, index-len(l.strands))...), s)
 }
+
+func (l *hangingLayer) linesOf(s *strand) []geom.Segment { return l.lines[s.from:s.to] }
 
 // finder follows the support map through a file, and lists the needs.
 type finder struct {
@@ -137,7 +147,7 @@ func (f *finder) take(job *splice.Job, line *gcode.Line, number int) {
 	}
 	for _, s := range step.Stretches {
 		if s.Kind.Hangs() && s.Index < mostStrands {
-			top.add(s.Index, m, from, s.End, strand{nil, s.Kind, s.DistanceMM, s.MidAir, role, job.Block == splice.Waves, course})
+			top.add(s.Index, m, from, s.End, strand{0, 0, s.DistanceMM, s.Kind, s.MidAir, role, job.Block == splice.Waves, course})
 		}
 		from = s.End
 	}
@@ -182,11 +192,11 @@ func (f *finder) endLayer(regions []support.Region) {
 	// The far walls that a region's support holds already are passed over later.
 	for _, far := range f.walls.found {
 		first, cause := len(f.needs), FarWall
-		if far.isLoop && !slices.ContainsFunc(regions, func(r support.Region) bool { return r.Anchored && r.Contains(far.spots[0].at.X, far.spots[0].at.Y) }) {
+		if far.isLoop && !slices.ContainsFunc(regions, func(r support.Region) bool { return r.Anchored && r.Contains(far.spots[0].at().X, far.spots[0].at().Y) }) {
 			cause = Island
 		}
 		for _, s := range far.spots {
-			if !slices.ContainsFunc(f.waved, func(m *raster.Mask) bool { return m.Contains(s.at.X, s.at.Y) }) {
+			if !slices.ContainsFunc(f.waved, func(m *raster.Mask) bool { return m.Contains(s.at().X, s.at().Y) }) {
 				f.add(first, cause, f.top(), far.course, s)
 			}
 		}
@@ -245,9 +255,10 @@ func spotsOn(lines []geom.Segment, stepMM float64, visit func(at spot, alongMM f
 	for _, line := range lines {
 		line.A.Z, line.B.Z = 0, 0
 		mm := geom.Distance(line.A, line.B)
+		along := line.B.Sub(line.A).Scale(1 / mm)
 		for step, steps := 0, int(mm/stepMM)+1; step <= steps && mm > 0; step++ {
 			fraction := float64(step) / float64(steps)
-			visit(spot{line.At(fraction), line.B.Sub(line.A).Scale(1 / mm)}, lengthMM+fraction*mm)
+			visit(newSpot(line.At(fraction), along), lengthMM+fraction*mm)
 		}
 		lengthMM += mm
 	}
@@ -258,8 +269,8 @@ func spotsOn(lines []geom.Segment, stepMM float64, visit func(at spot, alongMM f
 func (f *finder) hold(cause Cause, l *hangingLayer, strands []*strand, wanted func(geom.Point) bool) {
 	first := len(f.needs)
 	for _, s := range strands {
-		spotsOn(s.lines, spotMM, func(at spot, _ float64) {
-			if wanted(at.at) {
+		spotsOn(l.linesOf(s), spotMM, func(at spot, _ float64) {
+			if wanted(at.at()) {
 				f.add(first, cause, l, s.course, at)
 			}
 		})
@@ -278,7 +289,7 @@ func (f *finder) add(first int, cause Cause, l *hangingLayer, c *course, at spot
 	}
 	n := &f.needs[i]
 	n.spots = append(n.spots, at)
-	n.box.Grow(at.at)
+	n.box.Grow(at.at())
 }
 
 // prop divides bridges that are too long into shorter ones.
@@ -286,16 +297,16 @@ func (f *finder) prop(l *hangingLayer, bridges []*strand) {
 	const goodMM, propMM = 30, 3 // PLA strands come loose from about 37 mm
 	first, partMM := len(f.needs), max(min(goodMM, 1.5*f.BridgeSpanMM), propMM)
 	for len(bridges) > 0 {
-		whole := strand{lines: slices.Clone(bridges[0].lines), course: bridges[0].course}
-		for bridges = bridges[1:]; len(bridges) > 0 && bridges[0].lines[0].A == whole.lines[len(whole.lines)-1].B; bridges = bridges[1:] {
-			whole.lines = append(whole.lines, bridges[0].lines...)
+		whole, course := slices.Clone(l.linesOf(bridges[0])), bridges[0].course
+		for bridges = bridges[1:]; len(bridges) > 0 && l.linesOf(bridges[0])[0].A == whole[len(whole)-1].B; bridges = bridges[1:] {
+			whole = append(whole, l.linesOf(bridges[0])...)
 		}
-		lengthMM := spotsOn(whole.lines, spotMM, func(spot, float64) {})
+		lengthMM := spotsOn(whole, spotMM, func(spot, float64) {})
 		parts := int(lengthMM/partMM) + 1
-		spotsOn(whole.lines, spotMM, func(at spot, alongMM float64) {
+		spotsOn(whole, spotMM, func(at spot, alongMM float64) {
 			nearest := int(alongMM/lengthMM*float64(parts) + 0.5)
 			if offMM := alongMM - lengthMM*float64(nearest)/float64(parts); nearest > 0 && nearest < parts && max(offMM, -offMM) <= propMM/2 {
-				f.add(first, Span, l, whole.course, at)
+				f.add(first, Span, l, course, at)
 			}
 		})
 	}

@@ -31,7 +31,7 @@ func (f *finder) judgeWaves(r *support.Region, l *hangingLayer, strands []*stran
 	box := r.Box.Padded(2 * farWallMM)
 	waved := raster.NewMask(raster.GridOver(box, cellMM))
 	for _, s := range tracks {
-		for _, line := range s.lines {
+		for _, line := range l.linesOf(s) {
 			waved.Stroke(line.A.X, line.A.Y, line.B.X, line.B.Y, leansMM)
 		}
 	}
@@ -39,7 +39,9 @@ func (f *finder) judgeWaves(r *support.Region, l *hangingLayer, strands []*stran
 	near, far := waved.Within((farWallMM-leansMM)/cellMM), false
 	rest := only(strands, func(s *strand) bool { return !s.inWaves && !s.bridges() })
 	for _, s := range rest {
-		spotsOn(s.lines, spotMM, func(at spot, _ float64) { far = far || s.distanceMM > farWallMM && !near.Contains(at.at.X, at.at.Y) })
+		spotsOn(l.linesOf(s), spotMM, func(at spot, _ float64) {
+			far = far || s.distanceMM > farWallMM && !near.Contains(at.at().X, at.at().Y)
+		})
 	}
 	if far || r.InMidAir() {
 		f.hold(MidAir, l, rest, func(p geom.Point) bool { return !waved.Contains(p.X, p.Y) })
@@ -71,9 +73,9 @@ func (f *finder) pin(r *support.Region, l *hangingLayer, tracks []*strand) {
 	var edge []place
 	unit := bearings(geom.Point{X: 1})
 	for _, s := range tracks {
-		spotsOn(s.lines, spotMM, func(at spot, _ float64) {
-			mm := awayMM(at.at)
-			if mm >= pinnedFromMM-leansMM && !slices.ContainsFunc(unit[:], func(way geom.Point) bool { return awayMM(at.at.Add(way.Scale(lookMM))) > mm+risesMM }) {
+		spotsOn(l.linesOf(s), spotMM, func(at spot, _ float64) {
+			mm := awayMM(at.at())
+			if mm >= pinnedFromMM-leansMM && !slices.ContainsFunc(unit[:], func(way geom.Point) bool { return awayMM(at.at().Add(way.Scale(lookMM))) > mm+risesMM }) {
 				edge = append(edge, place{at, s.course, mm})
 			}
 		})
@@ -81,7 +83,7 @@ func (f *finder) pin(r *support.Region, l *hangingLayer, tracks []*strand) {
 	// Corners curl most. Each next pin is the place farthest from those so far, which finds the corners first.
 	gapsMM, first := make([]float64, len(edge)), len(f.needs)
 	for i := range edge {
-		gapsMM[i] = pinPitchMM + edge[i].awayMM + geom.Distance(edge[i].at, r.Box.Centre())
+		gapsMM[i] = pinPitchMM + edge[i].awayMM + geom.Distance(edge[i].at(), r.Box.Centre())
 	}
 	for count := 0; len(edge) > 0; count++ {
 		best := slices.Index(gapsMM, slices.MaxFunc(gapsMM, cmp.Compare))
@@ -90,7 +92,7 @@ func (f *finder) pin(r *support.Region, l *hangingLayer, tracks []*strand) {
 		}
 		f.add(first, Curl, l, edge[best].course, edge[best].spot)
 		for i := range edge {
-			if mm := geom.Distance(edge[i].at, edge[best].at); count == 0 || mm < gapsMM[i] {
+			if mm := geom.Distance(edge[i].at(), edge[best].at()); count == 0 || mm < gapsMM[i] {
 				gapsMM[i] = mm
 			}
 		}

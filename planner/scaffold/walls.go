@@ -65,8 +65,8 @@ func (w *wallFinder) add(m *gcode.Move, role role, course *course, ground *suppo
 		first = 0
 	}
 	spotsOn(w.lines[first:], stepMM, func(s spot, _ float64) {
-		if n := len(w.points); n == 0 || w.points[n-1].at != s.at {
-			w.points = append(w.points, wallPoint{s, ground.GapMM(s.at, heldMM, farWallMM)})
+		if n := len(w.points); n == 0 || w.points[n-1].at() != s.at() {
+			w.points = append(w.points, wallPoint{s, ground.GapMM(s.at(), heldMM, farWallMM)})
 		}
 	})
 }
@@ -91,7 +91,7 @@ func (w *wallFinder) endPath() {
 	if !slices.ContainsFunc(points, wallPoint.isFar) {
 		return
 	}
-	closed, firstHeld := geom.Distance(points[0].at, points[len(points)-1].at) < seamMM, slices.IndexFunc(points, wallPoint.isHeld)
+	closed, firstHeld := geom.Distance(points[0].at(), points[len(points)-1].at()) < seamMM, slices.IndexFunc(points, wallPoint.isHeld)
 	switch {
 	case !closed && !w.named:
 		return
@@ -118,8 +118,8 @@ func (p wallPoint) isHeld() bool { return p.gapMM <= heldMM }
 
 func isBridge(run []wallPoint) bool {
 	first, last := run[0], run[len(run)-1]
-	chord := geom.Segment{A: first.at, B: last.at}
-	return first.isHeld() && last.isHeld() && !slices.ContainsFunc(run, func(p wallPoint) bool { return chord.DistanceSq(p.at.X, p.at.Y) > kinkMM*kinkMM })
+	chord := geom.Segment{A: first.at(), B: last.at()}
+	return first.isHeld() && last.isHeld() && !slices.ContainsFunc(run, func(p wallPoint) bool { return chord.DistanceSq(p.at().X, p.at().Y) > kinkMM*kinkMM })
 }
 
 func (w *wallFinder) note(run []wallPoint, isLoop bool) {
@@ -133,6 +133,6 @@ func (w *wallFinder) note(run []wallPoint, isLoop bool) {
 // crosses reports whether a far wall runs through a region.
 func (w *wallFinder) crosses(r *support.Region) bool {
 	return slices.ContainsFunc(w.found, func(far farWall) bool {
-		return slices.ContainsFunc(far.spots, func(s spot) bool { return r.Contains(s.at.X, s.at.Y) })
+		return slices.ContainsFunc(far.spots, func(s spot) bool { return r.Contains(s.at().X, s.at().Y) })
 	})
 }

@@ -41,7 +41,7 @@ type run struct {
 	file    *splice.File
 	profile *splice.Profile // nil until a region needs it
 	out     output
-	result  Result
+	result  *Result
 	job     splice.Job
 	before  splice.Job // the last line that could have started a layer
 	support *support.FileMap
@@ -60,7 +60,7 @@ type run struct {
 // Run writes the file with waves in place of its flat overhangs, if it has any.
 // Layers that have none, and do not lie just above some, keep every byte.
 func (p *Pass) Run(w io.Writer, file *splice.File) (*Result, error) {
-	run := &run{Pass: p, file: file, job: file.Start(), support: support.NewFileMap(file.Relay), result: Result{Regions: []Region{}}, zMM: math.Inf(-1)}
+	run := &run{Pass: p, file: file, job: file.Start(), support: support.NewFileMap(file.Relay), result: &Result{Regions: []Region{}}, zMM: math.Inf(-1)}
 	run.out = output{w: w, file: file, change: &run.result.Change, cooler: newCooler(file.Firmware, p.CoolingMMS)}
 	run.layer.start = run.job
 	err := file.Each(func(lines *gcode.Reader) error { return run.take(&lines.Line) })
@@ -73,7 +73,7 @@ func (p *Pass) Run(w io.Writer, file *splice.File) (*Result, error) {
 	if errors.Is(err, errHasWaves) {
 		return &Result{AlreadyWaved: true, Regions: []Region{}}, nil
 	}
-	return &run.result, err
+	return run.result, err
 }
 
 var errHasWaves = errors.New("the file has waves")
