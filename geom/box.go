@@ -19,8 +19,18 @@ func EmptyBox() Box { return NewBox(math.Inf(1), math.Inf(1), math.Inf(-1), math
 
 // Grow moves the sides out as far as needed to hold p.
 func (b *Box) Grow(p Point) {
-	if !b.Contains(p.X, p.Y) {
-		*b = NewBox(min(b.Min.X, p.X), min(b.Min.Y, p.Y), max(b.Max.X, p.X), max(b.Max.Y, p.Y))
+	// Not min and max, which take several times as long to mind NaN.
+	if p.X < b.Min.X {
+		b.Min.X = p.X
+	}
+	if p.X > b.Max.X {
+		b.Max.X = p.X
+	}
+	if p.Y < b.Min.Y {
+		b.Min.Y = p.Y
+	}
+	if p.Y > b.Max.Y {
+		b.Max.Y = p.Y
 	}
 }
 

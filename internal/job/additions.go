@@ -16,7 +16,7 @@ import (
 // additions are what the passes that add plastic have made of a printer's file, before the Planner.
 type additions struct {
 	file     splice.File     // for the next pass
-	profile  *splice.Profile // nil unless they have changed the file
+	profile  *splice.Profile // nil unless the filament totals are still to be corrected
 	change   splice.Change
 	waves    *wave.Result     // nil without --waves
 	supports *scaffold.Result // nil without --supports
@@ -64,6 +64,24 @@ func (a *additions) apply(j *Job, pass addition) error {
 		return err
 	})
 	return j.adopt(path, changed, err)
+}
+
+// applyAndTotal is apply with the filament totals corrected, since the file may be sent as it then stands.
+func (a *additions) applyAndTotal(j *Job, pass addition) error {
+	err := a.apply(j, pass)
+	if err != nil || !a.added() {
+		return err
+	}
+	defer func() { a.profile = nil }()
+	return j.pass(func(w io.Writer, r io.Reader) error {
+		lines := gcode.NewScanner(r)
+		for raw := lines.Scan(); raw != nil; raw = lines.Scan() {
+			if _, err := w.Write(a.correctTotal(raw)); err != nil {
+				return err
+			}
+		}
+		return lines.Err()
+	})
 }
 
 // applyAndGate is apply with the Planner at work on the other core. Most files need nothing added, so it

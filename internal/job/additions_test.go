@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"reflect"
 	"slices"
 	"testing"
 
 	"gproxy/gcode"
 	"gproxy/internal/job"
+	"gproxy/internal/testkit"
 	"gproxy/internal/testkit/slicer"
 )
 
@@ -60,6 +62,19 @@ func TestGatingBesideThePassesGivesWhatGatingAfterThemDoes(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestAFileThatIsSentAsItStandsHasItsTotalsCorrected(t *testing.T) {
+	path := savePrint(t, bracket())
+	lines, err := openPrint(t, path, printerWith(t, "--supports")).Lines()
+	testkit.Check(t, err)
+	defer lines.Close()
+	text, err := io.ReadAll(lines)
+	testkit.Check(t, err)
+	_, rewritten := rewriteFile(t, path, "--supports")
+	if got, want := numberAfter(t, text, "used: "), numberAfter(t, rewritten, "used: "); got != want || got <= 1 {
+		t.Errorf("it uses %g m, and %g rewritten", got, want)
 	}
 }
 

@@ -42,7 +42,7 @@ func preparePrinter(j *Job) (machine, error) {
 		return nil, err
 	}
 	if j.purpose != toRewrite || p.marked {
-		return p, p.add(j, p.apply)
+		return p, p.add(j, p.applyAndTotal)
 	}
 	return p, p.add(j, p.applyAndGate)
 }

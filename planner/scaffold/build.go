@@ -93,7 +93,8 @@ func (b *builder) build() {
 	case b.need.cause == Curl:
 		for _, s := range b.need.spots {
 			c := column{need: b.need, top: b.top, unit: bearings(s.along())}
-			if why := b.raise(c, regular(s.at(), pinMM, &c.unit)); why != unobstructed {
+			why := b.raise(c, regular(s.at(), pinMM, &c.unit))
+			if why != unobstructed {
 				b.refuse([]spot{s}, why)
 			}
 		}

@@ -13,14 +13,14 @@ const landStepMM = 0.6 * leastPathMM
 // still free of the wall goes on down, but only for about the ring's own size.
 func (s *search) land(c *column, k int) obstruction {
 	const mostDepth, spareMM = 1.3, 0.6
-	c.landing, c.footing = k, OnPart
+	c.landing, c.footing = k, onPart
 	if k > 0 && s.best != nil && s.costMM(c) >= s.best.costMM {
 		return noFooting // it can only get dearer
 	}
 	g := c.rings[len(c.rings)-1]
 	size := g.box().Size()
 	lowestMM := s.levels[k].zMM - mostDepth*min(max(size.X, size.Y), 2*g.widthMM()) - spareMM
-	s.rim = loop(&g).appendPoints(s.rim[:0], landStepMM)
+	s.rim = appendPoints(loop(&g), s.rim[:0], landStepMM)
 	s.free = append(s.free[:0], s.rim...)
 	free := s.free
 	for ; k >= 0; k-- {
@@ -38,7 +38,7 @@ func (s *search) land(c *column, k int) obstruction {
 		c.rings = append(c.rings, g)
 	}
 	if c.landing == 0 { // it only crosses a skirt or a brim
-		c.footing = OnBed
+		c.footing = onBed
 	}
 	return unobstructed
 }

@@ -205,7 +205,7 @@ func (z zone) dropBlocked(points []geom.Point, spareMM float64, met func(*slab))
 	const together = 8 // neighbours have the same beads near them
 	kept := points[:0]
 	for group := range slices.Chunk(points, together) {
-		box := boxOf(group)
+		box := geom.BoxOf(group)
 		for _, s := range z.slabs {
 			before := len(group)
 			for line, marginMM := range z.near(s, box, spareMM) {

@@ -16,21 +16,14 @@ const (
 	leastPathMM = 0.5
 )
 
-// A path is a line through points. A closed one ends with its first.
-type path []geom.Point
-
-func loop(g *ring) path {
+func loop(g *ring) geom.Path {
 	p := slices.CompactFunc(append(slices.Clone(g[:]), g[0]), func(a, b geom.Point) bool { return geom.Distance(a, b) < sameMM })
 	p[len(p)-1] = p[0]
 	return p
 }
 
-func (p path) closed() bool { return geom.IsLoop(p) }
-
-func (p path) lengthMM() float64 { return geom.PathMM(p) }
-
 // walk visits the path's corners, and points at most stepMM apart between them.
-func (p path) walk(stepMM float64, visit func(at geom.Point, isCorner bool)) {
+func walk(p geom.Path, stepMM float64, visit func(at geom.Point, isCorner bool)) {
 	visit(p[0], true)
 	for i := 1; i < len(p); i++ {
 		side := geom.Segment{A: p[i-1], B: p[i]}
@@ -42,40 +35,35 @@ func (p path) walk(stepMM float64, visit func(at geom.Point, isCorner bool)) {
 	}
 }
 
-func (p path) appendPoints(points []geom.Point, stepMM float64) []geom.Point {
-	p.walk(stepMM, func(at geom.Point, _ bool) { points = append(points, at) })
+func appendPoints(p geom.Path, points []geom.Point, stepMM float64) []geom.Point {
+	walk(p, stepMM, func(at geom.Point, _ bool) { points = append(points, at) })
 	return points
 }
 
 // where returns the parts of the path whose points pass a test.
-func (p path) where(test func(geom.Point) bool) (parts []path) {
-	var part path
+func where(p geom.Path, test func(geom.Point) bool) (parts []geom.Path) {
+	var part geom.Path
 	loose := false // the part's last point is no corner, and moves on with it
-	p.walk(clipStepMM, func(at geom.Point, isCorner bool) {
+	walk(p, clipStepMM, func(at geom.Point, isCorner bool) {
 		switch {
 		case !test(at):
 			if part != nil {
 				parts, part = append(parts, part), nil
 			}
 		case part == nil:
-			part, loose = path{at}, false
+			part, loose = geom.Path{at}, false
 		case loose:
 			part[len(part)-1], loose = at, !isCorner
 		default:
 			part, loose = append(part, at), !isCorner
 		}
 	})
-	if part != nil && p.closed() && len(parts) > 0 && parts[0][0] == p[0] {
-		parts[0] = append(part, parts[0][1:]...)
-	} else if part != nil {
-		parts = append(parts, part)
-	}
-	return slices.DeleteFunc(parts, func(part path) bool { return part.lengthMM() < leastPathMM })
+	return slices.DeleteFunc(p.AppendLastPart(parts, part), func(part geom.Path) bool { return part.LengthMM() < leastPathMM })
 }
 
 // A piece is what one column lays in one level.
 type piece struct {
-	walls, roof []path
+	walls, roof []geom.Path
 	start       geom.Point // of the first
 }
 
@@ -89,11 +77,11 @@ func (r *router) pieces(k int) (pieces []piece) {
 		for _, other := range overlapping(columns[:i], k, g.box().Padded(sharedMM)) {
 			earlier = append(earlier, other.ringAt(k).outline(sharedMM))
 		}
-		clip := func(p path) []path {
+		clip := func(p geom.Path) []geom.Path {
 			if len(earlier) == 0 && k > c.landing {
-				return []path{p}
+				return []geom.Path{p}
 			}
-			return p.where(func(at geom.Point) bool {
+			return where(p, func(at geom.Point) bool {
 				return !anyHolds(earlier, at) && r.isFree(c, k, at)
 			})
 		}
@@ -133,7 +121,7 @@ func (r *router) isFree(c *column, k int, at geom.Point) bool {
 
 // roof returns the zigzag across a head. It turns along the inside of the wall, which anchors it.
 // An island has nothing else to hold on to, and gets a second layer, which the first keeps flat.
-func (r *router) roof(c *column, k int) (zigzag path) {
+func (r *router) roof(c *column, k int) (zigzag geom.Path) {
 	const insetShare = 0.7 // of a pitch
 	if c.roofPitchMM == 0 || k < c.top && (k <= c.top-roofLevels || c.need.cause != Island) {
 		return nil
@@ -161,10 +149,10 @@ func (r *router) footLoops(c *column) int {
 }
 
 // foot returns the loops that stick a column to the bed, as a brim does. Feet that meet become one.
-func (r *router) foot(c *column) (loops []path) {
+func (r *router) foot(c *column) (loops []geom.Path) {
 	bed, zone := &r.levels[0], r.zone(c, 0)
 	others := slices.DeleteFunc(overlapping(bed.columns, 0, c.ringAt(0).box().Padded(3*footMM)), func(other *column) bool { return other == c })
-	inner := loop(c.ringAt(0)).where(func(at geom.Point) bool { return r.isFree(c, 0, at) })
+	inner := where(loop(c.ringAt(0)), func(at geom.Point) bool { return r.isFree(c, 0, at) })
 	lostMM := 0.0
 	for n := 1; n <= r.footLoops(c); n++ {
 		var taken []outline
@@ -173,44 +161,39 @@ func (r *router) foot(c *column) (loops []path) {
 			taken = append(taken, new(other.ringAt(0).grown(loops*bed.pitchMM, &other.unit)).outline(0))
 		}
 		g := c.ringAt(0).grown(float64(n)*bed.pitchMM, &c.unit)
-		inner = loop(&g).where(func(at geom.Point) bool {
+		inner = where(loop(&g), func(at geom.Point) bool {
 			// A loop that the part or a skirt has cut off from the one inside it would hold nothing.
 			return at == r.reach.nearest(at) && !r.reach.strikes(geom.Box{Min: at, Max: at}) && !anyHolds(taken, at) &&
 				zone.blockerAt(at, 0) == nil && isBeside(inner, at, 1.5*bed.pitchMM)
 		})
 		loops, lostMM = append(loops, inner...), lostMM+g.lengthMM()
 		for _, p := range inner {
-			lostMM -= p.lengthMM()
+			lostMM -= p.LengthMM()
 		}
 	}
 	// What there is no room for outside is laid inside.
 	for g := *c.ringAt(0); c.landing < 0 && lostMM > g.lengthMM()/2 && g.widthMM() > 3*bed.pitchMM; lostMM -= g.lengthMM() {
 		centre := regular(g.centre(), 0, &c.unit)
 		g = g.toward(&centre, g.offsetMM(&centre)*2*bed.pitchMM/g.widthMM())
-		loops = append(loops, loop(&g).where(func(at geom.Point) bool {
+		loops = append(loops, where(loop(&g), func(at geom.Point) bool {
 			return !slices.ContainsFunc(others, func(other *column) bool { return other.ringAt(0).holds(at, bed.pitchMM) })
 		})...)
 	}
 	return loops
 }
 
-func isBeside(paths []path, at geom.Point, mm float64) bool {
-	for _, p := range paths {
-		for i := 1; i < len(p); i++ {
-			if (&geom.Segment{A: p[i-1], B: p[i]}).DistanceSq(at.X, at.Y) < mm*mm {
-				return true
-			}
-		}
-	}
-	return false
+func isBeside(paths []geom.Path, at geom.Point, mm float64) bool {
+	return slices.ContainsFunc(paths, func(p geom.Path) bool {
+		_, awayMM := p.Nearest(at)
+		return awayMM < mm
+	})
 }
 
 // startingNear returns the same path, from its corner or end that is closest to a point.
-func (p path) startingNear(to geom.Point) path {
-	if !p.closed() {
+func startingNear(p geom.Path, to geom.Point) geom.Path {
+	if !p.Closed() {
 		if geom.Distance(p[len(p)-1], to) < geom.Distance(p[0], to) {
-			p = slices.Clone(p)
-			slices.Reverse(p)
+			return p.Reversed()
 		}
 		return p
 	}

@@ -57,7 +57,7 @@ type Region struct {
 }
 
 func (r *Region) count(c *column) {
-	*[...]*int{OnBed: &r.Columns.OnBed, OnColumn: &r.Columns.OnColumn, OnPart: &r.Columns.OnPart}[c.footing]++
+	*[...]*int{onBed: &r.Columns.OnBed, onColumn: &r.Columns.OnColumn, onPart: &r.Columns.OnPart}[c.footing]++
 	if c.need.cause == Curl {
 		r.Columns.Pins++
 	}

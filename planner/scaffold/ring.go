@@ -86,14 +86,7 @@ func (g *ring) centre() (sum geom.Point) {
 	return sum.Scale(1.0 / corners)
 }
 
-func (g *ring) box() geom.Box { return boxOf(g[:]) }
-
-// boxOf is geom.BoxOf, which is slow where most points move a side.
-func boxOf(points []geom.Point) (b geom.Box) {
-	b.Min.X, b.Max.X = spread(points, geom.Point{X: 1})
-	b.Min.Y, b.Max.Y = spread(points, geom.Point{Y: 1})
-	return b
-}
+func (g *ring) box() geom.Box { return geom.BoxOf(g[:]) }
 
 func (g *ring) lengthMM() (mm float64) {
 	for i := range g {

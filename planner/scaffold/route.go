@@ -31,14 +31,13 @@ var sturdy, slim, stubby = build{2.6, 8}, build{1.2, 12}, build{0.6, 4}
 
 func (b build) widthMM(depthMM float64) float64 { return max(b.leastMM, depthMM/b.slenderness) }
 
-// Footing says what a column stands on.
-type Footing uint8
+// A footing is what a column stands on.
+type footing uint8
 
-// The footings.
 const (
-	OnBed Footing = iota
-	OnColumn
-	OnPart
+	onBed footing = iota
+	onColumn
+	onPart
 )
 
 // A column is a hollow support, one bead thick. From its head it narrows to a trunk, which widens again with depth.
@@ -51,7 +50,7 @@ type column struct {
 
 	top     int    // its head's level
 	rings   []ring // from there down
-	footing Footing
+	footing footing
 	// landing is the level from which down the part cuts into the wall, or -1.
 	landing int
 	costMM  float64
@@ -118,7 +117,7 @@ func (r *router) route(start column) (*column, obstruction) {
 		}
 		for _, offsetMM := range []float64{0, 1, 2, 3.5, 5, 7, 9.5, 12.5, mostOffsetMM} {
 			s.tryOffset(b, centre, offsetMM)
-			if s.best != nil && s.best.footing != OnPart && (s.best.landing < 0 || offsetMM > b.leastMM) || offsetMM > r.levels[start.top].zMM {
+			if s.best != nil && s.best.footing != onPart && (s.best.landing < 0 || offsetMM > b.leastMM) || offsetMM > r.levels[start.top].zMM {
 				break
 			}
 		}
@@ -144,7 +143,7 @@ func (s *search) findNear(centre geom.Point) {
 func (s *search) hosts(centre geom.Point) []*column {
 	const few, mostAwayMM = 4, 11 // a longer branch would be a lever
 	awayMM := func(c *column) float64 { return geom.Distance(centre, c.ringAt(c.bottom()).centre()) }
-	hosts := slices.DeleteFunc(slices.Clone(s.near), func(c *column) bool { return c.footing == OnColumn || awayMM(c) > mostAwayMM })
+	hosts := slices.DeleteFunc(slices.Clone(s.near), func(c *column) bool { return c.footing == onColumn || awayMM(c) > mostAwayMM })
 	slices.SortStableFunc(hosts, func(a, b *column) int { return cmp.Compare(awayMM(a), awayMM(b)) })
 	return hosts[:min(len(hosts), few)]
 }
@@ -158,7 +157,8 @@ func (s *search) tryOffset(b build, centre geom.Point, offsetMM float64) {
 	for i := range directions {
 		sin, cos := math.Sincos(float64(i) * 2 * math.Pi / directions)
 		w := way{build: b, to: centre.Add(geom.Point{X: cos, Y: sin}.Scale(offsetMM)), narrowsFirst: offsetMM > b.leastMM}
-		if reached := s.try(w); !reached && w.narrowsFirst {
+		reached := s.try(w)
+		if !reached && w.narrowsFirst {
 			w.narrowsFirst = false
 			s.try(w)
 		}
@@ -180,7 +180,7 @@ func (s *search) try(w way) bool {
 		c.rings = slices.Clone(c.rings)
 		s.best = &c
 	}
-	return c.footing != OnPart
+	return c.footing != onPart
 }
 
 // costMM weighs a column by its plastic and its stops. One on the part leaves a mark, so it must save much.
@@ -190,12 +190,12 @@ func (s *search) costMM(c *column) (mm float64) {
 		mm += c.rings[i].lengthMM() + stopMM
 	}
 	switch {
-	case c.footing == OnPart:
+	case c.footing == onPart:
 		// On a slope the wall rests on little, and it has no foot to lean out from.
 		return onPartTimes*mm + onPartMM + slopeMM*(float64(c.landing-c.bottom())+geom.Distance(c.rings[0].centre(), c.ringAt(c.bottom()).centre()))
 	case c.landing >= 0:
 		return mm + crossingMM
-	case c.footing == OnBed:
+	case c.footing == onBed:
 		return mm + footLevels*c.ringAt(0).lengthMM()
 	}
 	return branchTimes * mm
@@ -238,12 +238,12 @@ func (s *search) descend(c *column, w way) obstruction {
 			}
 			return noFooting
 		case s.joins(&next, k):
-			c.footing = OnColumn
+			c.footing = onColumn
 			return unobstructed
 		}
 		g, c.rings = next, append(c.rings, next)
 	}
-	c.footing = OnBed
+	c.footing = onBed
 	return unobstructed
 }
 

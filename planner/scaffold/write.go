@@ -37,6 +37,7 @@ func stopsOf(objects []*object, obstacles *obstacles) (stops []stop) {
 // write copies the file, and lays support at each stop.
 func (r *Result) write(w io.Writer, file *splice.File, stops []stop, profile *splice.Profile) error {
 	job, copied := file.Start(), int64(0)
+	var text []byte
 	err := file.Each(func(lines *gcode.Reader) error {
 		if len(stops) == 0 {
 			return io.EOF
@@ -47,6 +48,7 @@ func (r *Result) write(w io.Writer, file *splice.File, stops []stop, profile *sp
 			return err
 		}
 		out := splice.NewWriter(&job, profile, lines.Ending)
+		out.Text = text[:0]
 		if lines.Unterminated {
 			out.Text = append(out.Text, lines.Ending...)
 		}
@@ -54,7 +56,7 @@ func (r *Result) write(w io.Writer, file *splice.File, stops []stop, profile *sp
 		count, added := out.Finish(&job)
 		r.Add(added, r.Moved(lines.Count))
 		r.Insert(lines.Count+1, count)
-		stops = stops[1:]
+		stops, text = stops[1:], out.Text
 		_, err := w.Write(out.Text)
 		return err
 	})
@@ -73,14 +75,14 @@ func (r *Result) lay(w *splice.Writer, s *stop, profile *splice.Profile) {
 	}
 	tool := &profile.Tools[l.tool]
 	ePerMM, feedMMS := tool.EPerMM3*l.heightMM*l.pitchMM, gcode.Round(min(max(l.lengthMM/l.takesS, leastMMS), mostMMS), 0)
-	stroke := func(paths []path, feedMMS float64) {
+	stroke := func(paths []geom.Path, feedMMS float64) {
 		for _, p := range paths {
-			p = p.startingNear(w.State.Position)
+			p = startingNear(p, w.State.Position)
 			w.Travel(geom.Point{X: p[0].X, Y: p[0].Y, Z: l.zMM}, w.Habits().TravelMMS)
 			for _, to := range p[1:] {
 				w.Extrude(geom.Point{X: to.X, Y: to.Y, Z: l.zMM}, ePerMM, feedMMS)
 			}
-			r.PlasticMM3 += p.lengthMM() * l.pitchMM * l.heightMM
+			r.PlasticMM3 += p.LengthMM() * l.pitchMM * l.heightMM
 		}
 	}
 	w.Say("; " + splice.SupportStart)

@@ -98,7 +98,11 @@ func (g *gauge) add(m *gcode.Move, tool int) {
 	}
 	if last := len(g.courses) - 1; last < 0 || math.Abs(g.courses[last].zMM-m.To.Z) > sameMM || g.courses[last].tool != tool {
 		g.close()
-		g.courses = append(g.courses[max(len(g.courses)-keptCourses, 0):], course{tool: tool, zMM: m.To.Z})
+		next := course{tool: tool, zMM: m.To.Z}
+		if len(g.courses) > keptCourses {
+			next.lines, next.ePerMM, g.courses = g.courses[0].lines[:0], g.courses[0].ePerMM[:0], g.courses[1:]
+		}
+		g.courses = append(g.courses, next)
 	}
 	if c := &g.courses[len(g.courses)-1]; len(c.lines) < mostLines {
 		for c.lines = m.AppendChords(c.lines, 0, 1); len(c.ePerMM) < len(c.lines); {

@@ -58,13 +58,13 @@ func (l *layout) air(free, solid *raster.Mask, pitchMM float64) *raster.Mask {
 		return inverted(raster.Stroked(free.Grid, l.lines, pitches*pitchMM))
 	}
 	gaps, wide := beyond(crackPitches), beyond(holePitches)
-	air := touching(both(gaps, free), beyond(openPitches))
+	air := touching(intersect(gaps, free), beyond(openPitches))
 	// A gap is judged whole: it may run on over support, or lie there with only its wall hanging.
-	doubtful := touching(without(gaps, air), both(wide, grown(free, 2*pitchMM)))
+	doubtful := touching(subtract(gaps, air), intersect(wide, grown(free, 2*pitchMM)))
 	if doubtful.Empty() {
 		return air
 	}
-	hanging, lines := touching(doubtful, both(wide, free)), support.NewIndex(openPitches*pitchMM, l.lines...)
+	hanging, lines := touching(doubtful, intersect(wide, free)), support.NewIndex(openPitches*pitchMM, l.lines...)
 	for gap := range doubtful.Components() {
 		// Over support, a hole has a floor and the void inside a part without infill has none.
 		if (mostlyIn(hanging, gap) || mostlyIn(solid, gap)) && l.encircles(lines, &free.Grid, gap) {

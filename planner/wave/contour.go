@@ -16,7 +16,7 @@ type crossing struct{ in, out int32 }
 // levelSets yields the curves on which a field equals first + k·step, for each
 // k from 0, with lower values on their left (marching squares). They end where the field
 // is unreached, and are valid until the next.
-func levelSets(f *raster.Field, first, step float64) iter.Seq[[]path] {
+func levelSets(f *raster.Field, first, step float64) iter.Seq[[]geom.Path] {
 	var levels [][]crossing
 	value := func(k int) float32 { return float32(first + float64(k)*step) }
 	for j := range f.H - 1 {
@@ -45,7 +45,7 @@ func levelSets(f *raster.Field, first, step float64) iter.Seq[[]path] {
 			}
 		}
 	}
-	return func(yield func([]path) bool) {
+	return func(yield func([]geom.Path) bool) {
 		tracer := tracer{Field: f, next: map[int32]int32{}}
 		for k, crossings := range levels {
 			levels[k] = nil
@@ -57,7 +57,7 @@ func levelSets(f *raster.Field, first, step float64) iter.Seq[[]path] {
 }
 
 // levelSet returns the curves of one level.
-func levelSet(f *raster.Field, level float64) []path {
+func levelSet(f *raster.Field, level float64) []geom.Path {
 	const noSecondLevel = 1e9
 	for paths := range levelSets(f, level, noSecondLevel) {
 		return paths
@@ -83,10 +83,10 @@ func appendCrossings(dst []crossing, corners *[4]float32, edges [4]int32, level 
 type tracer struct {
 	*raster.Field
 	next   map[int32]int32 // by edge: the edge after it plus 1
-	points path            // of the last paths
+	points geom.Path       // of the last paths
 }
 
-func (t *tracer) trace(crossings []crossing, level float32) (paths []path) {
+func (t *tracer) trace(crossings []crossing, level float32) (paths []geom.Path) {
 	const entered = 1 << 30 // marks an edge that a crossing leads to
 	clear(t.next)
 	t.points = t.points[:0]

@@ -40,11 +40,13 @@ type cooler struct {
 	clock    *planner.Clock
 	delayedS float64
 
-	following bool // it has seen the layer before
-	job       splice.Job
-	layer     cooledLayer
-	under     []floor
-	checkedMM float64 // the height at which none of those is too far down
+	following    bool // it has seen the layer before
+	job          splice.Job
+	ending       string // of the last line that had one
+	unterminated bool   // the last had none
+	layer        cooledLayer
+	under        []floor
+	checkedMM    float64 // the height at which none of those is too far down
 	// Of the floors under, near are those that reach into a box and are close under that height, and crossed those that the move in hand may cross.
 	near, crossed []floor
 	nearBox       geom.Box
@@ -73,8 +75,6 @@ func (c *cooler) addFloor(zMM, fan float64, body *raster.Mask) {
 type cooledLayer struct {
 	splice.Change
 	read, written int // lines
-	ending        string
-	unterminated  bool
 }
 
 // isNeeded reports whether the layer in hand must go through cool.
@@ -85,17 +85,21 @@ func (c *cooler) cool(w io.Writer, text []byte, start *splice.Job) error {
 	if !c.following {
 		c.job, *c.planner.Decision().State, c.fanForS, c.following = *start, start.State, 0, true
 	}
-	l, d, lines := &c.layer, c.planner.Decision(), gcode.NewScanner(bytes.NewReader(text))
+	l, d := &c.layer, c.planner.Decision()
 	var line gcode.Line
 	var out []byte
-	for raw := lines.Scan(); raw != nil; raw = lines.Scan() {
+	for raw := range gcode.Lines(text) {
 		line.Parse(raw)
 		c.job.Run(&line)
 		if planner.ExposesState(&line) {
 			c.fanForS = 0
 		}
 		out = c.planner.Rewrite(out[:0], &line)
-		l.read, l.written, l.ending, l.unterminated = l.read+1, l.written+1, lines.Ending, lines.Unterminated
+		l.read, l.written = l.read+1, l.written+1
+		c.unterminated = !bytes.HasSuffix(raw, []byte(line.Ending()))
+		if !c.unterminated {
+			c.ending = line.Ending()
+		}
 		if d.Changed {
 			added := bytes.Count(bytes.TrimRight(out, "\r\n"), []byte(line.Ending()))
 			l.Insert(l.read, added)
@@ -109,7 +113,7 @@ func (c *cooler) cool(w io.Writer, text []byte, start *splice.Job) error {
 			return err
 		}
 	}
-	return lines.Err()
+	return nil
 }
 
 // endLayer returns what cool has changed in the layer. After the last that lies
@@ -120,15 +124,15 @@ func (c *cooler) endLayer(w io.Writer) (_ *splice.Change, err error) {
 		c.following = false
 		c.clock.Stop()
 		c.noteDelay(0)
-		text := c.planner.Restore(nil, l.ending)
-		l.Insert(l.read, bytes.Count(text, []byte(l.ending)))
-		if len(text) > 0 && l.unterminated {
-			text = append([]byte(l.ending), text...)
+		text := c.planner.Restore(nil, c.ending)
+		l.Insert(l.read, bytes.Count(text, []byte(c.ending)))
+		if len(text) > 0 && c.unterminated {
+			text = append([]byte(c.ending), text...)
 		}
 		_, err = w.Write(text)
 	}
 	change := l.Change
-	c.layer = cooledLayer{ending: l.ending, unterminated: l.unterminated}
+	c.layer = cooledLayer{}
 	return &change, err
 }
 

@@ -27,11 +27,11 @@ func spread(s *site, settings *Settings) *front {
 	// An opening: what a disc of the least width can reach from the support, with its corners put back.
 	coreMM := max((settings.MinWidthMM-settings.WidthMM)/2, s.CellMM/2)
 	core := touching(f.room(coreMM), shore)
-	f.domain = touching(both(room, grown(core, math.Sqrt2*coreMM+s.CellMM)), core)
+	f.domain = touching(intersect(room, grown(core, math.Sqrt2*coreMM+s.CellMM)), core)
 	if f.domain.Empty() {
 		return nil
 	}
-	f.arrival = sampled(both(f.domain, shore), s.hangMM)
+	f.arrival = sampled(intersect(f.domain, shore), s.hangMM)
 	f.marcher.March(f.arrival, f.slowness())
 	f.extend()
 	return f
@@ -40,7 +40,7 @@ func spread(s *site, settings *Settings) *front {
 // room returns the cells in which a track has marginMM to spare.
 func (f *front) room(marginMM float64) *raster.Mask {
 	clearMM := f.insetMM + marginMM
-	room := without(f.body, raster.Stroked(f.Grid, f.wallLines, clearMM))
+	room := subtract(f.body, raster.Stroked(f.Grid, f.wallLines, clearMM))
 	// The air is coarser than the walls, and decides only where they have a gap.
 	room.AndNot(grown(f.air, crackPitches*f.pitchMM+clearMM-2*f.CellMM))
 	return room
@@ -56,7 +56,7 @@ func (f *front) inside(p geom.Point) bool { return f.roomMM(p) > -f.CellMM/4 }
 func (f *front) slowness() []float32 {
 	const openRadiusMM, rampMM = 1, 0.4
 	blocked := inverted(f.domain)
-	open := inverted(grown(without(blocked, f.solid), openRadiusMM))
+	open := inverted(grown(subtract(blocked, f.solid), openRadiusMM))
 	field := raster.Distance(open)
 	for at := range cells(f.domain) {
 		pastMM := float64(field.V[at]) - openRadiusMM - f.CellMM
@@ -70,7 +70,7 @@ func (f *front) slowness() []float32 {
 // Marching through them instead would let the front cut corners that tracks cannot.
 func (f *front) extend() {
 	t, w := f.arrival.V, f.W
-	for at, centre := range cells(without(grown(f.domain, f.CellMM), f.domain)) {
+	for at, centre := range cells(subtract(grown(f.domain, f.CellMM), f.domain)) {
 		i, j := f.Cell(centre.X, centre.Y)
 		var sum, weights float32
 		for _, step := range [...][2]int{{1, 0}, {-1, 0}, {0, 1}, {0, -1}, {1, 1}, {-1, 1}, {1, -1}, {-1, -1}} {
@@ -124,7 +124,7 @@ type Pruned struct {
 func (f *front) pruned() (parts []Pruned) {
 	// Smaller parts are the tips of corners, and a ledge beside the support holds itself up.
 	const leastMM2, ledgeMM = 0.5, 1
-	left := without(both(f.body, f.region), grown(f.domain, f.insetMM+f.pitchMM/2+2*f.CellMM))
+	left := subtract(intersect(f.body, f.region), grown(f.domain, f.insetMM+f.pitchMM/2+2*f.CellMM))
 	left.AndNot(grown(f.solid, ledgeMM))
 	for runs := range left.Components() {
 		part := Pruned{Box: geom.EmptyBox()}

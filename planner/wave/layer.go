@@ -154,5 +154,5 @@ func fences(line *gcode.Line, effect gcode.Effect) bool {
 
 // travels reports whether a line that is not a bead moves the nozzle or the filament.
 func travels(line *gcode.Line) bool {
-	return line.Code.IsMove() || (line.Code == gcode.G|10 || line.Code == gcode.G|11) && !line.Has('P')
+	return line.Code.IsMove() || line.Traits().Has(gcode.Retracts|gcode.Primes)
 }

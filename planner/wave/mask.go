@@ -22,13 +22,13 @@ func inverted(m *raster.Mask) *raster.Mask {
 	return m
 }
 
-func both(a, b *raster.Mask) *raster.Mask {
+func intersect(a, b *raster.Mask) *raster.Mask {
 	a = a.Clone()
 	a.And(b)
 	return a
 }
 
-func without(a, b *raster.Mask) *raster.Mask {
+func subtract(a, b *raster.Mask) *raster.Mask {
 	a = a.Clone()
 	a.AndNot(b)
 	return a
@@ -38,7 +38,7 @@ func without(a, b *raster.Mask) *raster.Mask {
 func touching(m, seeds *raster.Mask) *raster.Mask {
 	rest := m.Clone()
 	rest.TakeTouching(nil, seeds)
-	return without(m, rest)
+	return subtract(m, rest)
 }
 
 // cells yields the place in a Field, and the centre, of each set cell.

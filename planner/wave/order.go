@@ -9,7 +9,7 @@ import (
 
 // A track is a piece of one level set, with earlier plastic on its left.
 type track struct {
-	path
+	geom.Path
 	level     int
 	arrivalMM float64 // the front's distance from support
 	parents   []int32 // the tracks that it leans on, all of lower level
@@ -17,7 +17,7 @@ type track struct {
 
 // A stroke is a track as it is printed.
 type stroke struct {
-	path
+	geom.Path
 	track  int32
 	joined bool    // it is reached by extruding from the end of the stroke before
 	waitS  float64 // before it
@@ -86,9 +86,9 @@ func (o *orderer) takeNext() int32 {
 		if level > bestLevel {
 			continue
 		}
-		mm := min(geom.Distance(o.at, t.first()), geom.Distance(o.at, t.last()))
-		if t.closed() && len(o.ready) > 1 {
-			_, mm = t.nearest(o.at)
+		mm := min(geom.Distance(o.at, t.First()), geom.Distance(o.at, t.Last()))
+		if t.Closed() && len(o.ready) > 1 {
+			_, mm = t.Nearest(o.at)
 		}
 		if level < bestLevel || mm < bestMM {
 			best, bestLevel, bestMM = i, level, mm
@@ -101,27 +101,27 @@ func (o *orderer) takeNext() int32 {
 
 func (o *orderer) lay(id int32) {
 	t := &o.tracks[id]
-	s := stroke{path: t.path, track: id}
-	if t.closed() {
-		s.path = t.startingNear(o.at)
+	s := stroke{Path: t.Path, track: id}
+	if t.Closed() {
+		s.Path = startingNear(t.Path, o.at)
 	}
 	o.backward = o.runsBackward(t)
 	if o.backward {
-		s.path = s.reversed()
+		s.Path = s.Reversed()
 	}
 	speedMMS := o.TravelMMS
-	s.joined = o.order == ZigZag && o.canJoin(s.first())
+	s.joined = o.order == ZigZag && o.canJoin(s.First())
 	if s.joined {
 		speedMMS = o.SpeedMMS
 	}
 	if len(o.strokes) > 0 {
-		o.nowS += geom.Distance(o.at, s.first()) / speedMMS
+		o.nowS += geom.Distance(o.at, s.First()) / speedMMS
 	}
 	for _, parent := range t.parents {
 		s.waitS = max(s.waitS, o.startS[parent]+o.MinTimeS-o.nowS)
 	}
 	s.startS = o.nowS + s.waitS
-	o.startS[id], o.nowS, o.at = s.startS, s.startS+s.lengthMM()/o.SpeedMMS, s.last()
+	o.startS[id], o.nowS, o.at = s.startS, s.startS+s.LengthMM()/o.SpeedMMS, s.Last()
 	o.strokes = append(o.strokes, s)
 	for _, child := range o.children[id] {
 		o.waiting[child]--
@@ -132,10 +132,10 @@ func (o *orderer) lay(id int32) {
 }
 
 func (o *orderer) runsBackward(t *track) bool {
-	if t.closed() {
+	if t.Closed() {
 		return o.order == ZigZag && !o.backward
 	}
-	start, end := t.first(), t.last()
+	start, end := t.First(), t.Last()
 	backward := o.order == ZigZag && geom.Distance(o.at, end) < geom.Distance(o.at, start)
 	if backward {
 		start, end = end, start
@@ -156,10 +156,10 @@ func (o *orderer) canJoin(to geom.Point) bool {
 	if len(o.strokes) == 0 || geom.Distance(o.at, to) > mostSpacings*o.SpacingMM {
 		return false
 	}
-	last := o.strokes[len(o.strokes)-1].path
+	last := o.strokes[len(o.strokes)-1].Path
 	for i := 1; i <= samples; i++ {
 		p := geom.Segment{A: o.at, B: to}.At(float64(i) / samples)
-		if _, mm := last.nearest(p); mm > reachSpacings*o.SpacingMM || !o.inside(p) {
+		if _, mm := last.Nearest(p); mm > reachSpacings*o.SpacingMM || !o.inside(p) {
 			return false
 		}
 	}

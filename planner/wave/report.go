@@ -127,11 +127,11 @@ func (p *plan) describe() *Waves {
 		WidthMM: p.WidthMM, SpacingMM: p.SpacingMM, Settings: p.Settings, Paths: p.paths(), warnings: p.warnings(),
 	}
 	for i, s := range p.strokes {
-		w.LengthMM += s.lengthMM()
+		w.LengthMM += s.LengthMM()
 		if s.joined {
-			w.LengthMM += geom.Distance(p.strokes[i-1].last(), s.first())
+			w.LengthMM += geom.Distance(p.strokes[i-1].Last(), s.First())
 		}
-		w.Seconds = s.startS + s.lengthMM()/p.SpeedMMS
+		w.Seconds = s.startS + s.LengthMM()/p.SpeedMMS
 	}
 	for _, part := range p.pruned {
 		w.PrunedMM2 += part.AreaMM2
@@ -166,10 +166,10 @@ func (p *plan) warnings() (warnings []string) {
 func (p *plan) paths() *Paths {
 	lines := func(segments []geom.Segment) (lines [][]geom.Point) {
 		for _, s := range segments {
-			if last := len(lines) - 1; last >= 0 && path(lines[last]).last() == s.A {
+			if last := len(lines) - 1; last >= 0 && geom.Path(lines[last]).Last() == s.A {
 				lines[last] = append(lines[last], s.B)
 			} else {
-				lines = append(lines, path{s.A, s.B})
+				lines = append(lines, geom.Path{s.A, s.B})
 			}
 		}
 		return lines
@@ -177,9 +177,9 @@ func (p *plan) paths() *Paths {
 	paths := &Paths{Below: lines(p.below), Walls: lines(centrelines(p.walls)), Pruned: lines(centrelines(p.unreached))}
 	for i, s := range p.strokes {
 		if s.joined {
-			s.path = append(path{p.strokes[i-1].last()}, s.path...)
+			s.Path = append(geom.Path{p.strokes[i-1].Last()}, s.Path...)
 		}
-		paths.Tracks = append(paths.Tracks, s.path)
+		paths.Tracks = append(paths.Tracks, s.Path)
 	}
 	return paths
 }

@@ -77,7 +77,7 @@ func survey(g raster.Grid, region *raster.Mask, beads *beads, below support.Foot
 	// The walls below keep the voids of sparse infill out of this.
 	free := touching(inverted(s.solid), s.region)
 	s.air = layout.air(free, s.solid, s.pitchMM)
-	s.body = touching(without(both(free, grown(s.region, nearMM)), s.air), s.region)
+	s.body = touching(subtract(intersect(free, grown(s.region, nearMM)), s.air), s.region)
 	for _, other := range taken {
 		if g.Box().Overlaps(other.Box()) {
 			theirs := raster.NewMask(g)

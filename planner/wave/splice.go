@@ -136,9 +136,9 @@ func (s *splicer) strokes(p *plan) {
 	for _, stroke := range p.strokes {
 		s.Dwell(stroke.waitS)
 		if !stroke.joined {
-			s.Travel(at(stroke.first()), p.TravelMMS)
+			s.Travel(at(stroke.First()), p.TravelMMS)
 		}
-		for _, point := range stroke.path {
+		for _, point := range stroke.Path {
 			s.Extrude(at(point), ePerMM, p.SpeedMMS)
 		}
 		s.ShowProgress()

@@ -22,11 +22,11 @@ func TestSmartStartsTurnOnlyTheLooseTracksOfAnyOrder(t *testing.T) {
 	var tracks []track
 	for i := range 6 {
 		x := 0.35 * float64(i)
-		tracks = append(tracks, track{path: path{{X: x}, {X: x, Y: 5}}, level: i})
+		tracks = append(tracks, track{Path: geom.Path{{X: x}, {X: x, Y: 5}}, level: i})
 	}
 	starts := func(p policy) (ends string) {
 		for _, s := range order(tracks, looseBelow{}, &Settings{SpacingMM: 0.35, SpeedMMS: 2, TravelMMS: 40}, p, geom.Point{}) {
-			ends += map[float64]string{0: "_", 5: "^"}[s.first().Y]
+			ends += map[float64]string{0: "_", 5: "^"}[s.First().Y]
 		}
 		return ends
 	}

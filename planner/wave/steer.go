@@ -87,7 +87,7 @@ func (s *steering) reordered(d draft, p policy) draft {
 // looseStarts counts the tracks that begin with little to hold on to. A joined track hangs from the one before.
 func (d draft) looseStarts() (count int) {
 	for _, s := range d.strokes {
-		if !s.joined && d.hold(s.first(), d.tracks[s.track].arrivalMM) < leastHold {
+		if !s.joined && d.hold(s.First(), d.tracks[s.track].arrivalMM) < leastHold {
 			count++
 		}
 	}
@@ -135,15 +135,15 @@ func (s *steering) model(d draft) thermal.Observables {
 	field := thermal.NewField(thermal.DefaultCellMM)
 	field.SetAir(thermal.Air{C: s.airC, Fan: s.fan})
 	bead := thermal.Bead{AreaMM2: d.volumeMM3PerMM(), NozzleC: s.nozzleC, Polymer: &s.material.Polymer, Role: thermal.Overhang}
-	at := d.strokes[0].first()
+	at := d.strokes[0].First()
 	for _, stroke := range d.strokes {
 		field.Wait(stroke.waitS)
 		if !stroke.joined {
-			field.Travel(at, stroke.first(), geom.Distance(at, stroke.first())/d.TravelMMS)
-			at = stroke.first()
+			field.Travel(at, stroke.First(), geom.Distance(at, stroke.First())/d.TravelMMS)
+			at = stroke.First()
 		}
 		bead.AnchorMM = max(d.tracks[stroke.track].arrivalMM, 0)
-		for _, to := range stroke.path {
+		for _, to := range stroke.Path {
 			bead.From, bead.To, bead.Seconds = at, to, geom.Distance(at, to)/d.SpeedMMS
 			field.Lay(&bead)
 			at = to

@@ -30,10 +30,10 @@ func (f *front) draw() []track {
 	d := drawing{front: f}
 	d.laid.Reset((reachSpacings+0.1)*f.SpacingMM, f.Box())
 	for curves := range levelSets(f.arrival, f.firstTrackMM(), f.SpacingMM) {
-		var paths []path
+		var paths []geom.Path
 		for _, curve := range curves {
-			curve.smooth(toleranceMM)
-			paths = append(paths, d.sharpened(curve.simplified(toleranceMM)).where(f.roomMM)...)
+			smooth(curve, toleranceMM)
+			paths = append(paths, where(d.sharpened(simplified(curve, toleranceMM)), f.roomMM)...)
 		}
 		d.addLevel(paths, leastTrackMM)
 	}
@@ -43,9 +43,9 @@ func (f *front) draw() []track {
 }
 
 // sharpened puts back the corners where two fronts meet. The grid bevels them, which takes the track out of reach.
-func (d *drawing) sharpened(p path) path {
+func (d *drawing) sharpened(p geom.Path) geom.Path {
 	const farSpacings = 1.1
-	out := make(path, 0, len(p))
+	out := make(geom.Path, 0, len(p))
 	add := func(point, heading geom.Point, always bool) {
 		id, mm := d.laid.Nearest(point)
 		if id >= 0 && mm > farSpacings*d.SpacingMM && heading != (geom.Point{}) {
@@ -55,7 +55,7 @@ func (d *drawing) sharpened(p path) path {
 			out = append(out, point)
 		}
 	}
-	out = append(out, p.first())
+	out = append(out, p.First())
 	for i := 1; i < len(p); i++ {
 		add(geom.Segment{A: p[i-1], B: p[i]}.At(0.5), p[i].Sub(p[i-1]), false)
 		if i < len(p)-1 {
@@ -63,15 +63,15 @@ func (d *drawing) sharpened(p path) path {
 			add(p[i], in.Scale(on.NormXY()).Add(on.Scale(in.NormXY())), true)
 		}
 	}
-	return append(out, p.last())
+	return append(out, p.Last())
 }
 
 // addLevel adds the parts of paths that lean on support or on an earlier level.
-func (d *drawing) addLevel(paths []path, leastMM float64) {
+func (d *drawing) addLevel(paths []geom.Path, leastMM float64) {
 	first := len(d.tracks)
 	for _, p := range paths {
 		var parents []int32
-		parts := p.where(func(point geom.Point) float64 {
+		parts := where(p, func(point geom.Point) float64 {
 			id, mm := d.laid.Nearest(point)
 			if id >= 0 && !slices.Contains(parents, d.owners[id]) {
 				parents = append(parents, d.owners[id])
@@ -82,13 +82,13 @@ func (d *drawing) addLevel(paths []path, leastMM float64) {
 			return reachSpacings*d.SpacingMM - mm
 		})
 		for _, part := range parts {
-			if part.lengthMM() >= leastMM {
+			if part.LengthMM() >= leastMM {
 				d.tracks = append(d.tracks, track{part, d.level, d.arrivalMM(part[len(part)/2]), parents})
 			}
 		}
 	}
 	for id := first; id < len(d.tracks); id++ {
-		for p, i := d.tracks[id].path, 1; i < len(p); i++ {
+		for p, i := d.tracks[id].Path, 1; i < len(p); i++ {
 			d.laid.Add(geom.Segment{A: p[i-1], B: p[i]})
 			d.owners = append(d.owners, int32(id))
 		}
@@ -97,12 +97,12 @@ func (d *drawing) addLevel(paths []path, leastMM float64) {
 }
 
 // rims run along the outer wall where the last front stops short of it, so that the wall has something to lean on.
-func (d *drawing) rims() (paths []path) {
+func (d *drawing) rims() (paths []geom.Path) {
 	const gapSpacings = 0.3
 	const spareMM = 1e-3 // so that a row of cells exactly at the wall's inset is outside the level
-	edge := both(grown(d.domain, d.CellMM), grown(inverted(d.domain), 2*d.CellMM))
+	edge := intersect(grown(d.domain, d.CellMM), grown(inverted(d.domain), 2*d.CellMM))
 	for _, curve := range levelSet(sampled(edge, d.roomMM), spareMM) {
-		paths = append(paths, curve.simplified(toleranceMM).where(func(p geom.Point) float64 {
+		paths = append(paths, where(simplified(curve, toleranceMM), func(p geom.Point) float64 {
 			return min(d.laid.DistanceMM(p)-gapSpacings*d.SpacingMM, d.hangMM(p)-d.firstTrackMM())
 		})...)
 	}
@@ -110,18 +110,18 @@ func (d *drawing) rims() (paths []path) {
 }
 
 // seams close the slits that are left where two fronts meet head on.
-func (d *drawing) seams() (paths []path) {
+func (d *drawing) seams() (paths []geom.Path) {
 	const slitSpacings = 0.62
 	radiusMM := slitSpacings * d.SpacingMM
-	slits := without(d.domain, raster.Stroked(d.Grid, d.laid.Lines, radiusMM))
+	slits := subtract(d.domain, raster.Stroked(d.Grid, d.laid.Lines, radiusMM))
 	if slits.Empty() {
 		return nil
 	}
 	// The outline of a slit is two long sides. One of them fills it.
-	for _, outline := range levelSet(sampled(both(grown(slits, d.CellMM), d.domain), d.laid.DistanceMM), radiusMM) {
-		a := outline.farthest(outline.first())
-		b := outline.farthest(outline[a])
-		paths = append(paths, outline[min(a, b):max(a, b)+1].simplified(3*toleranceMM).where(d.roomMM)...)
+	for _, outline := range levelSet(sampled(intersect(grown(slits, d.CellMM), d.domain), d.laid.DistanceMM), radiusMM) {
+		a := farthest(outline, outline.First())
+		b := farthest(outline, outline[a])
+		paths = append(paths, where(simplified(outline[min(a, b):max(a, b)+1], 3*toleranceMM), d.roomMM)...)
 	}
 	return paths
 }
