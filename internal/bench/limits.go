@@ -17,11 +17,16 @@ func fullBeds(b *bench) {
 	beds := []struct{ name, path string }{
 		{"225 ledges", b.save(plate(225))}, {"1,225 leaning pins", b.save(pins(1225))}, {"one roof", b.save(roof(340))},
 	}
+	rewrite := func(flags ...string) func(string) []string {
+		return func(input string) []string { return b.rewriteArgs(input, append(flags, printerFlags...)) }
+	}
 	for _, way := range []struct {
 		command string
 		args    func(input string) []string
 	}{
-		{"rewrite", func(input string) []string { return b.rewriteArgs(input, printerFlags) }},
+		{"rewrite", rewrite()},
+		{"rewrite --waves", rewrite("--waves")},
+		{"rewrite --supports", rewrite("--supports")},
 		{"analyze", func(input string) []string { return b.analyzeArgs(input) }},
 		{"analyze --picture", func(input string) []string {
 			return b.analyzeArgs(input, "--picture", filepath.Join(b.TempDir(), "bed.png"))

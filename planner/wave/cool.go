@@ -4,11 +4,9 @@ import (
 	"bytes"
 	"io"
 	"math"
-	"slices"
 
 	"gproxy/classify/raster"
 	"gproxy/gcode"
-	"gproxy/geom"
 	"gproxy/planner"
 	"gproxy/planner/splice"
 )
@@ -16,21 +14,11 @@ import (
 const (
 	// Beads over waves are slowest up to slowestMM above them, and have their own speed again at cooledMM.
 	slowestMM, cooledMM = 0.2, 1.0
-	// floorCellMM is how finely a move is divided where it passes over waves.
-	floorCellMM = 0.5
 	// leastFastMM is the shortest stretch that is worth speeding up for.
 	leastFastMM = 2
 	// fanHoldS keeps the fan from following every line in and out.
 	fanHoldS = 3
 )
-
-// A floor is a waved region, which the layers above it reheat and pull up.
-type floor struct {
-	zMM  float64
-	fan  float64
-	box  geom.Box
-	mask *raster.Mask
-}
 
 // A cooler slows the layer above waves, gives the speed back layer by layer, and
 // keeps up the waves' fan. No path changes. It is the rule of its own Planner.
@@ -40,18 +28,14 @@ type cooler struct {
 	clock    *planner.Clock
 	delayedS float64
 
+	floors       floors
+	fan, fanForS float64
+
 	following    bool // it has seen the layer before
 	job          splice.Job
+	layer        cooledLayer
 	ending       string // of the last line that had one
 	unterminated bool   // the last had none
-	layer        cooledLayer
-	under        []floor
-	checkedMM    float64 // the height at which none of those is too far down
-	// Of the floors under, near are those that reach into a box and are close under that height, and crossed those that the move in hand may cross.
-	near, crossed []floor
-	nearBox       geom.Box
-
-	fan, fanForS float64
 }
 
 func newCooler(firmware *splice.Firmware, speedMMS float64) *cooler {
@@ -62,13 +46,9 @@ func newCooler(firmware *splice.Firmware, speedMMS float64) *cooler {
 
 // addFloor takes a region of the layer that is about to be written.
 func (c *cooler) addFloor(zMM, fan float64, body *raster.Mask) {
-	if c.speedMMS == 0 {
-		return
+	if c.speedMMS != 0 {
+		c.floors.add(zMM, fan, body)
 	}
-	coarse := raster.NewMask(raster.GridOver(body.Box(), floorCellMM))
-	coarse.Sample(body)
-	coarse.Grow(1)
-	c.under, c.nearBox = append(c.under, floor{zMM, fan, coarse.Box(), coarse}), geom.EmptyBox()
 }
 
 // A cooledLayer is what a cooler has made of the layer in hand so far.
@@ -78,7 +58,7 @@ type cooledLayer struct {
 }
 
 // isNeeded reports whether the layer in hand must go through cool.
-func (c *cooler) isNeeded() bool { return len(c.under) > 0 || c.layer.read > 0 }
+func (c *cooler) isNeeded() bool { return c.floors.any() || c.layer.read > 0 }
 
 // cool writes whole lines of a layer as they are to run. The layer starts with the job as given.
 func (c *cooler) cool(w io.Writer, text []byte, start *splice.Job) error {
@@ -105,7 +85,7 @@ func (c *cooler) cool(w io.Writer, text []byte, start *splice.Job) error {
 			l.Insert(l.read, added)
 			l.written += added
 		}
-		if len(c.under) > 0 {
+		if c.floors.any() {
 			c.clock.Add(d, &line)
 			c.noteDelay(1)
 		}
@@ -120,7 +100,7 @@ func (c *cooler) cool(w io.Writer, text []byte, start *splice.Job) error {
 // over waves it gives the job its own feed and fan, if the last move has left others.
 func (c *cooler) endLayer(w io.Writer) (_ *splice.Change, err error) {
 	l := &c.layer
-	if c.following && len(c.under) == 0 {
+	if c.following && !c.floors.any() {
 		c.following = false
 		c.clock.Stop()
 		c.noteDelay(0)
@@ -147,11 +127,10 @@ func (c *cooler) noteDelay(leastS float64) {
 // Decide implements planner.Rule.
 func (c *cooler) Decide(d *planner.Decision, _ *gcode.Line) {
 	m := &c.job.State.Move
-	if d.Effect != gcode.Moved || len(c.under) == 0 || m.FeedMMS == 0 {
+	if d.Effect != gcode.Moved || !c.floors.any() || m.FeedMMS == 0 {
 		return
 	}
 	if m.Extrudes() && m.Known.Has(gcode.AxesXYZ) && c.job.Block != splice.Waves {
-		c.riseTo(m.To.Z)
 		c.divide(d, m)
 	}
 	if len(d.Stretches) == 0 {
@@ -168,46 +147,15 @@ func (c *cooler) Decide(d *planner.Decision, _ *gcode.Line) {
 // EndJob implements planner.Rule.
 func (*cooler) EndJob(*planner.Decision) {}
 
-// riseTo takes the height of a bead, and forgets the floors that lie well under it.
-func (c *cooler) riseTo(zMM float64) {
-	if zMM != c.checkedMM {
-		c.under = slices.DeleteFunc(c.under, func(f floor) bool { return zMM > f.zMM+2*cooledMM })
-		c.checkedMM, c.nearBox = zMM, geom.EmptyBox()
-	}
-}
-
-// findCrossed lists the floors that a move may cross. A full bed has hundreds, so it looks among those near the last move.
-func (c *cooler) findCrossed(m *gcode.Move) {
-	const nearMM, sameMM = 20, 0.02
-	reach := geom.Box{Min: m.From, Max: m.From}.Padded(m.LengthMM + floorCellMM)
-	if !c.nearBox.Contains(reach.Min.X, reach.Min.Y) || !c.nearBox.Contains(reach.Max.X, reach.Max.Y) {
-		c.nearBox = reach.Padded(nearMM)
-		c.near = slices.DeleteFunc(appendOverlapping(c.near[:0], c.under, c.nearBox), func(f floor) bool {
-			aboveMM := m.To.Z - f.zMM
-			return aboveMM <= sameMM || aboveMM >= cooledMM-sameMM
-		})
-	}
-	c.crossed = appendOverlapping(c.crossed[:0], c.near, reach)
-}
-
-func appendOverlapping(dst, floors []floor, box geom.Box) []floor {
-	for i := range floors {
-		if floors[i].box.Overlaps(box) {
-			dst = append(dst, floors[i])
-		}
-	}
-	return dst
-}
-
 func (c *cooler) divide(d *planner.Decision, m *gcode.Move) {
-	c.findCrossed(m)
-	if len(c.crossed) == 0 {
+	crossed := c.floors.crossedBy(m)
+	if len(crossed) == 0 {
 		return
 	}
 	steps := math.Ceil(min(m.LengthMM/floorCellMM, 1<<13))
 	var last *floor
 	for step := range int(steps) {
-		f := c.floorAt(m.At((float64(step) + 0.5) / steps))
+		f := floorAt(crossed, m.At((float64(step)+0.5)/steps))
 		if step == 0 || f != last {
 			feedMMS := c.passOver(f, m)
 			if step == 0 || d.Stretches[len(d.Stretches)-1].FeedMMS != feedMMS {
@@ -223,16 +171,6 @@ func (c *cooler) divide(d *planner.Decision, m *gcode.Move) {
 		}
 		start = s.End
 	}
-}
-
-// floorAt returns the last crossed floor that has a point, or nil.
-func (c *cooler) floorAt(p geom.Point) *floor {
-	for i := len(c.crossed) - 1; i >= 0; i-- {
-		if f := &c.crossed[i]; holds(f.mask, p) {
-			return f
-		}
-	}
-	return nil
 }
 
 // passOver renews the fan for a bead that passes over a floor, and returns its feed there, or 0 for its own.

@@ -49,6 +49,6 @@ func (o *output) endLayer(lines int, change *splice.Change) error {
 
 // end closes a file whose last layer may lie over waves.
 func (o *output) end() error {
-	o.cooler.under = nil
+	o.cooler.floors = floors{}
 	return o.endLayer(0, new(splice.Change))
 }

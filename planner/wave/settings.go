@@ -6,6 +6,7 @@
 // finds there it surveys the part's shape (site.go), marches the front
 // (front.go), draws the tracks (tracks.go), orders them (order.go, steer.go)
 // and splices them into the layer (splice.go), in the job's style as package splice has it.
+// The layers above are slowed and cooled as they are written (cool.go).
 package wave
 
 import (
