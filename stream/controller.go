@@ -34,6 +34,8 @@ type controller struct {
 	relays    bool       // it is to be a plain pipe
 	wasHalted wire.Timer // runs until it speaks again; a host that waits is told each time
 	disguised bool       // the host has tried to end the owner's feed hold, and is told that it runs
+
+	workingUntil wire.Timer // when it would have said busy again
 }
 
 func (c *controller) use(l link, phase Phase) {

@@ -38,6 +38,9 @@ func (c marlinReplies) Heard(r marlin.Reply, during *queue.Command) {
 	case r.Kind == marlin.ReplyBusy:
 		if forUser {
 			c.park(queue.Blocked)
+			c.workingUntil = 0
+		} else {
+			c.workingUntil = c.After(marlin.BusyInterval)
 		}
 		c.breakWait() // a filament change may ask more than once
 	case r.Kind == marlin.ReplyError:

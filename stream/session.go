@@ -202,6 +202,7 @@ func (s *Session) Activity() (a event.Activity) {
 	if s.ctl.grbl != nil && s.ctl.grbl.Emptying() {
 		a.Busy, a.Held = true, false
 	}
+	a.Working = wire.Timer(s.bus.Now) < s.ctl.workingUntil
 	a.Standing = a.Held || !a.Busy && s.queue.Planner.Stopped()
 	return a
 }

@@ -120,11 +120,11 @@ func (c *card) progress(byteRead int, cold bool, d *dialect.Dialect, now time.Du
 }
 
 // ran takes a command that the controller has acknowledged.
-func (c *card) ran(l *gcode.Line, traits gcode.Traits, now time.Duration) {
+func (c *card) ran(traits gcode.Traits, now time.Duration) {
 	switch {
 	case traits.Has(gcode.StartsCard) && (!traits.Has(gcode.Resumes) || c.state != cardIdle), traits.Has(gcode.Resumes) && c.state == cardPaused:
 		c.state, c.heardAt, c.movedAt = cardPrinting, now, now
-	case traits.Has(gcode.Pauses) && c.state == cardPrinting && l.Code != gcode.M|600:
+	case traits.Has(gcode.Pauses) && c.state == cardPrinting && !traits.Has(gcode.ChangesFilament):
 		c.state, c.byteRead = cardPaused, -1
 	case c.state >= cardPrinting && (traits.Has(gcode.Cancels) || traits.Has(gcode.SeeksCard) && c.state == cardPaused):
 		c.state, c.byteRead = cardSelected, -1

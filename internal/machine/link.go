@@ -178,7 +178,7 @@ func (m *Machine) started(l *gcode.Line) {
 func (m *Machine) finished(l *gcode.Line) {
 	m.link.running, m.link.locked = 0, m.link.locked && !l.Traits().Has(gcode.Homes)
 	m.heat.finished(l)
-	m.card.ran(l, l.Traits(), m.now)
+	m.card.ran(l.Traits(), m.now)
 	if m.pause.by == byCommand {
 		m.goOn()
 	}

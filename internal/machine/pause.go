@@ -168,10 +168,10 @@ func (m *Machine) watchPause() {
 	case m.link.running.Has(gcode.WaitsForUser|gcode.Pauses) && m.now-m.link.runningAt > briefRest:
 		m.stopFor(byCommand)
 	}
-	// A firmware that has paused may answer nothing, so there only the estimates say when it stands.
+	// A firmware that has paused may answer nothing, so there the estimates and its busy messages say when it stands.
 	blocked := p.by == byFirmware || p.by == byCommand
 	switch {
-	case p.phase == stopping && (a.Standing || blocked && !a.Moving && m.now-p.since > briefRest):
+	case p.phase == stopping && (a.Standing || blocked && !a.Moving && !a.Working && m.now-p.since > briefRest):
 		p.phase, p.since, p.wokenAt = paused, m.now, m.now
 		m.out.tell(status.EventPaused, "%s is paused", m.jobName())
 		if p.by == byOwner && !m.draws() {

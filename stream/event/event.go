@@ -98,6 +98,7 @@ type Reading struct {
 type Activity struct {
 	Busy     bool // a command that does more than ask is in flight, or about to be
 	Moving   bool // by the estimates, which err short
+	Working  bool // the firmware has just said that it is busy, and not with waiting for the user
 	Standing bool // for certain
 	Held     bool // it stands in GRBL's feed hold
 	// IdleFor is the time since the last such command of a host or a file was acknowledged.

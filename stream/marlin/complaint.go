@@ -1,6 +1,7 @@
 package marlin
 
 import (
+	"bytes"
 	"math"
 	"strings"
 
@@ -60,6 +61,20 @@ func isAbout(line string, c *queue.Command) bool {
 	}
 	const offsetsMM = 5 // of a tool, a mesh or a skew
 	return math.Hypot(decimal(match[1])-c.To.X, decimal(match[2])-c.To.Y) < offsetsMM || !c.Plain
+}
+
+// ifNamed returns c if it is the command that Klipper does not know, and nil if that was typed in another console.
+func ifNamed(c *queue.Command, unknown string) *queue.Command {
+	if c == nil {
+		return nil
+	}
+	var named, sent gcode.Line
+	named.Parse([]byte(unknown))
+	sent.Parse(c.Text)
+	if named.Code != sent.Code || sent.Code == gcode.Extended && !bytes.EqualFold(named.Name(), sent.Name()) {
+		return nil
+	}
+	return c
 }
 
 // quotesLineInFlight reports whether an "Unknown command" is about the intact line in flight.

@@ -83,6 +83,9 @@ func (m *Link) receiveOther(r Reply, c *queue.Command) {
 		// A firmware without heaters may not know M105, and has accepted it all the same.
 		d.explained, m.plainProbeOK = false, true
 		return
+	case r.Kind == ReplyUnknown && m.Dialect.SharedConsole:
+		suspect = false
+		defer m.listener.Heard(r, ifNamed(c, r.Rest))
 	case r.Kind == ReplyUnknown && !m.quotesLineInFlight(r.Rest):
 		if m.phase == linkWaiting {
 			m.complaint.unknown = line
