@@ -9,7 +9,7 @@ import (
 
 // A FileMap is a Map for a pass over a whole file, which can wait. A layer's
 // regions all come as it ends, and until the next one ends it can be asked
-// what they hang from.
+// what they hang from. Their necks are measured only while it serves a Relay.
 type FileMap struct {
 	m     *Map
 	ended int      // the number of the last layer that did
@@ -31,7 +31,7 @@ func (f *FileMap) Add(move *gcode.Move) *Step {
 		f.endLayer()
 	}
 	step := f.m.Add(move)
-	f.out.Send(step)
+	f.m.surveyor.skipsNecks = !f.out.Send(step)
 	return step
 }
 

@@ -72,7 +72,9 @@ func (s *survey) measure(r *Region, zone *plane, sum *tally) {
 	}
 	s.spend(6*cells + 30*mask.Count())
 	ways := s.measureSpan(r)
-	s.measureNeck(r, support, ways)
+	if !s.worker.skipsNecks {
+		s.measureNeck(r, support, ways)
+	}
 }
 
 func closeSlits(m *raster.Mask) {

@@ -34,6 +34,8 @@ type surveyor struct {
 	queue  []survey
 	done   []finding
 	credit int
+	// skipsNecks leaves out a third of the work, which only the gates have a use for.
+	skipsNecks bool
 
 	ways, slowness raster.Field // scratch
 	marcher        raster.Marcher

@@ -36,7 +36,7 @@ func stopsOf(objects []*object, obstacles *obstacles) (stops []stop) {
 
 // write copies the file, and lays support at each stop.
 func (r *Result) write(w io.Writer, file *splice.File, stops []stop, profile *splice.Profile) error {
-	job, copied := file.Start(), int64(0)
+	job, copied := file.StartTimed(), int64(0)
 	var text []byte
 	err := file.Each(func(lines *gcode.Reader) error {
 		if len(stops) == 0 {

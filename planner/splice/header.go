@@ -56,7 +56,8 @@ func (h *header) read(line *gcode.Line) {
 		return
 	}
 	comment := line.Comment()
-	if at := bytes.IndexAny(comment, "=:,"); at > 0 {
+	// Half of some files is tags such as WIDTH, so a first letter that no key has settles it.
+	if at := bytes.IndexAny(comment, "=:,"); at > 0 && strings.IndexByte("efmnu", comment[0]|0x20) >= 0 {
 		h.set(strings.ToLower(string(bytes.TrimSpace(comment[:at]))), bytes.TrimSpace(comment[at+1:]))
 	}
 	if t, ok := totalIn(line.Raw); ok && t.unitMM > 0 && h.usedMM == nil {

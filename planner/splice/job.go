@@ -19,22 +19,38 @@ type Firmware struct {
 
 // Start returns the Job before a file's first line.
 func (f *Firmware) Start() Job {
-	j := Job{State: gcode.NewState(f.Dialect), limits: f.Limits}
+	j := Job{State: gcode.NewState(f.Dialect)}
 	j.State.Still = f.Still
 	return j
 }
+
+// StartTimed is Start for a pass that writes.
+func (f *Firmware) StartTimed() TimedJob { return TimedJob{Job: f.Start(), limits: f.Limits} }
 
 // A Job is what is known at one line of the file. A copy can run on by itself.
 type Job struct {
 	State gcode.State
 	trail
-	limits motion.Limits
 }
 
 // Run takes the next line.
 func (j *Job) Run(line *gcode.Line) gcode.Effect {
 	effect := j.State.Apply(line)
 	j.follow(line, effect, &j.State)
+	return effect
+}
+
+// A TimedJob also has what only a Writer needs: the limits that time its moves, and the wear of its filament.
+type TimedJob struct {
+	Job
+	limits motion.Limits
+	wear   wear
+}
+
+// Run takes the next line.
+func (j *TimedJob) Run(line *gcode.Line) gcode.Effect {
+	effect := j.Job.Run(line)
+	j.wear.note(effect, &j.State)
 	if effect == gcode.NoEffect {
 		j.limits.Apply(line, j.State.Dialect)
 	}
@@ -48,7 +64,6 @@ func (j *Job) LostBy() string { return j.presumer.Cause() }
 type trail struct {
 	Style
 	presumer gcode.Presumer
-	wear     wear
 }
 
 // follow takes a line that the state has run. After a macro or a tool change a
@@ -58,7 +73,6 @@ func (t *trail) follow(line *gcode.Line, effect gcode.Effect, s *gcode.State) {
 		s.Move = *move
 	}
 	t.note(line)
-	t.wear.note(effect, s)
 }
 
 // Plain reports whether the move that has just run is in millimetres, between

@@ -42,13 +42,14 @@ const (
 
 // surveyor is a Survey under way.
 type surveyor struct {
-	job      Job
-	header   header
-	gauge    gauge
-	travel   travel
-	votes    [gcode.MaxTools]habitVotes
-	fedE     [gcode.MaxTools]float64
-	features Features
+	job        Job
+	header     header
+	gauge      gauge
+	travel     travel
+	votes      [gcode.MaxTools]habitVotes
+	fedE       [gcode.MaxTools]float64
+	features   Features
+	featureTag string // the last that was looked up
 }
 
 // Survey reads a whole file. FilamentMM is the diameter that the user gave, or 0.
@@ -78,9 +79,14 @@ func (s *surveyor) take(line *gcode.Line) {
 	default:
 		s.travel.byFirmware = s.travel.byFirmware || state.Retracted
 		s.header.read(line)
-		if features, ok := featuresByWall[s.job.Tags.Feature()]; ok {
-			s.features = features
-		}
+		s.noteFeature()
+	}
+}
+
+func (s *surveyor) noteFeature() {
+	if tags := &s.job.Tags; tags[TagType] != s.featureTag {
+		s.featureTag = tags[TagType]
+		s.features = cmp.Or(featuresByWall[tags.Feature()], s.features)
 	}
 }
 

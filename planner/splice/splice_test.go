@@ -104,7 +104,7 @@ func TestAJobThatLiftsNowAndThenLiftsAndParkingDoesNotCount(t *testing.T) {
 func TestAddedRetractionsAreBoundedAndTheRestStillLift(t *testing.T) {
 	const strokes, eMM, retractMM = 200, 0.1, 5
 	text := slicer.Slicer{RelativeE: true, Hop: true, RetractMM: retractMM}.Slice(1, block)
-	job := firmware.Start()
+	job := firmware.StartTimed()
 	for lines := gcode.NewReader(strings.NewReader(text)); lines.Next(); {
 		job.Run(&lines.Line)
 	}

@@ -15,10 +15,11 @@ const (
 // job as it came runs beside the new text, so that its state can be restored.
 type Writer struct {
 	gcode.Writer
-	Job Job // as it came
+	Job TimedJob // as it came
 
 	profile *Profile
 	trail
+	wear       wear
 	own, added meter // the job as it came, and the new text
 	change     Change
 	delayedS   float64
@@ -26,14 +27,15 @@ type Writer struct {
 }
 
 // NewWriter returns a Writer that starts where a job stands.
-func NewWriter(job *Job, profile *Profile, ending string) *Writer {
-	w := &Writer{Job: *job, profile: profile, trail: job.trail, own: newMeter(job.limits), added: newMeter(job.limits)}
+func NewWriter(job *TimedJob, profile *Profile, ending string) *Writer {
+	w := &Writer{Job: *job, profile: profile, trail: job.trail, wear: job.wear, own: newMeter(job.limits), added: newMeter(job.limits)}
 	w.Writer = gcode.Writer{State: job.State, Ending: ending, Ran: w.ran}
 	return w
 }
 
 func (w *Writer) ran(line *gcode.Line, effect gcode.Effect) {
 	w.follow(line, effect, &w.State)
+	w.wear.note(effect, &w.State)
 	w.added.run(line, effect, &w.State)
 	if line.Code == gcode.M|73 {
 		w.shownS = w.added.seconds()
@@ -131,7 +133,7 @@ func (w *Writer) noteDelay(ahead int) {
 
 // Finish returns the number of lines in Text and what they add. The job that
 // reads on from here learns of the added retractions.
-func (w *Writer) Finish(next *Job) (lines int, change *Change) {
+func (w *Writer) Finish(next *TimedJob) (lines int, change *Change) {
 	w.added.Stop()
 	w.own.Stop()
 	w.noteDelay(0)

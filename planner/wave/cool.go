@@ -87,7 +87,10 @@ func (c *cooler) cool(w io.Writer, text []byte, start *splice.Job) error {
 		}
 		if c.floors.any() {
 			c.clock.Add(d, &line)
-			c.noteDelay(1)
+			const everyLines = 32 // and wherever a time may be stated
+			if d.Effect != gcode.Moved || l.read%everyLines == 0 {
+				c.noteDelay(1)
+			}
 		}
 		if _, err := w.Write(out); err != nil {
 			return err

@@ -11,7 +11,7 @@ import (
 
 // A layer is the text from one layer's first bead up to the next layer's.
 type layer struct {
-	start splice.Job // before the first line
+	start splice.TimedJob // before the first line
 	text  []byte
 	ends  []int32 // of each line in text
 }
@@ -113,7 +113,7 @@ func (b *beads) near(box geom.Box) iter.Seq[*chain] {
 
 func (l *layer) beads() *beads {
 	all := make([]bead, 0, len(l.ends))
-	job, fenced := l.start, false
+	job, fenced := l.start.Job, false
 	current := new(splice.Tags)
 	for i, line := range l.lines() {
 		effect := job.Run(line)

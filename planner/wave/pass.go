@@ -42,8 +42,8 @@ type run struct {
 	profile *splice.Profile // nil until a region needs it
 	out     output
 	result  *Result
-	job     splice.Job
-	before  splice.Job // the last line that could have started a layer
+	job     splice.TimedJob
+	before  splice.TimedJob // the last line that could have started a layer
 	support *support.FileMap
 	nozzles [gcode.MaxTools]nozzle
 
@@ -60,7 +60,7 @@ type run struct {
 // Run writes the file with waves in place of its flat overhangs, if it has any.
 // Layers that have none, and do not lie just above some, keep every byte.
 func (p *Pass) Run(w io.Writer, file *splice.File) (*Result, error) {
-	run := &run{Pass: p, file: file, job: file.Start(), support: support.NewFileMap(file.Relay), result: &Result{Regions: []Region{}}, zMM: math.Inf(-1)}
+	run := &run{Pass: p, file: file, job: file.StartTimed(), support: support.NewFileMap(file.Relay), result: &Result{Regions: []Region{}}, zMM: math.Inf(-1)}
 	run.out = output{w: w, file: file, change: &run.result.Change, cooler: newCooler(file.Firmware, p.CoolingMMS)}
 	run.layer.start = run.job
 	err := file.Each(func(lines *gcode.Reader) error { return run.take(&lines.Line) })
@@ -157,7 +157,7 @@ func (p *run) endLayer(regions []flat) error {
 	if !waved {
 		return p.flush()
 	}
-	w, err := p.layer.splice(beads.all, p.profile, func(text []byte) error { return p.out.write(text, &p.layer.start) })
+	w, err := p.layer.splice(beads.all, p.profile, func(text []byte) error { return p.out.write(text, &p.layer.start.Job) })
 	if err != nil {
 		return err
 	}
@@ -224,7 +224,7 @@ func (p *run) treat(region *flat, beads *beads) Region {
 func (p *run) flush() error {
 	text, lines := p.layer.text, len(p.layer.ends)
 	p.layer.restart()
-	if err := p.out.write(text, &p.layer.start); err != nil {
+	if err := p.out.write(text, &p.layer.start.Job); err != nil {
 		return err
 	}
 	return p.out.endLayer(lines, new(splice.Change))
