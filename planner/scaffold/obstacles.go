@@ -175,18 +175,29 @@ func (o *obstacles) zone(l *level, ceilingMM float64) zone {
 	return zone{l, o.slabs[low:max(low, high)]}
 }
 
-// blocker returns a slab that enters a ring or comes too near it, or nil.
-func (z zone) blocker(g *ring) *slab {
+// A contact is a bead that is in a ring's way.
+type contact struct {
+	slab     *slab // nil if there is none
+	line     geom.Segment
+	marginMM float64
+}
+
+// contact returns a bead that enters a ring or comes too near it, if there is one.
+func (z zone) contact(g *ring) contact {
 	box := g.box()
+	centre := box.Centre()
 	for _, s := range z.slabs {
 		for line, marginMM := range z.near(s, box, 0) {
-			if g.touches(&line, marginMM) {
-				return s
+			if !g.passes(&line, centre, marginMM) && g.touches(&line, marginMM) {
+				return contact{s, line, marginMM}
 			}
 		}
 	}
-	return nil
+	return contact{}
 }
+
+// blocker returns the slab of a ring's contact, or nil.
+func (z zone) blocker(g *ring) *slab { return z.contact(g).slab }
 
 // blockerAt is blocker for a point, with more room if asked.
 func (z zone) blockerAt(p geom.Point, spareMM float64) *slab {

@@ -44,8 +44,9 @@ func regular(centre geom.Point, widthMM float64, unit *ring) (g ring) {
 
 // grown moves each side out.
 func (g ring) grown(mm float64, unit *ring) ring {
+	cornerMM := mm / math.Cos(math.Pi/corners)
 	for i := range g {
-		g[i] = g[i].Add(unit[i].Scale(mm / math.Cos(math.Pi/corners)))
+		g[i] = g[i].Add(unit[i].Scale(cornerMM))
 	}
 	return g
 }
@@ -172,11 +173,6 @@ func anyHolds(outlines []outline, p geom.Point) bool {
 // touches reports whether a segment enters the ring, or comes within a margin of it.
 func (g *ring) touches(s *geom.Segment, marginMM float64) bool {
 	across := s.B.Sub(s.A).Left()
-	// Most beads that come near pass by, with the whole ring on one side.
-	low, high := spread(g[:], across)
-	if own, room := s.A.Dot(across), marginMM*across.NormXY(); low > own+room || high < own-room {
-		return false
-	}
 	for i, corner := range g {
 		if s.DistanceSq(corner.X, corner.Y) < marginMM*marginMM {
 			return true
@@ -189,6 +185,31 @@ func (g *ring) touches(s *geom.Segment, marginMM float64) bool {
 		}
 	}
 	return g.holds(s.A, marginMM) || g.holds(s.B, marginMM)
+}
+
+// passes reports whether a segment is sure not to touch the ring, which is quicker to tell. Centre is a point near its middle.
+func (g *ring) passes(s *geom.Segment, centre geom.Point, marginMM float64) bool {
+	if g.isApart(s, s.Nearest(centre).Sub(centre), marginMM) {
+		return true
+	}
+	for i := range g {
+		outward := g[i].Sub(g[(i+1)%corners]).Left()
+		if isBeyond(s, outward, g[i].Dot(outward), marginMM) {
+			return g.isApart(s, outward, marginMM) // a side of no length may point anywhere
+		}
+	}
+	return false
+}
+
+// isApart reports whether all of a segment lies a margin beyond the ring, in some direction.
+func (g *ring) isApart(s *geom.Segment, direction geom.Point, marginMM float64) bool {
+	_, high := spread(g[:], direction)
+	return isBeyond(s, direction, high, marginMM)
+}
+
+func isBeyond(s *geom.Segment, direction geom.Point, limit, marginMM float64) bool {
+	a, b, room := s.A.Dot(direction)-limit, s.B.Dot(direction)-limit, marginMM*marginMM*direction.Dot(direction)
+	return a > 0 && b > 0 && a*a > room && b*b > room
 }
 
 // chord returns the part of a line that lies at least insetMM inside the ring.

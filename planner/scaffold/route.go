@@ -2,8 +2,10 @@ package scaffold
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
+	"sync"
 
 	"gproxy/geom"
 )
@@ -66,6 +68,7 @@ type obstruction uint8
 
 const (
 	unobstructed obstruction = iota
+	narrowed                 // is none: the column has become a trunk, and its way ends there
 	noFooting
 	outOfReach
 	skirtInTheWay
@@ -88,9 +91,11 @@ func (r *router) zone(c *column, k int) zone { return r.obstacles.zone(&r.levels
 // A way is a plan for a column's descent.
 type way struct {
 	build
+	from []ring // from the head down
 	to   geom.Point
 	host *column // to lean toward in place of a point
 	// narrowsFirst keeps the column upright until it is a trunk, which takes less plastic but more room.
+	// Without a host, the way ends there.
 	narrowsFirst bool
 }
 
@@ -113,10 +118,11 @@ func (r *router) route(start column) (*column, obstruction) {
 	s.findNear(centre)
 	for _, b := range []build{sturdy, slim, stubby} {
 		for _, host := range s.hosts(centre) {
-			s.try(way{build: b, host: host, narrowsFirst: true})
+			s.try(way{build: b, host: host, narrowsFirst: true, from: start.rings})
 		}
+		neck := sync.OnceValue(func() neck { return s.narrow(b) })
 		for _, offsetMM := range []float64{0, 1, 2, 3.5, 5, 7, 9.5, 12.5, mostOffsetMM} {
-			s.tryOffset(b, centre, offsetMM)
+			s.tryOffset(b, centre, offsetMM, neck)
 			if s.best != nil && s.best.footing != onPart && (s.best.landing < 0 || offsetMM > b.leastMM) || offsetMM > r.levels[start.top].zMM {
 				break
 			}
@@ -148,37 +154,60 @@ func (s *search) hosts(centre geom.Point) []*column {
 	return hosts[:min(len(hosts), few)]
 }
 
-func (s *search) tryOffset(b build, centre geom.Point, offsetMM float64) {
+// A neck is the upright start of a column, down to where it has narrowed to a trunk. Many ways share it.
+type neck struct {
+	rings   []ring // nil if the column ends before that
+	reached bool   // and stays off the part
+}
+
+func (s *search) narrow(b build) neck {
+	c, why := s.follow(way{build: b, narrowsFirst: true, from: s.start.rings})
+	if why == narrowed {
+		return neck{rings: slices.Clone(c.rings)}
+	}
+	return neck{reached: s.weigh(c, why)}
+}
+
+func (s *search) tryOffset(b build, centre geom.Point, offsetMM float64, neck func() neck) {
 	const directions = 12
 	if offsetMM == 0 {
-		s.try(way{build: b, to: centre})
+		s.try(way{build: b, to: centre, from: s.start.rings})
 		return
 	}
 	for i := range directions {
 		sin, cos := math.Sincos(float64(i) * 2 * math.Pi / directions)
-		w := way{build: b, to: centre.Add(geom.Point{X: cos, Y: sin}.Scale(offsetMM)), narrowsFirst: offsetMM > b.leastMM}
-		reached := s.try(w)
-		if !reached && w.narrowsFirst {
-			w.narrowsFirst = false
-			s.try(w)
+		to, reached := centre.Add(geom.Point{X: cos, Y: sin}.Scale(offsetMM)), false
+		if offsetMM > b.leastMM {
+			n := neck()
+			reached = n.reached || n.rings != nil && s.try(way{build: b, to: to, from: n.rings})
+		}
+		if !reached {
+			s.try(way{build: b, to: to, from: s.start.rings})
 		}
 	}
 }
 
 // try follows a way, keeps it if it is the best, and reports whether it stays off the part.
-func (s *search) try(w way) bool {
+func (s *search) try(w way) bool { return s.weigh(s.follow(w)) }
+
+// follow returns the column that takes a way. Its rings last until the next call.
+func (s *search) follow(w way) (column, obstruction) {
 	c := s.start
-	s.spare = append(s.spare[:0], c.rings[0])
-	c.rings, c.landing = s.spare, -1
+	c.rings, c.landing = append(s.spare[:0], w.from...), -1
 	why := s.descend(&c, w)
-	s.spare, s.why = c.rings, max(s.why, why)
+	s.spare = c.rings
+	return c, why
+}
+
+func (s *search) weigh(c column, why obstruction) bool {
+	s.why = max(s.why, why)
 	if why != unobstructed {
 		return false
 	}
 	c.costMM = s.costMM(&c)
 	if s.best == nil || c.costMM < s.best.costMM {
-		c.rings = slices.Clone(c.rings)
-		s.best = &c
+		s.best = new(c)
+		s.best.rings = slices.Clone(c.rings)
 	}
 	return c.footing != onPart
 }
@@ -203,9 +232,8 @@ func (s *search) costMM(c *column) (mm float64) {
 
 // descend adds rings under the head until the column stands on something.
 func (s *search) descend(c *column, w way) obstruction {
-	g := c.rings[0]
-	upright := g.centre()
-	for k := c.top - 1; k >= 0; k-- {
+	g, upright := *c.ringAt(c.bottom()), c.rings[0].centre()
+	for k := c.bottom() - 1; k >= 0; k-- {
 		above := &s.levels[k+1]
 		stepMM, depthMM := leanShare*min(above.heightMM, above.widthMM/2), s.levels[c.top].zMM-s.levels[k].zMM
 		widthMM, to := w.widthMM(depthMM), w.to
@@ -220,6 +248,8 @@ func (s *search) descend(c *column, w way) obstruction {
 			w.narrowsFirst = g.offsetMM(&goal) > stepMM
 			if w.narrowsFirst {
 				to = upright
+			} else if w.host == nil {
+				return narrowed
 			}
 		}
 		goal, zone := s.reach.confine(regular(to, widthMM, &c.unit)), s.zone(c, k)
@@ -250,27 +280,41 @@ func (s *search) descend(c *column, w way) obstruction {
 // step returns the next ring down: toward the goal if that is free, or else sliding along what is in the way.
 func (s *search) step(c *column, zone zone, g, goal *ring, widthMM, stepMM float64) (ring, bool) {
 	next := g.toward(goal, stepMM)
-	if zone.blocker(&next) == nil {
+	met := zone.contact(&next)
+	if met.slab == nil {
 		return next, true
 	}
-	const pinchTimes = 1.4 // a wall may lean this much more to get past a corner: 52°
-	trunk := s.reach.confine(regular(g.centre(), widthMM, &c.unit))
-	ways := append(make([]ring, 0, 2+2*corners), g.toward(&trunk, stepMM), *g)
-	for _, mm := range [...]float64{stepMM, pinchTimes * stepMM} {
-		for _, bearing := range c.unit {
-			ways = append(ways, s.reach.confine(g.moved(bearing.Scale(mm))))
+	for next = range s.detours(c, g, widthMM, stepMM) {
+		if next.touches(&met.line, met.marginMM) {
+			continue // as most do
 		}
-		if !c.mayPinch() {
-			break
-		}
-	}
-	for i := range ways {
-		next = ways[i]
-		if zone.blocker(&next) == nil {
+		met = zone.contact(&next)
+		if met.slab == nil {
 			return next, geom.Distance(next.centre(), c.rings[0].centre()) <= mostOffsetMM
 		}
 	}
 	return next, false
+}
+
+// detours yields the other rings that may lie under one, best first.
+func (s *search) detours(c *column, g *ring, widthMM, stepMM float64) iter.Seq[ring] {
+	const pinchTimes = 1.4 // a wall may lean this much more to get past a corner: 52°
+	return func(yield func(ring) bool) {
+		trunk := s.reach.confine(regular(g.centre(), widthMM, &c.unit))
+		if !yield(g.toward(&trunk, stepMM)) || !yield(*g) {
+			return
+		}
+		for _, mm := range [...]float64{stepMM, pinchTimes * stepMM} {
+			for _, bearing := range c.unit {
+				if !yield(s.reach.confine(g.moved(bearing.Scale(mm)))) {
+					return
+				}
+			}
+			if !c.mayPinch() {
+				return
+			}
+		}
+	}
 }
 
 // mayPinch reports whether the column is still so short that a steeper lean carries next to nothing.
