@@ -283,3 +283,30 @@ func TestAChilledHotEndGetsTheJobsOwnFanBack(t *testing.T) {
 		t.Errorf("%d moves had the raised fan at 10 K under the target, and %d at 9 K", chilled, nearly)
 	}
 }
+
+func TestAReceiptCountsOnlyTheGatingThatWasApplied(t *testing.T) {
+	// The overhang is at Z 4.2.
+	for _, c := range []struct {
+		first, then string
+		atZMM       float64
+		gated       bool
+	}{
+		{"active", "observe", 2, false}, {"active", "relay", 2, false}, {"observe", "active", 5, false},
+		{"observe", "active", 2, true}, {"active", "observe", 5, true},
+	} {
+		inBubble(t, func(t *testing.T) {
+			r, b := simRig(t, sim.Marlin(), "--material=PLA", "--mode="+c.first)
+			testkit.Check(t, r.send(testkit.Text(t, testkit.Repo("cmd", "gproxy", "demo", "cantilever.gcode"))))
+			r.until("the print has begun", time.Hour, func() bool { layer := r.State().Layer; return layer != nil && *layer > 3 })
+			r.until("the height", time.Hour, func() bool { return b.state().Position.Z > c.atZMM })
+			r.press("mode", c.then)
+			r.awaitStatus(status.Idle, time.Hour)
+			addedS := -r.State().SecondsSaved
+			testkit.Check(t, r.close())
+			got := testkit.Must(r.History.Last()).Simulation
+			if got.Gated != c.gated || (*got.Risk < *got.RiskBefore) != c.gated || (addedS > 0) != c.gated {
+				t.Errorf("%+v: gated is %v, with a risk of %g for %g, and %g s added", c, got.Gated, *got.Risk, *got.RiskBefore, addedS)
+			}
+		})
+	}
+}

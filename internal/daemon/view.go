@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"slices"
 	"time"
 
 	"gproxy/gcode"
@@ -9,6 +10,7 @@ import (
 	"gproxy/internal/machine"
 	"gproxy/internal/optional"
 	"gproxy/internal/status"
+	"gproxy/planner"
 	"gproxy/stream"
 )
 
@@ -111,7 +113,7 @@ func (d *Daemon) Risk() (risk status.Risk) {
 		risk = status.RiskUnchanged(p.overhang)
 		risk.Gates = would.Gates
 		for gate, reason := range would.Reasons {
-			risk.Reasons[gate] = machine.Would(reason, false)
+			risk.Reasons[gate] = machine.Would(reason, slices.Contains((planner.GateSpan|planner.GateBranch).Names(), gate))
 		}
 	})
 	return risk

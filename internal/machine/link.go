@@ -209,7 +209,7 @@ func (m *Machine) watchMotion() {
 		ask = (!a.Standing || a.Held) && m.now-m.link.checkedAt >= grblEvery
 	} else {
 		// Its answer drains the planner, so Marlin is asked only when no more moves are expected.
-		expectsRest := m.pause.phase == stopping && m.pause.by != byFirmware || m.job.phase == ending && (m.job.source == status.FromFile || a.IdleFor > briefRest) ||
+		expectsRest := m.pause.phase == stopping && m.answersInPause() || m.job.phase == ending && (m.job.source == status.FromFile || a.IdleFor > briefRest) ||
 			m.config.Table && a.IdleFor > briefRest
 		ask = !a.Standing && !a.Busy && expectsRest
 	}

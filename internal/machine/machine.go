@@ -166,8 +166,8 @@ func (m *Machine) draws() bool { return m.config.Table || m.link.dialect.Family 
 // report passes on what a rule has to say.
 func (m *Machine) report(f Findings) {
 	for _, e := range f.Events {
-		if e.Type.IsGate() {
-			e.Message = Would(e.Message, f.Applied)
+		if e.Type.IsGate() && !f.Applied {
+			e.Message = Would(e.Message, e.Alarm)
 		}
 		if !e.Alarm {
 			m.out.tell(e.Type, "%s", e.Message)
@@ -180,10 +180,10 @@ func (m *Machine) report(f Findings) {
 	}
 }
 
-// Would words what a gate has done as what it would do, where nothing is changed.
-func Would(message string, applied bool) string {
-	if applied {
-		return message
+// Would words what a gate has done as what it would do, where nothing is changed. An alarm holds in any mode.
+func Would(message string, alarm bool) string {
+	if alarm {
+		return "nothing is changed, and gating would not cure this: " + message
 	}
 	return "nothing is changed; in active mode it would be: " + message
 }

@@ -157,6 +157,11 @@ func (m *Machine) hearOfPause(kind event.Kind) {
 	}
 }
 
+// answersInPause reports whether the controller can be asked if it stands. One with other clients never stops listening.
+func (m *Machine) answersInPause() bool {
+	return m.pause.by != byFirmware || m.link.dialect.SharedConsole
+}
+
 // watchPause runs every tick.
 func (m *Machine) watchPause() {
 	p, a := &m.pause, &m.activity
@@ -169,7 +174,7 @@ func (m *Machine) watchPause() {
 		m.stopFor(byCommand)
 	}
 	// A firmware that has paused may answer nothing, so there the estimates and its busy messages say when it stands.
-	blocked := p.by == byFirmware || p.by == byCommand
+	blocked := !m.answersInPause() || p.by == byCommand
 	switch {
 	case p.phase == stopping && (a.Standing || blocked && !a.Moving && !a.Working && m.now-p.since > briefRest):
 		p.phase, p.since, p.wokenAt = paused, m.now, m.now

@@ -27,6 +27,27 @@ type Findings struct {
 	Material *material.Material // loaded at the end; a region's own goes before it
 	Model    thermal.Settings
 	Weights  *thermal.Weights
+
+	unchanged heights // at which a live job ran without the planner's changes
+}
+
+// heights are ranges of Z, each from its lowest to its highest.
+type heights [][2]float64
+
+func (h heights) hold(zMM float64) bool {
+	const roundingMM = 0.01
+	return slices.ContainsFunc(h, func(r [2]float64) bool { return zMM > r[0]-roundingMM && zMM < r[1]+roundingMM })
+}
+
+// add widens the last range, or with fresh starts one while there is room.
+func (h heights) add(zMM float64, fresh bool) heights {
+	const most = 64
+	if len(h) == 0 || fresh && len(h) < most {
+		return append(h, [2]float64{zMM, zMM})
+	}
+	last := &h[len(h)-1]
+	last[0], last[1] = min(last[0], zMM), max(last[1], zMM)
+	return h
 }
 
 // Add fills in the geometry, the material and the simulation, changing the
@@ -36,7 +57,7 @@ func (r *Receipt) Add(f Findings, gated bool) {
 	r.Simulation = Simulation{Risk: new(0.0), RiskBefore: new(0.0), Status: new(thermal.Uncalibrated), Gated: gated}
 	for i := range f.Regions {
 		*r.Simulation.RiskBefore = max(*r.Simulation.RiskBefore, round(f.Regions[i].RiskBefore))
-		if region := &f.Regions[i]; !gated && region.Before != nil {
+		if region := &f.Regions[i]; f.unchanged.hold(region.ZMM) || f.unchanged == nil && !gated && region.Before != nil {
 			*region = region.Ungated()
 		} else {
 			r.Simulation.Gated = r.Simulation.Gated || region.Gates != 0

@@ -34,6 +34,8 @@ type Recorder struct {
 	changes                changeLog
 	waved                  wavePass
 	addedS                 float64
+	unchanged              heights
+	wasApplied             bool // at the last bead
 }
 
 // laying sums how some beads were laid.
@@ -66,6 +68,10 @@ func (r *Recorder) Observe(line *gcode.Line, d *planner.Decision) {
 			r.heightMM, r.riseMM = move.To.Z, move.To.Z-r.heightMM
 		}
 		r.beads.add(d.State, 1, r.riseMM)
+		if !r.Applied {
+			r.unchanged = r.unchanged.add(move.To.Z, r.wasApplied)
+		}
+		r.wasApplied = r.Applied
 	}
 	start := 0.0
 	for _, stretch := range d.Stretches {
@@ -124,7 +130,7 @@ func (r *Recorder) Snapshot(ended Ending, now time.Time) *Receipt {
 	case r.beads.lengthMM == 0: // the rule still holds the last job's figures
 		receipt.addSetUp(rule.Filament.Material(), rule.Model())
 	default:
-		receipt.Add(Findings{rule.Regions(), rule.Filament.Material(), rule.Model(), rule.Weights}, r.Applied)
+		receipt.Add(Findings{rule.Regions(), rule.Filament.Material(), rule.Model(), rule.Weights, r.unchanged}, r.unchanged == nil)
 	}
 	return receipt
 }
