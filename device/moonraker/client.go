@@ -38,7 +38,13 @@ type Error struct {
 	Message string `json:"message"`
 }
 
-func (e *Error) Error() string { return fmt.Sprintf("%s (%d)", e.Message, e.Code) }
+func (e *Error) Error() string { return fmt.Sprintf("%.300s (%d)", Headline(e.Message), e.Code) }
+
+// Headline leaves out the paragraphs of advice that follow Klipper's messages.
+func Headline(message string) string {
+	line, _, _ := strings.Cut(strings.TrimSpace(message), "\n")
+	return line
+}
 
 // Is reports what the code means.
 func (e *Error) Is(target error) bool {

@@ -125,7 +125,10 @@ func (d *Daemon) setMode(mode status.Mode) error {
 				return err
 			}
 		}
-		dr.record.keepUp(dr.machine.JobName())
+		if mode != dr.pipeline.mode {
+			dr.pipeline.clock.Stop() // the moves that it has yet to count belong to the old mode
+			dr.record.keepUp(dr.machine.JobName())
+		}
 		dr.pipeline.setMode(mode)
 		if mode != status.ModeActive && !dr.machine.Parked() {
 			dr.session.Restore()

@@ -310,3 +310,24 @@ func TestAReceiptCountsOnlyTheGatingThatWasApplied(t *testing.T) {
 		})
 	}
 }
+
+func TestTheTimeSavedIsThatOfTheStrokesThatWereChanged(t *testing.T) {
+	for first, then := range map[string]string{"active": "observe", "observe": "active"} {
+		inBubble(t, func(t *testing.T) {
+			r, _ := simRig(t, sim.GRBL(), "--table=500x500", "--draw-speed=20", "--mode="+first)
+			host := listen(r.connectHost())
+			host.stream([]string{"G1 X10 Y10 F600", "G4 P0"})
+			for i := range 40 { // each takes 10 s, or 5
+				if i == 20 {
+					r.press("mode", then)
+				}
+				host.stream([]string{fmt.Sprintf("G1 X%d Y%d", 110-100*(i%2), 11+i)})
+			}
+			testkit.Check(t, host.Close())
+			r.awaitStatus(status.Idle, time.Hour)
+			if savedS := r.State().SecondsSaved; math.Abs(savedS-100) > 6 {
+				t.Errorf("from %s to %s saved %g s, want 100", first, then, savedS)
+			}
+		})
+	}
+}

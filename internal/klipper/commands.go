@@ -117,7 +117,7 @@ func (m *Machine) ask(button machine.Press, shown status.Status, send func(conte
 		err := send(m.Ctx)
 		m.locked(func() { m.tracker.answered(shown, err != nil) })
 		if err != nil {
-			err = fmt.Errorf("cannot %s: %s", button, firstLine(err.Error()))
+			err = fmt.Errorf("cannot %s: %w", button, err)
 		}
 		answer <- err
 	}()
@@ -176,7 +176,7 @@ func (m *Machine) reset() (err error) {
 	ctx, cancel := context.WithTimeout(m.Ctx, runner.ConnectTimeout)
 	defer cancel()
 	if err := m.client.RestartFirmware(ctx); err != nil {
-		return fmt.Errorf("cannot restart the firmware: %s", firstLine(err.Error()))
+		return fmt.Errorf("cannot restart the firmware: %w", err)
 	}
 	m.await(ctx, replyWait, func() bool { return m.tracker.link != ready })
 	m.await(ctx, runner.ConnectTimeout, func() bool {

@@ -66,7 +66,7 @@ func (m *Machine) Play(ctx context.Context, f *uploads.File, done func()) error 
 	m.locked(func() { m.sent = sent })
 	if err := m.client.Start(ctx, sent.name); err != nil {
 		m.locked(func() { m.sent = nil })
-		return fmt.Errorf("%s is uploaded, and Klipper has not started it: %s", sent.name, firstLine(err.Error()))
+		return fmt.Errorf("%s is uploaded, and Klipper has not started it: %w", sent.name, err)
 	}
 	// Until Klipper's next report the machine would look idle, to the next Play too.
 	m.await(ctx, replyWait, func() bool { return m.sent == nil })
@@ -106,7 +106,7 @@ func (m *Machine) upload(ctx context.Context, f *uploads.File) (*sentFile, error
 	}
 	sent.name, err = m.client.Upload(ctx, sent.name, io.NewSectionReader(spool, 0, size))
 	if err != nil {
-		return nil, fmt.Errorf("cannot upload %s to %s: %s", sent.name, m.Config.Link.Device, firstLine(err.Error()))
+		return nil, fmt.Errorf("cannot upload %s to %s: %w", sent.name, m.Config.Link.Device, err)
 	}
 	return sent, nil
 }

@@ -2,7 +2,6 @@ package klipper
 
 import (
 	"cmp"
-	"strings"
 
 	"gproxy/device/moonraker"
 	"gproxy/internal/receipts"
@@ -229,8 +228,4 @@ func waitsForHeat(s *moonraker.Status) bool {
 
 func activeExtruder(s *moonraker.Status) string { return cmp.Or(s.Toolhead.Extruder, "extruder") }
 
-// firstLine leaves out the paragraphs of advice that follow Klipper's messages.
-func firstLine(message string) string {
-	line, _, _ := strings.Cut(strings.TrimSpace(message), "\n")
-	return status.Printable(line)
-}
+func firstLine(message string) string { return status.Printable(moonraker.Headline(message)) }

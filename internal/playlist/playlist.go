@@ -108,10 +108,12 @@ func (p *Playlist) Path(name string) (string, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if _, found := p.order.find(name); !found {
-		return "", fmt.Errorf("the folder has no pattern %.80q", name)
+		return "", noPattern(name)
 	}
 	return p.folder.path(name), nil
 }
+
+func noPattern(name string) error { return fmt.Errorf("the folder has no pattern %.80q", name) }
 
 // Add puts a new pattern in the folder, if it passes a dry run.
 func (p *Playlist) Add(ctx context.Context, name string, content io.Reader) error {
@@ -126,7 +128,7 @@ func (p *Playlist) Play(name string) error {
 		pattern, found := p.order.find(name)
 		switch {
 		case name != "" && !found:
-			return fmt.Errorf("the folder has no pattern %.80q", name)
+			return noPattern(name)
 		case name != "":
 			p.order.choose(pattern)
 			p.endTurn()
@@ -269,8 +271,14 @@ func (p *Playlist) takeTurn(ctx context.Context) {
 	case ctx.Err() != nil:
 	case errors.Is(err, ErrBusy), errors.Is(err, ErrInterrupted):
 		p.giveUp(ctx, err)
-	case err == nil && p.shift(status.Resting, status.Playing):
-		wait.Sleep(ctx, max(time.Duration(p.settings.RestS*float64(time.Second)), leastTurn-time.Since(began)))
+	case err == nil:
+		p.rest(ctx, max(time.Duration(p.settings.RestS*float64(time.Second)), leastTurn-time.Since(began)))
+	}
+}
+
+func (p *Playlist) rest(ctx context.Context, duration time.Duration) {
+	if wasPlaying := p.shift(status.Resting, status.Playing); wasPlaying {
+		wait.Sleep(ctx, duration)
 		p.shift(status.Playing, status.Resting)
 	}
 }
@@ -310,7 +318,10 @@ func (p *Playlist) giveUp(ctx context.Context, err error) {
 	case ctx.Err() != nil:
 	case errors.Is(err, ErrBusy):
 		wait.Sleep(ctx, retryEvery)
-	case p.Stop() && !errors.Is(err, ErrInterrupted):
-		p.table.Warn(err.Error() + "; the folder has stopped")
+	default:
+		wasPlaying := p.Stop()
+		if wasPlaying && !errors.Is(err, ErrInterrupted) {
+			p.table.Warn(err.Error() + "; the folder has stopped")
+		}
 	}
 }

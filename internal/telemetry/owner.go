@@ -132,7 +132,7 @@ func (o *owner) ask() (previous *claim, err error) {
 	if err := o.conn.publishJSON(o.at.of("owner"), transient, question); err != nil {
 		return nil, err
 	}
-	patience := time.After(answerTimeout)
+	timeout := time.After(answerTimeout)
 	for {
 		select {
 		case seen := <-o.sightings:
@@ -148,7 +148,7 @@ func (o *owner) ask() (previous *claim, err error) {
 			default:
 				previous = &seen.claim
 			}
-		case <-patience:
+		case <-timeout:
 			return previous, nil
 		case <-o.conn.ctx.Done():
 			return nil, context.Cause(o.conn.ctx)
