@@ -109,7 +109,7 @@ func (d *Daemon) makeSafe() (left leftovers, halted bool) {
 	finished := d.await(d.Ctx, runner.CloseTimeout, func(dr *driver) bool {
 		phase, settled := dr.session.Phase(), dr.session.Quiet() && !dr.machine.Cooling()
 		if settled && phase == stream.Ready {
-			dr.accel = planner.Accel{}
+			dr.pipeline.accel = planner.Accel{}
 		}
 		left, halted = dr.leftovers(), dr.machine.Status() == status.Halted
 		return phase == stream.Detached || halted || settled

@@ -26,13 +26,12 @@ type driver struct {
 	machine  *machine.Machine
 	pipeline *pipeline
 	record   recordKeeper
-	onLink   func(connected bool) // a table's
+	onLink   func(connected bool)
 
-	seat  *seat    // nil while it is free
-	file  *playing // nil unless gproxy is sending one
-	link  link
-	ball  ball
-	accel planner.Accel // the last change of a table's acceleration, until it has surely been put back
+	seat *seat    // nil while it is free
+	file *playing // nil unless gproxy is sending one
+	link link
+	ball ball
 
 	left        leftovers // when leftChanged was last signalled
 	leftChanged chan struct{}
@@ -50,7 +49,7 @@ func (d *Daemon) newDriver(p *pipeline) *driver {
 		rules.Park = &spot
 	}
 	dr := &driver{
-		hub: &d.Hub, device: cfg.Link.Device, machine: machine.New(rules), pipeline: p, onLink: d.onTableLink, leftChanged: make(chan struct{}, 1),
+		hub: &d.Hub, device: cfg.Link.Device, machine: machine.New(rules), pipeline: p, onLink: d.onLink, leftChanged: make(chan struct{}, 1),
 		record: recordKeeper{pipeline: p, writer: d.Writer, reloadWeights: d.reloadWeights},
 	}
 	protocol := stream.Config{Rewriter: dr, NoStaging: cfg.Link.NoStaging}
@@ -183,15 +182,23 @@ func (d *driver) hear(e event.Event) {
 	case event.Connected:
 		d.link.connections++
 		d.link.firmware = status.Printable(e.Text)
-		d.session.SetLimits(d.pipeline.connect(d.undoAccel(*e.Controller)))
+		limits, undo := d.pipeline.connect(e.Controller)
+		d.session.SetLimits(limits)
+		if undo != "" {
+			d.session.Queue(queue.InOrder, "", undo)
+		}
 		d.hub.Tell(status.EventConnected, "%s runs %s (as %s)", d.device, d.link.firmware, e.Controller.Dialect.Name)
+		d.onLink(true)
 	case event.Relaying:
 		d.link.connections++
 		d.link.firmware = "" // a pipe asks nothing
 		d.hub.Tell(status.EventConnected, "%s is open, as a plain pipe", d.device)
+		d.onLink(false)
+	case event.Closed, event.Reset, event.Restarted, event.Failed, event.Halted:
+		d.onLink(false)
 	}
 	if d.pipeline.isTable() {
-		d.hearOfTable(e)
+		d.ball.hear(e, d.pipeline)
 	}
 	_ = d.step(machine.Heard(e))
 }
@@ -202,7 +209,7 @@ func (d *driver) Rewrite(dst []byte, line *gcode.Line) []byte {
 	decision := d.pipeline.planner.Decision()
 	d.line = machine.Line{Line: line, Decision: decision, Applied: d.pipeline.applies()}
 	if d.pipeline.table != nil {
-		d.followStroke(&d.line)
+		d.ball.follow(line, decision)
 	}
 	d.report(decision.Events)
 	_ = d.step(&d.line)

@@ -40,8 +40,8 @@ func (d *Daemon) openTable(served *config.Playlist, settings *config.Machine) (e
 	return err
 }
 
-// onTableLink is told, under the loop's lock, when the controller has been identified and when it is lost.
-func (d *Daemon) onTableLink(connected bool) {
+// onLink is told, under the loop's lock, when the controller has been identified and when it is lost.
+func (d *Daemon) onLink(connected bool) {
 	if connected && d.playlist != nil {
 		d.warnOfSpeeds(&d.driver.pipeline.settings)
 	}
@@ -150,7 +150,7 @@ func (d *Daemon) startHoming(ctx context.Context) (*playing, error) {
 	file.done = func() {
 		d.do(func(dr *driver) {
 			if file.ending != receipts.Done {
-				dr.forgetHoming()
+				dr.ball.forgetHoming(dr.pipeline.table)
 			}
 		})
 	}
@@ -164,7 +164,7 @@ func (p player) Warn(message string) { p.d.Warn("%s", status.Printable(message))
 func (p player) Changed()            { p.d.Touch() }
 
 func (p player) Homed() (homed bool) {
-	p.d.do(func(dr *driver) { homed = dr.isHomed() })
+	p.d.do(func(dr *driver) { homed = !dr.machine.Locked() && dr.ball.isHomed(dr.pipeline.table) })
 	return homed
 }
 

@@ -32,11 +32,11 @@ func (l leftovers) with(other leftovers) leftovers {
 	return leftovers{machine.Hot{Heaters: l.Heaters | other.Heaters, CardByte: max(l.CardByte, other.CardByte)}, cmp.Or(other.accel, l.accel)}
 }
 
-func (d *driver) leftovers() leftovers { return leftovers{d.machine.Hot(), d.accel} }
+func (d *driver) leftovers() leftovers { return leftovers{d.machine.Hot(), d.pipeline.accel} }
 
 // inherit takes on what an earlier gproxy has left.
 func (d *driver) inherit(left leftovers) {
-	d.accel = cmp.Or(d.accel, left.accel)
+	d.pipeline.accel = cmp.Or(d.pipeline.accel, left.accel)
 	if left.Heaters != 0 {
 		_ = d.ask(machine.LeftOn(left.Hot))
 	}

@@ -1,8 +1,12 @@
 package daemon
 
 import (
+	"cmp"
+
+	"gproxy/classify"
 	"gproxy/gcode"
 	"gproxy/gcode/motion"
+	"gproxy/gcode/thr"
 	"gproxy/internal/config"
 	"gproxy/internal/status"
 	"gproxy/internal/trail"
@@ -24,7 +28,8 @@ type pipeline struct {
 	planner *planner.Planner
 	clock   *planner.Clock
 	trail   trail.Trail
-	wiping  bool // the last stroke in open sand was a wipe's
+	wiping  bool          // the last stroke in open sand was a wipe's
+	accel   planner.Accel // the last change of a table's acceleration, until it has surely been put back
 
 	keepsFan    bool    // the job's own, whatever the rule wants
 	topSpeedMMS float64 // of a table's ball by the firmware's limits, or 0
@@ -117,31 +122,54 @@ func (p *pipeline) use(next rules) {
 	}
 }
 
-// connect takes in what the firmware has said of itself, and returns its limits.
-func (p *pipeline) connect(c *event.Controller) motion.Limits {
+// connect takes in what the firmware has said of itself, and returns its limits. If a crash or a pulled
+// cable has left it with an edge's acceleration, it also returns the command that must give it its own back.
+func (p *pipeline) connect(c *event.Controller) (limits motion.Limits, undo string) {
 	p.settings.Firmware, p.settings.Limits.Reported, p.settings.Table.Replies = c.Dialect.Name, nil, c.Replies
-	limits := p.settings.MotionLimits()
+	reported, alone := p.settings.MotionLimits(), motion.Limits{}
 	for _, reply := range c.Replies {
-		limits.ReadReply([]byte(reply))
+		reported.ReadReply([]byte(reply))
+		alone.ReadReply([]byte(reply))
 	}
-	p.settings.Limits.Reported = new(limits)
+	// One that does not report it is taken to have it still.
+	if edgeMMS2 := p.accel.Want.Value; edgeMMS2 != 0 && cmp.Or(alone.TravelAccelMMS2, alone.AccelMMS2, edgeMMS2) == edgeMMS2 {
+		undo = string(p.accel.AppendUndo(nil, ""))
+		reported.ReadReply([]byte(undo))
+	}
+	p.settings.Limits.Reported = &reported
 	limits = p.settings.MotionLimits()
 	p.clock.SetLimits(limits)
 	if p.isTable() {
 		p.topSpeedMMS = p.settings.TopSpeedMMS()
+		p.own.table.SetOwnAccel(p.settings.OwnAccelMMS2())
 	}
-	return limits
+	return limits, undo
 }
 
 func (p *pipeline) rewrite(dst []byte, line *gcode.Line) []byte {
 	dst = p.planner.Rewrite(dst, line)
 	d := p.planner.Decision()
 	p.clock.Add(d, line)
-	if p.table != nil {
-		p.clearAfterWipe(line, d)
-		p.trail.Ball(d, p.table)
-	} else {
+	if p.table == nil {
 		p.trail.Nozzle(d, p.overhang.Layer())
+		return dst
 	}
+	if p.applies() {
+		p.accel = cmp.Or(d.Accel, p.accel)
+	}
+	p.clearAfterWipe(line, d)
+	p.trail.Ball(d, p.table)
 	return dst
+}
+
+// clearAfterWipe starts the live path over when the sand is clean, so that it shows the pattern alone.
+func (p *pipeline) clearAfterWipe(line *gcode.Line, d *planner.Decision) {
+	if len(d.Stretches) == 0 || d.Stretches[0].Kind != classify.Drawing {
+		return
+	}
+	wasWiping := p.wiping
+	p.wiping = thr.MarkOf(line) == thr.Erasing
+	if wasWiping && !p.wiping {
+		p.trail.Restart()
+	}
 }

@@ -27,9 +27,9 @@ type playing struct {
 	done           func()          // is called once the file is no longer needed, if it has begun
 	ending         receipts.Ending // Running until the machine wants no more of it
 
-	settings config.Machine   // the File's, as commands have changed them since
-	timeline uploads.Timeline // for those
-	retimed  int              // counts changes of settings, so that only the latest dry run counts
+	settings     config.Machine   // the File's, as commands have changed them since
+	timeline     uploads.Timeline // for those
+	stopRetiming func()           // ends the dry run for the last change, which the next makes worthless
 
 	cues    []job.Cue
 	nextCue int
@@ -66,7 +66,7 @@ func (d *Daemon) claim(ctx context.Context, name string) error {
 
 // begin starts the file that has claimed the machine. If it fails, the seat is free again.
 func (d *Daemon) begin(ctx context.Context, file *playing) error {
-	file.settings, file.timeline, file.cues = file.Settings, file.Timeline, file.Report.Cues
+	file.settings, file.timeline, file.cues, file.stopRetiming = file.Settings, file.Timeline, file.Report.Cues, func() {}
 	_, mode := d.Current()
 	rules, rulesErr := d.newRules(&file.Job.Machine, mode)
 	content, openErr := file.Job.Lines()
@@ -126,6 +126,7 @@ func (d *driver) endFile(ending receipts.Ending) {
 	if ending != receipts.Done {
 		d.pipeline.planner.Reset(d.pipeline.state().Dialect) // the machine has been given a fresh one's modes
 	}
+	d.file.stopRetiming()
 	d.file.ending, d.file = ending, nil
 }
 
@@ -190,16 +191,14 @@ func (d *Daemon) resettle(change func(*config.Machine)) {
 		return
 	}
 	change(&file.settings)
-	file.retimed++
-	settings, turn := file.settings, file.retimed
-	isLatest := func() bool { return file.retimed == turn && d.driver.file == file }
+	file.stopRetiming()
+	ctx, stop := context.WithCancel(d.Ctx)
+	settings := file.settings
+	file.stopRetiming = stop
 	d.Workers.Go(func() {
-		timeline, err := d.Retime(file.File, settings, func() (wanted bool) {
-			d.do(func(*driver) { wanted = isLatest() })
-			return wanted
-		})
+		timeline, err := d.Retime(ctx, file.Job.Path, settings)
 		d.do(func(dr *driver) {
-			if err == nil && isLatest() { // or else the old ETA stands
+			if err == nil && ctx.Err() == nil { // or else the old ETA stands
 				file.timeline = timeline
 				_ = dr.step(machine.FileRetimed{Timeline: dr.timelineOf(file)})
 			}

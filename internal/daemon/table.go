@@ -1,25 +1,18 @@
 package daemon
 
 import (
-	"cmp"
 	"context"
-	"slices"
 	"time"
 
-	"gproxy/classify"
 	"gproxy/gcode"
 	"gproxy/gcode/dialect"
-	"gproxy/gcode/motion"
-	"gproxy/gcode/thr"
 	"gproxy/geom"
 	"gproxy/internal/config"
-	"gproxy/internal/machine"
 	"gproxy/internal/playlist"
 	"gproxy/planner"
 	"gproxy/planner/table"
 	"gproxy/stream"
 	"gproxy/stream/event"
-	"gproxy/stream/queue"
 )
 
 // locateTimeout is how long a file waits for a table to say where it stands.
@@ -35,86 +28,48 @@ type ball struct {
 	assumed    bool // the table cannot home, and is taken to be where its controller has it
 }
 
-// hearOfTable follows the link's events on a table.
-func (d *driver) hearOfTable(e event.Event) {
-	p := d.pipeline
+func (b *ball) hear(e event.Event, p *pipeline) {
 	switch e.Kind {
 	case event.Connected:
-		d.ball = ball{oldHomings: p.table.Bearings().Homings}
-		p.own.table.SetOwnAccel(p.settings.OwnAccelMMS2())
-		d.onLink(true)
-	case event.Closed, event.Reset, event.Restarted, event.Failed, event.Halted, event.Relaying:
-		d.onLink(false)
+		*b = ball{}
+		b.forgetHoming(p.table)
 	case event.Locked:
-		d.forgetHoming()
+		b.forgetHoming(p.table)
 	case event.Located:
-		if !d.ball.located {
+		if !b.located {
 			p.table.Restarted(e.Position)
 		}
 		p.table.Locate(p.state(), e.Position)
-		d.ball.at, d.ball.located = &e.Position, true
+		b.at, b.located = &e.Position, true
 	}
 }
 
-// followStroke follows a line on a table.
-func (d *driver) followStroke(l *machine.Line) {
-	if moves := table.MovesBall(l.Line, l.Decision); moves || l.Decision.Effect == gcode.Lost || l.Line.Traits().Has(gcode.Renumbers) {
-		d.ball.at, d.ball.driven = nil, d.ball.driven || moves
-	}
-	if l.Applied && l.Decision.Accel != (planner.Accel{}) {
-		d.accel = l.Decision.Accel
+func (b *ball) follow(line *gcode.Line, d *planner.Decision) {
+	if moves := table.MovesBall(line, d); moves || d.Effect == gcode.Lost || line.Traits().Has(gcode.Renumbers) {
+		b.at, b.driven = nil, b.driven || moves
 	}
 }
 
-// undoAccel is for a controller that may have been left with an edge's acceleration, by a crash or a pulled cable.
-// Unless that reports another, it gets its own back. The result is the controller as it will then be.
-func (d *driver) undoAccel(c event.Controller) *event.Controller {
-	var reported motion.Limits
-	for _, reply := range c.Replies {
-		reported.ReadReply([]byte(reply))
-	}
-	edgeMMS2 := d.accel.Want.Value
-	if edgeMMS2 != 0 && cmp.Or(reported.TravelAccelMMS2, reported.AccelMMS2, edgeMMS2) == edgeMMS2 {
-		undo := string(d.accel.AppendUndo(nil, ""))
-		d.session.Queue(queue.InOrder, "", undo)
-		c.Replies = append(slices.Clip(c.Replies), undo)
-	}
-	return &c
-}
-
-// clearAfterWipe starts the live path over when the sand is clean, so that it shows the pattern alone.
-func (p *pipeline) clearAfterWipe(line *gcode.Line, d *planner.Decision) {
-	if len(d.Stretches) == 0 || d.Stretches[0].Kind != classify.Drawing {
-		return
-	}
-	wasWiping := p.wiping
-	p.wiping = thr.MarkOf(line) == thr.Erasing
-	if wasWiping && !p.wiping {
-		p.trail.Restart()
-	}
-}
-
-func (d *driver) forgetHoming() {
-	d.ball.oldHomings, d.ball.assumed = d.pipeline.table.Bearings().Homings, false
+func (b *ball) forgetHoming(rule *table.Rule) {
+	b.oldHomings, b.assumed = rule.Bearings().Homings, false
 }
 
 // isHomed goes by the rule, which also knows the jog that homes a polar table.
-func (d *driver) isHomed() bool {
-	return !d.machine.Locked() && (d.ball.assumed || d.pipeline.table.Bearings().Homings > d.ball.oldHomings)
+func (b *ball) isHomed(rule *table.Rule) bool {
+	return b.assumed || rule.Bearings().Homings > b.oldHomings
 }
 
 // start returns what the moves before a pattern are planned from.
-func (d *driver) start(wipe *config.Wipe) *config.Start {
-	s := d.pipeline.state()
-	start := &config.Start{Ball: d.ball.at, Bearings: d.pipeline.table.Bearings(), Wipe: wipe}
+func (b *ball) start(p *pipeline, locked bool, wipe *config.Wipe) *config.Start {
+	s, start := p.state(), &config.Start{Ball: b.at, Bearings: p.table.Bearings(), Wipe: wipe}
 	switch {
-	case d.machine.Locked():
+	case locked:
 		start.Ball = nil
-	case start.Ball == nil && s.Known.Has(gcode.AxesXY):
+	case b.at == nil && s.Known.Has(gcode.AxesXY):
 		start.Ball = new(s.Position.Sub(s.Shift))
-	case start.Ball == nil && wipe != nil:
+	case b.at == nil && wipe != nil:
 		start.Ball = &geom.Point{}
-	case start.Ball != nil && *start.Ball == geom.Point{} && wipe == nil && !d.ball.driven && !d.isHomed():
+	case b.at != nil && *b.at == geom.Point{} && wipe == nil && !b.driven && !b.isHomed(p.table):
 		start.Ball = nil // a controller starts at 0,0 wherever the ball is
 	}
 	return start
@@ -128,7 +83,7 @@ func (d *Daemon) draw(ctx context.Context, file *playing, path string, settings 
 	}
 	var start *config.Start
 	d.await(ctx, locateTimeout, func(dr *driver) bool {
-		start = dr.start(wipe)
+		start = dr.ball.start(dr.pipeline, dr.machine.Locked(), wipe)
 		hasAnswered := dr.pipeline.state().Dialect.Family == dialect.FamilyMarlin && dr.session.Quiet()
 		return dr.ball.at != nil || hasAnswered || dr.session.Phase() != stream.Ready
 	})

@@ -164,14 +164,11 @@ func (f *File) time(watch job.Watcher) (err error) {
 
 func isSent(line *gcode.Line) bool { return line.Code != gcode.Blank && !stream.IsSkipped(line) }
 
-// Retime dry-runs a file again with other settings, unless it is no longer wanted when its turn comes.
-func (s *Store) Retime(f *File, settings config.Machine, wanted func() bool) (Timeline, error) {
+// Retime dry-runs a file again with other settings.
+func (s *Store) Retime(ctx context.Context, path string, settings config.Machine) (Timeline, error) {
 	s.dryRuns.Lock()
 	defer s.dryRuns.Unlock()
-	if !wanted() {
-		return nil, context.Canceled
-	}
-	j, err := job.OpenToSend(s.ctx, f.Job.Path, settings)
+	j, err := job.OpenToSend(ctx, path, settings)
 	if err != nil {
 		return nil, err
 	}
