@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"cmp"
+	"slices"
 
 	"gproxy/classify"
 	"gproxy/gcode"
@@ -125,18 +126,20 @@ func (p *pipeline) use(next rules) {
 // connect takes in what the firmware has said of itself, and returns its limits. If a crash or a pulled
 // cable has left it with an edge's acceleration, it also returns the command that must give it its own back.
 func (p *pipeline) connect(c *event.Controller) (limits motion.Limits, undo string) {
-	p.settings.Firmware, p.settings.Limits.Reported, p.settings.Table.Replies = c.Dialect.Name, nil, c.Replies
-	reported, alone := p.settings.MotionLimits(), motion.Limits{}
-	for _, reply := range c.Replies {
-		reported.ReadReply([]byte(reply))
-		alone.ReadReply([]byte(reply))
+	read := func(limits motion.Limits, replies []string) *motion.Limits {
+		for _, reply := range replies {
+			limits.ReadReply([]byte(reply))
+		}
+		return &limits
 	}
+	replies, said := c.Replies, read(motion.Limits{}, c.Replies)
 	// One that does not report it is taken to have it still.
-	if edgeMMS2 := p.accel.Want.Value; edgeMMS2 != 0 && cmp.Or(alone.TravelAccelMMS2, alone.AccelMMS2, edgeMMS2) == edgeMMS2 {
+	if edgeMMS2 := p.accel.Want.Value; edgeMMS2 != 0 && cmp.Or(said.TravelAccelMMS2, said.AccelMMS2, edgeMMS2) == edgeMMS2 {
 		undo = string(p.accel.AppendUndo(nil, ""))
-		reported.ReadReply([]byte(undo))
+		replies = append(slices.Clip(replies), undo)
 	}
-	p.settings.Limits.Reported = &reported
+	p.settings.Firmware, p.settings.Limits.Reported, p.settings.Table.Replies = c.Dialect.Name, nil, replies
+	p.settings.Limits.Reported = read(p.settings.MotionLimits(), replies)
 	limits = p.settings.MotionLimits()
 	p.clock.SetLimits(limits)
 	if p.isTable() {
