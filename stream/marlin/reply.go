@@ -38,28 +38,32 @@ type Reply struct {
 // replyPatterns are tried in order, and the first that matches gives the kind. A group holds the Number or the Rest.
 var replyPatterns = [...]struct {
 	kind    ReplyKind
+	holds   string // in any case; it rules most lines out far faster than a pattern can
 	pattern func() *regexp.Regexp
 }{
-	{ReplyResend, lazy(`^(?:(?i:resend)|rs )\D*(\d{1,9})(?:\D|$)`)},
-	{ReplyJunk, lazy(`^(?:(?i:resend)|rs )`)},
-	{ReplyBusy, lazy(`^(?:echo:)?busy:`)},
-	{ReplyTemperature, temperatures},
-	{ReplyWait, lazy(`^wait$`)},
+	{ReplyResend, "", lazy(`^(?:(?i:resend)|rs )\D*(\d{1,9})(?:\D|$)`)},
+	{ReplyJunk, "", lazy(`^(?:(?i:resend)|rs )`)},
+	{ReplyBusy, "busy:", lazy(`^(?:echo:)?busy:`)},
+	{ReplyTemperature, "", temperatures},
+	{ReplyWait, "wait", lazy(`^wait$`)},
 	// Noise from the reset may come before "start", or replace it.
-	{ReplyStart, lazy(`(?:^|^echo:|[^ -~])start$|^(?:echo: *)?Free Memory:|^(?:Smoothie|// Klipper state: Disconnect|!! Printer is not ready)$`)},
-	{ReplyUnknown, lazy(`^(?:echo:)?[/ ]*(?i:unknown command)[^"]*"?(.*?)"?$`)},
+	{ReplyStart, "start", lazy(`(?:^|^echo:|[^ -~])start$`)},
+	{ReplyStart, "", lazy(`^(?:(?:echo: *)?Free Memory:|Smoothie$|// Klipper state: Disconnect$|!! Printer is not ready$)`)},
+	{ReplyUnknown, "unknown command", lazy(`^(?:echo:)?[/ ]*(?i:unknown command)[^"]*"?(.*?)"?$`)},
 	// Klipper's state that only FIRMWARE_RESTART ends, and each command's refusal in it.
-	{ReplyHalt, lazy(`(?i)^// (?:klipper state: (?:shutdown|not ready)|printer is (?:shutdown|halted))`)},
-	{ReplyHalt, lazy(`(?i)^!!(?:$| printer is shutdown| shutdown due to| lost communication with mcu| mcu '.*' shutdown)`)},
-	{ReplyError, lazy(`^!!`)}, // Klipper's, in anybody's words
+	{ReplyHalt, "// ", lazy(`(?i)^// (?:klipper state: (?:shutdown|not ready)|printer is (?:shutdown|halted))`)},
+	{ReplyHalt, "!!", lazy(`(?i)^!!(?:$| printer is shutdown| shutdown due to| lost communication with mcu| mcu '.*' shutdown)`)},
+	{ReplyError, "!!", lazy(`^!!`)}, // Klipper's, in anybody's words
 	// Some hosts look for "ok" and "Resend" anywhere in a line.
-	{ReplyJunk, lazy(`^(?:.{0,4}$|ok|.ok |.Resend:|skip )`)},
-	{ReplyText, lazy(`(?i)^echo:.*last line:`)},
-	{ReplyLineError, lazy(`(?i)last line:(.*)`)},
-	{ReplyHalt, lazy(`(?i)^fatal:|^error.*(?:kill\(\)|halted|stopped|stop called|shutdown|thermal runaway|heating failed)`)},
-	{ReplyError, lazy(`(?i)^error.*eeprom`)},
-	{ReplyLineError, lazy(`(?i)full rx buffer|^error.*(?:checksum|line number|expected line|format error)`)},
-	{ReplyError, lazy(`(?i)^error`)},
+	{ReplyJunk, "", lazy(`^(?:.{0,4}$|ok|.ok |.Resend:|skip )`)},
+	{ReplyText, "last line:", lazy(`(?i)^echo:`)},
+	{ReplyLineError, "last line:", lazy(`(?i)last line:(.*)`)},
+	{ReplyHalt, "fatal:", lazy(`(?i)^fatal:`)},
+	{ReplyHalt, "error", lazy(`(?i)^error.*(?:kill\(\)|halted|stopped|stop called|shutdown|thermal runaway|heating failed)`)},
+	{ReplyError, "eeprom", lazy(`(?i)^error`)},
+	{ReplyLineError, "full rx buffer", lazy(``)},
+	{ReplyLineError, "error", lazy(`(?i)^error.*(?:checksum|line number|expected line|format error)`)},
+	{ReplyError, "error", lazy(`(?i)^error`)},
 }
 
 // lazy compiles a pattern when it is first used, so that commands with no link start no slower.
@@ -79,13 +83,17 @@ func ParseReply(line string) Reply {
 		r.Number, r.Rest = parseOK(strings.TrimSpace(line[len("ok"):]))
 		return r
 	}
-	for _, p := range replyPatterns {
+	lower := strings.ToLower(line)
+	for _, p := range &replyPatterns {
+		if !strings.Contains(lower, p.holds) {
+			continue
+		}
 		if match := p.pattern().FindStringSubmatch(line); match != nil {
 			r.Kind, r.Rest = p.kind, strings.Join(match[1:], "")
 			break
 		}
 	}
-	if r.Kind != ReplyUnknown {
+	if r.Kind == ReplyResend || r.Kind == ReplyLineError {
 		r.Number = wire.FirstNumber(r.Rest)
 	}
 	return r

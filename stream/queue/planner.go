@@ -48,7 +48,7 @@ func (p *Planner) blocks() int {
 
 func (p *Planner) add(c *Command) {
 	now, lines := p.bus.Now, float64(p.bus.Counters.Lines)
-	hasEnded := p.advance() == 1
+	hasEnded := p.advance()
 	if p.moves.Len() == 0 {
 		p.began, p.reached = now, max(p.reached, lines)
 	}
@@ -78,22 +78,33 @@ func (p *Planner) isFed() bool {
 	return p.Blocks > 0 && oldest != nil && oldest.Class == Move && p.queue.Parking == NotParked
 }
 
-// advance ends the moves whose time is up, and returns how far the next has come, from 0 to 1.
-func (p *Planner) advance() float64 {
-	now := p.bus.Now
+// elapsed returns how long the oldest move has run.
+func (p *Planner) elapsed() time.Duration {
 	if p.held {
-		now = p.heldAt
+		return p.heldAt - p.began
 	}
-	for p.moves.Len() > 0 {
-		if duration := p.moves.At(0).duration; now-p.began < duration {
-			return max(float64(now-p.began)/float64(duration), 0)
-		}
+	return p.bus.Now - p.began
+}
+
+// advance ends the moves whose time is up. It reports whether the oldest is one, and waits for the controller's word.
+func (p *Planner) advance() (overdue bool) {
+	for ; p.moves.Len() > 0 && p.elapsed() >= p.moves.At(0).duration; p.pop() {
 		if p.isFed() {
-			return 1
+			return true
 		}
-		p.pop()
 	}
-	return 0
+	return false
+}
+
+// fraction returns how far the oldest move that is left has come, from 0 to 1.
+func (p *Planner) fraction() float64 {
+	if p.advance() {
+		return 1
+	}
+	if p.moves.Len() == 0 || p.elapsed() <= 0 {
+		return 0
+	}
+	return float64(p.elapsed()) / float64(p.moves.At(0).duration)
 }
 
 // Rest records that every move has ended.
@@ -143,7 +154,7 @@ func (p *Planner) Held() bool { return p.held }
 
 // Position returns where the machine is, in the frame of Command.To.
 func (p *Planner) Position() geom.Point {
-	if fraction := p.advance(); fraction > 0 {
+	if fraction := p.fraction(); fraction > 0 {
 		return geom.Segment{A: p.from, B: p.moves.At(0).to}.At(fraction)
 	}
 	return p.from
@@ -152,7 +163,7 @@ func (p *Planner) Position() geom.Point {
 func (p *Planner) linesBehind() float64 {
 	lines := float64(p.bus.Counters.Lines)
 	reached := max(p.reached, lines)
-	fraction := p.advance()
+	fraction := p.fraction()
 	if p.moves.Len() > 0 {
 		reached = p.reached + fraction*(p.moves.At(0).reaches-p.reached)
 	}

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,11 +16,10 @@ func Contains(line string, parts ...string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(line, part) })
 }
 
-var digits = regexp.MustCompile(`\d+`)
-
 // FirstNumber returns the first run of digits in text, or -1.
 func FirstNumber(text string) int {
-	number, err := strconv.ParseInt(digits.FindString(text), 10, 32)
+	text = strings.TrimLeftFunc(text, func(r rune) bool { return r < '0' || r > '9' })
+	number, err := strconv.ParseInt(strings.TrimSuffix(text, strings.TrimLeft(text, "0123456789")), 10, 32)
 	if err != nil {
 		return -1
 	}
