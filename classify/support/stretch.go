@@ -64,7 +64,7 @@ type hungStretch struct {
 func (h *hungStretch) absorb(next *hungStretch) bool {
 	const mostMM = 6
 	lengthMM := h.lengthMM + next.lengthMM
-	if h.kind != classify.Wave || next.kind != classify.Wave || lengthMM > mostMM {
+	if h.kind != next.kind || !h.isWaveOverAir() || !next.isWaveOverAir() || lengthMM > mostMM {
 		return false
 	}
 	if next.midAirMM > h.midAirMM {
@@ -73,6 +73,10 @@ func (h *hungStretch) absorb(next *hungStretch) bool {
 	h.halfMM += (next.halfMM - h.halfMM) * next.lengthMM / lengthMM
 	h.lengthMM, h.distanceMM, h.nearestMM = lengthMM, max(h.distanceMM, next.distanceMM), min(h.nearestMM, next.nearestMM)
 	return true
+}
+
+func (h *hungStretch) isWaveOverAir() bool {
+	return h.wave && h.kind != classify.Bridge && h.nearestMM > h.halfMM
 }
 
 // course is a move that is being divided into stretches.

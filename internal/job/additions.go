@@ -25,7 +25,7 @@ type additions struct {
 // An addition is a pass over a.file. It returns errUnused if what it has written is to be thrown away.
 type addition func(w io.Writer, m *config.Machine) (*splice.Change, error)
 
-var errUnused = errors.New("the pass has no use for its output")
+var errUnused = errors.New("the output is of no use")
 
 // add runs the passes that are asked for, the last of them by applyLast.
 func (a *additions) add(j *Job, applyLast func(*Job, addition) error) error {
@@ -100,7 +100,7 @@ func (p *printer) applyAndGate(j *Job, pass addition) error {
 	if err != nil {
 		return err
 	}
-	p.gated, err = p.gateOn(below, j, func(*gcode.Line, *planner.Decision) error { return below.Err() })
+	p.gated, err = p.gateOn(below, j, whileOfUse(below))
 	below.Leave()
 	if errors.Is(err, splice.ErrHasWork) {
 		following := *j
@@ -108,7 +108,21 @@ func (p *printer) applyAndGate(j *Job, pass addition) error {
 		p.gated, _ = p.gate(&following)
 	}
 	err = output.wait()
+	p.file.Relay = nil // its batches hold regions
 	return j.adopt(output.path, changed, err)
+}
+
+// whileOfUse returns the Watcher that stops a run on a pass's map once the relay has broken, or memory is short.
+func whileOfUse(below *support.Relay) Watcher {
+	const checkLines = 4096
+	lines := 0
+	return func(*gcode.Line, *planner.Decision) error {
+		lines++
+		if lines%checkLines == 0 && memoryIsShort() {
+			return errUnused
+		}
+		return below.Err()
+	}
 }
 
 // runPass runs a pass, and moves what earlier ones have recorded to the lines of its output.

@@ -90,9 +90,9 @@ func (f *follower) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// memoryIsShort reports whether the two sides had better take turns. On a full bed, each needs most of a Pi's share.
+// memoryIsShort reports whether a pass and the Planner had better take turns. On a full bed, each needs most of a Pi's share.
 func memoryIsShort() bool {
-	const mostBytes = 18 << 20 // twice what usual prints hold, both sides together
+	const mostBytes = 20 << 20 // twice what usual prints hold, both sides together
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
 	return live[0].Value.Uint64() > mostBytes

@@ -27,12 +27,8 @@ const (
 
 // A bead is a straight piece of the job's plastic, kept small.
 type bead struct {
-	x0, y0, x1, y1 float32
-	areaMM2        float32 // of its cross-section
-}
-
-func (b *bead) line() geom.Segment {
-	return geom.Segment{A: geom.Point{X: float64(b.x0), Y: float64(b.y0)}, B: geom.Point{X: float64(b.x1), Y: float64(b.y1)}}
+	line
+	areaMM2 float32 // of its cross-section
 }
 
 // A slab is beads that are laid in a row, at one height and for one purpose.
@@ -118,7 +114,7 @@ func (o *obstacles) take(job *splice.Job, number int) {
 		s := o.slabs[len(o.slabs)-1]
 		s.box.Grow(c.A)
 		s.box.Grow(c.B)
-		o.laid, s.line = append(o.laid, bead{float32(c.A.X), float32(c.A.Y), float32(c.B.X), float32(c.B.Y), areaMM2}), number
+		o.laid, s.line = append(o.laid, bead{lineOf(c), areaMM2}), number
 		if areaMM2 > s.mostMM2 {
 			s.mostMM2 = areaMM2
 		}
@@ -264,7 +260,7 @@ func (z zone) near(s *slab, box geom.Box, spareMM float64) iter.Seq2[geom.Segmen
 				if b.x0 < lowX && b.x1 < lowX || b.x0 > highX && b.x1 > highX || b.y0 < lowY && b.y1 < lowY || b.y0 > highY && b.y1 > highY {
 					continue
 				}
-				if !yield(b.line(), ownMM+z.beadMM(b.areaMM2)/2) {
+				if !yield(b.segment(), ownMM+z.beadMM(b.areaMM2)/2) {
 					return
 				}
 			}

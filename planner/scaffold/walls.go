@@ -40,7 +40,7 @@ type wallFinder struct {
 
 type wallPoint struct {
 	spot
-	gapMM float64
+	gapMM float32
 }
 
 // add takes a bead that the map has just taken.
@@ -66,7 +66,7 @@ func (w *wallFinder) add(m *gcode.Move, role role, course *course, ground *suppo
 	}
 	spotsOn(w.lines[first:], stepMM, func(s spot, _ float64) {
 		if n := len(w.points); n == 0 || w.points[n-1].at() != s.at() {
-			w.points = append(w.points, wallPoint{s, ground.GapMM(s.at(), heldMM, farWallMM)})
+			w.points = append(w.points, wallPoint{s, float32(ground.GapMM(s.at(), heldMM, farWallMM))})
 		}
 	})
 }

@@ -103,9 +103,10 @@ func (s *Style) note(line *gcode.Line) {
 		s.Label = text(line)
 	case line.Code == gcode.Blank:
 		s.noteComment(line)
-	case line.Code == gcode.M|73 && line.Has('P'):
+	case !line.Traits().Has(gcode.ReportsProgress):
+	case line.Has('P'):
 		s.progress[0] = text(line)
-	case line.Code == gcode.M|73 && line.Has('Q'):
+	case line.Has('Q'):
 		s.progress[1] = text(line)
 	}
 }

@@ -37,7 +37,7 @@ func (w *Writer) ran(line *gcode.Line, effect gcode.Effect) {
 	w.follow(line, effect, &w.State)
 	w.wear.note(effect, &w.State)
 	w.added.run(line, effect, &w.State)
-	if line.Code == gcode.M|73 {
+	if line.Traits().Has(gcode.ReportsProgress) {
 		w.shownS = w.added.seconds()
 	}
 }
@@ -48,7 +48,7 @@ func (w *Writer) Skip(line *gcode.Line) { w.own.run(line, w.Job.Run(line), &w.Jo
 // Keep runs the job's next line and writes it as it is.
 func (w *Writer) Keep(line *gcode.Line) {
 	w.Skip(line)
-	if line.Code == gcode.M|73 || line.Code == gcode.Blank { // either may state a time
+	if line.Code == gcode.Blank || line.Traits().Has(gcode.ReportsProgress) { // either may state a time
 		w.noteDelay(1)
 	}
 	w.Raw(line.Raw)
