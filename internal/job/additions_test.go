@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -65,6 +66,18 @@ func TestGatingBesideThePassesGivesWhatGatingAfterThemDoes(t *testing.T) {
 	}
 }
 
+func TestTheFileIsTheSameWhereMemoryIsShort(t *testing.T) {
+	ballast := make([]byte, 32<<20)
+	defer runtime.KeepAlive(ballast)
+	runtime.GC()
+	for _, text := range [][]byte{slicedPrint(t, "ramp_prusa_pla_rele"), cantilever(t)} {
+		_, want := gated(t, text, "--waves", "--material=PLA")
+		if _, got := rewriteFile(t, savePrint(t, text), "--waves"); !bytes.Equal(got, want) {
+			t.Error("the files differ")
+		}
+	}
+}
+
 func TestAFileThatIsSentAsItStandsHasItsTotalsCorrected(t *testing.T) {
 	path := savePrint(t, bracket())
 	lines, err := openPrint(t, path, printerWith(t, "--supports")).Lines()
@@ -81,7 +94,8 @@ func TestAFileThatIsSentAsItStandsHasItsTotalsCorrected(t *testing.T) {
 func TestABadLineIsNamedWhereverThePassesHaveGotTo(t *testing.T) {
 	for _, share := range []float64{0.1, 0.99} {
 		text := with(shelf(slicer.Slicer{}, 2), share, "G1 X1,5\n")
-		want := bytes.Count(text[:bytes.Index(text, []byte("X1,5"))], []byte("\n")) + 1
+		before, _, _ := bytes.Cut(text, []byte("X1,5"))
+		want := bytes.Count(before, []byte("\n")) + 1
 		for _, flag := range []string{"--waves", "--supports"} {
 			_, err := job.OpenToRewrite(t.Context(), savePrint(t, text), printerWith(t, flag))
 			if at, ok := errors.AsType[*gcode.LineError](err); !ok || at.Line != want {

@@ -47,14 +47,15 @@ func preparePrinter(j *Job) (machine, error) {
 	return p, p.add(j, p.applyAndGate)
 }
 
-// run plans the file, and returns what the passes after the Planner need.
-func (p *printer) run(j *Job, options overhang.Options, w io.Writer, watchers ...Watcher) (*Report, *timeline, error) {
+// run is a dry run of the Planner.
+func (p *printer) run(j *Job, options overhang.Options, watchers ...Watcher) (*Report, error) {
 	below, stop := j.lookAhead()
 	defer stop()
-	return p.runOn(below, j, options, w, watchers...)
+	report, _, err := p.runOn(below, j, options, nil, watchers...)
+	return report, err
 }
 
-// runOn is run with the steps of a support map that the caller has started.
+// runOn plans the file with the steps of a support map that the caller has started, and returns what the passes after the Planner need.
 func (p *printer) runOn(below *support.Relay, j *Job, options overhang.Options, w io.Writer, watchers ...Watcher) (*Report, *timeline, error) {
 	options.Weights, options.Support = p.weights, below
 	rule, err := j.Machine.NewPrinterRule(options)
@@ -85,7 +86,7 @@ func (p *printer) runOn(below *support.Relay, j *Job, options overhang.Options, 
 
 func (p *printer) analyze(j *Job, options Analysis) (report *Report, err error) {
 	if options.Picture == "" && options.Field == "" {
-		report, _, err = p.run(j, overhang.Options{Compare: options.Compare}, nil, options.Watch)
+		report, err = p.run(j, overhang.Options{Compare: options.Compare}, options.Watch)
 	} else {
 		report, err = p.inspect(j, options)
 	}
@@ -95,7 +96,7 @@ func (p *printer) analyze(j *Job, options Analysis) (report *Report, err error) 
 	// The risk as sliced is that of the file without the added paths.
 	asSliced, before := *j, &printer{weights: p.weights}
 	asSliced.source = p.sliced
-	plain, _, err := before.run(&asSliced, overhang.Options{}, nil)
+	plain, err := before.run(&asSliced, overhang.Options{})
 	if err != nil {
 		return nil, err
 	}

@@ -26,7 +26,7 @@ func (p *printer) inspect(j *Job, options Analysis) (report *Report, err error) 
 	run := func(field io.Writer) error {
 		rows, count := bufio.NewWriterSize(field, bufferBytes), 0
 		rows.WriteString(fieldHeader) //nolint:errcheck // Flush reports it
-		report, _, err = p.run(j, overhang.Options{Compare: options.Compare, InspectLaid: options.Field != "", Inspect: func(r *overhang.Region, laid []thermal.MapCell, buried thermal.Map) {
+		report, err = p.run(j, overhang.Options{Compare: options.Compare, InspectLaid: options.Field != "", Inspect: func(r *overhang.Region, laid []thermal.MapCell, buried thermal.Map) {
 			count++
 			if options.Picture != "" {
 				sheets.Add(r, p.weights.Status(r.Kind), buried)
@@ -34,7 +34,7 @@ func (p *printer) inspect(j *Job, options Analysis) (report *Report, err error) 
 			if laid != nil {
 				writeCells(rows, count, r.ZMM, laid, buried)
 			}
-		}}, nil, sketch, options.Watch)
+		}}, sketch, options.Watch)
 		if err != nil {
 			return err
 		}

@@ -193,7 +193,8 @@ func (s *search) try(w way) bool { return s.weigh(s.follow(w)) }
 // follow returns the column that takes a way. Its rings last until the next call.
 func (s *search) follow(w way) (column, obstruction) {
 	c := s.start
-	c.rings, c.landing = append(s.spare[:0], w.from...), -1
+	s.spare = append(s.spare[:0], w.from...)
+	c.rings, c.landing = s.spare, -1
 	why := s.descend(&c, w)
 	s.spare = c.rings
 	return c, why

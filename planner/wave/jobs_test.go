@@ -83,6 +83,23 @@ func TestTheWallThatLeansOnFreshWavesIsSlowed(t *testing.T) {
 	}
 }
 
+func TestTheLayersAboveWavesAreCooledAlikeWhateverEndsTheirLines(t *testing.T) {
+	cooled := func(p *wave.Pass) { p.CoolingMMS = 15 }
+	text := toy.Slicer{}.Slice(1.6, toy.Join(toy.Prism(box(50, 50, 6, 6), 0, 1), toy.Prism(box(50, 50, 12, 6), 1, 3)))
+	// It breaks off in a bead over the waves, with no line ending.
+	text = text[:strings.LastIndex(text, "X6")]
+	text = strings.TrimSpace(text[:strings.LastIndexByte(text, '\n')])
+	want, _ := run(t, newPass(cooled), text)
+	if !strings.Contains(want[len(want)-40:], "\nM106 S") {
+		t.Errorf("the job's fan is not put back after %q", want[len(want)-80:])
+	}
+	for _, ending := range []string{"\r\n", "\r"} {
+		if got, _ := run(t, newPass(cooled), strings.ReplaceAll(text, "\n", ending)); got != strings.ReplaceAll(want, "\n", ending) {
+			t.Errorf("with %q the file differs", ending)
+		}
+	}
+}
+
 func TestTheSpeedComesBackLayerByLayerAboveWaves(t *testing.T) {
 	text := toy.Slicer{}.Slice(2.6, toy.Join(toy.Prism(box(50, 50, 16, 10), 0, 1), toy.Prism(box(50, 50, 24, 10), 1, 3)))
 	text = strings.ReplaceAll(text, "F1500", "F4800")
