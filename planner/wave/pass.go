@@ -192,7 +192,7 @@ func (p *run) flats(regions []support.Region) (flats []flat) {
 		}
 		f := flat{Region: r}
 		if r.Anchored && r.Kind != classify.Bridge {
-			f.footing, f.loose = p.support.Footing(r, r.Box.Padded(marginMM)), p.support.IsLoose(r)
+			f.footing, f.loose = p.support.Footing(r, siteBox(r)), p.support.IsLoose(r)
 		}
 		flats = append(flats, f)
 	}

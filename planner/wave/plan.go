@@ -48,7 +48,7 @@ var (
 func (p *run) planRegion(region *flat, beads *beads) (*plan, error) {
 	tool := &p.profile.Tools[toolIn(region.Region, beads)]
 	settings := p.forNozzle(tool.NozzleMM)
-	grid, fits := gridFor(region.Box, settings.SpacingMM)
+	grid, fits := gridFor(siteBox(region.Region), settings.SpacingMM)
 	switch {
 	case region.loose:
 		return nil, errors.New("it grows from an island that hangs in the air")

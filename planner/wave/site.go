@@ -18,6 +18,15 @@ const (
 	marginMM = nearMM + 2
 )
 
+// shortMM returns how far a very large region may stop short of its support, since the map draws it on coarse cells.
+func shortMM(region *raster.Mask) float64 {
+	const fineMM = 0.85
+	return 2 * max(region.CellMM-fineMM, 0)
+}
+
+// siteBox returns the box of a region's site.
+func siteBox(r *support.Region) geom.Box { return r.Box.Padded(shortMM(r.Mask) + marginMM) }
+
 // A site is the shape of the part round one region, worked out from the beads
 // of the layer and of the one below.
 type site struct {
@@ -43,11 +52,10 @@ type scratch struct {
 	laid    support.Index // the tracks of a drawing's earlier levels
 }
 
-// gridFor returns the grid of a region's site, or false if the region is too large. To bound the
+// gridFor returns the grid over a site's box, or false if that is too large. To bound the
 // memory, one over 240 mm square gets coarser cells, which last to 360 mm at the usual spacing.
 func gridFor(box geom.Box, spacingMM float64) (raster.Grid, bool) {
 	const usualMM, finest, coarsest, mostCells = 0.14, 0.4, 0.6, 3e6 // finest and coarsest in spacings
-	box = box.Padded(marginMM)
 	cellMM := max(min(finest*spacingMM, usualMM), math.Sqrt(box.Size().X*box.Size().Y/mostCells))
 	return raster.GridOver(box, cellMM), cellMM <= min(coarsest*spacingMM, 1.5*usualMM)
 }
@@ -59,6 +67,7 @@ func reaches(g *raster.Grid, s geom.Segment) bool { return s.Box().Overlaps(g.Bo
 func survey(g raster.Grid, region *raster.Mask, beads *beads, below support.Footing, taken []*raster.Mask, usualPitchMM float64) *site {
 	s := &site{Grid: g, region: raster.NewMask(g)}
 	s.region.Sample(region)
+	s.region = grown(s.region, shortMM(region))
 	layout := layOut(&g, beads)
 	var hanging []geom.Segment
 	for _, line := range layout.lines {
