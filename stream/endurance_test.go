@@ -1,3 +1,7 @@
+// These run thousands of sessions on one goroutine, where the race detector finds nothing and takes minutes.
+
+//go:build !race
+
 package stream_test
 
 import (
@@ -67,11 +71,6 @@ func differOnlyByCancellingBytes(ran, sent []string) bool {
 	}
 	return true
 }
-
-// closer keeps thousands of finished machines from waiting for the end of the test.
-type closer struct{ *testing.T }
-
-func (closer) Cleanup(func()) {}
 
 // TestStagingAddsNoSilentError compares staging with send-and-wait under the same faults.
 func TestStagingAddsNoSilentError(t *testing.T) {
@@ -161,4 +160,17 @@ func TestEachFaultIsAsHarmlessStagedAsNot(t *testing.T) {
 		}
 	}
 	t.Logf("of %d faults, %d are silent either way", tried, silent)
+}
+
+func TestAStagedMoveNeverRunsInPlaceOfAnotherProgramsLine(t *testing.T) {
+	for n := 20; n < 320; n++ {
+		for _, line := range []string{"M104 S0", "", numbered(0, "M110 N0"), numbered(1, "M105")} {
+			r := stagedRig(t, n)
+			r.machine.Write([]byte(line + "\n"))
+			r.wait(time.Second)
+			if len(r.ran.Commands) > 0 {
+				r.fatalf("%q ran %q", line, r.ran.Commands)
+			}
+		}
+	}
 }

@@ -249,19 +249,6 @@ func TestAfterACrashTheStagedMoveIsErased(t *testing.T) {
 	r.ranExactly([]string{"M115", "M503", "M119"})
 }
 
-func TestAStagedMoveNeverRunsInPlaceOfAnotherProgramsLine(t *testing.T) {
-	for n := 20; n < 320; n++ {
-		for _, line := range []string{"M104 S0", "", numbered(0, "M110 N0"), numbered(1, "M105")} {
-			r := stagedRig(t, n)
-			r.machine.Write([]byte(line + "\n"))
-			r.wait(time.Second)
-			if len(r.ran.Commands) > 0 {
-				r.fatalf("%q ran %q", line, r.ran.Commands)
-			}
-		}
-	}
-}
-
 func TestAnUploadIsStoredAsItCame(t *testing.T) {
 	r := connectedRig(t, hostActions(), stream.Config{Rewriter: &spy{}})
 	file := append([]string{"M104 S200", "M108"}, curve(400, 2, 10, false)...)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"testing"
 	"time"
 
 	"gproxy/device/sim"
@@ -366,3 +367,8 @@ func printJob(moves int) []string {
 	}
 	return lines
 }
+
+// closer keeps thousands of finished machines from waiting for the end of the test.
+type closer struct{ *testing.T }
+
+func (closer) Cleanup(func()) {}
