@@ -28,7 +28,7 @@ func (c grblReplies) Reported(status grbl.Status, line string) {
 		line = "<Run|" + fields
 	}
 	if line != "" && c.phase == Ready {
-		c.host.Relay(line)
+		c.host.Report(line)
 	}
 	if status.Placed && (status.State == grbl.Idle || status.State == grbl.Alarm) && !c.queue.Has(queue.Work) {
 		c.located(status.Position)

@@ -2,6 +2,8 @@ package host
 
 import (
 	"bytes"
+	"cmp"
+	"time"
 
 	"gproxy/gcode"
 	"gproxy/stream/event"
@@ -49,8 +51,20 @@ func (h *Host) readRealtime(c byte) {
 		h.refusal = refusal{}
 	case c == grbl.StatusQuery:
 		h.Notify(event.HostPolled, "")
+		h.polled = cmp.Or(h.polled, h.After(reportTimeout))
 	}
 	h.controller.Realtime(c)
+}
+
+// reportTimeout is how long early oks wait for a status report, which GRBL does not give while it homes.
+const reportTimeout = 100 * time.Millisecond
+
+// Report passes on the status that the host has asked for. As on a bare cable, no ok has overtaken it:
+// Dune Weaver asks from a second thread, which would swallow that ok and leave the first waiting for it.
+func (h *Host) Report(line string) {
+	h.Relay(line)
+	h.polled = 0
+	h.Acknowledge()
 }
 
 func (h *Host) readGRBLLines(p []byte) {

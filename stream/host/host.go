@@ -85,10 +85,11 @@ type visit struct {
 
 	greet, keepAlive wire.Timer
 
-	packing  packing // Marlin
-	parking  parking // Marlin
-	overtook []byte  // Marlin: the line last sent before its turn
-	comment  byte    // GRBL: what opened the comment that is being read
+	packing  packing    // Marlin
+	parking  parking    // Marlin
+	overtook []byte     // Marlin: the line last sent before its turn
+	comment  byte       // GRBL: what opened the comment that is being read
+	polled   wire.Timer // GRBL: it waits for a status report
 }
 
 // New returns a port with no host.
@@ -215,6 +216,7 @@ func (h *Host) Tick() {
 			h.Tell("echo:busy: processing")
 		}
 	}
+	h.Fired(&h.polled) // early oks wait no longer
 	if h.Fired(&h.refusal.untold) {
 		h.Tell(h.refusal.reply)
 	}
@@ -231,7 +233,7 @@ func (h *Host) Tick() {
 
 // Acknowledge gives the host the replies that are due, and keeps it patient for the rest.
 func (h *Host) Acknowledge() {
-	for c := h.queue.Due(); c != nil; c = h.queue.Due() {
+	for c := h.queue.Due(); c != nil && (h.polled == 0 || c.Done()); c = h.queue.Due() {
 		h.Tell(cmp.Or(c.Reply, "ok"))
 		h.queue.Settle()
 		h.keepAlive = 0

@@ -40,6 +40,9 @@ func (q *Queue) Due() *Command {
 	return nil
 }
 
+// Done reports whether the controller has answered c, or never will.
+func (c *Command) Done() bool { return c.stage == done }
+
 // Settle records that the oldest reply owed has been given, or never will be.
 func (q *Queue) Settle() {
 	c := q.pendingAcks.Pop()
