@@ -14,13 +14,6 @@ type Field struct {
 // Unreached is the value of a cell that has no distance: +Inf.
 func Unreached() float32 { return float32(math.Inf(1)) }
 
-// NewField returns a field that is Unreached everywhere.
-func NewField(g Grid) *Field {
-	f := new(Field)
-	f.Reset(g, Unreached())
-	return f
-}
-
 // Reset gives the field a new grid and one value everywhere, reusing its memory.
 func (f *Field) Reset(g Grid, value float32) {
 	f.Grid, f.V = g, slices.Grow(f.V[:0], g.W*g.H)[:g.W*g.H]
@@ -32,11 +25,11 @@ func (f *Field) Reset(g Grid, value float32) {
 // Row returns the values of one row.
 func (f *Field) Row(j int) []float32 { return f.V[j*f.W : (j+1)*f.W] }
 
-// Distance returns the exact distance in mm from each cell's centre to the
+// Distance fills and returns the field with the exact distance in mm from each cell's centre to the
 // nearest set cell's: down the columns first, then the lower envelope of
 // parabolas along each row (Felzenszwalb and Huttenlocher, 2012).
-func Distance(m *Mask) *Field {
-	f := NewField(m.Grid)
+func (f *Field) Distance(m *Mask) *Field {
+	f.Reset(m.Grid, Unreached())
 	m.Fill(f, 0)
 	for j := 1; j < f.H; j++ {
 		stepFrom(f.Row(j), f.Row(j-1))

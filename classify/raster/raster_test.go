@@ -50,7 +50,7 @@ func TestDistancesAgreeWithBruteForce(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m, cells := anyMask(t)
 		radius := float64(rapid.IntRange(0, 9).Draw(t, "radius")) + 0.25
-		field := raster.Distance(m)
+		field := new(raster.Field).Distance(m)
 		wantMask(t, "Within", m.Within(radius), func(i, j int) bool {
 			want := math.Inf(1)
 			for _, c := range cells {
@@ -89,7 +89,7 @@ func TestComponentsAreWhatAFrontReaches(t *testing.T) {
 			slowness[c.j*m.W+c.i] = 1
 		}
 		for runs := range m.Components() {
-			part, arrival := raster.NewMask(m.Grid), raster.NewField(m.Grid)
+			part, arrival := raster.NewMask(m.Grid), unreached(m.Grid)
 			for _, r := range runs {
 				part.SetRun(r)
 			}
@@ -128,7 +128,7 @@ func TestSampleReadsAnotherGridAtEachCentre(t *testing.T) {
 
 func TestAFrontBendsRoundAWall(t *testing.T) {
 	g := raster.GridOver(geom.NewBox(0, 0, 40, 40), 0.1)
-	arrival, slowness := raster.NewField(g), slices.Repeat([]float32{1}, g.W*g.H)
+	arrival, slowness := unreached(g), slices.Repeat([]float32{1}, g.W*g.H)
 	for j := range 300 {
 		slowness[j*g.W+200] = 0
 	}
@@ -142,11 +142,17 @@ func TestAFrontBendsRoundAWall(t *testing.T) {
 func TestSlownessScalesTheArrival(t *testing.T) {
 	for _, slow := range []float32{1, 3.5, 1e6} {
 		g := raster.Grid{CellMM: 0.5, W: 21, H: 1}
-		arrival := raster.NewField(g)
+		arrival := unreached(g)
 		arrival.V[0] = 0
 		new(raster.Marcher).March(arrival, slices.Repeat([]float32{slow}, g.W))
 		if got := arrival.V[20]; got != 10*slow {
 			t.Errorf("slowness %v: arrives at %v, want %v", slow, got, 10*slow)
 		}
 	}
+}
+
+func unreached(g raster.Grid) *raster.Field {
+	f := new(raster.Field)
+	f.Reset(g, raster.Unreached())
+	return f
 }

@@ -11,23 +11,23 @@ type Index struct {
 	layer   *layer
 }
 
-// NewIndex returns an Index of some lines.
-func NewIndex(reachMM float64, lines ...geom.Segment) *Index {
-	x := &Index{reachMM: float32(reachMM), zoom: 1, layer: newLayer(nil)}
-	for _, line := range lines {
-		x.Add(line)
-	}
-	return x
-}
-
-// Reset empties an Index, or the zero one, and keeps its memory. It is then for short lines side by side, all within a box.
-func (x *Index) Reset(reachMM float64, box geom.Box) {
-	const mostZoom = 4
+// Reset gives an Index, or the zero one, other lines. It keeps its memory.
+func (x *Index) Reset(reachMM float64, lines ...geom.Segment) {
 	if x.layer == nil {
 		x.layer = newLayer(nil)
 	}
 	x.layer.reuse()
-	x.Lines, x.reachMM, x.zoom, box = x.Lines[:0], float32(reachMM), 1, box.Padded(reachMM+8*cellMM)
+	x.Lines, x.reachMM, x.zoom = x.Lines[:0], float32(reachMM), 1
+	for _, line := range lines {
+		x.Add(line)
+	}
+}
+
+// ResetFine empties an Index, and makes it quicker for short lines side by side, all within a box.
+func (x *Index) ResetFine(reachMM float64, box geom.Box) {
+	const mostZoom = 4
+	x.Reset(reachMM)
+	box = box.Padded(reachMM + 8*cellMM)
 	for zoom := 2.0; zoom <= mostZoom; zoom *= 2 {
 		if size := box.Size(); max(size.X, size.Y)*zoom < maxLayerMM && inWorld(box.Min.Scale(zoom)) && inWorld(box.Max.Scale(zoom)) {
 			x.zoom = float32(zoom)

@@ -69,7 +69,7 @@ func TestAnIndexFindsTheNearestLineInABoxOfAnySize(t *testing.T) {
 			mm := rapid.Float64Range(cornerMM, cornerMM+sideMM)
 			return geom.Point{X: mm.Draw(t, "x"), Y: mm.Draw(t, "y")}
 		})
-		index.Reset(reachMM, geom.NewBox(cornerMM, cornerMM, cornerMM+sideMM, cornerMM+sideMM))
+		index.ResetFine(reachMM, geom.NewBox(cornerMM, cornerMM, cornerMM+sideMM, cornerMM+sideMM))
 		path := geom.Path(rapid.SliceOfN(inBox, 2, 10).Draw(t, "path"))
 		for i := range len(path) - 1 {
 			index.Add(geom.Segment{A: path[i], B: path[i+1]})

@@ -89,11 +89,12 @@ func (a *additions) applyAndTotal(j *Job, pass addition) error {
 // finds work, it starts again on what the pass writes. Whatever it cannot finish is left to rewrite.
 func (p *printer) applyAndGate(j *Job, pass addition) error {
 	below, sender := support.NewRelay()
-	p.file.Relay = sender
 	changed := false
 	output, err := j.spoolAhead(func(w io.Writer) (err error) {
 		defer sender.Close()
+		p.file.Relay = sender
 		changed, err = p.runPass(w, pass, &j.Machine)
+		p.file.Relay = nil // its batches hold regions
 		sender.Break(err)
 		return err
 	})
@@ -108,7 +109,6 @@ func (p *printer) applyAndGate(j *Job, pass addition) error {
 		p.gated, _ = p.gate(&following)
 	}
 	err = output.wait()
-	p.file.Relay = nil // its batches hold regions
 	return j.adopt(output.path, changed, err)
 }
 

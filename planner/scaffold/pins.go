@@ -63,7 +63,7 @@ func (f *finder) pin(r *support.Region, l *hangingLayer, tracks []*strand) {
 		course *course
 		awayMM float64
 	}
-	away := raster.Distance(r.Anchor)
+	away := new(raster.Field).Distance(r.Anchor)
 	awayMM := func(p geom.Point) float64 {
 		if i, j := away.Cell(p.X, p.Y); r.Mask.At(i, j) {
 			return float64(away.Row(j)[i])

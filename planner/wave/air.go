@@ -52,8 +52,8 @@ func layOut(g *raster.Grid, layer *beads) (l layout) {
 }
 
 // air returns the cells in and beside free that are outside the part, up to crackPitches from
-// its outer wall's centreline. Solid is the plastic of the layer below.
-func (l *layout) air(free, solid *raster.Mask, pitchMM float64) *raster.Mask {
+// its outer wall's centreline. Solid is the plastic of the layer below, and lines is working memory.
+func (l *layout) air(lines *support.Index, free, solid *raster.Mask, pitchMM float64) *raster.Mask {
 	beyond := func(pitches float64) *raster.Mask {
 		return inverted(raster.Stroked(free.Grid, l.lines, pitches*pitchMM))
 	}
@@ -64,7 +64,8 @@ func (l *layout) air(free, solid *raster.Mask, pitchMM float64) *raster.Mask {
 	if doubtful.Empty() {
 		return air
 	}
-	hanging, lines := touching(doubtful, intersect(wide, free)), support.NewIndex(openPitches*pitchMM, l.lines...)
+	hanging := touching(doubtful, intersect(wide, free))
+	lines.Reset(openPitches*pitchMM, l.lines...)
 	for gap := range doubtful.Components() {
 		// Over support, a hole has a floor and the void inside a part without infill has none.
 		if (mostlyIn(hanging, gap) || mostlyIn(solid, gap)) && l.encircles(lines, &free.Grid, gap) {

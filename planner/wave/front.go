@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"gproxy/classify/raster"
-	"gproxy/classify/support"
 	"gproxy/geom"
 )
 
@@ -12,17 +11,16 @@ import (
 type front struct {
 	*site
 	*Settings
-	insetMM float64        // from the outer wall's centreline to the nearest track's
-	outer   *support.Index // those centrelines
-	domain  *raster.Mask   // where tracks may run: inside the walls, and short of narrow necks
-	arrival *raster.Field  // in mm; also one cell beyond the domain, so that tracks reach its edge
+	insetMM float64       // from the outer wall's centreline to the nearest track's
+	domain  *raster.Mask  // where tracks may run: inside the walls, and short of narrow necks
+	arrival *raster.Field // in mm; also one cell beyond the domain, so that tracks reach its edge
 }
 
 // spread marches the front. It returns nil if the front has nowhere to start.
 func spread(s *site, settings *Settings) *front {
 	f := &front{site: s, Settings: settings, insetMM: s.pitchMM/2 + settings.WidthMM/2 - settings.OverlapMM}
-	f.outer = support.NewIndex(f.insetMM+1, s.wallLines...)
-	room, shore := f.room(0), raster.Stroked(s.Grid, s.below.Lines, s.pitchMM/2+1.5*s.CellMM)
+	f.outer.Reset(f.insetMM+1, s.wallLines...)
+	room, shore := f.room(0), raster.Stroked(s.Grid, s.footing, s.pitchMM/2+1.5*s.CellMM)
 
 	// An opening: what a disc of the least width can reach from the support, with its corners put back.
 	coreMM := max((settings.MinWidthMM-settings.WidthMM)/2, s.CellMM/2)
@@ -31,7 +29,7 @@ func spread(s *site, settings *Settings) *front {
 	if f.domain.Empty() {
 		return nil
 	}
-	f.arrival = sampled(intersect(f.domain, shore), s.hangMM)
+	f.arrival = sampled(new(raster.Field), intersect(f.domain, shore), s.hangMM)
 	f.marcher.March(f.arrival, f.slowness())
 	f.extend()
 	return f
@@ -57,7 +55,7 @@ func (f *front) slowness() []float32 {
 	const openRadiusMM, rampMM = 1, 0.4
 	blocked := inverted(f.domain)
 	open := inverted(grown(subtract(blocked, f.solid), openRadiusMM))
-	field := raster.Distance(open)
+	field := f.field.Distance(open)
 	for at := range cells(f.domain) {
 		pastMM := float64(field.V[at]) - openRadiusMM - f.CellMM
 		field.V[at] = float32(1 / (1 - (1-f.Weight)*min(max(pastMM/rampMM, 0), 1)))

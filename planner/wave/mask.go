@@ -38,7 +38,9 @@ func subtract(a, b *raster.Mask) *raster.Mask {
 func touching(m, seeds *raster.Mask) *raster.Mask {
 	rest := m.Clone()
 	rest.TakeTouching(nil, seeds)
-	return subtract(m, rest)
+	rest.Invert()
+	rest.And(m)
+	return rest
 }
 
 // cells yields the place in a Field, and the centre, of each set cell.
@@ -55,9 +57,9 @@ func cells(m *raster.Mask) iter.Seq2[int, geom.Point] {
 	}
 }
 
-// sampled returns a field that has a function's values on a mask, and is unreached elsewhere.
-func sampled(m *raster.Mask, value func(geom.Point) float64) *raster.Field {
-	f := raster.NewField(m.Grid)
+// sampled gives a field a function's values on a mask, leaves it unreached elsewhere, and returns it.
+func sampled(f *raster.Field, m *raster.Mask, value func(geom.Point) float64) *raster.Field {
+	f.Reset(m.Grid, raster.Unreached())
 	for at, centre := range cells(m) {
 		f.V[at] = float32(value(centre))
 	}

@@ -59,8 +59,7 @@ func (p *run) planRegion(region *flat, beads *beads) (*plan, error) {
 	case !fits:
 		return nil, fmt.Errorf("it is too large to plan at --wave-spacing %g", settings.SpacingMM)
 	}
-	site := survey(grid, region.Mask, beads, region.footing, p.taken, tool.PitchMM)
-	site.scratch = &p.scratch
+	site := survey(&p.scratch, grid, region.Mask, beads, region.footing, p.taken, tool.PitchMM)
 	cut := slices.Concat(site.walls, site.fill)
 	if err := checkCut(cut); err != nil {
 		return nil, err

@@ -34,7 +34,7 @@ type site struct {
 	*scratch
 	pitchMM float64
 	region  *raster.Mask   // as the support map has it
-	below   *support.Index // the centrelines that waves can start from
+	footing []geom.Segment // the centrelines that waves can start from
 	solid   *raster.Mask   // over those
 	air     *raster.Mask   // outside the part, up to a little short of its edge
 	body    *raster.Mask   // the part, where nothing is below it
@@ -49,6 +49,9 @@ type site struct {
 // scratch is working memory that the sites of a layer use in turn.
 type scratch struct {
 	marcher raster.Marcher
+	field   raster.Field  // for one step at a time
+	below   support.Index // the site's footing
+	outer   support.Index // the centrelines of its outer wall
 	laid    support.Index // the tracks of a drawing's earlier levels
 }
 
@@ -64,8 +67,8 @@ func gridFor(box geom.Box, spacingMM float64) (raster.Grid, bool) {
 func reaches(g *raster.Grid, s geom.Segment) bool { return s.Box().Overlaps(g.Box()) }
 
 // survey leaves out what is taken: the sites of the layer's earlier regions, which may reach this far.
-func survey(g raster.Grid, region *raster.Mask, beads *beads, below support.Footing, taken []*raster.Mask, usualPitchMM float64) *site {
-	s := &site{Grid: g, region: raster.NewMask(g)}
+func survey(memory *scratch, g raster.Grid, region *raster.Mask, beads *beads, below support.Footing, taken []*raster.Mask, usualPitchMM float64) *site {
+	s := &site{Grid: g, scratch: memory, footing: below.Lines, region: raster.NewMask(g)}
 	s.region.Sample(region)
 	s.region = grown(s.region, shortMM(region))
 	layout := layOut(&g, beads)
@@ -81,11 +84,12 @@ func survey(g raster.Grid, region *raster.Mask, beads *beads, below support.Foot
 	if s.pitchMM == 0 || s.pitchMM > mostTimes*usualPitchMM {
 		s.pitchMM = usualPitchMM
 	}
-	s.below, s.solid = support.NewIndex(s.pitchMM/2+1, below.Lines...), below.Solid(g, 0.4*s.pitchMM)
+	s.below.Reset(s.pitchMM/2+1, s.footing...)
+	s.solid = below.Solid(g, 0.4*s.pitchMM)
 
 	// The walls below keep the voids of sparse infill out of this.
 	free := touching(inverted(s.solid), s.region)
-	s.air = layout.air(free, s.solid, s.pitchMM)
+	s.air = layout.air(&s.outer, free, s.solid, s.pitchMM)
 	s.body = touching(subtract(intersect(free, grown(s.region, nearMM)), s.air), s.region)
 	for _, other := range taken {
 		if g.Box().Overlaps(other.Box()) {

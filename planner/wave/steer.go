@@ -61,7 +61,7 @@ func (s *steering) plan(settings Settings) *plan {
 	}
 	p := &plan{
 		Settings: *d.Settings, strokes: d.strokes, walls: s.walls, unreached: d.unreached(), pruned: d.pruned(),
-		below: s.below.Lines, fan: s.fan, heat: d.heat, tripped: tripped, material: s.material,
+		below: s.footing, fan: s.fan, heat: d.heat, tripped: tripped, material: s.material,
 	}
 	p.Order = d.order
 	if len(p.pruned) > 0 {

@@ -28,7 +28,7 @@ type drawing struct {
 // draw returns the tracks, level by level.
 func (f *front) draw() []track {
 	d := drawing{front: f}
-	d.laid.Reset((reachSpacings+0.1)*f.SpacingMM, f.Box())
+	d.laid.ResetFine((reachSpacings+0.1)*f.SpacingMM, f.Box())
 	for curves := range levelSets(f.arrival, f.firstTrackMM(), f.SpacingMM) {
 		var paths []geom.Path
 		for _, curve := range curves {
@@ -101,7 +101,7 @@ func (d *drawing) rims() (paths []geom.Path) {
 	const gapSpacings = 0.3
 	const spareMM = 1e-3 // so that a row of cells exactly at the wall's inset is outside the level
 	edge := intersect(grown(d.domain, d.CellMM), grown(inverted(d.domain), 2*d.CellMM))
-	for _, curve := range levelSet(sampled(edge, d.roomMM), spareMM) {
+	for _, curve := range levelSet(sampled(&d.field, edge, d.roomMM), spareMM) {
 		paths = append(paths, where(simplified(curve, toleranceMM), func(p geom.Point) float64 {
 			return min(d.laid.DistanceMM(p)-gapSpacings*d.SpacingMM, d.hangMM(p)-d.firstTrackMM())
 		})...)
@@ -118,7 +118,7 @@ func (d *drawing) seams() (paths []geom.Path) {
 		return nil
 	}
 	// The outline of a slit is two long sides. One of them fills it.
-	for _, outline := range levelSet(sampled(intersect(grown(slits, d.CellMM), d.domain), d.laid.DistanceMM), radiusMM) {
+	for _, outline := range levelSet(sampled(&d.field, intersect(grown(slits, d.CellMM), d.domain), d.laid.DistanceMM), radiusMM) {
 		a := farthest(outline, outline.First())
 		b := farthest(outline, outline[a])
 		paths = append(paths, where(simplified(outline[min(a, b):max(a, b)+1], 3*toleranceMM), d.roomMM)...)
