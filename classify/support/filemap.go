@@ -144,10 +144,12 @@ func (f *FileMap) Footing(r *Region, box geom.Box) (footing Footing) {
 	return footing
 }
 
-// appendLines appends the centrelines that reach into a box and are not loose. It
-// closes the loops that slicers stop short, to hide the join or to coast.
+// MostSeamMM is the most that slicers stop a loop short, to hide the join or to coast.
+const MostSeamMM = 1.5
+
+// appendLines appends the centrelines that reach into a box and are not loose. It closes the seams of loops.
 func (l *layer) appendLines(lines []geom.Segment, box geom.Box, loose *plane) []geom.Segment {
-	const joinedMM, mostSeamMM = 0.001, 1.5
+	const joinedMM = 0.001
 	add := func(from, to vec) {
 		if line := (geom.Segment{A: from.point(), B: to.point()}); line.Box().Overlaps(box) && (loose == nil || !loose.has(from)) {
 			lines = append(lines, line)
@@ -161,7 +163,7 @@ func (l *layer) appendLines(lines []geom.Segment, box geom.Box, loose *plane) []
 			continue
 		}
 		add(l.strands[n].from, end)
-		if l.strands[first].from.sub(end).norm() < mostSeamMM {
+		if l.strands[first].from.sub(end).norm() < MostSeamMM {
 			add(end, l.strands[first].from)
 		}
 		first = n + 1

@@ -64,7 +64,10 @@ func NewRelay() (*Relay, *Sender) {
 // Add is Map.Add.
 func (r *Relay) Add(*gcode.Move) *Step {
 	kind := classify.Unknown
-	if len(r.rest.kinds) > 0 || r.receive() && len(r.rest.kinds) > 0 {
+	if len(r.rest.kinds) == 0 {
+		r.receive()
+	}
+	if len(r.rest.kinds) > 0 {
 		kind, r.rest.kinds = r.rest.kinds[0], r.rest.kinds[1:]
 	} else if r.err == nil {
 		r.breakOff(errOutOfStep)

@@ -60,19 +60,19 @@ type hungStretch struct {
 	packed     bool // see tally.packedMM
 }
 
-// absorb takes in the next stretch of a wave track, if the two are short. A bed of waves has hundreds of thousands.
-func (h *hungStretch) absorb(next *hungStretch) bool {
+// mayAbsorb reports whether a stretch and the next are short pieces of a wave track. A bed of waves has hundreds of thousands.
+func (h *hungStretch) mayAbsorb(next *hungStretch) bool {
 	const mostMM = 6
+	return h.kind == next.kind && h.isWaveOverAir() && next.isWaveOverAir() && h.lengthMM+next.lengthMM <= mostMM
+}
+
+func (h *hungStretch) absorb(next *hungStretch) {
 	lengthMM := h.lengthMM + next.lengthMM
-	if h.kind != next.kind || !h.isWaveOverAir() || !next.isWaveOverAir() || lengthMM > mostMM {
-		return false
-	}
 	if next.midAirMM > h.midAirMM {
 		h.midAirMM, h.middle = next.midAirMM, next.middle
 	}
 	h.halfMM += (next.halfMM - h.halfMM) * next.lengthMM / lengthMM
 	h.lengthMM, h.distanceMM, h.nearestMM = lengthMM, max(h.distanceMM, next.distanceMM), min(h.nearestMM, next.nearestMM)
-	return true
 }
 
 func (h *hungStretch) isWaveOverAir() bool {
@@ -270,7 +270,8 @@ func (m *Map) record(s *span, hung hungStretch, stretch Stretch) {
 	hung.middle, hung.lengthMM, hung.distanceMM = s.middle(), s.lengthMM(), s.farthestMM
 	stretch.End, stretch.DistanceMM, stretch.Index = s.to, float64(s.farthestMM), len(top.hung)
 	stretch.OverAir = float64(min(0.5+(s.meanMM+bendMM)/(2*s.halfMM), 1))
-	if m.path.onHung && top.hung[len(top.hung)-1].absorb(&hung) {
+	if m.path.onHung && top.hung[len(top.hung)-1].mayAbsorb(&hung) {
+		top.hung[len(top.hung)-1].absorb(&hung)
 		stretch.Index--
 		m.mark(s, true)
 	} else if len(top.hung) < maxStrands {

@@ -57,7 +57,14 @@ type Region struct {
 }
 
 func (r *Region) count(c *column) {
-	*[...]*int{onBed: &r.Columns.OnBed, onColumn: &r.Columns.OnColumn, onPart: &r.Columns.OnPart}[c.footing]++
+	switch c.footing {
+	case onBed:
+		r.Columns.OnBed++
+	case onColumn:
+		r.Columns.OnColumn++
+	case onPart:
+		r.Columns.OnPart++
+	}
 	if c.need.cause == Curl {
 		r.Columns.Pins++
 	}

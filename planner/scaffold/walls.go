@@ -59,7 +59,9 @@ func (w *wallFinder) add(m *gcode.Move, role role, course *course, ground *suppo
 	first := len(w.lines)
 	w.course, w.named, w.lines = course, role == wall, m.AppendChords(w.lines, 0, 1)
 	if len(w.points) == 0 {
-		if w.staysNear(m, ground) {
+		var near bool
+		w.aheadMM, near = vouchFor(m, w.aheadMM, ground)
+		if near {
 			return
 		}
 		first = 0
@@ -71,17 +73,16 @@ func (w *wallFinder) add(m *gcode.Move, role role, course *course, ground *suppo
 	})
 }
 
-// staysNear reports whether it is sure that no point of a bead is far out.
-func (w *wallFinder) staysNear(m *gcode.Move, ground *support.FileMap) bool {
+// vouchFor reports whether it is sure that no point of a bead is far out, given
+// that for some length from its start. It returns that length for the next bead.
+func vouchFor(m *gcode.Move, aheadMM float64, ground *support.FileMap) (nextMM float64, near bool) {
 	const vouchedMM = farWallMM - heldMM - 0.1 // with room for an arc's chords
-	for ; w.aheadMM < m.LengthMM; w.aheadMM += vouchedMM {
-		w.aheadMM = max(w.aheadMM, 0)
-		if ground.GapMM(m.At(w.aheadMM/m.LengthMM), heldMM, farWallMM) > heldMM {
-			return false
+	for aheadMM = max(aheadMM, 0); aheadMM < m.LengthMM; aheadMM += vouchedMM {
+		if ground.GapMM(m.At(aheadMM/m.LengthMM), heldMM, farWallMM) > heldMM {
+			return 0, false
 		}
 	}
-	w.aheadMM -= m.LengthMM
-	return true
+	return aheadMM - m.LengthMM, true
 }
 
 func (w *wallFinder) endPath() {

@@ -3,6 +3,7 @@ package wave
 import (
 	"iter"
 
+	"gproxy/classify/support"
 	"gproxy/gcode"
 	"gproxy/geom"
 	"gproxy/planner"
@@ -76,12 +77,11 @@ type beads struct {
 type chain struct {
 	start, end int
 	box        geom.Box // round them, with room to spare for arcs
-	// seam closes a loop, which slicers stop short to hide the join or to coast. It is nil if the chain is open.
+	// seam closes a loop that stops short. It is nil if the chain is open.
 	seam *geom.Segment
 }
 
 func chainsOf(beads []bead) (chains []chain) {
-	const mostSeamMM = 1.5
 	for start, end := 0, 0; start < len(beads); start = end {
 		box := geom.Box{Min: beads[start].From, Max: beads[start].From}
 		for ; end < len(beads) && (end == start || beads[end].From == beads[end-1].To); end++ {
@@ -92,7 +92,7 @@ func chainsOf(beads []bead) (chains []chain) {
 			}
 		}
 		c := chain{start: start, end: end, box: box}
-		if seam := (geom.Segment{A: beads[end-1].To, B: beads[start].From}); geom.Distance(seam.A, seam.B) < mostSeamMM {
+		if seam := (geom.Segment{A: beads[end-1].To, B: beads[start].From}); geom.Distance(seam.A, seam.B) < support.MostSeamMM {
 			c.seam = new(seam)
 		}
 		chains = append(chains, c)
