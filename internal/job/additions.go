@@ -30,7 +30,7 @@ var errUnused = errors.New("the output is of no use")
 // add runs the passes that are asked for, the last of them by applyLast.
 func (a *additions) add(j *Job, applyLast func(*Job, addition) error) error {
 	m := &j.Machine
-	a.file = splice.NewFile(j.reader(), j.firmware(), m.Printer.GivenFilamentMM())
+	a.file = splice.NewFile(j.ctx, j.reader(), j.firmware(), m.Printer.GivenFilamentMM())
 	switch {
 	case m.Waves.On && m.Supports.On:
 		if err := a.apply(j, a.addWaves); err != nil {

@@ -38,7 +38,7 @@ type failure struct {
 }
 
 // build plans the columns of every need, and returns the objects that may have some. The tallest come first, so that lower ones can join them.
-func (r *Result) build(needs []need, objectOf func(*course) *object, obstacles *obstacles) (objects []*object) {
+func (r *Result) build(needs []need, objectOf func(*course) *object, obstacles *obstacles, stopped func() error) (objects []*object, err error) {
 	needs = thinned(needs)
 	r.Regions = make([]Region, len(needs))
 	builders, rings := make([]builder, len(needs)), 0
@@ -52,10 +52,13 @@ func (r *Result) build(needs []need, objectOf func(*course) *object, obstacles *
 	}
 	slices.SortStableFunc(builders, func(a, b builder) int { return b.top - a.top })
 	for i := range builders {
+		if err := stopped(); err != nil {
+			return nil, err
+		}
 		builders[i].build()
 	}
 	r.sumUp()
-	return objects
+	return objects, nil
 }
 
 // thinned drops the spots under a loose island that have a head close by, a little lower down. Needs come in the order of printing.

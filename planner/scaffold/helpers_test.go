@@ -2,6 +2,7 @@ package scaffold_test
 
 import (
 	"cmp"
+	"context"
 	"io"
 	"strings"
 
@@ -22,7 +23,7 @@ import (
 var firmware = &splice.Firmware{Dialect: dialect.Unknown, Limits: motion.PrinterLimits()}
 
 func fileOf(text string) *splice.File {
-	return new(splice.NewFile(func(use func(io.Reader) error) error { return use(strings.NewReader(text)) }, firmware, 0))
+	return new(splice.NewFile(context.Background(), func(use func(io.Reader) error) error { return use(strings.NewReader(text)) }, firmware, 0))
 }
 
 // tryToSupport runs the pass with the default limits.

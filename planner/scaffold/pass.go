@@ -44,6 +44,9 @@ func (p *Pass) Run(w io.Writer, file *splice.File) (*Result, error) {
 	if err := obstacles.read(file, f.heights.lastLineUpTo(obstacles.topMM)); err != nil {
 		return nil, err
 	}
-	objects := result.build(needs, f.layers.finish(profile), obstacles)
+	objects, err := result.build(needs, f.layers.finish(profile), obstacles, file.Stopped)
+	if err != nil {
+		return nil, err
+	}
 	return result, result.write(w, file, stopsOf(objects, obstacles), profile)
 }

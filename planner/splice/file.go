@@ -1,6 +1,7 @@
 package splice
 
 import (
+	"context"
 	"errors"
 	"io"
 	"sync"
@@ -22,13 +23,15 @@ type File struct {
 	Read func(use func(r io.Reader) error) error
 	// Profile surveys the print as it was sliced, when it is first called. Most files are spared that read.
 	Profile func() (*Profile, error)
+	// Stopped returns an error once the pass is no longer wanted. Planning a full bed takes long between two reads.
+	Stopped func() error
 	// Relay, if set, takes the steps of the pass's support map.
 	Relay *support.Sender
 }
 
 // NewFile returns a File. FilamentMM is the diameter that the user gave, or 0.
-func NewFile(read func(use func(r io.Reader) error) error, firmware *Firmware, filamentMM float64) File {
-	return File{Firmware: firmware, Read: read, Profile: sync.OnceValues(func() (profile *Profile, err error) {
+func NewFile(ctx context.Context, read func(use func(r io.Reader) error) error, firmware *Firmware, filamentMM float64) File {
+	return File{Firmware: firmware, Read: read, Stopped: ctx.Err, Profile: sync.OnceValues(func() (profile *Profile, err error) {
 		err = read(func(r io.Reader) (err error) {
 			profile, err = Survey(r, firmware, filamentMM)
 			return err

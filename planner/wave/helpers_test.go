@@ -2,6 +2,7 @@ package wave_test
 
 import (
 	"cmp"
+	"context"
 	"io"
 	"strings"
 
@@ -44,7 +45,7 @@ func inOrder(order wave.Order) func(*wave.Pass) { return func(p *wave.Pass) { p.
 
 func surveyAndRun(p *wave.Pass, w io.Writer, text string) (*wave.Result, error) {
 	firmware := &splice.Firmware{Dialect: dialect.Unknown, Limits: motion.PrinterLimits()}
-	return p.Run(w, new(splice.NewFile(func(use func(io.Reader) error) error { return use(strings.NewReader(text)) }, firmware, 0)))
+	return p.Run(w, new(splice.NewFile(context.Background(), func(use func(io.Reader) error) error { return use(strings.NewReader(text)) }, firmware, 0)))
 }
 
 func run(t rapid.TB, p *wave.Pass, text string) (string, *wave.Result) {

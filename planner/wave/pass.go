@@ -137,6 +137,9 @@ func (p *run) endLayer(regions []flat) error {
 	waved := false
 	for i := range regions {
 		region := &regions[i]
+		if err := p.file.Stopped(); err != nil {
+			return err
+		}
 		if p.hanging.areWaves(region.Region) {
 			if region.SpanMM >= sureWavesMM {
 				return errHasWaves
