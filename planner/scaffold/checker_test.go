@@ -13,6 +13,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"gproxy/internal/testkit/replay"
+)
+
+type (
+	xy   = complex128
+	move = replay.Move
 )
 
 // A sheet is the beads at one height.
@@ -23,7 +30,7 @@ type sheet struct {
 	cells     map[[2]int][]*move
 }
 
-func (s *sheet) hasSupport() bool { return slices.ContainsFunc(s.beads, (*move).added) }
+func (s *sheet) hasSupport() bool { return slices.ContainsFunc(s.beads, (*move).IsSupport) }
 
 const checkCellMM = 2
 
@@ -36,7 +43,7 @@ func (s *sheet) around(p xy, mm float64, visit func(b *move, mm float64) (enough
 	if s.cells == nil {
 		s.cells = map[[2]int][]*move{}
 		for _, b := range s.beads {
-			for _, q := range b.points(1) {
+			for _, q := range b.Points(1) {
 				if list := s.cells[cellOf(q)]; len(list) == 0 || list[len(list)-1] != b {
 					s.cells[cellOf(q)] = append(list, b)
 				}
@@ -47,7 +54,7 @@ func (s *sheet) around(p xy, mm float64, visit func(b *move, mm float64) (enough
 	for i := low[0]; i <= high[0]; i++ {
 		for j := low[1]; j <= high[1]; j++ {
 			for _, b := range s.cells[[2]int{i, j}] {
-				if d := b.distance(p); d <= mm && visit(b, d) {
+				if d := b.Distance(p); d <= mm && visit(b, d) {
 					return true
 				}
 			}
@@ -68,11 +75,11 @@ type checker struct {
 
 // check returns the first fault of each kind, by its kind.
 func check(before, after string) map[string]string {
-	c := checker{moves: read(after), faults: map[string]string{}}
+	c := checker{moves: replay.Moves(after), faults: map[string]string{}}
 	byZ := map[int]*sheet{}
 	for i := range c.moves {
-		if m := &c.moves[i]; m.lays() {
-			key := int(math.Round(m.z * 100))
+		if m := &c.moves[i]; m.Lays() {
+			key := int(math.Round(m.Z * 100))
 			if byZ[key] == nil {
 				byZ[key] = &sheet{z: float64(key) / 100}
 			}
@@ -94,7 +101,7 @@ func check(before, after string) map[string]string {
 	s := c.sheets[len(c.sheets)/2]
 	var sections []float64
 	for _, b := range s.beads {
-		sections = append(sections, b.fed/b.length())
+		sections = append(sections, b.Fed/b.Length())
 	}
 	misfit := func(mm3PerE float64) float64 { return math.Abs(math.Log(middle(sections) * mm3PerE / s.height / 0.48)) }
 	c.mm3PerE = slices.MinFunc([]float64{2.405, 6.379, 1}, func(a, b float64) int { return cmp.Compare(misfit(a), misfit(b)) })
@@ -102,7 +109,7 @@ func check(before, after string) map[string]string {
 		diameterMM, _ := strconv.ParseFloat(found[1], 64)
 		c.mm3PerE = math.Pi / 4 * diameterMM * diameterMM
 	}
-	c.partStays(read(before))
+	c.partStays(replay.Moves(before))
 	c.wallsAreHeld()
 	c.supportIsClear()
 	c.supportStands()
@@ -114,7 +121,7 @@ func check(before, after string) map[string]string {
 
 func (c *checker) fault(kind string, m *move, p xy, format string, args ...any) {
 	if c.faults[kind] == "" {
-		c.faults[kind] = fmt.Sprintf("line %d, Z %g, at %.2f: ", m.line, m.z, p) + fmt.Sprintf(format, args...)
+		c.faults[kind] = fmt.Sprintf("line %d, Z %g, at %.2f: ", m.Line, m.Z, p) + fmt.Sprintf(format, args...)
 	}
 }
 
@@ -125,27 +132,27 @@ func middle(values []float64) float64 {
 
 func beadsOf(moves []move, keep func(*move) bool) (beads []*move) {
 	for i := range moves {
-		if moves[i].lays() && keep(&moves[i]) {
+		if moves[i].Lays() && keep(&moves[i]) {
 			beads = append(beads, &moves[i])
 		}
 	}
 	return beads
 }
 
-func ofThePart(m *move) bool { return !m.added() }
+func ofThePart(m *move) bool { return !m.IsSupport() }
 
 func (c *checker) width(m *move, heightMM float64) float64 {
-	return min(m.fed*c.mm3PerE/m.length()/heightMM+0.215*heightMM, 1.2)
+	return min(m.Fed*c.mm3PerE/m.Length()/heightMM+0.215*heightMM, 1.2)
 }
 
 func (c *checker) partStays(before []move) {
 	want, got := beadsOf(before, ofThePart), beadsOf(c.moves, ofThePart)
 	for i, g := range got[:min(len(got), len(want))] {
 		w := *want[i]
-		same := cmplx.Abs(g.from-w.from) < 1e-6 && math.Abs(g.fed-w.fed) < 1e-6 && math.Abs(g.backMM-w.backMM) < 1e-3
-		w.from, w.fed, w.backMM, w.line = g.from, g.fed, g.backMM, g.line
+		same := cmplx.Abs(g.From-w.From) < 1e-6 && math.Abs(g.Fed-w.Fed) < 1e-6 && math.Abs(g.BackMM-w.BackMM) < 1e-3
+		w.From, w.Fed, w.E, w.BackMM, w.UnlaidMM, w.Line = g.From, g.Fed, g.E, g.BackMM, g.UnlaidMM, g.Line
 		if !same || w != *g {
-			c.fault("part", g, g.to, "the bead is %+v, and was %+v", *g, *want[i])
+			c.fault("part", g, g.To, "the bead is %+v, and was %+v", *g, *want[i])
 		}
 	}
 	if len(got) != len(want) {
@@ -176,10 +183,10 @@ func (s *sheet) paths(stepMM float64, keep func(*move) bool) (paths [][]sample) 
 		if !keep(b) {
 			continue
 		}
-		if last == nil || last.to != b.from {
+		if last == nil || last.To != b.From {
 			paths = append(paths, nil)
 		}
-		for _, p := range b.points(stepMM) {
+		for _, p := range b.Points(stepMM) {
 			paths[len(paths)-1] = append(paths[len(paths)-1], sample{b, p})
 		}
 		last = b
@@ -210,13 +217,13 @@ func straight(span []sample, mm float64) bool {
 	if span == nil {
 		return false
 	}
-	chord := move{from: span[0].at, to: span[len(span)-1].at}
-	return !slices.ContainsFunc(span, func(s sample) bool { return !(chord.distance(s.at) <= mm) })
+	chord := move{From: span[0].at, To: span[len(span)-1].at}
+	return !slices.ContainsFunc(span, func(s sample) bool { return !(chord.Distance(s.at) <= mm) })
 }
 
 func isWall(m *move) bool {
-	name := strings.ToLower(m.feature)
-	return m.block == "" && (strings.Contains(name, "wall") || strings.Contains(name, "perimeter"))
+	name := strings.ToLower(m.Feature)
+	return m.Block == "" && (strings.Contains(name, "wall") || strings.Contains(name, "perimeter"))
 }
 
 func (c *checker) wallsAreHeld() {
@@ -226,7 +233,7 @@ func (c *checker) wallsAreHeld() {
 			for i := 0; i < len(path) && s.z > max(0.55, 2.01*s.height); i++ {
 				p := path[i]
 				if c.below(k, p.at, depthMM, 0.5, anyBead) || c.below(k, p.at, depthMM, 3, anyBead) ||
-					s.around(p.at, 1.5, func(b *move, _ float64) bool { return b.block == "WAVE_OVERHANG" }) {
+					s.around(p.at, 1.5, func(b *move, _ float64) bool { return b.Block == "WAVE_OVERHANG" }) {
 					continue
 				}
 				span := spanAt(path, i, func(q xy) bool { return c.below(k, q, depthMM, 1.3, anyBead) })
@@ -244,17 +251,17 @@ func (c *checker) wallsAreHeld() {
 
 func (c *checker) supportIsClear() {
 	for k, s := range c.sheets {
-		for _, path := range s.paths(0.2, (*move).added) {
+		for _, path := range s.paths(0.2, (*move).IsSupport) {
 			for _, p := range path {
 				for j := k; j <= min(k+1, len(c.sheets)-1); j++ {
 					other := c.sheets[j]
-					isPin := j > k && other.around(p.at, 1.3, func(b *move, _ float64) bool { return b.block == "WAVE_OVERHANG" })
+					isPin := j > k && other.around(p.at, 1.3, func(b *move, _ float64) bool { return b.Block == "WAVE_OVERHANG" })
 					other.around(p.at, 1.2, func(b *move, mm float64) bool {
 						gapMM := mm - c.width(b, other.height)/2 - c.width(p.move, s.height)/2
-						if !b.added() && j == k && gapMM < 0.25 {
-							c.fault("clearance", p.move, p.at, "support is %.2f mm from line %d", gapMM, b.line)
-						} else if !b.added() && j > k && gapMM < 0 && !isPin {
-							c.fault("gap", p.move, p.at, "support touches line %d above it", b.line)
+						if !b.IsSupport() && j == k && gapMM < 0.25 {
+							c.fault("clearance", p.move, p.at, "support is %.2f mm from line %d", gapMM, b.Line)
+						} else if !b.IsSupport() && j > k && gapMM < 0 && !isPin {
+							c.fault("gap", p.move, p.at, "support touches line %d above it", b.Line)
 						}
 						return false
 					})
@@ -269,9 +276,9 @@ func (c *checker) supportStands() {
 	for k, s := range c.sheets {
 		held := func(p xy) bool {
 			return c.below(k, p, s.height, 1.1*cmp.Or(c.supportWidth(s), 0.45), anyBead) ||
-				c.below(k, p, s.height, 1.1, func(b *move, _ float64) bool { return !b.added() })
+				c.below(k, p, s.height, 1.1, func(b *move, _ float64) bool { return !b.IsSupport() })
 		}
-		for _, path := range s.paths(0.4, (*move).added) {
+		for _, path := range s.paths(0.4, (*move).IsSupport) {
 			for i := 0; i < len(path) && s.z > s.height; i++ {
 				if p := path[i]; !held(p.at) {
 					span := spanAt(path, i, held)
@@ -286,7 +293,7 @@ func (c *checker) supportStands() {
 }
 
 func (c *checker) supportWidth(s *sheet) float64 {
-	if i := slices.IndexFunc(s.beads, func(b *move) bool { return b.added() && b.length() > 0.2 }); i >= 0 {
+	if i := slices.IndexFunc(s.beads, func(b *move) bool { return b.IsSupport() && b.Length() > 0.2 }); i >= 0 {
 		return c.width(s.beads[i], s.height)
 	}
 	return 0
@@ -316,17 +323,17 @@ func (b *blob) widthMM() float64 {
 func (s *sheet) blobs(widthMM float64) (blobs []*blob, of map[*move]*blob) {
 	of = map[*move]*blob{}
 	for _, first := range s.beads {
-		if !first.added() || of[first] != nil {
+		if !first.IsSupport() || of[first] != nil {
 			continue
 		}
 		b := &blob{first: first, topZ: s.z}
 		blobs, of[first] = append(blobs, b), b
 		for open := []*move{first}; len(open) > 0; open = open[1:] {
-			b.lengthMM += open[0].length()
-			for _, p := range open[0].points(0.5) {
+			b.lengthMM += open[0].Length()
+			for _, p := range open[0].Points(0.5) {
 				b.points = append(b.points, p)
 				s.around(p, 1.1*widthMM, func(next *move, _ float64) bool {
-					if next.added() && of[next] == nil {
+					if next.IsSupport() && of[next] == nil {
 						of[next], open = b, append(open, next)
 					}
 					return false
@@ -350,8 +357,8 @@ func (c *checker) supportIsStout() {
 			onPart, under := false, map[*blob]bool{}
 			for _, p := range upper.points {
 				s.around(p, 1.1, func(b *move, mm float64) bool {
-					onPart = onPart || !b.added()
-					if b.added() && mm < 0.45 {
+					onPart = onPart || !b.IsSupport()
+					if b.IsSupport() && mm < 0.45 {
 						under[of[b]] = true
 					}
 					return false
@@ -364,14 +371,14 @@ func (c *checker) supportIsStout() {
 				}
 			}
 			if len(under) == 0 && !onPart {
-				c.fault("standing", upper.first, upper.first.to, "a piece of support stands on nothing")
+				c.fault("standing", upper.first, upper.first.To, "a piece of support stands on nothing")
 			}
 		}
 		for _, b := range blobs {
 			if tallMM := b.topZ - s.z; tallMM > 15*b.widthMM() {
-				c.fault("slender", b.first, b.first.to, "%.1f mm of width carries %.1f", b.widthMM(), tallMM)
+				c.fault("slender", b.first, b.first.To, "%.1f mm of width carries %.1f", b.widthMM(), tallMM)
 			} else if k == 0 && tallMM > 5 && b.widthMM() < tallMM/3 && b.lengthMM < 1.25*carriedMM[b] {
-				c.fault("foot", b.first, b.first.to, "%.1f mm of support has no foot", tallMM)
+				c.fault("foot", b.first, b.first.To, "%.1f mm of support has no foot", tallMM)
 			}
 		}
 		above = blobs
@@ -383,12 +390,12 @@ func (c *checker) supportIsInStyle() {
 	var widths []float64
 	for _, s := range c.sheets {
 		for _, b := range s.beads {
-			for _, p := range []xy{b.from, b.to} {
-				if !b.added() {
+			for _, p := range []xy{b.From, b.To} {
+				if !b.IsSupport() {
 					low, high = complex(min(real(low), real(p)), min(imag(low), imag(p))), complex(max(real(high), real(p)), max(imag(high), imag(p)))
 				}
 			}
-			if !b.added() && b.length() > 0.1 && s.z > 0.55 && (isWall(b) || b.feature == "") {
+			if !b.IsSupport() && b.Length() > 0.1 && s.z > 0.55 && (isWall(b) || b.Feature == "") {
 				widths = append(widths, c.width(b, s.height))
 			}
 		}
@@ -397,17 +404,17 @@ func (c *checker) supportIsInStyle() {
 	for _, s := range c.sheets {
 		var last *move
 		for _, b := range s.beads {
-			switch p := b.to; {
-			case !b.added():
+			switch p := b.To; {
+			case !b.IsSupport():
 				last = b
-			case last == nil || last.label != b.label || last.tool != b.tool || last.z != b.z:
+			case last == nil || last.Label != b.Label || last.Tool != b.Tool || last.Z != b.Z:
 				c.fault("layer", b, p, "support is not in a layer of the job's")
-			case last.feature != "" && !strings.HasPrefix(strings.ToLower(b.feature), "support"):
-				c.fault("type", b, p, "support is called %q", b.feature)
+			case last.Feature != "" && !strings.HasPrefix(strings.ToLower(b.Feature), "support"):
+				c.fault("type", b, p, "support is called %q", b.Feature)
 			case min(real(p-low), imag(p-low), real(high-p), imag(high-p)) < -0.002:
 				c.fault("reach", b, p, "support is outside the job")
-			case b.backMM > 1e-3 || b.length() > 0.3 && math.Abs(c.width(b, s.height)/usualMM-0.95) > 0.2:
-				c.fault("flow", b, p, "support is %.2f mm wide and the job %.2f, retracted by %g", c.width(b, s.height), usualMM, b.backMM)
+			case b.BackMM > 1e-3 || b.Length() > 0.3 && math.Abs(c.width(b, s.height)/usualMM-0.95) > 0.2:
+				c.fault("flow", b, p, "support is %.2f mm wide and the job %.2f, retracted by %g", c.width(b, s.height), usualMM, b.BackMM)
 			}
 		}
 	}
@@ -419,17 +426,17 @@ func (c *checker) travelsAreInStyle() {
 	var retractions []float64
 	for i := range c.moves {
 		switch m := &c.moves[i]; {
-		case m.lays():
-			beadZ, fedMM = m.z, fedMM+m.fed
-		case m.fed < 0 && m.backMM == -m.fed:
-			retractions, retractMM = append(retractions, fedMM), m.backMM
-			if n := len(retractions); m.added() && n > 10 && fedMM-retractions[n-11] < retractMM-1e-3 {
-				c.fault("wear", m, m.to, "11 retractions fall within %g mm of filament", retractMM)
+		case m.Lays():
+			beadZ, fedMM = m.Z, fedMM+m.Fed
+		case m.Fed < 0 && m.BackMM == -m.Fed:
+			retractions, retractMM = append(retractions, fedMM), m.BackMM
+			if n := len(retractions); m.IsSupport() && n > 10 && fedMM-retractions[n-11] < retractMM-1e-3 {
+				c.fault("wear", m, m.To, "11 retractions fall within %g mm of filament", retractMM)
 			}
-		case !m.added():
-			lifts = lifts || beadZ > 0.55 && m.z == beadZ && m.fromZ > m.z+0.1 && m.fromZ < m.z+1
-		case m.z < beadZ || lifts && m.length() > 2.01 && m.z < beadZ+0.1:
-			c.fault("lift", m, m.to, "a travel is not lifted")
+		case !m.IsSupport():
+			lifts = lifts || beadZ > 0.55 && m.Z == beadZ && m.FromZ > m.Z+0.1 && m.FromZ < m.Z+1
+		case m.Z < beadZ || lifts && m.Length() > 2.01 && m.Z < beadZ+0.1:
+			c.fault("lift", m, m.To, "a travel is not lifted")
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"gproxy/gcode"
 	"gproxy/gcode/dialect"
 	"gproxy/gcode/motion"
+	"gproxy/internal/testkit/replay"
 	"gproxy/planner/material"
 	"gproxy/planner/overhang"
 	"gproxy/planner/scaffold"
@@ -89,8 +90,8 @@ func regionsOf(text string) (regions []support.Region) {
 
 // filamentMM returns the filament that a file lays.
 func filamentMM(text string) (mm float64) {
-	for _, b := range beadsOf(read(text), func(*move) bool { return true }) {
-		mm += b.fed
+	for _, b := range beadsOf(replay.Moves(text), func(*move) bool { return true }) {
+		mm += b.Fed
 	}
 	return mm
 }

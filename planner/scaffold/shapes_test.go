@@ -13,6 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"gproxy/internal/testkit/replay"
 	"gproxy/internal/testkit/slicer"
 	"gproxy/planner/scaffold"
 )
@@ -29,7 +30,7 @@ func cone(tip xy, tipMM, topMM, flare float64) slicer.Object {
 	}
 }
 
-func supportIn(text string) []*move { return beadsOf(read(text), (*move).added) }
+func supportIn(text string) []*move { return beadsOf(replay.Moves(text), (*move).IsSupport) }
 
 func drawObject(t *rapid.T, layerMM float64) (object slicer.Object, topMM float64) {
 	number := func(name string, least, most int) float64 {
@@ -167,7 +168,7 @@ func TestAnIslandIsHeldUnderItsTipAndSteadiedAsItSpreads(t *testing.T) {
 		for _, r := range result.Regions {
 			got = append(got, r.Cause)
 		}
-		under := slices.ContainsFunc(supportIn(out), func(b *move) bool { return b.z == 4.8 && b.distance(62+60i) < 0.7 })
+		under := slices.ContainsFunc(supportIn(out), func(b *move) bool { return b.Z == 4.8 && b.Distance(62+60i) < 0.7 })
 		if !slices.Equal(slices.Compact(got), causes) || !under {
 			t.Errorf("with a flare of %g the causes are %v, and support under the tip is %v", flare, got, under)
 		}
@@ -206,10 +207,10 @@ func TestSupportGoesOnThroughMacrosAndToolChanges(t *testing.T) {
 			t.Errorf("%d layers have support, want 29", count)
 		}
 		topZ := 0.0
-		for _, b := range beadsOf(read(out), func(*move) bool { return true }) {
-			topZ = max(topZ, b.z)
-			if b.added() && b.z < topZ {
-				t.Fatalf("line %d lays support at Z %g beside a part that has reached %g", b.line, b.z, topZ)
+		for _, b := range beadsOf(replay.Moves(out), func(*move) bool { return true }) {
+			topZ = max(topZ, b.Z)
+			if b.IsSupport() && b.Z < topZ {
+				t.Fatalf("line %d lays support at Z %g beside a part that has reached %g", b.Line, b.Z, topZ)
 			}
 		}
 	}
@@ -219,8 +220,8 @@ func TestEachObjectsSupportIsInsideItsLabel(t *testing.T) {
 	for _, sequential := range []bool{false, true} {
 		out, result := checked(t, slicer.Slicer{Labels: true, Sequential: sequential}.Slice(6.6, shelf(50, 10, 4), shelf(90, 10, 6)))
 		for _, b := range supportIn(out) {
-			if want := fmt.Sprintf("EXCLUDE_OBJECT_START NAME=part%d", int(imag(b.to)/75)); b.label != want || result.Columns.OnBed != 2 {
-				t.Fatalf("line %d follows %q, want %q; there is %+v", b.line, b.label, want, result.Columns)
+			if want := fmt.Sprintf("EXCLUDE_OBJECT_START NAME=part%d", int(imag(b.To)/75)); b.Label != want || result.Columns.OnBed != 2 {
+				t.Fatalf("line %d follows %q, want %q; there is %+v", b.Line, b.Label, want, result.Columns)
 			}
 		}
 	}
@@ -268,8 +269,8 @@ func TestWideWavesGetPinsThatTouchTheirFarEdge(t *testing.T) {
 		t.Errorf("narrow waves get support")
 	}
 	out, result := checked(t, plate(16))
-	tips := slices.DeleteFunc(supportIn(out), func(b *move) bool { return b.z != 4 })
-	if result.Columns.Pins != 3 || result.Columns.Count() != 3 || len(tips) == 0 || slices.ContainsFunc(tips, func(b *move) bool { return real(b.to) < 70 }) {
+	tips := slices.DeleteFunc(supportIn(out), func(b *move) bool { return b.Z != 4 })
+	if result.Columns.Pins != 3 || result.Columns.Count() != 3 || len(tips) == 0 || slices.ContainsFunc(tips, func(b *move) bool { return real(b.To) < 70 }) {
 		t.Errorf("there is %+v, with %d beads right under the waves, not all at their edge", result.Columns, len(tips))
 	}
 }
@@ -277,7 +278,7 @@ func TestWideWavesGetPinsThatTouchTheirFarEdge(t *testing.T) {
 func TestSupportTakesWhatWavesLeave(t *testing.T) {
 	pad := slicer.Polygon(50+50i, 62+50i, 62+54.5i, 66+54.5i, 66+51i, 74+51i, 74+59i, 66+59i, 66+55.5i, 62+55.5i, 62+60i, 50+60i)
 	out, _ := checked(t, waved(t, slicer.Slicer{}.Slice(4.4, slicer.Join(slicer.Prism(slicer.Box(50, 50, 6, 10), 0, 4), slicer.Prism(pad, 4, 5)))))
-	if beads := supportIn(out); len(beads) == 0 || slices.ContainsFunc(beads, func(b *move) bool { return b.z > 3.7 && real(b.to) < 61.9 }) {
+	if beads := supportIn(out); len(beads) == 0 || slices.ContainsFunc(beads, func(b *move) bool { return b.Z > 3.7 && real(b.To) < 61.9 }) {
 		t.Errorf("of %d beads of support, some are under the waves", len(beads))
 	}
 }
@@ -293,7 +294,7 @@ func TestAPurgeLineIsNeitherALayerNorAPlaceToStand(t *testing.T) {
 	}}
 	out, _ := supported(t, purge.Slice(20.6, shelf(50, 6, 20)))
 	beads := supportIn(out)
-	if len(beads) == 0 || slices.ContainsFunc(beads, func(b *move) bool { return b.z < 0.2 || real(b.to) > 66 }) {
+	if len(beads) == 0 || slices.ContainsFunc(beads, func(b *move) bool { return b.Z < 0.2 || real(b.To) > 66 }) {
 		t.Errorf("of %d beads of support, some are in the purge line's layer or beyond the part", len(beads))
 	}
 }

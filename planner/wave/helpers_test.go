@@ -82,13 +82,13 @@ func runChecked(t rapid.TB, p *wave.Pass, text string, wallMM float64) (string, 
 }
 
 func waves(text string) []strand {
-	return filter(interpret(text), func(s strand) bool { return s.wave })
+	return filter(interpret(text), func(s strand) bool { return s.IsWave() })
 }
 
 // tracksOf groups strands that follow on without a travel.
 func tracksOf(strands []strand) (tracks [][]strand) {
 	for i, s := range strands {
-		if i == 0 || s.from != strands[i-1].at {
+		if i == 0 || s.From != strands[i-1].To {
 			tracks = append(tracks, nil)
 		}
 		tracks[len(tracks)-1] = append(tracks[len(tracks)-1], s)

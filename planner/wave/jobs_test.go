@@ -42,7 +42,7 @@ func TestWallsRaisedByHalfALayerAreWavedWithTheirLayer(t *testing.T) {
 		s.MoveZ(was)
 	}}.slice(p)
 	out, result := run(t, newPass(), text)
-	inAir := slices.ContainsFunc(atZ(interpret(out), plateZ+0.1), func(s strand) bool { return real(s.at) > 57 })
+	inAir := slices.ContainsFunc(atZ(interpret(out), plateZ+0.1), func(s strand) bool { return real(s.To) > 57 })
 	if len(result.Regions) != 1 || totalLength(atZ(waves(out), plateZ)) < 150 || inAir {
 		t.Errorf("got %+v; a raised wall in the air is %v", result.Regions, inAir)
 	}
@@ -58,7 +58,7 @@ func TestWavesDoNotGrowFromAnIsland(t *testing.T) {
 	// Under a shelf that reaches it from the post, the front still comes from the post alone.
 	out, _ = run(t, newPass(), toy.Slicer{}.Slice(2.4, toy.Join(post, island, toy.Prism(box(50, 50, 24, 10), 2, 3))))
 	first := waves(out)[:20]
-	if slices.ContainsFunc(first, func(s strand) bool { return real(s.at) > 64 }) {
+	if slices.ContainsFunc(first, func(s strand) bool { return real(s.To) > 64 }) {
 		t.Errorf("the first tracks are %+v", first)
 	}
 }
@@ -68,7 +68,7 @@ func TestWidthSpacingAndFlowFollowTheNozzleUnlessSet(t *testing.T) {
 	for setMM, widthMM := range map[float64]float64{0: 0.6, 0.5: 0.5} {
 		out, _ := run(t, newPass(inOrder(wave.Monotonic), func(p *wave.Pass) { p.WidthMM, p.SpacingMM, p.Weight = setMM, 0, 1 }), text)
 		s, next := waves(out)[3], waves(out)[4]
-		if spacing, flow := real(next.at-s.at)/widthMM, s.filament/s.length()*1.75*1.75/widthMM/widthMM; math.Abs(spacing-0.875) > 0.01 || math.Abs(flow-1.2) > 0.01 {
+		if spacing, flow := real(next.To-s.To)/widthMM, s.Fed/s.Length()*1.75*1.75/widthMM/widthMM; math.Abs(spacing-0.875) > 0.01 || math.Abs(flow-1.2) > 0.01 {
 			t.Errorf("for a width of %g, the spacing is %.3f of it and the flow %.3f", widthMM, spacing, flow)
 		}
 	}
@@ -76,9 +76,9 @@ func TestWidthSpacingAndFlowFollowTheNozzleUnlessSet(t *testing.T) {
 
 func TestTheWallThatLeansOnFreshWavesIsSlowed(t *testing.T) {
 	out, _ := run(t, newPass(func(p *wave.Pass) { p.WallMMS = 10 }), slicer{}.slice(cantilever(8, 10)))
-	for _, s := range filter(atZ(interpret(out), plateZ), func(s strand) bool { return !s.wave }) {
-		if want := map[bool]float64{true: 600, false: 1500}[real(s.from+s.at)/2 > 56.1]; s.feed != want {
-			t.Errorf("%q runs at F%g, want %g", s.line, s.feed, want)
+	for _, s := range filter(atZ(interpret(out), plateZ), func(s strand) bool { return !s.IsWave() }) {
+		if want := map[bool]float64{true: 600, false: 1500}[real(s.From+s.To)/2 > 56.1]; s.Feed != want {
+			t.Errorf("%q runs at F%g, want %g", s.Text, s.Feed, want)
 		}
 	}
 }
@@ -115,9 +115,9 @@ func TestTheSpeedComesBackLayerByLayerAboveWaves(t *testing.T) {
 			t.Errorf("the path at Z %g has changed", z)
 		}
 		for _, s := range after {
-			over, beside := max(real(s.from), real(s.at)) > 67, max(real(s.from), real(s.at)) < 65
-			if over && (math.Abs(s.feed/60-wantMMS) > 0.01 || layer < 4 && s.fan != 255) || beside && s.feed != 4800 {
-				t.Fatalf("at Z %g, %q runs at %g mm/s and fan %g", z, s.line, s.feed/60, s.fan)
+			over, beside := max(real(s.From), real(s.To)) > 67, max(real(s.From), real(s.To)) < 65
+			if over && (math.Abs(s.Feed/60-wantMMS) > 0.01 || layer < 4 && s.Fan != 255) || beside && s.Feed != 4800 {
+				t.Fatalf("at Z %g, %q runs at %g mm/s and fan %g", z, s.Text, s.Feed/60, s.Fan)
 			}
 		}
 	}

@@ -25,22 +25,22 @@ func wedge(side float64) part {
 	return part{columns: []outline{box(50, 50, 6, 12)}, plate: polygon(corners...)}
 }
 
-// replay lays a file's waves on the heat model. It returns the mean and the
+// retrace lays a file's waves on the heat model. It returns the mean and the
 // highest temperature, over the air's, of the plastic that they meet, and the travel.
-func replay(text string) (meanK, peakK, travelMM float64) {
+func retrace(text string) (meanK, peakK, travelMM float64) {
 	field := thermal.NewField(0.2)
 	field.SetAir(thermal.Air{C: thermal.RoomC, Fan: 1})
 	strands, metMM := waves(text), 0.0
 	for i, s := range strands {
 		if i > 0 {
-			mm := cmplx.Abs(s.from - strands[i-1].at)
+			mm := cmplx.Abs(s.From - strands[i-1].To)
 			travelMM += mm
 			field.Wait(mm / 40)
 		}
-		for points, j := s.points(0.5), 1; j < len(points); j++ {
+		for points, j := s.Points(0.5), 1; j < len(points); j++ {
 			a, b := points[j-1], points[j]
 			met := field.Lay(&thermal.Bead{
-				From: geom.Point{X: real(a), Y: imag(a)}, To: geom.Point{X: real(b), Y: imag(b)}, AreaMM2: 0.15, Seconds: cmplx.Abs(b-a) / (s.feed / 60),
+				From: geom.Point{X: real(a), Y: imag(a)}, To: geom.Point{X: real(b), Y: imag(b)}, AreaMM2: 0.15, Seconds: cmplx.Abs(b-a) / (s.Feed / 60),
 				NozzleC: 210, Polymer: &material.BuiltIn().Find("PLA").Polymer, Role: thermal.Overhang, AnchorMM: real(a) - 56,
 			})
 			meanK, metMM, peakK = meanK+met.ExcessK*met.LengthMM, metMM+met.LengthMM, max(peakK, met.ExcessK)
@@ -55,12 +55,12 @@ func startSupportMM(text string) (mm float64) {
 	tracks := tracksOf(waves(text))
 	for _, track := range tracks {
 		for _, p := range earlier {
-			if cmplx.Abs(p-track[0].from) < 1 {
+			if cmplx.Abs(p-track[0].From) < 1 {
 				mm += 0.05
 			}
 		}
 		for _, s := range track {
-			earlier = append(earlier, s.points(0.05)[1:]...)
+			earlier = append(earlier, s.Points(0.05)[1:]...)
 		}
 	}
 	return mm / float64(len(tracks))
@@ -70,8 +70,8 @@ func TestCMonotonicCoolsZigZagTravelsLessAndSmartStartsOnSupport(t *testing.T) {
 	text := slicer{}.slice(cantilever(8, 12))
 	monotonic, _ := run(t, newPass(inOrder(wave.Monotonic)), text)
 	zigzag, _ := run(t, newPass(inOrder(wave.ZigZag)), text)
-	meanK, peakK, travelMM := replay(monotonic)
-	zigzagMeanK, zigzagPeakK, zigzagTravelMM := replay(zigzag)
+	meanK, peakK, travelMM := retrace(monotonic)
+	zigzagMeanK, zigzagPeakK, zigzagTravelMM := retrace(zigzag)
 	t.Logf("monotonic meets %.0f K, at most %.0f, and travels %.0f mm; zig-zag %.0f K, %.0f, %.0f mm", meanK, peakK, travelMM, zigzagMeanK, zigzagPeakK, zigzagTravelMM)
 	if meanK > 0.9*zigzagMeanK || peakK > 0.8*zigzagPeakK {
 		t.Error("want monotonic to give neighbouring lines more time to cool")
@@ -97,7 +97,7 @@ func TestMonotonicTracksAllRunOneWayAndOutwards(t *testing.T) {
 	out, _ := run(t, newPass(inOrder(wave.Monotonic), func(p *wave.Pass) { p.Weight = 1 }), slicer{}.slice(cantilever(8, 12)))
 	tracks := tracksOf(waves(out))
 	for i, track := range tracks[1 : len(tracks)-1] {
-		if step := track[0].from - tracks[i][0].from; len(track) != 1 || cmplx.Abs(step-0.35) > 0.025 {
+		if step := track[0].From - tracks[i][0].From; len(track) != 1 || cmplx.Abs(step-0.35) > 0.025 {
 			t.Errorf("track %d has %d moves and starts %.3f from the one before, want one move and 0.35", i+1, len(track), step)
 		}
 	}

@@ -33,9 +33,9 @@ func TestEverySettingReachesTheGCode(t *testing.T) {
 	strands := waves(out)
 	s, next := strands[3], strands[4]
 	for name, values := range map[string][2]float64{
-		"spacing": {real(next.at - s.at), 0.45}, "speed": {s.feed, 180}, "fan": {s.fan, 204},
-		"flow":   {s.filament / s.length(), 1.1 * 0.5 * 0.5 / (1.75 * 1.75)},
-		"length": {s.length(), 10 - 2*(lineMM+0.25-0.05)}, "first track": {real(strands[0].at) - 56, 0.25 - 0.05},
+		"spacing": {real(next.To - s.To), 0.45}, "speed": {s.Feed, 180}, "fan": {s.Fan, 204},
+		"flow":   {s.Fed / s.Length(), 1.1 * 0.5 * 0.5 / (1.75 * 1.75)},
+		"length": {s.Length(), 10 - 2*(lineMM+0.25-0.05)}, "first track": {real(strands[0].To) - 56, 0.25 - 0.05},
 	} {
 		if math.Abs(values[0]/values[1]-1) > 0.02 {
 			t.Errorf("the %s is %.4f, want %.4f", name, values[0], values[1])
@@ -64,8 +64,8 @@ func TestTracksAreSmoothAndFew(t *testing.T) {
 	}
 	for _, track := range tracksOf(waves(out)) {
 		for i := 1; i < len(track); i++ {
-			if turn := (track[i].at - track[i].from) / (track[i-1].at - track[i-1].from); math.Abs(imag(turn)) > 0.4*real(turn) {
-				t.Errorf("a ring has a corner at %.2f", track[i].from)
+			if turn := (track[i].To - track[i].From) / (track[i-1].To - track[i-1].From); math.Abs(imag(turn)) > 0.4*real(turn) {
+				t.Errorf("a ring has a corner at %.2f", track[i].From)
 			}
 		}
 	}
@@ -78,7 +78,7 @@ func TestWhatLiesBeyondANarrowNeckIsReportedAndKeepsItsPaths(t *testing.T) {
 	}{{1, 0.7, true}, {2, 0.7, false}, {2, 1.6, true}, {3, 1.6, false}} {
 		text := slicer{}.slice(dumbbell(c.neckMM))
 		out, result, _ := runChecked(t, newPass(func(p *wave.Pass) { p.MinWidthMM = c.minWidthMM }), text, lineMM)
-		region, onPad := result.Regions[0], func(s strand) bool { return real(s.from) > 66 && real(s.at) > 66 }
+		region, onPad := result.Regions[0], func(s strand) bool { return real(s.From) > 66 && real(s.To) > 66 }
 		if !c.pruned {
 			if len(region.Pruned) > 0 || len(filter(waves(out), onPad)) == 0 {
 				t.Errorf("%+v: the waves stop at the neck", c)
@@ -101,12 +101,12 @@ func TestAnchorsComeFirstThenWavesThenTheOuterWall(t *testing.T) {
 		var stages []string
 		for _, s := range atZ(interpret(out), plateZ) {
 			switch {
-			case s.wave:
-				stages = append(stages, "waves as "+s.feature)
-			case max(real(s.from), real(s.at)) < 56.1:
+			case s.IsWave():
+				stages = append(stages, "waves as "+s.Feature)
+			case max(real(s.From), real(s.To)) < 56.1:
 				stages = append(stages, "anchors")
 			default:
-				stages = append(stages, s.feature)
+				stages = append(stages, s.Feature)
 			}
 		}
 		if got, want := slices.Compact(stages), []string{"anchors", "waves as Overhang perimeter", "External perimeter"}; !slices.Equal(got, want) {
@@ -119,8 +119,8 @@ func TestWavesStayInsideTheirObjectsLabel(t *testing.T) {
 	other := part{columns: []outline{box(50, 61, 6, 10)}, plate: box(50, 61, 14, 10)}
 	out, _, _ := runChecked(t, newPass(), slicer{Labels: true, Wipe: true, Hop: true}.slice(cantilever(8, 10), other), lineMM)
 	for _, s := range atZ(interpret(out), plateZ) {
-		if want := fmt.Sprintf("EXCLUDE_OBJECT_START NAME=part%d", int(imag(s.at)/60.5)); s.object != want {
-			t.Fatalf("%q follows %q, want %q", s.line, s.object, want)
+		if want := fmt.Sprintf("EXCLUDE_OBJECT_START NAME=part%d", int(imag(s.To)/60.5)); s.Label != want {
+			t.Fatalf("%q follows %q, want %q", s.Text, s.Label, want)
 		}
 	}
 }
@@ -203,10 +203,10 @@ func TestTheLinesThatBridgeBesideAHoleAreNotCut(t *testing.T) {
 	frame := []outline{box(50, 50, 24, 3), box(50, 71, 24, 3), box(50, 53, 3, 18), box(71, 53, 3, 18)}
 	text := slicer{Walls: 2, FillRad: 0.05}.slice(part{columns: frame, plate: box(50, 50, 24, 24), holes: []hole{{62 + 62i, 4}}})
 	out, _ := run(t, newPass(), text)
-	spans := func(s strand) bool { return !s.wave && s.feature == "Solid infill" && s.length() > 1 }
+	spans := func(s strand) bool { return !s.IsWave() && s.Feature == "Solid infill" && s.Length() > 1 }
 	for _, s := range filter(atZ(interpret(out), plateZ), spans) {
-		if inCavity := func(p xy) bool { return max(math.Abs(real(p)-62), math.Abs(imag(p)-62)) < 8 }; inCavity(s.from) || inCavity(s.at) {
-			t.Errorf("%q ends in the air", s.line)
+		if inCavity := func(p xy) bool { return max(math.Abs(real(p)-62), math.Abs(imag(p)-62)) < 8 }; inCavity(s.From) || inCavity(s.To) {
+			t.Errorf("%q ends in the air", s.Text)
 		}
 	}
 	if len(waves(out)) == 0 {
@@ -219,7 +219,7 @@ func TestEachStepOfAShallowInclineGetsWaves(t *testing.T) {
 	longer := slicer{RelativeE: true}.slice(cantilever(6, 10))
 	out, result := run(t, newPass(), upTo(text, "G1 Z1.40")+"M83\n"+from(longer, "G1 Z1.40"))
 	upper := atZ(waves(out), plateZ+0.2)
-	if len(result.Regions) != 2 || len(atZ(waves(out), plateZ)) == 0 || len(upper) == 0 || math.Abs(real(upper[0].at)-59.1) > 0.03 {
+	if len(result.Regions) != 2 || len(atZ(waves(out), plateZ)) == 0 || len(upper) == 0 || math.Abs(real(upper[0].To)-59.1) > 0.03 {
 		t.Errorf("got %+v, want the second waves to start at the edge of the first", result.Regions)
 	}
 }
@@ -261,8 +261,8 @@ func TestTheFanStaysUnderTheMaterialsCeiling(t *testing.T) {
 		{"", "S210", 128}, {"PLA", "S280", 128},
 	} {
 		out, result := run(t, newPass(withMaterial(c.material)), strings.Replace(text, "S210", c.nozzle, 1))
-		if i := slices.IndexFunc(waves(out), func(s strand) bool { return math.Abs(s.fan-c.fan) > 0.01 }); i >= 0 {
-			t.Errorf("%+v: the fan is %g", c, waves(out)[i].fan)
+		if i := slices.IndexFunc(waves(out), func(s strand) bool { return math.Abs(s.Fan-c.fan) > 0.01 }); i >= 0 {
+			t.Errorf("%+v: the fan is %g", c, waves(out)[i].Fan)
 		}
 		if events := result.Regions[0].Events(); len(events) == 0 != (c.fan == 255) {
 			t.Errorf("%+v: got %+v", c, events)

@@ -28,7 +28,7 @@ func TestPrusaSlicersSettingsPassTheChecker(t *testing.T) {
 			out, _, v := runChecked(t, newPass(), model.Prusa(t, strings.Fields(options)...), 0.45)
 			fed := 0.0
 			for _, s := range waves(out) {
-				fed += s.filament
+				fed += s.Fed
 			}
 			if got := fed * filamentMM2 / v.waveMM; math.Abs(got-0.151) > 0.002 {
 				t.Errorf("the waves have %.3f mm³ per mm, want 0.151", got)

@@ -132,7 +132,7 @@ func TestTheOuterWallHasATrackToLeanOnAtEveryLength(t *testing.T) {
 		out, _ := run(t, newPass(), slicer{}.slice(part{columns: []outline{box(50, 50, 10, 10)}, plate: box(50-ledgeMM, 50-ledgeMM, 10+2*ledgeMM, 10+2*ledgeMM)}))
 		for _, side := range []xy{1, -1, 1i, -1i} {
 			wall := 55 + 55i + side*complex(5+ledgeMM-lineMM/2, 0)
-			if !slices.ContainsFunc(waves(out), func(s strand) bool { return s.distance(wall) < lineMM }) {
+			if !slices.ContainsFunc(waves(out), func(s strand) bool { return s.Distance(wall) < lineMM }) {
 				t.Errorf("with a ledge of %.2f mm no track touches the wall at %.2f", ledgeMM, wall)
 			}
 		}
@@ -156,7 +156,7 @@ func TestTheGapInsideTheWallOfANarrowLedgeIsNoHole(t *testing.T) {
 	}
 	out, _ := run(t, newPass(), sparse)
 	for y := 51.0; y < 58; y++ {
-		if !slices.ContainsFunc(waves(out), func(s strand) bool { return s.distance(complex(49.7, y)) < 0.25 }) {
+		if !slices.ContainsFunc(waves(out), func(s strand) bool { return s.Distance(complex(49.7, y)) < 0.25 }) {
 			t.Errorf("the ledge has no track at Y %g", y)
 		}
 	}
@@ -167,7 +167,7 @@ func TestWavesKeepOutOfAHoleThatEndsAtTheEdgeOfTheSupport(t *testing.T) {
 	for _, pastMM := range []float64{0, 0.1, 0.2, 0.4} {
 		h := hole{complex(60+pastMM-radiusMM, 56), radiusMM}
 		out, _ := run(t, newPass(), slicer{Walls: 2}.slice(part{columns: []outline{box(50, 50, 10, 12)}, plate: box(50, 50, 18, 12), holes: []hole{h}}))
-		if tracks := waves(out); len(tracks) == 0 || slices.ContainsFunc(tracks, func(s strand) bool { return s.distance(h.centre) < radiusMM+0.2 }) {
+		if tracks := waves(out); len(tracks) == 0 || slices.ContainsFunc(tracks, func(s strand) bool { return s.Distance(h.centre) < radiusMM+0.2 }) {
 			t.Errorf("with a hole %g mm past the edge, there are no tracks, or one reaches into it", pastMM)
 		}
 	}
