@@ -70,7 +70,7 @@ func (h *heat) lay() { h.guessed |= gcode.Nozzle(h.tool) &^ h.ours }
 
 func (h *heat) started(l *gcode.Line) {
 	traits := l.Traits()
-	h.commanded = h.commanded || h.phase == steady && !traits.Has(gcode.Drains)
+	h.commanded = h.commanded || h.phase == steady && !traits.Has(gcode.Drains|gcode.HostPoll)
 	if traits.Has(gcode.Macro) {
 		h.guessed |= gcode.Nozzle(h.tool) | gcode.Bed
 	}
