@@ -227,10 +227,11 @@ func streamingMemory(b *bench) {
 }
 
 func idleCPU(b *bench) {
-	const rest = 10 * time.Second
+	// The rest begins when the state has settled, and takes in one question about the temperatures.
+	const settle, rest = 5 * time.Second, 45 * time.Second
 	r := b.serve("--mqtt", testkit.StartBroker(b).URL)(b.realTimeBoard(sim.Marlin()))
 	b.connect(r.path, dialect.FamilyMarlin)
-	time.Sleep(2 * time.Second)
+	time.Sleep(settle)
 	before := r.cpu()
 	time.Sleep(rest)
 	b.under(0.2, "idle, with a printer, a host and a broker", "% of a core", 100*(r.cpu()-before).Seconds()/rest.Seconds(), "")

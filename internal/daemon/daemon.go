@@ -88,7 +88,8 @@ func (d *Daemon) Ping() { d.do(func(*driver) {}) }
 // Close ends the job, switches off heaters that gproxy switched on, and frees
 // the ports. The error says that the machine may still be hot.
 func (d *Daemon) Close() error {
-	if wasPlaying := d.folder != nil && d.folder.Stop(); wasPlaying {
+	wasPlaying := d.folder != nil && d.folder.Stop()
+	if wasPlaying {
 		_ = d.ask(machine.Cancel) // there may be no job
 	}
 	// A job that has just ended gets a moment for what is still held, such as lifting the nozzle.
