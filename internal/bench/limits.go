@@ -62,7 +62,8 @@ func limitsUnderCap(b *bench) {
 		{"300,000 strands in each layer", fuzz(300_000, 6), ""},
 	} {
 		b.attempt(c.name, func(b *bench) {
-			command := append([]string{fmt.Sprintf("--data=%d", (capMB+reservedMB)<<20), b.gproxy}, b.rewriteArgs(b.save(c.input), printerFlags)...)
+			// In a plain go build each thread's stack counts as data too, used or not.
+			command := append([]string{fmt.Sprintf("--data=%d", (capMB+reservedMB)<<20), "--stack=262144", b.gproxy}, b.rewriteArgs(b.save(c.input), printerFlags)...)
 			spent, p := b.run("prlimit", command...)
 			result, target, met := "done", "done", p.ProcessState.Success()
 			if c.refusal != "" {
