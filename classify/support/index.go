@@ -14,9 +14,9 @@ type Index struct {
 // Reset gives an Index, or the zero one, other lines. It keeps its memory.
 func (x *Index) Reset(reachMM float64, lines ...geom.Segment) {
 	if x.layer == nil {
-		x.layer = newLayer(nil)
+		x.layer = newLayer()
 	}
-	x.layer.reuse()
+	x.layer.empty(x.layer)
 	x.Lines, x.reachMM, x.zoom = x.Lines[:0], float32(reachMM), 1
 	for _, line := range lines {
 		x.Add(line)

@@ -111,20 +111,25 @@ type layer struct {
 	pathTiles  []uint16
 }
 
-// newLayer returns a layer with room for a little more than the one before, if any.
-func newLayer(before *layer) *layer {
-	l := &layer{slots: new([slotsWide * slotsWide]uint16)}
-	if before != nil {
-		l.strands, l.links, l.tiles = roomFor(before.strands), roomFor(before.links), roomFor(before.tiles)
+func newLayer() *layer { return &layer{slots: new([slotsWide * slotsWide]uint16)} }
+
+// empty keeps the layer's memory, with room for a little more than the one before:
+// a list that grows step by step leaves four times its size behind.
+func (l *layer) empty(before *layer) {
+	if l.strands == nil { // not for a spare layer, since the one after waves has far fewer strands
+		l.strands = roomFor(nil, before.strands)
 	}
-	return l
+	*l = layer{
+		strands: l.strands[:0], links: roomFor(l.links, before.links), tiles: roomFor(l.tiles, before.tiles),
+		slots: l.slots, hung: l.hung[:0], pathTiles: l.pathTiles[:0],
+	}
 }
 
-func roomFor[T any](like []T) []T { return make([]T, 0, len(like)+len(like)/16) }
-
-// reuse empties the layer and keeps its memory.
-func (l *layer) reuse() {
-	*l = layer{strands: l.strands[:0], links: l.links[:0], tiles: l.tiles[:0], slots: l.slots, hung: l.hung[:0], pathTiles: l.pathTiles[:0]}
+func roomFor[T any](list, like []T) []T {
+	if cap(list) >= len(like) {
+		return list[:0]
+	}
+	return make([]T, 0, len(like)+len(like)/16)
 }
 
 // pitchMM returns the thickness of the layer's beads, or 0 in a spiral, whose rise is not its pitch.

@@ -107,13 +107,14 @@ func (s *stack) riseTo(z float64) float64 {
 }
 
 func (s *stack) emptyLayer() *layer {
-	last := len(s.spare) - 1
-	if last < 0 {
-		return newLayer(s.top)
+	var l *layer
+	if last := len(s.spare) - 1; last >= 0 {
+		l = s.spare[last]
+		s.spare = slices.Delete(s.spare, last, last+1)
+	} else {
+		l = newLayer()
 	}
-	l := s.spare[last]
-	s.spare = slices.Delete(s.spare, last, last+1)
-	l.reuse()
+	l.empty(cmp.Or(s.top, l))
 	return l
 }
 
