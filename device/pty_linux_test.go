@@ -28,7 +28,7 @@ func listen(t *testing.T, listen func(string) (device.Listener, error)) device.L
 func openClient(t *testing.T, path string) *os.File {
 	t.Helper()
 	client := testkit.Must(os.OpenFile(path, os.O_RDWR|unix.O_NOCTTY|unix.O_NONBLOCK, 0))
-	testkit.Must(0, client.SetDeadline(time.Now().Add(testkit.Patience)))
+	testkit.Must(0, client.SetDeadline(time.Now().Add(testkit.Timeout)))
 	t.Cleanup(func() { client.Close() })
 	return client
 }

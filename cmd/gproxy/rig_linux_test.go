@@ -161,7 +161,7 @@ func (p *process) wait() int {
 	p.t.Helper()
 	select {
 	case <-p.exited:
-	case <-time.After(testkit.Patience):
+	case <-time.After(testkit.Timeout):
 		p.t.Fatal("gproxy did not exit")
 	}
 	return p.cmd.ProcessState.ExitCode()
@@ -222,8 +222,8 @@ type host struct {
 
 func connect(t *testing.T, name string) *host {
 	port := testkit.Must(device.Open(t.Context(), name, 115200))
-	timeout := time.AfterFunc(testkit.Patience, func() {
-		t.Error("the host ran out of testkit.Patience")
+	timeout := time.AfterFunc(testkit.Timeout, func() {
+		t.Error("the host timed out")
 		_ = port.Close()
 	})
 	t.Cleanup(func() {
@@ -298,7 +298,7 @@ func printcore(t *testing.T, pty, path string, damage float64) {
 			}
 		}()
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), testkit.Patience)
+	ctx, cancel := context.WithTimeout(t.Context(), testkit.Timeout)
 	defer cancel()
 	if output, err := exec.CommandContext(ctx, program, pty, path).CombinedOutput(); err != nil {
 		t.Fatalf("printcore: %v\n%s", err, output)

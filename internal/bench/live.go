@@ -34,7 +34,7 @@ func (b *bench) linesPerSecond(config sim.Config, via route, send sender) (rate 
 		ran := config.Record()
 		d := b.realTimeBoard(config)
 		send(via(d).path, d.family, circle(d.family, moves, 0.3, 300))
-		b.awaitMoves(d, ran, moves, 2*patience)
+		b.awaitMoves(d, ran, moves, 2*waitTimeout)
 		rate = (moves - 2*warmUp) / (ran.Moves[moves-warmUp].End - ran.Moves[warmUp].End).Seconds()
 	})
 	return rate
@@ -135,7 +135,7 @@ func (b *bench) withFreezes(config sim.Config, via route, job []string) (stats s
 				time.Sleep(500 * time.Millisecond)
 			}
 			must(h.port.Write(h.frame(command)))
-			check(h.awaitOK(patience))
+			check(h.awaitOK(waitTimeout))
 		}
 		stats = d.stats()
 	})
@@ -178,7 +178,7 @@ func (b *bench) stopMilliseconds(config sim.Config, via route, stop string) (ms 
 		select {
 		case at := <-arrived:
 			ms = at.Sub(sent).Seconds() * 1000
-		case <-time.After(patience):
+		case <-time.After(waitTimeout):
 			b.Fatalf("%q never reached the wire", stop)
 		}
 	})

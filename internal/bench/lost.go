@@ -51,7 +51,7 @@ func (b *bench) startPrint(via route, job []string) printing {
 
 // lostSeconds waits for the job's end.
 func (p printing) lostSeconds(b *bench, ideal []sim.Move) float64 {
-	b.awaitMoves(p.board, p.ran, len(ideal), 2*dense.Span(ideal)+patience)
+	b.awaitMoves(p.board, p.ran, len(ideal), 2*dense.Span(ideal)+waitTimeout)
 	return (dense.Span(p.ran.Moves) - dense.Span(ideal)).Seconds()
 }
 

@@ -16,7 +16,7 @@ import (
 	"gproxy/internal/testkit"
 )
 
-const patience = 30 * time.Second
+const waitTimeout = 30 * time.Second
 
 type process struct {
 	*exec.Cmd
@@ -36,7 +36,7 @@ func (b *bench) start(program string, args ...string) *process {
 
 // await polls until a condition holds, and fails if the process ends first.
 func (b *bench) await(p *process, what string, condition func() bool) {
-	for deadline := time.Now().Add(patience); !condition(); {
+	for deadline := time.Now().Add(waitTimeout); !condition(); {
 		select {
 		case <-p.exited:
 			if !condition() {
@@ -44,7 +44,7 @@ func (b *bench) await(p *process, what string, condition func() bool) {
 			}
 		case <-time.After(10 * time.Millisecond):
 			if time.Now().After(deadline) {
-				b.Fatalf("no %s within %v", what, patience)
+				b.Fatalf("no %s within %v", what, waitTimeout)
 			}
 		}
 	}

@@ -172,8 +172,8 @@ func (b *bench) connect(path string, family dialect.Family) *host {
 	} else {
 		h.write("G21\nG4 P0\n")
 	}
-	check(h.awaitOK(patience))
-	check(h.awaitOK(patience))
+	check(h.awaitOK(waitTimeout))
+	check(h.awaitOK(waitTimeout))
 	return h
 }
 
@@ -212,7 +212,7 @@ func (h *host) stream(commands iter.Seq[string], window int) {
 	inFlight := 0
 	settle := func(while func() bool) {
 		for len(unanswered) > 0 && while() {
-			check(h.awaitOK(patience))
+			check(h.awaitOK(waitTimeout))
 			inFlight, unanswered = inFlight-unanswered[0], unanswered[1:]
 		}
 	}
@@ -237,7 +237,7 @@ func (h *host) flood(lines int, job func(lines int) iter.Seq[string]) {
 		_ = w.Flush()
 	}()
 	for range lines {
-		check(h.awaitOK(patience))
+		check(h.awaitOK(waitTimeout))
 	}
 }
 

@@ -176,12 +176,12 @@ func (l *listener) hasHeard(text string) bool {
 }
 
 // ask returns the reply, or nothing if none comes in time.
-func (l *listener) ask(line string, patience time.Duration) string {
+func (l *listener) ask(line string, timeout time.Duration) string {
 	_, _ = io.WriteString(l, line+"\n")
 	select {
 	case reply := <-l.replies:
 		return reply
-	case <-time.After(patience):
+	case <-time.After(timeout):
 		return ""
 	}
 }

@@ -86,7 +86,7 @@ func (b *Broker) launch() bool {
 	b.process, b.exited = process, exited
 	go func() { _ = process.Wait(); close(exited) }()
 
-	for deadline := time.Now().Add(Patience); time.Now().Before(deadline); {
+	for deadline := time.Now().Add(Timeout); time.Now().Before(deadline); {
 		select {
 		case <-exited:
 			return false
@@ -157,7 +157,7 @@ func (b *Broker) Subscribe(filter string, options ...func(*mqtt.ClientOptions)) 
 
 func (s *Subscriber) finish(token mqtt.Token) {
 	s.t.Helper()
-	if !token.WaitTimeout(Patience) || token.Error() != nil {
+	if !token.WaitTimeout(Timeout) || token.Error() != nil {
 		s.t.Fatalf("the broker did not agree: %v", token.Error())
 	}
 }
@@ -207,7 +207,7 @@ func AwaitJSON[T any](s *Subscriber, topic string, match func(T) bool) T {
 
 func (s *Subscriber) await(topic, wanted string, match func(Message) bool) Message {
 	s.t.Helper()
-	deadline := time.After(Patience)
+	deadline := time.After(Timeout)
 	for {
 		s.mu.Lock()
 		arrived := s.arrived

@@ -12,8 +12,8 @@ import (
 	"time"
 )
 
-// Patience bounds a wait. It is long, for a loaded machine, and only a failing test waits so long.
-const Patience = 90 * time.Second
+// Timeout bounds a wait. It is long, for a loaded machine, and only a failing test waits so long.
+const Timeout = 90 * time.Second
 
 // Must returns a value, or panics with the error that came with it.
 func Must[T any](value T, err error) T {
@@ -31,9 +31,9 @@ func Check(t testing.TB, err error) {
 	}
 }
 
-// Happens reports whether something comes to hold within Patience.
+// Happens reports whether something comes to hold within Timeout.
 func Happens(holds func() bool) bool {
-	for deadline := time.Now().Add(Patience); !holds(); time.Sleep(2 * time.Millisecond) {
+	for deadline := time.Now().Add(Timeout); !holds(); time.Sleep(2 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			return false
 		}
