@@ -43,7 +43,7 @@ func drawPlace(t *rapid.T, table *edge.Table) geom.Point {
 }
 
 // follow checks that the points stay on the table and arrive, and returns the length in open sand and the ball's path.
-func follow(t *rapid.T, table *edge.Table, from, to geom.Point, points []geom.Point) (sandMM float64, path []geom.Point) {
+func follow(t rapid.TB, table *edge.Table, from, to geom.Point, points []geom.Point) (sandMM float64, path []geom.Point) {
 	path = []geom.Point{table.Ball(from)}
 	for _, p := range points {
 		move := gcode.Move{From: from, To: p, Known: gcode.AxesXY}
@@ -91,13 +91,7 @@ func TestAWipeCoversTheTableAndEndsWhereThePatternStarts(t *testing.T) {
 			t.Errorf("it is %.0f mm long", sandMM)
 		}
 		for range 10 {
-			grain, nearestSq := table.Ball(drawPlace(t, table)), math.Inf(1)
-			for i := range path[1:] {
-				nearestSq = min(nearestSq, (&geom.Segment{A: path[i], B: path[i+1]}).DistanceSq(grain.X, grain.Y))
-			}
-			if math.Sqrt(nearestSq) > 0.75*pitchMM {
-				t.Fatalf("it passes %v at %.1f mm", grain, math.Sqrt(nearestSq))
-			}
+			wantPassed(t, path, table.Ball(drawPlace(t, table)), pitchMM)
 		}
 	})
 }
@@ -111,5 +105,28 @@ func TestAWipeUnwindsTheArm(t *testing.T) {
 				t.Errorf("from X%v Y%v it ends at %v", x, y, wipe[len(wipe)-1])
 			}
 		}
+	}
+}
+
+func TestAWipeReachesBehindANotch(t *testing.T) {
+	const pitchMM = 8
+	table := &edge.Table{ToleranceMM: 0.5}
+	table.Shape, _ = edge.ParseShape("polygon:0,0:200,0:200,80:90,80:90,200:0,200")
+	from, to := geom.Point{X: 200}, geom.Point{X: 125, Y: 25}
+	_, path := follow(t, table, from, to, route.Wipe(table, from, to, pitchMM))
+	for y := 90.0; y < 200; y += 5 {
+		for x := 5.0; x < 90; x += 5 {
+			wantPassed(t, path, geom.Point{X: x, Y: y}, pitchMM)
+		}
+	}
+}
+
+func wantPassed(t rapid.TB, path []geom.Point, grain geom.Point, pitchMM float64) {
+	nearestSq := math.Inf(1)
+	for i := range path[1:] {
+		nearestSq = min(nearestSq, (&geom.Segment{A: path[i], B: path[i+1]}).DistanceSq(grain.X, grain.Y))
+	}
+	if math.Sqrt(nearestSq) > 0.75*pitchMM {
+		t.Fatalf("it passes %v at %.1f mm", grain, math.Sqrt(nearestSq))
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 // Wipe returns the points, after from, of a spiral that has the table's shape
 // and covers all of it, with its laps at most pitchMM apart. It ends at to, as Way does,
-// and crosses no sand that it has wiped.
+// and crosses no sand that it has wiped, unless a notch is in the way.
 func Wipe(table *edge.Table, from, to geom.Point, pitchMM float64) []geom.Point {
 	w := &wipe{table: table, border: table.Border(), outline: slices.Clone(table.Outline()), points: []geom.Point{from}}
 	// An outline runs anticlockwise, which unwinds an arm that has turned clockwise. So an arm's count of turns stays small.
@@ -19,15 +19,18 @@ func Wipe(table *edge.Table, from, to geom.Point, pitchMM float64) []geom.Point 
 	}
 	target, middle := table.Ball(to), spine(table)
 	switch {
-	case table.Shape.DepthMM(target) > pitchMM:
+	case table.Shape.DepthMM(target) > pitchMM && (w.seesAll(target) || !w.seesAll(middle.A)):
 		w.inwards(geom.Segment{A: target, B: target}, pitchMM)
 	case table.Shape.DepthMM(table.Ball(from)) > table.Shape.DepthMM(middle.At(0.5))/2:
 		w.outwards(middle, 0, w.steps(middle, pitchMM))
 	default:
 		// From wall to wall: in with room to spare, and out again between those laps.
-		corner := w.inwards(middle, 2*pitchMM)
+		// With an odd number of corners those do not lie halfway.
+		corners := len(w.outline)
+		wideMM := pitchMM * float64(corners) / float64(corners-corners/2)
+		corner := w.inwards(middle, wideMM)
 		slices.Reverse(w.outline)
-		w.outwards(middle, len(w.outline)-1-corner+len(w.outline)/2, w.steps(middle, 2*pitchMM))
+		w.outwards(middle, corners-1-corner+corners/2, w.steps(middle, wideMM))
 	}
 	return append(w.points[1:], Way(table, last(w.points), to)...)
 }
@@ -47,6 +50,11 @@ type wipe struct {
 	border  edge.Border
 	outline edge.Polygon // in the order of travel
 	points  []geom.Point
+}
+
+// seesAll reports whether no notch hides a corner from a place. Laps about any other leave gaps behind the notch.
+func (w *wipe) seesAll(p geom.Point) bool {
+	return !slices.ContainsFunc(w.outline, func(corner geom.Point) bool { return !w.table.Shape.Holds(p, corner, 1e-3) })
 }
 
 // steps returns how many corners a spiral passes between its focus and the walls. They make whole laps.
