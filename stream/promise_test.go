@@ -1,8 +1,6 @@
 package stream_test
 
 import (
-	"flag"
-	"os"
 	"slices"
 	"strconv"
 	"testing"
@@ -12,17 +10,12 @@ import (
 
 	"gproxy/device/sim"
 	"gproxy/gcode/dialect"
+	"gproxy/internal/testkit"
 	"gproxy/stream"
 	"gproxy/stream/event"
 )
 
-// TestMain makes the runs repeatable. With -rapid.seed=0 each is new.
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { testkit.RunSeeded(m) }
 
 var everyDamage = []sim.Damage{sim.Flip, sim.Drop, sim.Double, sim.Newline, sim.Backspace}
 

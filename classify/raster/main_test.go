@@ -1,0 +1,9 @@
+package raster_test
+
+import (
+	"testing"
+
+	"gproxy/internal/testkit"
+)
+
+func TestMain(m *testing.M) { testkit.RunSeeded(m) }

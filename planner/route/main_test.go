@@ -1,0 +1,9 @@
+package route_test
+
+import (
+	"testing"
+
+	"gproxy/internal/testkit"
+)
+
+func TestMain(m *testing.M) { testkit.RunSeeded(m) }
