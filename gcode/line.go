@@ -98,7 +98,7 @@ func (l *Line) Text(letter byte) []byte {
 	}
 	word := l.word(letter)
 	text := l.Raw[word.start+1 : word.end]
-	for isSpace(text[0]) {
+	for len(text) > 0 && isSpace(text[0]) { // it is empty where the letter has come again without a number
 		text = text[1:]
 	}
 	return text

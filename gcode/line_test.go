@@ -185,7 +185,7 @@ func FuzzLine(f *testing.F) {
 
 // FuzzPlainMove holds the short way of reading a move to the long one.
 func FuzzPlainMove(f *testing.F) {
-	for _, seed := range []string{"G1 X1.5 E-.2\n", "G0 X1. Y2 X3", "G3 X1 I-0 G91\r\n", "G1 X1e5", "G1 X99999999", "G1 X.123456789 ;a", "G1 X- 1", "G1 X1*5"} {
+	for _, seed := range []string{"G1 X1.5 E-.2\n", "G0 X1. Y2 X3", "G3 X1 I-0 G91\r\n", "G1 X1e5", "G1 X99999999", "G1 X.123456789 ;a", "G1 X- 1", "G1 X1E2 E", "E0E", "G1 X1*5"} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, raw []byte) {
