@@ -2,6 +2,7 @@ package planner
 
 import (
 	"cmp"
+	"sync"
 
 	"gproxy/gcode"
 	"gproxy/gcode/motion"
@@ -16,36 +17,74 @@ const rapidFeedMMS = 1000
 // Clock models how long a job takes as it came and as it is rewritten. It
 // counts moves and dwells, but not homing, heating or a move from an unknown place.
 // Lengths and limits are the motors', so it serves every kinematics.
+//
+// It is not safe for concurrent use, but while nobody asks for the time, it does most of its work on another core.
 type Clock struct {
-	limits        motion.Limits
-	path          motion.Path
-	before, after motion.Timer
+	machine
+	batch *batch // that has not been timed
+
+	watch *stopwatch
+	spare *batch
+	busy  sync.WaitGroup // with those two
 }
 
 // NewClock returns a Clock at zero.
 func NewClock(limits motion.Limits) *Clock {
-	return &Clock{limits: limits, before: motion.NewTimer(limits.PlannerBlocks), after: motion.NewTimer(limits.PlannerBlocks)}
+	return &Clock{machine: machine{limits: limits}, watch: newStopwatch(limits), batch: newBatch()}
 }
 
 // SetLimits changes the limits for later moves, as when the firmware has reported its own.
 func (c *Clock) SetLimits(limits motion.Limits) {
-	if limits.PlannerBlocks != c.limits.PlannerBlocks {
-		c.before.SetLookAhead(limits.PlannerBlocks)
-		c.after.SetLookAhead(limits.PlannerBlocks)
-	}
 	c.limits = limits
+	c.interlude()
 }
 
 // Seconds returns the time so far, before and after rewriting. Until Stop, it
 // leaves out the moves that are still in the firmware's look-ahead.
-func (c *Clock) Seconds() (before, after float64) { return c.before.Seconds(), c.after.Seconds() }
+func (c *Clock) Seconds() (before, after float64) {
+	c.busy.Wait()
+	c.watch.run(c.batch)
+	return c.watch.seconds()
+}
+
+// Tell is Seconds without waiting for them. The calls come in order, on any goroutine, before Seconds next returns.
+func (c *Clock) Tell(tell func(before, after float64)) { c.interlude().tell = tell }
 
 // Stop brings the machine to rest, as at the end of a job.
 func (c *Clock) Stop() { c.wait(0) }
 
 func (c *Clock) wait(seconds float64) {
-	c.before.Wait(seconds)
-	c.after.Wait(seconds)
+	i := c.interlude()
+	i.stops, i.waitS = true, seconds
+}
+
+// interlude adds one that passes on the machine's settings.
+func (c *Clock) interlude() *interlude {
+	if len(c.batch.interludes) == batchInterludes {
+		c.handOver()
+	}
+	b := c.batch
+	b.interludes = append(b.interludes, interlude{legs: len(b.legs), machine: c.machine})
+	return &b.interludes[len(b.interludes)-1]
+}
+
+func (c *Clock) leg() *leg {
+	if len(c.batch.legs) == batchLegs {
+		c.handOver()
+	}
+	b := c.batch
+	b.legs = b.legs[:len(b.legs)+1]
+	return &b.legs[len(b.legs)-1]
+}
+
+func (c *Clock) handOver() {
+	c.busy.Wait()
+	if c.spare == nil {
+		c.spare = newBatch()
+	}
+	watch, full := c.watch, c.batch
+	c.batch, c.spare = c.spare, full
+	c.busy.Go(func() { watch.run(full) })
 }
 
 // Add counts a line and what was decided about it.
@@ -57,8 +96,8 @@ func (c *Clock) Add(d *Decision, line *gcode.Line) {
 		c.wait(d.State.DwellS)
 	case d.Effect == gcode.Lost || DrainsPlanner(line.Code):
 		c.Stop()
-	default:
-		c.limits.Apply(line, d.State.Dialect)
+	case c.limits.Apply(line, d.State.Dialect):
+		c.interlude()
 	}
 }
 
@@ -68,41 +107,31 @@ func DrainsPlanner(code gcode.Code) bool {
 }
 
 func (c *Clock) move(d *Decision) {
-	m := &d.State.Move
-	ownMMS := c.ownFeedMMS(d)
-	chords := c.limits.Chords(m)
-	for i := range chords {
-		delta, eMM := motion.Chord(m, i, chords)
-		path := c.path
-		block, ok := c.path.Next(&c.limits, delta, eMM)
-		if !ok {
-			continue
-		}
-		c.before.Add(block, ownMMS)
-		if d.Accel.Want.Value > 0 {
-			limits := c.limits
-			limits.TravelAccelMMS2 = d.Accel.Want.Value
-			block, _ = path.Next(&limits, delta, eMM)
-		}
-		if len(d.Stretches) == 0 {
-			c.after.Add(block, ownMMS)
-			continue
-		}
-		c.addAfter(d, block, float64(i), float64(chords), ownMMS)
+	if accelMMS2 := d.Accel.Want.Value; accelMMS2 != c.travelAccelMMS2 {
+		c.travelAccelMMS2 = accelMMS2
+		c.interlude()
 	}
-}
-
-// addAfter counts one of a move's chords as rewritten. Neighbours with one feed and fan leave as one line.
-func (c *Clock) addAfter(d *Decision, block motion.Block, chord, chords, ownMMS float64) {
-	from := 0.0
-	for i := 0; from < 1 && i < len(d.Stretches); i++ {
-		stretch := &d.Stretches[i]
-		to := min(stretch.End*chords-chord, 1)
-		if next := i + 1; to <= from || !stretch.Cut && next < len(d.Stretches) && d.Stretches[next].FeedMMS == stretch.FeedMMS && d.Stretches[next].Fan == stretch.Fan {
-			continue
+	stretches := d.Stretches
+	if len(stretches) == 0 {
+		stretches = []Stretch{{End: 1}}
+	}
+	var chords motion.Chords
+	chords.Cut(&d.State.Move, &c.limits)
+	ownMMS := c.ownFeedMMS(d)
+	for chord := range chords.Count {
+		// Neighbours with one feed and fan leave as one line.
+		for i, from := 0, 0.0; from < 1 && i < len(stretches); i++ {
+			stretch := &stretches[i]
+			to := stretch.End*float64(chords.Count) - float64(chord)
+			if next := i + 1; to <= from || !stretch.Cut && next < len(stretches) && stretches[next].FeedMMS == stretch.FeedMMS && stretches[next].Fan == stretch.Fan {
+				continue
+			}
+			l := c.leg()
+			l.delta.X, l.delta.Y, l.delta.Z, l.eMM = chords.Delta.X, chords.Delta.Y, chords.Delta.Z, chords.EMM
+			l.from, l.to, l.ownMMS, l.feedMMS = from, min(to, 1), ownMMS, cmp.Or(stretch.FeedMMS*d.State.FeedFactor, ownMMS)
+			from = to
 		}
-		c.after.Add(block.Part(from, to), cmp.Or(stretch.FeedMMS*d.State.FeedFactor, ownMMS))
-		from = to
+		chords.Next()
 	}
 }
 

@@ -1,7 +1,10 @@
 package planner_test
 
 import (
+	"fmt"
 	"math"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -56,5 +59,31 @@ func TestClockCountsBeforeAndAfter(t *testing.T) {
 		if before, after := clock.Seconds(); math.Abs(before-c.before) > 0.01 || math.Abs(after-c.after) > 0.01 {
 			t.Errorf("%s: %.3f s and %.3f s, want %v and %v", c.claim, before, after, c.before, c.after)
 		}
+	}
+}
+
+func TestClockTellsTheSameTimesHoweverSeldomItIsAsked(t *testing.T) {
+	type times struct{ before, after float64 }
+	var asked, told []times
+	p, random := planner.New(halfSlow{}, dialect.Marlin, nil), rand.New(rand.NewPCG(1, 2))
+	often, seldom := planner.NewClock(motion.PrinterLimits()), planner.NewClock(motion.PrinterLimits())
+	var line gcode.Line
+	for i := range 30000 {
+		text := fmt.Sprintf("G1 X%d Y%d Z1 F%d", random.IntN(20), random.IntN(20), 600+random.IntN(9000))
+		if other := []string{"M204 S500", "M204 S4000", "G4 P50", "G3 I3", "M400"}; random.IntN(3+i/100) == 0 {
+			text = other[random.IntN(len(other))]
+		}
+		line.Parse([]byte(text))
+		p.Rewrite(nil, &line)
+		often.Add(p.Decision(), &line)
+		seldom.Add(p.Decision(), &line)
+		if before, after := often.Seconds(); i%97 == 0 {
+			asked = append(asked, times{before, after})
+			seldom.Tell(func(before, after float64) { told = append(told, times{before, after}) })
+		}
+	}
+	before, after := seldom.Seconds()
+	if wantBefore, wantAfter := often.Seconds(); before != wantBefore || after != wantAfter || after <= before || !slices.Equal(told, asked) {
+		t.Errorf("%v s and %v s, want %v and %v; told %d times of %d", before, after, wantBefore, wantAfter, len(told), len(asked))
 	}
 }

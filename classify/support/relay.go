@@ -16,7 +16,8 @@ const (
 	batchSteps = 256
 )
 
-var errOutOfStep = errors.New("the file has changed while it was being read")
+// ErrOutOfStep is for two readings of a file that disagree.
+var ErrOutOfStep = errors.New("the file has changed while it was being read")
 
 // A Relay stands in for a Map that runs on another core. Each side reads the
 // file for itself: to parse a line again costs less than to pass it between cores.
@@ -70,7 +71,7 @@ func (r *Relay) Add(*gcode.Move) *Step {
 	if len(r.rest.kinds) > 0 {
 		kind, r.rest.kinds = r.rest.kinds[0], r.rest.kinds[1:]
 	} else if r.err == nil {
-		r.breakOff(errOutOfStep)
+		r.breakOff(ErrOutOfStep)
 		r.err = context.Cause(r.broken)
 	}
 	if kind != seeSteps {

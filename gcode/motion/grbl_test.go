@@ -26,12 +26,13 @@ func fileSeconds(t *testing.T, path string, limits motion.Limits) float64 {
 	var blocks motion.Path
 	for r := gcode.NewReader(file); r.Next(); {
 		state.Apply(&r.Line)
-		chords := limits.Chords(&state.Move)
-		for i := range chords {
-			delta, eMM := motion.Chord(&state.Move, i, chords)
-			if block, ok := blocks.Next(&limits, delta, eMM); ok {
+		var chords motion.Chords
+		chords.Cut(&state.Move, &limits)
+		for range chords.Count {
+			if block, ok := blocks.Next(&limits, chords.Delta, chords.EMM); ok {
 				timer.Add(block, state.Move.FeedMMS)
 			}
+			chords.Next()
 		}
 	}
 	timer.Wait(0)

@@ -2,13 +2,6 @@
 // trapezoidal speed profiles, as GRBL, Marlin and Klipper plan them.
 package motion
 
-import (
-	"math"
-
-	"gproxy/gcode"
-	"gproxy/geom"
-)
-
 // Limits are a machine's motion settings. Axes are in the order X, Y, Z, E.
 type Limits struct {
 	MaxSpeedMMS  [4]float64 // 0 for no limit
@@ -47,42 +40,4 @@ func PrinterLimits() Limits {
 		MaxAccelMMS2: [4]float64{3000, 3000, 100, 10000},
 		AccelMMS2:    3000, JunctionDeviationMM: 0.013, PlannerBlocks: 15,
 	}
-}
-
-// Marlin's defaults for arcs.
-const (
-	shortestChordMM    = 0.1
-	longestChordMM     = 1
-	leastChordsPerTurn = 72
-)
-
-// mostChords bounds the work for one line. No real arc is timed differently for it.
-const mostChords = 4096
-
-// Chords returns the number of blocks that the firmware makes of a move.
-func (l *Limits) Chords(m *gcode.Move) int {
-	if !m.IsArc() {
-		return 1
-	}
-	radiusMM, sweepRad := m.RadiusMM(), math.Abs(m.SweepRad)
-	arcMM := radiusMM * sweepRad
-	var chords float64
-	if toleranceMM := min(l.ArcToleranceMM, radiusMM); toleranceMM > 0 {
-		chords = arcMM / 2 / math.Sqrt(toleranceMM*(2*radiusMM-toleranceMM))
-	} else {
-		chords = max(arcMM/longestChordMM, math.Ceil(leastChordsPerTurn*sweepRad/(2*math.Pi)))
-		chords = min(chords, arcMM/shortestChordMM)
-	}
-	return int(min(max(chords, 1), mostChords))
-}
-
-// Chord returns the travel of chord i, from 0, of a move that is cut into n.
-func Chord(m *gcode.Move, i, n int) (delta geom.Point, eMM float64) {
-	switch {
-	case !m.Measured:
-		return geom.Point{}, m.EMM
-	case n == 1:
-		return m.To.Sub(m.From), m.EMM
-	}
-	return m.At(float64(i+1) / float64(n)).Sub(m.At(float64(i) / float64(n))), m.EMM / float64(n)
 }

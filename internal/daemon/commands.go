@@ -9,6 +9,7 @@ import (
 
 	"gproxy/classify"
 	"gproxy/internal/config"
+	"gproxy/internal/job"
 	"gproxy/internal/machine"
 	"gproxy/internal/optional"
 	"gproxy/internal/playlist"
@@ -107,7 +108,7 @@ func (d *Daemon) setMaterial(name string) error {
 			return err
 		}
 		if dr.file != nil {
-			dr.file.cues = nil // they hold the other material's fan
+			dr.file.cues = job.Cues{} // they hold the other material's fan
 			dr.session.Restore()
 		}
 		d.resettle(func(m *config.Machine) { m.Printer.Material = names })

@@ -229,7 +229,7 @@ func (d *driver) Discard()                        { d.pipeline.planner.Discard()
 
 func (d *driver) Restore(dst []byte, ending string) []byte {
 	if d.file != nil && d.pipeline.planner.Cued() {
-		d.file.nextCue = max(d.file.nextCue-1, 0) // the fan starts early again when the file goes on
+		d.file.cues.Repeat() // the fan starts early again when the file goes on
 	}
 	return d.pipeline.planner.Restore(dst, ending)
 }

@@ -31,10 +31,10 @@ type playing struct {
 	timeline     uploads.Timeline // for those
 	stopRetiming func()           // ends the dry run for the last change, which the next makes worthless
 
-	cues    []job.Cue
-	nextCue int
-	number  int // of the line last pushed
-	line    gcode.Line
+	cues   job.Cues
+	offset int64 // of the next line
+	number int   // of the line last pushed
+	line   gcode.Line
 }
 
 // Play implements runner.Runner.
@@ -171,11 +171,12 @@ func readBatch(lines *gcode.Scanner, batch [][]byte, buffer []byte) [][]byte {
 // push hands the link as many lines as it has room for, and returns the rest.
 func (d *driver) push(file *playing, lines [][]byte) [][]byte {
 	for ; len(lines) > 0 && d.machine.Feeding() && d.session.Room(); lines = lines[1:] {
-		for file.number++; file.nextCue < len(file.cues) && file.cues[file.nextCue].Line <= file.number; file.nextCue++ {
-			if cue := d.pipeline.cue(file.cues[file.nextCue].Fan); cue != "" {
+		if fan, due := file.cues.Due(file.offset); due {
+			if cue := d.pipeline.cue(fan); cue != "" {
 				d.session.Queue(queue.InOrder, "", cue)
 			}
 		}
+		file.number, file.offset = file.number+1, file.offset+int64(len(lines[0]))
 		file.line.Parse(lines[0])
 		d.session.Push(&file.line, file.number)
 	}

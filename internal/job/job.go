@@ -37,9 +37,14 @@ type Job struct {
 	purpose  purpose
 	watch    Watcher // of every run of the Planner, or nil
 
-	// Where the Planner stands, at the line that the watchers are being shown.
-	lineStart, lineEnd int64          // in the output
-	clock              *planner.Clock // of the last run that was timed
+	at    position
+	clock *planner.Clock // of the last run that was timed
+}
+
+// position is the line that the watchers are being shown.
+type position struct {
+	offset int64  // in the prepared file
+	output []byte // what the Planner has made of it
 }
 
 // purpose is what a job is opened for.

@@ -2,6 +2,7 @@ package job
 
 import (
 	"errors"
+	"hash/crc32"
 	"io"
 
 	"gproxy/gcode"
@@ -22,12 +23,11 @@ func (j *Job) plan(rule planner.Rule, w io.Writer, watchers ...Watcher) (*Report
 			run.watchers = append(run.watchers, watch)
 		}
 	}
-	if w == nil {
-		w = io.Discard
-	}
-	if err := j.read(func(r io.Reader) error { return run.stream(w, gcode.NewReader(r)) }); err != nil {
+	sum := crc32.NewIEEE()
+	if err := j.read(func(r io.Reader) error { return run.stream(w, gcode.NewReader(io.TeeReader(r, sum))) }); err != nil {
 		return nil, err
 	}
+	run.report.sourceSum = sum.Sum32()
 	return run.report, nil
 }
 
@@ -39,37 +39,38 @@ type planRun struct {
 }
 
 func (run *planRun) stream(w io.Writer, lines *gcode.Reader) error {
-	out := make([]byte, 0, 2*bufferBytes)
-	flushed := int64(0)
-	for lines.Next() {
-		line := &lines.Line
-		run.job.lineStart = flushed + int64(len(out))
-		out = run.planner.Rewrite(out, line)
-		run.job.lineEnd = flushed + int64(len(out))
-		if err := run.record(line, lines.Count); err != nil {
+	out, at := make([]byte, 0, 2*bufferBytes), &run.job.at
+	for at.offset = 0; lines.Next(); at.offset += int64(len(lines.Line.Raw)) {
+		start := len(out)
+		out = run.planner.Rewrite(out, &lines.Line)
+		at.output = out[start:]
+		if err := run.record(&lines.Line, lines.Count); err != nil {
 			return &gcode.LineError{Line: lines.Count, Err: err}
 		}
-		if len(out) >= bufferBytes {
+		if w == nil {
+			out = out[:0]
+		} else if len(out) >= bufferBytes {
 			if _, err := w.Write(out); err != nil {
 				return err
 			}
-			flushed, out = flushed+int64(len(out)), out[:0]
+			out = out[:0]
 		}
 	}
 	if err := lines.Err(); err != nil {
 		return err
 	}
 	run.planner.EndJob()
-	if restored := run.planner.Restore(nil, lines.Ending); len(restored) > 0 {
-		if lines.Unterminated {
-			out = append(out, lines.Ending...)
-		}
-		out = append(out, restored...)
+	at.output = run.planner.Restore(nil, lines.Ending)
+	if len(at.output) > 0 && lines.Unterminated {
+		out = append(out, lines.Ending...)
 	}
 	if err := run.record(nil, lines.Count); err != nil {
 		return &gcode.LineError{Line: lines.Count, Err: err}
 	}
-	_, err := w.Write(out)
+	if w == nil {
+		return nil
+	}
+	_, err := w.Write(append(out, at.output...))
 	return err
 }
 

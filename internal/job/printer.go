@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"gproxy/classify/support"
-	"gproxy/gcode"
 	"gproxy/planner"
 	"gproxy/planner/overhang"
 	"gproxy/thermal"
@@ -26,7 +25,8 @@ type printer struct {
 
 // gated is a file that has been through the Planner.
 type gated struct {
-	path     string
+	source   string
+	edits    string // the file that lists them
 	report   *Report
 	timeline *timeline
 }
@@ -51,12 +51,12 @@ func preparePrinter(j *Job) (machine, error) {
 func (p *printer) run(j *Job, options overhang.Options, watchers ...Watcher) (*Report, error) {
 	below, stop := j.lookAhead()
 	defer stop()
-	report, _, err := p.runOn(below, j, options, nil, watchers...)
+	report, _, err := p.runOn(below, j, options, watchers...)
 	return report, err
 }
 
 // runOn plans the file with the steps of a support map that the caller has started, and returns what the passes after the Planner need.
-func (p *printer) runOn(below *support.Relay, j *Job, options overhang.Options, w io.Writer, watchers ...Watcher) (*Report, *timeline, error) {
+func (p *printer) runOn(below *support.Relay, j *Job, options overhang.Options, watchers ...Watcher) (*Report, *timeline, error) {
 	options.Weights, options.Support = p.weights, below
 	rule, err := j.Machine.NewPrinterRule(options)
 	if err != nil {
@@ -64,14 +64,14 @@ func (p *printer) runOn(below *support.Relay, j *Job, options overhang.Options, 
 	}
 	t := &timeline{job: j, fan: fanLead{leadS: j.Machine.Printer.FanLeadS, rule: rule}}
 	fan := cooling{filament: rule.Filament}
-	report, err := j.plan(rule, w, append([]Watcher{j.keepTime(), t.watch, fan.watch}, watchers...)...)
+	report, err := j.plan(rule, nil, append([]Watcher{j.keepTime(), t.watch, fan.watch}, watchers...)...)
 	err = cmp.Or(below.Err(), err)
 	if err != nil {
 		return nil, nil, err
 	}
 	t.end(p.change.Delays)
 	report.SecondsBefore, report.SecondsAfter = t.total.beforeS, t.total.afterS
-	report.Cues = t.fan.cues
+	report.Cues = Cues{all: t.fan.cues}
 	later := report.Events
 	report.Events = nil
 	for _, note := range p.notes {
@@ -121,9 +121,9 @@ func (p *printer) rewrite(j *Job, w io.Writer) (*Report, error) {
 	}
 	g.report.Rewritten = g.report.ChangedLines > 0 || p.added()
 	if !g.report.Rewritten {
-		return g.report, j.readFile(g.path, copyTo(w))
+		return g.report, j.readFile(g.source, copyTo(w))
 	}
-	return g.report, j.readFile(g.path, func(r io.Reader) error { return p.finish(j, w, r, g.timeline) })
+	return g.report, p.finish(j, w, g)
 }
 
 func copyTo(w io.Writer) func(io.Reader) error {
@@ -140,10 +140,10 @@ func (p *printer) gate(j *Job) (*gated, error) {
 }
 
 func (p *printer) gateOn(below *support.Relay, j *Job, watchers ...Watcher) (*gated, error) {
-	g := new(gated)
+	g := &gated{source: j.source}
 	var err error
-	g.path, err = j.spool(func(w io.Writer) (err error) {
-		g.report, g.timeline, err = p.runOn(below, j, overhang.Options{}, w, watchers...)
+	g.edits, err = j.spool(func(w io.Writer) (err error) {
+		g.report, g.timeline, err = p.runOn(below, j, overhang.Options{}, append(watchers, j.noteEdits(w))...)
 		return err
 	})
 	if err != nil {
@@ -160,49 +160,6 @@ func (p *printer) whyLeftAlone() string {
 		return "the file has waves already, so it is left as it is; to gate it, leave out --waves"
 	}
 	return ""
-}
-
-// finish copies the gated file, starting the fan early, correcting its times and totals, and marking it.
-func (p *printer) finish(j *Job, w io.Writer, r io.Reader, t *timeline) error {
-	state, progress := j.Machine.NewState(), newProgress(t)
-	out, cues := make([]byte, 0, 2*bufferBytes), t.fan.cues
-	lines, offset := gcode.NewScanner(r), int64(0)
-	for {
-		for ; len(cues) > 0 && cues[0].offset <= offset; cues = cues[1:] {
-			out = state.AppendFan(out, cues[0].Fan, lines.Ending)
-		}
-		asTheyAre := progress.untilStated(offset)
-		if len(cues) > 0 {
-			asTheyAre = min(asTheyAre, cues[0].offset-offset)
-		}
-		raw := lines.ScanBytes(asTheyAre)
-		if raw == nil {
-			break
-		}
-		if asTheyAre > 0 {
-			out = append(out, raw...)
-		} else {
-			out = progress.appendCorrected(out, p.correctTotal(raw))
-		}
-		offset += int64(len(raw))
-		if len(out) >= bufferBytes {
-			if _, err := w.Write(out); err != nil {
-				return err
-			}
-			out = out[:0]
-		}
-	}
-	if err := lines.Err(); err != nil {
-		return err
-	}
-	if lines.Unterminated {
-		out = append(out, lines.Ending...)
-	}
-	if !p.marked {
-		out = append(out, "; "+marker+", format 1"+lines.Ending...)
-	}
-	_, err := w.Write(out)
-	return err
 }
 
 // outputStem is the stem itself for an earlier output to which nothing is added.

@@ -17,7 +17,7 @@ const (
 type fanLead struct {
 	leadS float64
 	rule  *overhang.Rule
-	cues  []Cue
+	cues  []cue
 
 	nowS, restedS float64
 	raised        bool
@@ -27,7 +27,6 @@ type fanLead struct {
 
 // fanMark is a move before which a cue may go.
 type fanMark struct {
-	line    int
 	offset  int64
 	atS     float64
 	jobFan  float64
@@ -35,7 +34,7 @@ type fanMark struct {
 	ownFan  bool    // the job has just set the fan, which undoes an earlier cue
 }
 
-func (f *fanLead) watch(line *gcode.Line, d *planner.Decision, number int, offset int64) {
+func (f *fanLead) watch(line *gcode.Line, d *planner.Decision, offset int64) {
 	s := d.State
 	if d.Effect != gcode.Moved {
 		f.ownFan = f.ownFan || s.SetsPartFan(line)
@@ -45,7 +44,7 @@ func (f *fanLead) watch(line *gcode.Line, d *planner.Decision, number int, offse
 		return
 	}
 	if n := len(f.marks); !f.raised && f.nowS >= f.restedS && (n == 0 || f.ownFan || f.nowS >= f.marks[n-1].atS+markS) {
-		f.mark(fanMark{number, offset, f.nowS, s.Fan, f.rule.FanCeiling(s), f.ownFan})
+		f.mark(fanMark{offset, f.nowS, s.Fan, f.rule.FanCeiling(s), f.ownFan})
 	}
 	f.ownFan = false
 	from := 0.0
@@ -85,7 +84,7 @@ func (f *fanLead) cue(fan float64) {
 	}
 	for i, m := range f.marks[max(first, 0):] {
 		if level := min(fan, m.ceiling); (i == 0 || m.ownFan) && level > m.jobFan && m.atS < f.nowS && f.leadS > 0 {
-			f.cues = append(f.cues, Cue{m.line, level, m.offset})
+			f.cues = append(f.cues, cue{m.offset, level})
 		}
 	}
 	f.marks = f.marks[:0]

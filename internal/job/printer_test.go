@@ -290,9 +290,9 @@ func TestFanStartsEarlyAndCuesReplayIt(t *testing.T) {
 	}
 	var streamed []byte
 	p, cues := planner.New(rule, m.Dialect(), nil), report.Cues
-	for lines := gcode.NewReader(bytes.NewReader(text)); lines.Next(); {
-		for ; len(cues) > 0 && cues[0].Line == lines.Count; cues = cues[1:] {
-			streamed = p.Cue(streamed, cues[0].Fan, "\n")
+	for lines, offset := gcode.NewReader(bytes.NewReader(text)), 0; lines.Next(); offset += len(lines.Line.Raw) {
+		if fan, due := cues.Due(int64(offset)); due {
+			streamed = p.Cue(streamed, fan, "\n")
 		}
 		streamed = p.Rewrite(streamed, &lines.Line)
 	}
@@ -396,5 +396,21 @@ func TestTheJSONHasNoLongTailsOfDigits(t *testing.T) {
 	text, err := json.Marshal(analyzePrint(t, savePrint(t, cantilever(t)), job.Analysis{}, "--material", "PLA"))
 	if long := regexp.MustCompile(`"\w+":\d+\.\d{4,}`).Find(text); err != nil || long != nil || !bytes.Contains(text, []byte(`"span_mm":10.05,`)) {
 		t.Errorf("%s in %s: %v", long, text, err)
+	}
+}
+
+// meddler changes a file as soon as it is written to.
+type meddler func() error
+
+func (m meddler) Write(p []byte) (int, error) { return len(p), m() }
+
+func TestFileThatChangesWhileItIsRewrittenIsRefused(t *testing.T) {
+	text := append(bytes.Repeat([]byte("; a thumbnail\n"), 30000), cantilever(t)...)
+	path := savePrint(t, text)
+	_, err := openPrint(t, path, printerWith(t, "--material", "PLA")).Rewrite(meddler(func() error {
+		return os.WriteFile(path, append([]byte("; saved again\n"), text...), 0o600)
+	}))
+	if err == nil || !strings.Contains(err.Error(), "has changed") {
+		t.Errorf("edits were put into another file: %v", err)
 	}
 }

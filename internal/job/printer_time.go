@@ -14,8 +14,8 @@ type timeline struct {
 	job    *Job
 	fan    fanLead
 	line   int
-	stated []statedTime
-	total  times // once it has ended
+	stated []statedTime // the clock's to write, until the end
+	total  times        // once it has ended
 }
 
 // times are modelled, for the file as it came and as rewritten.
@@ -23,10 +23,10 @@ type times struct{ beforeS, afterS float64 }
 
 func (t times) addedS() float64 { return t.afterS - t.beforeS }
 
-// statedTime is a part of the gated file whose lines may state a time or a filament total.
+// statedTime is a part of the prepared file whose lines may state a time or a filament total.
 type statedTime struct {
 	offset, end int64
-	line        int // its first, in the Planner's input
+	line        int // its first
 	times           // up to there
 }
 
@@ -36,20 +36,20 @@ func (t *timeline) watch(line *gcode.Line, d *planner.Decision) error {
 		return nil
 	}
 	if d.Effect != gcode.Moved && line.Traits().Has(gcode.ReportsProgress) || line.Code == gcode.Blank && (timeCommentOf(line.Raw) != nil || t.job.Machine.AddsPlastic() && splice.StatesTotal(line.Raw)) {
-		t.noteStated()
+		next := statedTime{offset: t.job.at.offset, end: t.job.at.offset + int64(len(line.Raw)), line: t.line}
+		t.job.clock.Tell(func(beforeS, afterS float64) { t.noteStated(next, times{beforeS, afterS}) })
 	}
-	t.fan.watch(line, d, t.line, t.job.lineStart)
+	t.fan.watch(line, d, t.job.at.offset)
 	return nil
 }
 
 // nearS is a difference in time that is not worth stating.
 const nearS = 0.5
 
-// noteStated notes the line in hand, as one with those just before it if little time has passed since.
-func (t *timeline) noteStated() {
+// noteStated notes a line, as one with those just before it if little time has passed since.
+func (t *timeline) noteStated(next statedTime, at times) {
 	const nearBytes = 4096
-	next := statedTime{offset: t.job.lineStart, end: t.job.lineEnd, line: t.line}
-	next.beforeS, next.afterS = t.job.Seconds()
+	next.times = at
 	if n := len(t.stated) - 1; n >= 0 && next.afterS-t.stated[n].afterS < nearS && next.offset-t.stated[n].end < nearBytes {
 		t.stated[n].end = next.end
 		return
@@ -59,6 +59,7 @@ func (t *timeline) noteStated() {
 
 // end takes out of the times as it came what the passes have added, which is known only once they have ended.
 func (t *timeline) end(delays []splice.Delay) {
+	t.total.beforeS, t.total.afterS = t.job.Seconds()
 	delayedS := 0.0
 	undo := func(at *times, line int) {
 		for ; len(delays) > 0 && delays[0].Line <= line; delays = delays[1:] {
@@ -73,7 +74,6 @@ func (t *timeline) end(delays []splice.Delay) {
 			s.times = t.stated[i-1].times
 		}
 	}
-	t.total.beforeS, t.total.afterS = t.job.Seconds()
 	undo(&t.total, math.MaxInt)
 }
 
@@ -90,7 +90,7 @@ func newProgress(t *timeline) *progress {
 	return &progress{stated: t.stated, addedS: t.total.addedS(), modelledS: t.total.beforeS}
 }
 
-// untilStated returns how many bytes of the gated file, from an offset, state no time.
+// untilStated returns how many bytes of the file, from an offset, state no time.
 func (p *progress) untilStated(offset int64) int64 {
 	for len(p.stated) > 0 && p.stated[0].end <= offset {
 		p.stated = p.stated[1:]

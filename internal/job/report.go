@@ -30,10 +30,10 @@ type Report struct {
 
 	// Rewritten reports whether the output differs from the input.
 	Rewritten bool `json:"-"`
-	// Cues start the fan early when the prepared file is streamed, in order of line.
-	Cues []Cue `json:"-"`
+	Cues      Cues `json:"-"`
 
-	kind machine
+	sourceSum uint32 // the CRC of the prepared file
+	kind      machine
 }
 
 // Event is a planner.Event at a line of the prepared file.
@@ -42,13 +42,6 @@ type Event struct {
 	Type    planner.EventType `json:"type"`
 	Message string            `json:"message"`
 	Alarm   bool              `json:"alarm"`
-}
-
-// Cue raises the fan before a line of the prepared file, counted from 1. See planner.Planner.Cue.
-type Cue struct {
-	Line   int
-	Fan    float64
-	offset int64 // of that line in the gated file, where a rewrite puts the cue
 }
 
 func (r *Report) addEvent(line int, event planner.Event) {

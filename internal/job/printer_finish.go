@@ -1,0 +1,69 @@
+package job
+
+import (
+	"bufio"
+	"cmp"
+	"hash/crc32"
+	"io"
+
+	"gproxy/classify/support"
+	"gproxy/gcode"
+)
+
+// finish writes the file with the Planner's edits, starting the fan early, correcting its times and totals, and marking it.
+func (p *printer) finish(j *Job, w io.Writer, g *gated) error {
+	sum := crc32.NewIEEE()
+	err := j.readFile(g.source, func(source io.Reader) error {
+		return j.readFile(g.edits, func(edits io.Reader) error {
+			return p.merge(j, w, gcode.NewScanner(io.TeeReader(source, sum)), &editList{from: bufio.NewReader(edits)}, g)
+		})
+	})
+	if err == nil && sum.Sum32() != g.report.sourceSum {
+		return support.ErrOutOfStep
+	}
+	return err
+}
+
+func (p *printer) merge(j *Job, w io.Writer, lines *gcode.Scanner, edits *editList, g *gated) error {
+	cuer, cues, progress := j.Machine.NewPlanner(nil), g.report.Cues, newProgress(g.timeline)
+	out, err := make([]byte, 0, 2*bufferBytes), edits.next()
+	for offset := int64(0); err == nil; {
+		if fan, due := cues.Due(offset); due {
+			out = cuer.Cue(out, fan, lines.Ending)
+		}
+		asTheyAre := min(progress.untilStated(offset), cues.nextOffset()-offset, edits.offset-offset)
+		raw := lines.ScanBytes(asTheyAre)
+		if raw == nil {
+			break
+		}
+		replaced := false
+		if edits.offset == offset {
+			out, replaced = append(out, edits.text...), edits.replaces
+			err = edits.next()
+		}
+		switch {
+		case replaced:
+		case progress.untilStated(offset) > 0:
+			out = append(out, raw...)
+		default:
+			out = progress.appendCorrected(out, p.correctTotal(raw))
+		}
+		offset += int64(len(raw))
+		if len(out) >= bufferBytes && err == nil {
+			_, err = w.Write(out)
+			out = out[:0]
+		}
+	}
+	if err := cmp.Or(err, lines.Err()); err != nil {
+		return err
+	}
+	if lines.Unterminated {
+		out = append(out, lines.Ending...)
+	}
+	out = append(out, edits.text...) // what is put back after the last line
+	if !p.marked {
+		out = append(out, "; "+marker+", format 1"+lines.Ending...)
+	}
+	_, err = w.Write(out)
+	return err
+}
