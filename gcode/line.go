@@ -5,6 +5,7 @@ package gcode
 import (
 	"bytes"
 	"encoding/binary"
+	"iter"
 	"slices"
 )
 
@@ -156,8 +157,10 @@ func (l *Line) Comment() []byte {
 // Name returns an Extended line's name, in the case it was written.
 func (l *Line) Name() []byte {
 	command := l.Command()
-	if i := bytes.IndexAny(command, " \t("); i >= 0 {
-		return command[:i]
+	for i, c := range command {
+		if c == ' ' || c == '\t' || c == '(' {
+			return command[:i]
+		}
 	}
 	return command
 }
@@ -179,12 +182,23 @@ func (l *Line) RenumbersXY() bool { return l.Code == G|92 && (l.Has('X') || l.Ha
 
 // Param returns the value of KEY=value on an Extended line, or nil.
 func (l *Line) Param(key string) []byte {
-	for field := range bytes.FieldsSeq(l.Command()) {
-		if name, value, ok := bytes.Cut(field, []byte("=")); ok && bytes.EqualFold(name, []byte(key)) {
+	for name, value := range l.Params() {
+		if bytes.EqualFold(name, []byte(key)) {
 			return value
 		}
 	}
 	return nil
+}
+
+// Params yields each KEY=value of an Extended line.
+func (l *Line) Params() iter.Seq2[[]byte, []byte] {
+	return func(yield func(name, value []byte) bool) {
+		for field := range bytes.FieldsSeq(l.Command()) {
+			if name, value, ok := bytes.Cut(field, []byte("=")); ok && !yield(name, value) {
+				return
+			}
+		}
+	}
 }
 
 // Ending returns the line ending for lines that are inserted beside this one.

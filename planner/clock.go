@@ -2,6 +2,7 @@ package planner
 
 import (
 	"cmp"
+	"slices"
 	"sync"
 
 	"gproxy/gcode"
@@ -30,7 +31,7 @@ type Clock struct {
 
 // NewClock returns a Clock at zero.
 func NewClock(limits motion.Limits) *Clock {
-	return &Clock{machine: machine{limits: limits}, watch: newStopwatch(limits), batch: newBatch()}
+	return &Clock{machine: machine{limits: limits}, watch: newStopwatch(limits), batch: new(batch)}
 }
 
 // SetLimits changes the limits for later moves, as when the firmware has reported its own.
@@ -73,14 +74,14 @@ func (c *Clock) leg() *leg {
 		c.handOver()
 	}
 	b := c.batch
-	b.legs = b.legs[:len(b.legs)+1]
+	b.legs = slices.Grow(b.legs, 1)[:len(b.legs)+1]
 	return &b.legs[len(b.legs)-1]
 }
 
 func (c *Clock) handOver() {
 	c.busy.Wait()
 	if c.spare == nil {
-		c.spare = newBatch()
+		c.spare = &batch{legs: make([]leg, 0, batchLegs)}
 	}
 	watch, full := c.watch, c.batch
 	c.batch, c.spare = c.spare, full

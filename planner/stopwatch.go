@@ -38,10 +38,6 @@ type batch struct {
 // A full batch outlasts the waking of a core, and stays in its cache.
 const batchLegs, batchInterludes = 2048, 256
 
-func newBatch() *batch {
-	return &batch{make([]leg, 0, batchLegs), make([]interlude, 0, batchInterludes)}
-}
-
 // stopwatch runs legs through the firmware's look-ahead, as they came and as rewritten.
 type stopwatch struct {
 	machine

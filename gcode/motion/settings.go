@@ -60,8 +60,11 @@ func (l *Limits) applyExtended(line *gcode.Line) bool {
 	if !bytes.EqualFold(name, []byte("SET_VELOCITY_LIMIT")) {
 		return false
 	}
-	for _, name := range [...]string{"VELOCITY", "ACCEL", "SQUARE_CORNER_VELOCITY"} {
-		l.setKlipper([]byte(name), line.Param(name))
+	for name, value := range line.Params() {
+		var buffer [32]byte
+		name = append(buffer[:0], name...)
+		gcode.ToUpper(name)
+		l.setKlipper(name, value)
 	}
 	return true
 }
