@@ -172,3 +172,14 @@ func TestWavesKeepOutOfAHoleThatEndsAtTheEdgeOfTheSupport(t *testing.T) {
 		}
 	}
 }
+
+func TestFillThatGrazesItsSupportIsNotTakenForABridge(t *testing.T) {
+	t.Parallel()
+	for step := range 12 {
+		p := part{plate: blob(100+100i, 7, 0, -0.016+0.099i), columns: []outline{box(98.24, 99.9+0.02*float64(step), 4, 4)}}
+		_, result, _ := runChecked(t, newPass(), slicer{Walls: 1}.slice(p), lineMM)
+		if region := result.Regions[0]; region.PrunedMM2 > 0 {
+			t.Errorf("step %d: %.1f mm² are left as sliced", step, region.PrunedMM2)
+		}
+	}
+}

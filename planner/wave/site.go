@@ -155,7 +155,10 @@ func (s *site) sortPath(pieces []piece) {
 func (s *site) passesBy(p piece) bool {
 	const clearMM = 0.8 // more than any corner that the support map rounds off
 	inRegion := func(fraction float64) bool { return holds(s.region, p.along(fraction)) }
-	return !mostly(inRegion) && max(s.hangMM(p.along(0)), s.hangMM(p.along(0.5)), s.hangMM(p.along(1))) > clearMM
+	// A line that grazes the support is outside the region too, but not where it hangs far.
+	return !mostly(inRegion) && slices.ContainsFunc([]float64{0, 0.25, 0.5, 0.75, 1}, func(fraction float64) bool {
+		return !inRegion(fraction) && s.hangMM(p.along(fraction)) > clearMM
+	})
 }
 
 // mostly reports whether a test passes on most of the way from 0 to 1.
