@@ -18,6 +18,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"gproxy/internal/config"
+	"gproxy/internal/memory"
 	"gproxy/internal/receipts"
 )
 
@@ -114,9 +115,10 @@ func run(args []string) int {
 		c.complain(os.Stderr, err)
 		return exitUsage
 	}
-	tuneCollector(command.Selected().Name)
+	name := command.Selected().Name
+	memory.TuneCollector(name == "rewrite" || name == "analyze")
 	stderr := io.Writer(os.Stderr)
-	if name := command.Selected().Name; name == "serve" || name == "send" {
+	if name == "serve" || name == "send" {
 		lossy := newLossyStderr()
 		defer lossy.drain()
 		stderr = lossy

@@ -7,6 +7,7 @@ import (
 	"gproxy/classify/support"
 	"gproxy/gcode"
 	"gproxy/internal/config"
+	"gproxy/internal/memory"
 	"gproxy/planner"
 	"gproxy/planner/scaffold"
 	"gproxy/planner/splice"
@@ -118,7 +119,7 @@ func whileOfUse(below *support.Relay) Watcher {
 	lines := 0
 	return func(*gcode.Line, *planner.Decision) error {
 		lines++
-		if lines%checkLines == 0 && memoryIsShort() {
+		if lines%checkLines == 0 && memory.IsShort() {
 			return errUnused
 		}
 		return below.Err()

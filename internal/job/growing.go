@@ -5,8 +5,9 @@ import (
 	"io"
 	"math"
 	"os"
-	"runtime/metrics"
 	"sync"
+
+	"gproxy/internal/memory"
 )
 
 // growing is a spool that can be read while another goroutine fills it.
@@ -82,18 +83,10 @@ func (f *follower) Read(p []byte) (int, error) {
 	if err := f.waitPast(f.offset); err != nil {
 		return 0, err
 	}
-	if memoryIsShort() {
+	if memory.IsShort() {
 		_ = f.wait() // a later Read comes to its error
 	}
 	n, err := f.from.Read(p)
 	f.offset += int64(n)
 	return n, err
-}
-
-// memoryIsShort reports whether a pass and the Planner had better take turns. On a full bed, each needs most of a Pi's share.
-func memoryIsShort() bool {
-	const mostBytes = 20 << 20 // twice what usual prints hold, both sides together
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	return live[0].Value.Uint64() > mostBytes
 }
