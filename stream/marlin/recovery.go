@@ -69,7 +69,7 @@ func (m *Link) receiveOther(r Reply, c *queue.Command) {
 	d, line := &m.recovery, r.Text
 	// A garbled ok is all the answer there will be, and a report comes from a command that has run.
 	isReport := wire.HasPrefix(line, "X:", "//")
-	d.explained = d.explained || !isReport && (r.Kind != ReplyJunk || len(line) > len("okok"))
+	d.explained = d.explained || !isReport && (r.Kind != ReplyJunk || !mayBeGarbledOK(line))
 	suspect := true
 	switch {
 	case r.Kind == ReplyLineError:
@@ -114,6 +114,11 @@ func (m *Link) receiveOther(r Reply, c *queue.Command) {
 		d.unsure = d.unsure || m.phase == linkWaiting
 		m.Within(&m.timer, m.timeouts.brief())
 	}
+}
+
+// mayBeGarbledOK reports whether junk is short enough for that, and is not the start of a message that was cut.
+func mayBeGarbledOK(junk string) bool {
+	return len(junk) <= len("okok") && junk != "echo" && junk != "Erro"
 }
 
 func (m *Link) receiveResend(number int) {
