@@ -3,6 +3,7 @@ package stream_test
 import (
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -129,4 +130,34 @@ func TestEveryMoveRunsOnceOnGRBLWhenOKsAreDamaged(t *testing.T) {
 			r.fatalf("%d oks for %d lines, and %d bytes overflowed", r.oks(), len(lines), lost)
 		}
 	})
+}
+
+func TestAControllerIsFoundThroughAnyNoise(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		board := anyMarlin(t)
+		board.CPU.Command = rapid.SampledFrom([]time.Duration{board.CPU.Command, 70 * time.Millisecond, 250 * time.Millisecond, time.Second}).Draw(t, "a command")
+		if rapid.IntRange(0, 3).Draw(t, "family") == 0 {
+			board = sim.GRBL()
+			board.Running = rapid.Bool().Draw(t, "running")
+		}
+		board.ToBoard = sim.Faults{Seed: rapid.Uint64().Draw(t, "to board"), LineRate: rapid.SampledFrom([]float64{0, 0.3}).Draw(t, "rate")}
+		board.ToHost = sim.Faults{Seed: rapid.Uint64().Draw(t, "to host"), LineRate: rapid.SampledFrom([]float64{0, 0.1}).Draw(t, "rate"), Kinds: everyDamage}
+		if r := connectedOrKilled(t, board); r.s.Phase() != stream.Ready {
+			r.fatalf("it is not ready")
+		}
+	})
+}
+
+func TestASlowControllerThatSaysWaitIsFoundAfterTwoDamagedProbes(t *testing.T) {
+	board := sim.Marlin()
+	board.CPU.Command, board.Build.Wait = 250*time.Millisecond, true
+	r := newRig(t, board, stream.Config{})
+	r.garble = func(p []byte) []byte {
+		return []byte(strings.NewReplacer("\nN1000 ", "#N1000 ", "\nN1001 ", "#N1001 ").Replace(string(p)))
+	}
+	r.until("the controller is connected", time.Minute, func() bool { return r.s.Phase() == stream.Ready })
+	r.ask("M118 hello")
+	if !slices.Contains(r.heard, "hello") {
+		r.fatalf("the command has not run")
+	}
 }

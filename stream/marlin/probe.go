@@ -1,6 +1,8 @@
 package marlin
 
 import (
+	"cmp"
+
 	"gproxy/gcode"
 	"gproxy/stream/wire"
 )
@@ -52,14 +54,21 @@ func (m *Link) countProbe(number int) {
 // awaitAnswer waits for the answer to the nth question in a row that has had none.
 func (m *Link) awaitAnswer(phase phase, n int) {
 	wait := m.timeouts.forQuestion(n, m.queue.Oldest())
-	if m.queue.Oldest() == nil || m.recovery.oks > 0 {
-		// Nothing is known to block the controller.
+	if !m.mayBeBlocked() {
 		wait = min(wait, m.timeouts.brief()<<min(n-1, 12))
 	}
 	if m.shouldHaveSpoken() {
 		wait = min(wait, max(m.heardAt+wire.SilenceLimit-m.Now, m.timeouts.brief()))
 	}
 	m.await(phase, wait)
+}
+
+// mayBeBlocked reports whether a command may be running, and keeping the controller from answering.
+func (m *Link) mayBeBlocked() bool {
+	d := &m.recovery
+	wanted := cmp.Or(d.implied, d.wanted)
+	refused := wanted > 0 && (wanted <= m.done || wanted > m.next)
+	return m.done < m.next && m.at(m.done).command != nil && d.oks == 0 && !refused
 }
 
 func (m *Link) receiveOKWhileProbing(answersProbe, explained bool) {
@@ -96,9 +105,9 @@ func (m *Link) probeTimedOut() {
 	switch {
 	case !d.renumbering || d.oks < 2 || d.probes < 2:
 		m.probe()
-	case m.Now-m.heardAt < 2*m.timeouts.brief():
+	case m.Now-d.okAt < 2*m.timeouts.brief():
 		// These may be a slow controller's oks to the questions before.
-		m.timer = m.After(m.heardAt + 2*m.timeouts.brief() - m.Now)
+		m.timer = m.After(d.okAt + 2*m.timeouts.brief() - m.Now)
 	default:
 		// M110 and the probes were all answered, and none with temperatures.
 		m.plainProbeOK = true

@@ -38,10 +38,11 @@ type recovery struct {
 	cut         bool // the line in flight may have been cut in two, and its tail may be running
 	damaged     bool // the controller has complained of a line
 
-	oks           int // of any kind
-	strays        int // oks that nothing explains
-	interruptions int // commands sent bare, whose oks are among those
-	late          int // oks that may yet come, for requests to resend and for blank lines
+	oks           int           // of any kind
+	okAt          time.Duration // the last of them
+	strays        int           // oks that nothing explains
+	interruptions int           // commands sent bare, whose oks are among those
+	late          int           // oks that may yet come, for requests to resend and for blank lines
 
 	wanted    int  // the line last asked for
 	implied   int  // the line after the one that the last complaint named
@@ -160,7 +161,7 @@ func (m *Link) receiveDoubtfulOK(r Reply) {
 	d.explained = r.Rest != "" && !answersProbe
 	m.plainProbeOK = m.plainProbeOK && !answersProbe
 	if !answersProbe {
-		d.oks++
+		d.oks, d.okAt = d.oks+1, m.Now
 		switch {
 		case explained:
 		case d.late > 0:
