@@ -161,3 +161,23 @@ func TestASlowControllerThatSaysWaitIsFoundAfterTwoDamagedProbes(t *testing.T) {
 		r.fatalf("the command has not run")
 	}
 }
+
+// A nozzle that stands still is as bad as a job that has failed, and nobody is told.
+func TestAJobGoesOnOrIsStoppedThroughAnyNoise(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		board, lines := anyMarlin(t), printJob(70)
+		lines = append(lines, "M400", "M114", "M106 S255", "G4 P200", "M117 done", "G92 E0", "M107")
+		board.ToBoard = sim.Faults{Seed: rapid.Uint64().Draw(t, "to board"), LineRate: rapid.SampledFrom([]float64{0, 0.1}).Draw(t, "rate")}
+		if rapid.IntRange(0, 3).Draw(t, "family") == 0 { // it has no checksum, and would run whatever came
+			board, lines = sim.GRBL(), append(curve(70, 0.3, 50, false), "G4 P0.5", "G1 X1 Y1")
+		}
+		board.ToHost = sim.Faults{Seed: rapid.Uint64().Draw(t, "to host"), LineRate: rapid.SampledFrom([]float64{0, 0.1}).Draw(t, "rate"), Kinds: everyDamage}
+		r := connectedOrKilled(t, board)
+		r.host = anyHost(t, lines)
+		over := func() bool { return r.finished() || r.stopped() }
+		for !over() {
+			credited := r.s.Counters().Lines
+			r.until("a line gets through", 2*time.Minute, func() bool { return r.s.Counters().Lines > credited || over() })
+		}
+	})
+}
