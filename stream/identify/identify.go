@@ -287,7 +287,7 @@ func (id *Identifier) receiveAnswer(r marlin.Reply) {
 		found.NoCard = true
 	case r.Kind == marlin.ReplyUnknown && id.step == askBackspace:
 		found.Erases = r.Rest == "@@7"
-	case r.Kind == marlin.ReplyResend:
+	case r.Kind == marlin.ReplyResend || r.Kind == marlin.ReplyLineError && id.step == askSequence:
 		found.SkipsNumbers, id.answered = false, true
 	case r.Kind == marlin.ReplyOK:
 		found.RoundTrip, found.AnswersBlank, id.answered = cmp.Or(found.RoundTrip, took), found.AnswersBlank || id.step == askBlank, true
