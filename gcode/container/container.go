@@ -83,6 +83,9 @@ type Archive interface {
 type Change struct {
 	Text   *io.SectionReader
 	AddedS float64 // how much longer it takes than the old text
+	// How much more filament it takes, as a share of the old text's: in all, and for each tool.
+	AddedShare  float64
+	AddedShares []float64
 }
 
 // Open checks the structure of a file of format BinaryGCode or ThreeMF, which must stay open while the Archive is used.

@@ -163,7 +163,7 @@ func newContent(member *zip.File, changes map[int]Change) (io.Reader, error) {
 		return nil, err
 	}
 	if !isSum {
-		return bytes.NewReader(lengthenPredictions(old.Bytes(), changes)), nil
+		return bytes.NewReader(correctTotals(old.Bytes(), changes)), nil
 	}
 	sum, err := hexSum(fromStart(change.Text), old.Bytes())
 	return bytes.NewReader(sum), err

@@ -114,3 +114,16 @@ func FuzzPredictions(f *testing.F) {
 		fuzzArchive(t, zipOf("Metadata/plate_2.gcode", "G28\n", "Metadata/slice_info.config", info))
 	})
 }
+
+func TestAPlatesFilamentGrowsForEachTool(t *testing.T) {
+	members := func(plate, total, secondM, secondG string) []string {
+		return []string{"Metadata/plate_1.gcode", plate, "Metadata/slice_info.config", `<plate><metadata key="weight" value="` + total + `"/>
+			<filament id="1" used_m="1.00" used_g="3.0"/><filament used_g='` + secondG + `' used_m='` + secondM + `' id="2"/>
+			<filament id="40" used_g="1"/><metadata key="index" value="1"/></plate>`}
+	}
+	archive, _ := mustExtract(t, zipOf(members("G28\n", "10.00", "2.00", "6.0")...))
+	got := membersOf(t, rebuild(t, archive, map[int]container.Change{1: {Text: section("G1\n"), AddedShare: 0.3, AddedShares: []float64{0, 0.5}}}))
+	if want := members("G1\n", "13.00", "3.00", "9.0"); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -6,6 +6,7 @@ import (
 
 	"gproxy/classify/support"
 	"gproxy/gcode"
+	"gproxy/gcode/container"
 	"gproxy/internal/config"
 	"gproxy/internal/memory"
 	"gproxy/planner"
@@ -19,6 +20,7 @@ type additions struct {
 	file     splice.File     // for the next pass
 	profile  *splice.Profile // nil unless the filament totals are still to be corrected
 	change   splice.Change
+	totals   container.Change // for an archive's own
 	waves    *wave.Result     // nil without --waves
 	supports *scaffold.Result // nil without --supports
 }
@@ -140,7 +142,14 @@ func (a *additions) runPass(w io.Writer, pass addition, m *config.Machine) (chan
 		}
 	}
 	a.profile, err = a.file.Profile()
-	return true, err
+	if err != nil {
+		return false, err
+	}
+	a.totals = container.Change{AddedShare: a.profile.AddedShare(&a.change, 0, gcode.MaxTools)}
+	for tool := range gcode.MaxTools {
+		a.totals.AddedShares = append(a.totals.AddedShares, a.profile.AddedShare(&a.change, tool, tool+1))
+	}
+	return true, nil
 }
 
 // adopt makes a pass's output the job's source, if it differs.
@@ -178,7 +187,7 @@ func (a *additions) suffix() string {
 
 // report adds what the passes did and found.
 func (a *additions) report(r *Report) {
-	r.Delays = a.change.Delays
+	r.Delays, r.totals = a.change.Delays, a.totals
 	a.reportWaves(r)
 	a.reportSupports(r)
 }

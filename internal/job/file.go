@@ -171,7 +171,9 @@ func (f *File) Rewrite(w io.Writer) ([]*Report, error) {
 		}
 		reports[i].Plate = j.plate
 		if reports[i].Rewritten {
-			changes[f.plates[i]] = container.Change{Text: text, AddedS: reports[i].SecondsAfter - reports[i].SecondsBefore}
+			change := reports[i].totals
+			change.Text, change.AddedS = text, reports[i].SecondsAfter-reports[i].SecondsBefore
+			changes[f.plates[i]] = change
 		}
 	}
 	return reports, named(f.Path, 0, f.archive.Rebuild(w, changes))

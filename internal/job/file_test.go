@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"math"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -55,7 +56,7 @@ func TestEachPlateIsRewrittenAndAPrintTakesOne(t *testing.T) {
 	archive := zip.NewWriter(&project)
 	for name, content := range map[string][]byte{
 		"plate_1.gcode": cube, "plate_3.gcode": shelf,
-		"slice_info.config": []byte(`<plate><metadata key="index" value="3"/><metadata key="prediction" value="1000"/></plate>`),
+		"slice_info.config": []byte(`<plate><metadata key="index" value="3"/><metadata key="prediction" value="1000"/><filament id="1" used_g="5.00"/></plate>`),
 	} {
 		w, _ := archive.Create("Metadata/" + name)
 		_, _ = w.Write(content)
@@ -73,6 +74,11 @@ func TestEachPlateIsRewrittenAndAPrintTakesOne(t *testing.T) {
 		if got, err := fs.ReadFile(rewritten, "Metadata/"+name); err != nil || !strings.Contains(string(got), want) {
 			t.Errorf("%s lacks %.40q: %v", name, want, err)
 		}
+	}
+	_, out = rewriteFile(t, path, "--supports")
+	supported, _ := zip.NewReader(bytes.NewReader(out), int64(len(out)))
+	if info, err := fs.ReadFile(supported, "Metadata/slice_info.config"); err != nil || !regexp.MustCompile(`used_g="5\.[1-9]`).Match(info) {
+		t.Errorf("support weighs nothing: %s, %v", info, err)
 	}
 	if len(reports) != 2 || reports[0].Plate != 1 || reports[1].Plate != 3 {
 		t.Errorf("got reports %+v", reports)

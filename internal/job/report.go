@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"gproxy/gcode/container"
 	"gproxy/planner"
 	"gproxy/planner/overhang"
 	"gproxy/planner/scaffold"
@@ -32,7 +33,8 @@ type Report struct {
 	Rewritten bool `json:"-"`
 	Cues      Cues `json:"-"`
 
-	sourceSum uint32 // the CRC of the prepared file
+	totals    container.Change // with only the filament
+	sourceSum uint32           // the CRC of the prepared file
 	kind      machine
 }
 

@@ -72,6 +72,18 @@ func StatesTotal(raw []byte) bool {
 	return ok
 }
 
+// AddedShare returns the filament that a change adds, as a share of the job's, for the tools from first up to end.
+func (p *Profile) AddedShare(change *Change, first, end int) float64 {
+	usedE, addedE := 0.0, 0.0
+	for tool := first; tool < end; tool++ {
+		usedE, addedE = usedE+p.Tools[tool].usedE, addedE+change.EMM[tool]
+	}
+	if usedE <= 0 {
+		return 0
+	}
+	return max(addedE/usedE, -1)
+}
+
 // CorrectTotal returns a line with any filament total in it grown by a change.
 func (p *Profile) CorrectTotal(raw []byte, change *Change) (out []byte) {
 	t, ok := totalIn(raw)
@@ -80,15 +92,13 @@ func (p *Profile) CorrectTotal(raw []byte, change *Change) (out []byte) {
 	}
 	copied := 0
 	for i, f := range t.figures {
-		usedE, addedE := 0.0, 0.0
-		for tool := range p.Tools {
-			if !t.list || tool == t.tool+i {
-				usedE, addedE = usedE+p.Tools[tool].usedE, addedE+change.EMM[tool]
-			}
+		share := p.AddedShare(change, 0, gcode.MaxTools)
+		if t.list {
+			share = p.AddedShare(change, t.tool+i, t.tool+i+1)
 		}
-		if usedE > 0 && addedE != 0 {
+		if share != 0 {
 			_, decimals, _ := bytes.Cut(raw[f.start:f.end], []byte("."))
-			out = strconv.AppendFloat(append(out, raw[copied:f.start]...), max(f.value*(1+addedE/usedE), 0), 'f', len(decimals), 64)
+			out = strconv.AppendFloat(append(out, raw[copied:f.start]...), f.value*(1+share), 'f', len(decimals), 64)
 			copied = f.end
 		}
 	}
