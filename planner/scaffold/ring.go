@@ -220,7 +220,8 @@ func (g *ring) chord(through, direction geom.Point, insetMM float64) (geom.Segme
 		if !ok {
 			continue
 		}
-		switch slackMM, rate := through.Sub(g[i]).Dot(normal)-insetMM, direction.Dot(normal); {
+		edge, _ := spread(g[:], normal) // not the side itself: a ring that was kept within reach may have a dent
+		switch slackMM, rate := through.Dot(normal)-edge-insetMM, direction.Dot(normal); {
 		case rate > 1e-9:
 			from = max(from, -slackMM/rate)
 		case rate < -1e-9:

@@ -92,6 +92,10 @@ func TestRandomShapesPassTheChecker(t *testing.T) {
 	}
 }
 
+func TestARoofReachesTheWallOfAHeadWithADent(t *testing.T) {
+	checked(t, rapid.Custom(drawPrint).Example(505))
+}
+
 func TestTheCheckerFindsEachKindOfFault(t *testing.T) {
 	text := slicer.Slicer{RelativeE: true, Hop: true, Labels: true}.Slice(12.6, shelf(50, 9, 12))
 	out, _ := checked(t, text)
