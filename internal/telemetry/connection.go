@@ -15,6 +15,7 @@ import (
 
 const (
 	replyTimeout = 10 * time.Second
+	leaveTimeout = 250 * time.Millisecond
 	keepAlive    = 30 * time.Second
 	atLeastOnce  = 1
 	// A packet past this drops the connection instead of being read into memory.
@@ -56,7 +57,7 @@ func connect(ctx context.Context, b broker, protocol uint, clientID, willTopic s
 
 	options := mqtt.NewClientOptions().
 		AddBroker(b.Address).
-		SetCustomOpenConnectionFn(func(*url.URL, mqtt.ClientOptions) (net.Conn, error) { return socket, nil }).
+		SetCustomOpenConnectionFn(func(*url.URL, mqtt.ClientOptions) (net.Conn, error) { return lingering{socket}, nil }).
 		SetProtocolVersion(protocol).
 		SetClientID(clientID).
 		SetUsername(b.Username).
@@ -132,7 +133,10 @@ func (c *connection) subscribe(filter string, handle func(mqtt.Message)) error {
 }
 
 // leave disconnects so that the broker discards the last will.
-func (c *connection) leave() {
-	const timeoutMS = 250
-	c.client.Disconnect(timeoutMS)
-}
+func (c *connection) leave() { c.client.Disconnect(uint(leaveTimeout.Milliseconds())) }
+
+// lingering is a socket that is read on after paho has closed it, until the broker hangs up. Closed
+// with something unread, it would be reset, and the broker might miss the goodbye and publish the last will.
+type lingering struct{ net.Conn }
+
+func (l lingering) Close() error { return l.SetDeadline(time.Now().Add(leaveTimeout)) }
