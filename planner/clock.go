@@ -97,8 +97,11 @@ func (c *Clock) Add(d *Decision, line *gcode.Line) {
 		c.wait(d.State.DwellS)
 	case d.Effect == gcode.Lost || DrainsPlanner(line.Code):
 		c.Stop()
-	case c.limits.Apply(line, d.State.Dialect):
-		c.interlude()
+	default:
+		changed := c.limits.Apply(line, d.State.Dialect)
+		if changed {
+			c.interlude()
+		}
 	}
 }
 

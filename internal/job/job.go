@@ -35,7 +35,8 @@ type Job struct {
 	growing  *growing // source, while a pass is still writing it
 	kind     machine
 	purpose  purpose
-	watch    Watcher // of every run of the Planner, or nil
+	watch    Watcher   // of every run of the Planner, or nil
+	planned  io.Writer // if set, is given the bytes that the Planner reads
 
 	at    position
 	clock *planner.Clock // of the last run that was timed

@@ -2,7 +2,6 @@ package job
 
 import (
 	"errors"
-	"hash/crc32"
 	"io"
 
 	"gproxy/gcode"
@@ -23,11 +22,15 @@ func (j *Job) plan(rule planner.Rule, w io.Writer, watchers ...Watcher) (*Report
 			run.watchers = append(run.watchers, watch)
 		}
 	}
-	sum := crc32.NewIEEE()
-	if err := j.read(func(r io.Reader) error { return run.stream(w, gcode.NewReader(io.TeeReader(r, sum))) }); err != nil {
+	err := j.read(func(r io.Reader) error {
+		if j.planned != nil {
+			r = io.TeeReader(r, j.planned)
+		}
+		return run.stream(w, gcode.NewReader(r))
+	})
+	if err != nil {
 		return nil, err
 	}
-	run.report.sourceSum = sum.Sum32()
 	return run.report, nil
 }
 

@@ -2,6 +2,8 @@ package job
 
 import (
 	"cmp"
+	"hash"
+	"hash/crc32"
 	"io"
 	"strings"
 
@@ -26,7 +28,8 @@ type printer struct {
 // gated is a file that has been through the Planner.
 type gated struct {
 	source   string
-	edits    string // the file that lists them
+	sum      hash.Hash32 // of that, as the Planner read it
+	edits    string      // the file that lists them
 	report   *Report
 	timeline *timeline
 }
@@ -140,7 +143,9 @@ func (p *printer) gate(j *Job) (*gated, error) {
 }
 
 func (p *printer) gateOn(below *support.Relay, j *Job, watchers ...Watcher) (*gated, error) {
-	g := &gated{source: j.source}
+	g := &gated{source: j.source, sum: crc32.NewIEEE()}
+	j.planned = g.sum
+	defer func() { j.planned = nil }()
 	var err error
 	g.edits, err = j.spool(func(w io.Writer) (err error) {
 		g.report, g.timeline, err = p.runOn(below, j, overhang.Options{}, append(watchers, j.noteEdits(w))...)

@@ -18,7 +18,7 @@ func (p *printer) finish(j *Job, w io.Writer, g *gated) error {
 			return p.merge(j, w, gcode.NewScanner(io.TeeReader(source, sum)), &editList{from: bufio.NewReader(edits)}, g)
 		})
 	})
-	if err == nil && sum.Sum32() != g.report.sourceSum {
+	if err == nil && sum.Sum32() != g.sum.Sum32() {
 		return support.ErrOutOfStep
 	}
 	return err
@@ -31,8 +31,8 @@ func (p *printer) merge(j *Job, w io.Writer, lines *gcode.Scanner, edits *editLi
 		if fan, due := cues.Due(offset); due {
 			out = cuer.Cue(out, fan, lines.Ending)
 		}
-		asTheyAre := min(progress.untilStated(offset), cues.nextOffset()-offset, edits.offset-offset)
-		raw := lines.ScanBytes(asTheyAre)
+		untilStated := progress.untilStated(offset)
+		raw := lines.ScanBytes(min(untilStated, cues.nextOffset()-offset, edits.offset-offset))
 		if raw == nil {
 			break
 		}
@@ -43,7 +43,7 @@ func (p *printer) merge(j *Job, w io.Writer, lines *gcode.Scanner, edits *editLi
 		}
 		switch {
 		case replaced:
-		case progress.untilStated(offset) > 0:
+		case untilStated > 0:
 			out = append(out, raw...)
 		default:
 			out = progress.appendCorrected(out, p.correctTotal(raw))

@@ -33,9 +33,8 @@ type Report struct {
 	Rewritten bool `json:"-"`
 	Cues      Cues `json:"-"`
 
-	totals    container.Change // with only the filament
-	sourceSum uint32           // the CRC of the prepared file
-	kind      machine
+	totals container.Change // with only the filament
+	kind   machine
 }
 
 // Event is a planner.Event at a line of the prepared file.

@@ -233,7 +233,7 @@ func (c *checker) wallsAreHeld() {
 			for i := 0; i < len(path) && s.z > max(0.55, 2.01*s.height); i++ {
 				p := path[i]
 				if c.below(k, p.at, depthMM, 0.5, anyBead) || c.below(k, p.at, depthMM, 3, anyBead) ||
-					s.around(p.at, 1.5, func(b *move, _ float64) bool { return b.Block == "WAVE_OVERHANG" }) {
+					s.around(p.at, 1.5, func(b *move, _ float64) bool { return b.IsWave() }) {
 					continue
 				}
 				span := spanAt(path, i, func(q xy) bool { return c.below(k, q, depthMM, 1.3, anyBead) })
@@ -255,7 +255,7 @@ func (c *checker) supportIsClear() {
 			for _, p := range path {
 				for j := k; j <= min(k+1, len(c.sheets)-1); j++ {
 					other := c.sheets[j]
-					isPin := j > k && other.around(p.at, 1.3, func(b *move, _ float64) bool { return b.Block == "WAVE_OVERHANG" })
+					isPin := j > k && other.around(p.at, 1.3, func(b *move, _ float64) bool { return b.IsWave() })
 					other.around(p.at, 1.2, func(b *move, mm float64) bool {
 						gapMM := mm - c.width(b, other.height)/2 - c.width(p.move, s.height)/2
 						if !b.IsSupport() && j == k && gapMM < 0.25 {

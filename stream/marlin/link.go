@@ -116,11 +116,11 @@ func (m *Link) Pump() {
 }
 
 func (m *Link) sendNext() {
-	if m.done == m.next && m.recovery.renumbering {
-		m.probe() // a command would be forgotten if the numbers had to start again
-		return
-	}
 	if m.done == m.next {
+		if m.recovery.renumbering {
+			m.probe() // a command would be forgotten if the numbers had to start again
+			return
+		}
 		c := m.queue.Peek()
 		for ; c != nil && len(c.Text) == 0; c = m.queue.Peek() {
 			m.queue.Finish(m.queue.Take())
