@@ -124,7 +124,7 @@ func (p *printer) rewrite(j *Job, w io.Writer) (*Report, error) {
 	}
 	g.report.Rewritten = g.report.ChangedLines > 0 || p.added()
 	if !g.report.Rewritten {
-		return g.report, j.readFile(g.source, copyTo(w))
+		return g.report, g.reread(j, copyTo(w))
 	}
 	return g.report, p.finish(j, w, g)
 }

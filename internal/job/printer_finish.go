@@ -12,12 +12,17 @@ import (
 
 // finish writes the file with the Planner's edits, starting the fan early, correcting its times and totals, and marking it.
 func (p *printer) finish(j *Job, w io.Writer, g *gated) error {
-	sum := crc32.NewIEEE()
-	err := j.readFile(g.source, func(source io.Reader) error {
+	return g.reread(j, func(source io.Reader) error {
 		return j.readFile(g.edits, func(edits io.Reader) error {
-			return p.merge(j, w, gcode.NewScanner(io.TeeReader(source, sum)), &editList{from: bufio.NewReader(edits)}, g)
+			return p.merge(j, w, gcode.NewScanner(source), &editList{from: bufio.NewReader(edits)}, g)
 		})
 	})
+}
+
+// reread gives use the whole source again, and fails if that is not what the Planner read.
+func (g *gated) reread(j *Job, use func(r io.Reader) error) error {
+	sum := crc32.NewIEEE()
+	err := j.readFile(g.source, func(r io.Reader) error { return use(io.TeeReader(r, sum)) })
 	if err == nil && sum.Sum32() != g.sum.Sum32() {
 		return support.ErrOutOfStep
 	}

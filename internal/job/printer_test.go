@@ -405,12 +405,14 @@ type meddler func() error
 func (m meddler) Write(p []byte) (int, error) { return len(p), m() }
 
 func TestFileThatChangesWhileItIsRewrittenIsRefused(t *testing.T) {
-	text := append(bytes.Repeat([]byte("; a thumbnail\n"), 30000), cantilever(t)...)
-	path := savePrint(t, text)
-	_, err := openPrint(t, path, printerWith(t, "--material", "PLA")).Rewrite(meddler(func() error {
-		return os.WriteFile(path, append([]byte("; saved again\n"), text...), 0o600)
-	}))
-	if err == nil || !strings.Contains(err.Error(), "has changed") {
-		t.Errorf("edits were put into another file: %v", err)
+	for name, body := range map[string][]byte{"gated": cantilever(t), "unchanged": slicedPrint(t, "cube_prusa_pla_abse")} {
+		text := append(bytes.Repeat([]byte("; a thumbnail\n"), 30000), body...)
+		path := savePrint(t, text)
+		_, err := openPrint(t, path, printerWith(t, "--material", "PLA")).Rewrite(meddler(func() error {
+			return os.WriteFile(path, append([]byte("; saved again\n"), text...), 0o600)
+		}))
+		if err == nil || !strings.Contains(err.Error(), "has changed") {
+			t.Errorf("%s: the output is of another file: %v", name, err)
+		}
 	}
 }
