@@ -162,6 +162,34 @@ func TestASlowControllerThatSaysWaitIsFoundAfterTwoDamagedProbes(t *testing.T) {
 	}
 }
 
+// replaceInTurn returns damage that makes each replacement once, when the one before has been made.
+func replaceInTurn(oldNew ...string) func([]byte) []byte {
+	return func(p []byte) []byte {
+		if len(oldNew) > 0 && strings.Contains(string(p), oldNew[0]) {
+			p, oldNew = []byte(strings.Replace(string(p), oldNew[0], oldNew[1], 1)), oldNew[2:]
+		}
+		return p
+	}
+}
+
+func TestNoCommandIsForgottenWhenTheNumbersStartAgain(t *testing.T) {
+	r := newRig(t, sim.Marlin(), stream.Config{})
+	r.garble = replaceInTurn("N1000 M105", "N1000 M10%", "N999*125", "N999*124", "N1001 M105", "N1001 M10%")
+	r.tamper = replaceInTurn("Resend: 1000", "Resend: 10000")
+	r.until("the controller is connected", time.Minute, func() bool { return r.s.Phase() == stream.Ready })
+}
+
+func TestARefusedCommandIsNotWaitedFor(t *testing.T) {
+	board := sim.Marlin()
+	board.Build.NoOKAfterResend, board.Build.NoBackspace = true, true
+	r := connectedRig(t, board, stream.Config{})
+	r.garble = replaceInTurn("M400", "M40%", "M105", "M10%", "M105*18\n", "M105*18")
+	r.tamper = replaceInTurn("Resend", "Reseend", "Resend", "Reseend")
+	r.write("M400\n")
+	r.until("it has run", time.Minute, func() bool { return r.oks() > 0 })
+	r.ranExactly([]string{"M400"})
+}
+
 // A nozzle that stands still is as bad as a job that has failed, and nobody is told.
 func TestAJobGoesOnOrIsStoppedThroughAnyNoise(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
