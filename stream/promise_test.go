@@ -190,6 +190,27 @@ func TestARefusedCommandIsNotWaitedFor(t *testing.T) {
 	r.ranExactly([]string{"M400"})
 }
 
+func TestACommandWhoseOKWasGarbledIsNotWaitedFor(t *testing.T) {
+	r := connectedRig(t, sim.Marlin(), stream.Config{})
+	r.garble = replaceInTurn("M105", "M105", "M105*18\n", "M105*18")
+	r.tamper = replaceInTurn("ok", "okk", "ok T:", "okT:")
+	r.write("M400\n")
+	r.until("it has run", time.Minute, func() bool { return r.oks() > 0 })
+	r.ranExactly([]string{"M400"})
+}
+
+func TestALateOKDoesNotPassForTheAnswerToAProbe(t *testing.T) {
+	board := sim.Marlin()
+	board.CPU.Command, board.Latency, board.Build.NoBackspace = 1305*time.Millisecond, 120*time.Millisecond, true
+	board.ToBoard = sim.Faults{Seed: 0x3614e, LineRate: 0.05} // it falls behind over a damaged M110
+	r := connectedRig(t, board, stream.Config{})
+	r.ask("G1 X140 Y100 F3000")
+	r.ask("M118 hello")
+	if !slices.Contains(r.heard, "hello") {
+		r.fatalf("the ok came before the reply")
+	}
+}
+
 // A nozzle that stands still is as bad as a job that has failed, and nobody is told.
 func TestAJobGoesOnOrIsStoppedThroughAnyNoise(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {

@@ -68,7 +68,7 @@ func (m *Link) mayBeBlocked() bool {
 	d := &m.recovery
 	wanted := cmp.Or(d.implied, d.wanted)
 	refused := wanted > 0 && (wanted <= m.done || wanted > m.next)
-	return m.done < m.next && m.at(m.done).command != nil && d.oks == 0 && !refused
+	return m.done < m.next && m.at(m.done).command != nil && d.oks+d.garbledOKs == 0 && !refused
 }
 
 func (m *Link) receiveOKWhileProbing(answersProbe, explained bool) {
@@ -103,13 +103,13 @@ func (m *Link) receiveOKWhileProbing(answersProbe, explained bool) {
 func (m *Link) probeTimedOut() {
 	d := &m.recovery
 	switch {
-	case !d.renumbering || d.oks < 2 || d.probes < 2:
+	case !d.renumbering || d.oks < 3 || d.probes < 2:
 		m.probe()
 	case m.Now-d.okAt < 2*m.timeouts.brief():
 		// These may be a slow controller's oks to the questions before.
 		m.timer = m.After(d.okAt + 2*m.timeouts.brief() - m.Now)
 	default:
-		// M110 and the probes were all answered, and none with temperatures.
+		// M110 and two probes were answered, and none with temperatures.
 		m.plainProbeOK = true
 		m.probeAnswered()
 	}

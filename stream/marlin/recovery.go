@@ -40,6 +40,7 @@ type recovery struct {
 
 	oks           int           // of any kind
 	okAt          time.Duration // the last of them
+	garbledOKs    int           // which prove only that the controller is not blocked
 	strays        int           // oks that nothing explains
 	interruptions int           // commands sent bare, whose oks are among those
 	late          int           // oks that may yet come, for requests to resend and for blank lines
@@ -96,6 +97,9 @@ func (m *Link) receiveOther(r Reply, c *queue.Command) {
 		suspect = false
 	case r.Kind == ReplyJunk:
 		d.damaged = true
+		if strings.HasPrefix(line, "ok") {
+			d.garbledOKs++
+		}
 		// What is left of an ok, after the one that the request to resend earned.
 		if (m.phase == linkSettling || m.phase == linkErasing) && !d.explained && strings.ContainsAny(line, "ok") {
 			d.strays++
