@@ -3,6 +3,7 @@ package stream_test
 import (
 	"bytes"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -18,7 +19,7 @@ func TestStaleRequestsToResendRunNothingTwice(t *testing.T) {
 		board := anyMarlin(t)
 		board.Latency, board.Build.NoOKAfterResend = 500*time.Microsecond, false
 		board.ToBoard = sim.Faults{Seed: rapid.Uint64().Draw(t, "seed"), LineRate: 0.01}
-		r := connectedRig(t, board, stream.Config{})
+		r := connectedOrKilled(t, board)
 		random := rand.New(rand.NewPCG(board.ToBoard.Seed, 0))
 		gap := rapid.SampledFrom([]time.Duration{time.Millisecond, 30 * time.Millisecond, 70 * time.Millisecond, 300 * time.Millisecond}).Draw(t, "gap")
 		type echo struct {
@@ -48,4 +49,36 @@ func TestStaleRequestsToResendRunNothingTwice(t *testing.T) {
 		r.stream(&sender{lines: lines})
 		r.ranExactly(lines)
 	})
+}
+
+func TestAStaleRequestDoesNotOutvoteANewerOne(t *testing.T) {
+	r := connectedRig(t, sim.Marlin(), stream.Config{})
+	r.garble = replaceInTurn("M117 a", "M117 %", "M117 c", "M117 %")
+	var complaint, stale []byte
+	r.tamper = func(reply []byte) []byte {
+		switch {
+		case bytes.HasPrefix(reply, []byte("Error:")):
+			complaint = bytes.Clone(reply)
+		case !bytes.HasPrefix(reply, []byte("Resend:")):
+		case stale == nil:
+			stale = slices.Concat([]byte("ok\n"), complaint, reply)
+		default:
+			return slices.Concat(reply, stale)
+		}
+		return reply
+	}
+	lines := []string{"M117 a", "M117 b", "M117 c", "M117 d"}
+	r.stream(&sender{lines: lines})
+	r.ranExactly(lines)
+}
+
+func TestARequestForAnOldLineIsBelievedOnceNothingContradictsIt(t *testing.T) {
+	r := connectedRig(t, sim.Marlin(), stream.Config{})
+	r.ask("M117 a")
+	r.garble = replaceInTurn("M117 c", "M117 %")
+	r.ask("M117 b")
+	r.ask("M117 c")
+	r.machine.Write([]byte("M110 N1002\n"))
+	r.write("M117 d\n")
+	r.until("the job is stopped", time.Minute, r.stopped)
 }

@@ -46,6 +46,7 @@ type recovery struct {
 	late          int           // oks that may yet come, for requests to resend and for blank lines
 
 	wanted    int  // the line last asked for
+	reached   int  // the highest that was asked for legibly
 	implied   int  // the line after the one that the last complaint named
 	legible   bool // that number came twice, so it was not garbled
 	asked     bool // the request answers a question of ours
@@ -131,7 +132,15 @@ func (m *Link) receiveResend(number int) {
 	if !d.damaged && m.phase != linkAsking && (!d.explained && d.rounds == 0 || number < m.done-1) {
 		d.rewinding = number
 	}
+	if m.holds(number) && number < min(d.reached, m.done) && !m.isRewind(number) {
+		// A controller's count only rises, so this request is older than one that has just been heard.
+		d.explained, d.implied = true, 0
+		return
+	}
 	d.legible = number > 0 && (number == d.implied || number == d.wanted && d.implied == 0)
+	if d.legible && m.holds(number) {
+		d.reached = max(d.reached, number)
+	}
 	d.explained, d.wanted, d.implied = true, number, 0
 	m.complaint.unknown = ""
 	if m.phase == linkAsking {
