@@ -49,6 +49,8 @@ const (
 	// quietTime without a line ends a greeting, or an answer that has no last line.
 	quietTime = 100 * time.Millisecond
 	nameTries = 4
+	// An unknown name, or a line that runs out of sequence, may be the work of noise. Twice is believed.
+	oddAnswerTries = 2
 )
 
 // Listener takes what an Identifier finds.
@@ -72,7 +74,7 @@ type Identifier struct {
 	askedAt    time.Duration
 	quietBy    time.Duration // chatter cannot put the next question off beyond this
 	silences   int
-	tries      int
+	tries      int // of the name, and then of the sequence
 	unanswered int // lines that GRBL would answer, and has not
 }
 
@@ -143,6 +145,7 @@ func (id *Identifier) ask(question step) {
 	case askBackspace:
 		id.Send("@A\b@7\n")
 	case askSequence:
+		id.tries++
 		id.found.SkipsNumbers = true // unless it asks for the line again
 		marlin.SendNumbered(id.Bus, 8000, marlin.ProbeText)
 	}
@@ -172,13 +175,16 @@ func (id *Identifier) Tick() {
 		id.ask(askNumber)
 	case at == askNumber:
 		id.ask(askName)
-	case at == askName && !named && id.tries < nameTries:
+	case at == askName && (!named && id.tries < nameTries || d == nil && id.tries < oddAnswerTries):
 		id.ask(askNumber) // the ok may have been for something else, or the question damaged
 	case at == askName && (d == nil || d.Acks.MayErase && id.found.Dialect == d):
 		id.ask(askBlank) // Marlin has many forks and imitations, so the rest is tested
 	case at == askBlank && id.found.Dialect != nil:
 		id.ask(askBackspace)
 	case at == askBlank:
+		id.tries = 0
+		id.ask(askSequence)
+	case at == askSequence && id.found.SkipsNumbers && id.tries < oddAnswerTries:
 		id.ask(askSequence)
 	default:
 		id.finish(dialect.Unknown)
