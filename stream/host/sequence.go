@@ -119,7 +119,8 @@ func (q *sequence) lostItsNumber(l *gcode.Line) bool {
 	if star := bytes.LastIndexByte(raw, '*'); star >= 0 {
 		sum, err := strconv.ParseUint(string(raw[star+1:]), 10, 8)
 		isText := l.Code.TakesText() || l.Code == gcode.Blank || l.Code == gcode.Extended && bytes.IndexByte(raw, '=') >= 0
-		if err == nil && (isRepairable(raw[:star], byte(sum)) || q.wanted || q.numbering && !isText) {
+		_, resets := damagedReset(raw)
+		if err == nil && (resets || isRepairable(raw[:star], byte(sum)) || q.wanted || q.numbering && !isText) {
 			return true
 		}
 	}
@@ -136,15 +137,22 @@ func isRepairable(body []byte, sum byte) bool {
 }
 
 func (q *sequence) damaged(l *gcode.Line, complaint string) verdict {
-	for _, reset := range resetLines {
-		if isDamagedCopy(l.Raw, reset.text) {
-			wanted := q.wanted && q.next == reset.next
-			q.restart(float64(reset.next - 1))
-			q.wanted = wanted
-			break
-		}
+	if next, resets := damagedReset(l.Raw); resets {
+		wanted := q.wanted && q.next == next
+		q.restart(float64(next - 1))
+		q.wanted = wanted
 	}
 	return q.reject(complaint, l.Numbered && l.Number == q.next)
+}
+
+// damagedReset reports whether a line was one of resetLines, and the number that follows that.
+func damagedReset(line []byte) (next int, ok bool) {
+	for _, reset := range resetLines {
+		if isDamagedCopy(line, reset.text) {
+			return reset.next, true
+		}
+	}
+	return 0, false
 }
 
 // isDamagedCopy reports whether line is text with one byte changed, added or
