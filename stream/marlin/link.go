@@ -3,7 +3,6 @@
 package marlin
 
 import (
-	"strings"
 	"time"
 
 	"gproxy/gcode"
@@ -181,8 +180,8 @@ func (m *Link) Receive(line string) {
 		m.timeouts.blocksMutely = true
 	}
 	m.heardAt = m.Now
-	if r.Kind == ReplyStart && c != nil && c.Traits.Has(gcode.Echoes) && strings.HasSuffix(string(c.Text), line) {
-		r.Kind = ReplyJunk // the host's own words, which it would take for a restart
+	if isEcho(line, c) && (r.Kind != ReplyOK || m.phase == linkWaiting) {
+		r.Kind = kindOfEcho(r)
 	}
 	m.weighComplaint(r)
 	switch {

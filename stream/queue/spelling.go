@@ -70,7 +70,20 @@ func AppendSpelled(dst []byte, l *gcode.Line, d *dialect.Dialect) []byte {
 	default:
 		gcode.ToUpper(text)
 	}
+	if d.Family == dialect.FamilyMarlin && !d.Acks.SkipsNumbers {
+		hideRenumbering(text)
+	}
 	return dst
+}
+
+// hideRenumbering puts an M110 in a message or a name in lower case. Marlin looks
+// for it anywhere in a numbered line, and would count on from whatever follows an N.
+func hideRenumbering(text []byte) {
+	for i := 1; i < len(text); i++ {
+		if text[i] == 'M' && bytes.HasPrefix(text[i:], []byte("M110")) {
+			text[i] = 'm'
+		}
+	}
 }
 
 // withSpaceBeforeE mends a line whose words a host has run together, as those with MeatPack do.
