@@ -101,6 +101,9 @@ func (m *Link) receiveOther(r Reply, c *queue.Command) {
 		if strings.HasPrefix(line, "ok") {
 			d.garbledOKs++
 		}
+		if m.phase == linkWaiting && c != nil && c.Class == queue.Barrier && r.mayBeAnswer() {
+			defer m.listener.Heard(r, c)
+		}
 		// What is left of an ok, after the one that the request to resend earned.
 		if (m.phase == linkSettling || m.phase == linkErasing) && !d.explained && strings.ContainsAny(line, "ok") {
 			d.strays++

@@ -24,7 +24,7 @@ const (
 	ReplyTemperature                  //
 	ReplyWait                         //
 	ReplyStart                        // the controller has just booted
-	ReplyJunk                         // a damaged ok or request, which no host may see
+	ReplyJunk                         // a damaged ok or request, which would mislead a host
 )
 
 // Reply is one line from the controller.
@@ -114,6 +114,11 @@ func parseOK(fields string) (number int, rest string) {
 	}
 	return number, fields
 }
+
+var resemblesProtocol = lazy(`^.?[ok].?$|ok|^rs|.{5}|[^ -~]`)
+
+// mayBeAnswer reports whether junk is junk only for being short, like the "0.40" that gives a nozzle's size.
+func (r Reply) mayBeAnswer() bool { return !resemblesProtocol().MatchString(r.Text) }
 
 // Restarted reports whether it shows that a controller which was halted, or not yet known, has started.
 // Klipper also says that it is ready whenever anybody types STATUS, so a running link must not go by that.
