@@ -128,7 +128,7 @@ func TestAResetEndsAFile(t *testing.T) {
 		if end := f.finish(); end.Kind != event.Reset {
 			r.fatalf("the job ended with %v", end)
 		}
-		r.until("the link is back", time.Minute, func() bool { return r.s.Phase() == stream.Ready })
+		r.untilReady(time.Minute)
 		if end := beginFile(r, []string{"G1 X1 F6000"}).finish(); end.Kind != event.Marked {
 			r.fatalf("the next job ended with %v", end)
 		}

@@ -14,7 +14,7 @@ import (
 func TestAGarbledNameIsAskedForAgain(t *testing.T) {
 	r := newRig(t, sim.Marlin(), stream.Config{})
 	r.tamper = replaceInTurn("NAME:Marlin", "NAME:Marin")
-	r.until("the controller is connected", time.Minute, func() bool { return r.s.Phase() == stream.Ready })
+	r.untilReady(time.Minute)
 	if !slices.ContainsFunc(r.trace, func(entry string) bool { return strings.Contains(entry, "connected Marlin") }) {
 		r.fatalf("it was not taken for Marlin")
 	}
@@ -24,7 +24,7 @@ func TestOneDamagedQuestionDoesNotShowThatNumbersGoUnchecked(t *testing.T) {
 	r := newRig(t, sim.Marlin(), stream.Config{})
 	r.garble = replaceInTurn("N8000", "\x02N8000")
 	r.tamper = func(p []byte) []byte { return bytes.ReplaceAll(p, []byte("NAME:Marlin"), []byte("NAME:Other")) }
-	r.until("the controller is connected", time.Minute, func() bool { return r.s.Phase() == stream.Ready })
+	r.untilReady(time.Minute)
 	r.ask("M83")
 	r.heard, r.ran.Commands, r.tamper = nil, nil, replaceInTurn("ok\n", "")
 	lines := []string{"G1 E1 F600", "M400"}

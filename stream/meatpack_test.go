@@ -45,7 +45,7 @@ func TestAFirmwareLeftPackingIsReturnedToText(t *testing.T) {
 		encoder, commands := packingOn(true)
 		packed := encoder.Append(nil, []byte(line))
 		r.machine.Write(append(commands, packed[:min(cut, len(packed))]...))
-		r.until("the controller is connected", 10*time.Second, func() bool { return r.s.Phase() == stream.Ready })
+		r.untilReady(10 * time.Second)
 		r.ask("G1 X1 F600")
 		r.ask("M400")
 		if len(r.ran.Moves) != 1 {

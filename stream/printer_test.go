@@ -211,7 +211,7 @@ func TestM112HaltsAPrinterWhoseEveryBufferIsFull(t *testing.T) {
 		r.until("the halt", 30*time.Millisecond, func() bool { return r.machine.State().Halted })
 		r.wait(time.Minute)
 		r.machine.Reset()
-		r.until("the link is back", time.Minute, func() bool { return r.s.Phase() == stream.Ready })
+		r.untilReady(time.Minute)
 		before := r.movesRun()
 		r.wait(time.Minute)
 		if r.movesRun() != before {

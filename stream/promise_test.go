@@ -155,7 +155,7 @@ func TestASlowControllerThatSaysWaitIsFoundAfterTwoDamagedProbes(t *testing.T) {
 	r.garble = func(p []byte) []byte {
 		return []byte(strings.NewReplacer("\nN1000 ", "#N1000 ", "\nN1001 ", "#N1001 ").Replace(string(p)))
 	}
-	r.until("the controller is connected", time.Minute, func() bool { return r.s.Phase() == stream.Ready })
+	r.untilReady(time.Minute)
 	r.ask("M118 hello")
 	if !slices.Contains(r.heard, "hello") {
 		r.fatalf("the command has not run")
@@ -176,7 +176,7 @@ func TestNoCommandIsForgottenWhenTheNumbersStartAgain(t *testing.T) {
 	r := newRig(t, sim.Marlin(), stream.Config{})
 	r.garble = replaceInTurn("N1000 M105", "N1000 M10%", "N999*125", "N999*124", "N1001 M105", "N1001 M10%")
 	r.tamper = replaceInTurn("Resend: 1000", "Resend: 10000")
-	r.until("the controller is connected", time.Minute, func() bool { return r.s.Phase() == stream.Ready })
+	r.untilReady(time.Minute)
 }
 
 func TestARefusedCommandIsNotWaitedFor(t *testing.T) {

@@ -57,12 +57,17 @@ func newRig(t tester, board sim.Config, config stream.Config) *rig {
 func connectedRig(t tester, board sim.Config, config stream.Config) *rig {
 	t.Helper()
 	r := newRig(t, board, config)
-	r.until("the controller is connected", 5*time.Minute, func() bool { return r.s.Phase() == stream.Ready })
+	r.untilReady(5 * time.Minute)
 	r.heard = nil
 	if r.ran != nil {
 		r.ran.Commands = nil
 	}
 	return r
+}
+
+func (r *rig) untilReady(limit time.Duration) {
+	r.t.Helper()
+	r.until("the controller is connected", limit, func() bool { return r.s.Phase() == stream.Ready })
 }
 
 func (r *rig) log(who string, p []byte) {
