@@ -80,7 +80,9 @@ func (p Tab) Do(steps ...chromedp.Action[chromedp.Void]) {
 // Evaluate returns the value of a JavaScript expression, once it has one.
 func Evaluate[T any](p Tab, expression string) T {
 	p.t.Helper()
-	value, err := chromedp.Run(p.ctx, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
+	ctx, cancel := context.WithTimeout(p.ctx, time.Minute)
+	defer cancel()
+	value, err := chromedp.Run(ctx, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
 	if err != nil {
 		p.t.Fatalf("%s: %v", expression, err)
 	}
